@@ -17,11 +17,11 @@ initramfs_pack() {
 
 # Prints the files of those modules and of all they need, in loading order.
 initramfs_module_files() {
-	local name
+	local module
 
-	for name in "${INITRAMFS_MODULES[@]}"; do
+	for module in "${INITRAMFS_MODULES[@]}"; do
 		modprobe -q -C /dev/null -d "$KERNEL_ROOT" -S "$KERNEL_RELEASE" \
-			--show-depends "$name" || true
+			--show-depends "$module" || true
 	done | awk '$1 == "insmod" && !seen[$2]++ { print $2 }'
 }
 
@@ -41,6 +41,8 @@ initramfs_create_base() {
 		*.xz) xz -dc "$file" ;;
 		*) cat "$file" ;;
 		esac >"$dir/modules/$name"
+		# Checking type information and a signature slows every boot.
+		objcopy --strip-debug --remove-section=.BTF "$dir/modules/$name"
 		echo "$name"
 	done >"$dir/modules/order"
 	initramfs_pack "$dir" >"$INITRAMFS_BASE.new"

@@ -19,6 +19,8 @@ qemu_machine() {
 	# However this script dies, its guest goes with it.
 	QEMU=(setpriv --pdeathsig KILL qemu-system-x86_64 -accel "$1" -nodefaults
 		-no-user-config -display none -no-reboot -nic none -kernel "$KERNEL_IMAGE")
+	# On the default machine, ACPI takes a second to route each device's interrupt.
+	QEMU+=(-machine 'q35,sata=off,smbus=off,usb=off')
 	if [[ $1 == kvm ]]; then
 		QEMU+=(-cpu host)
 	else
@@ -56,8 +58,9 @@ qemu_kernel_args() {
 	local args='console=ttyS0 loglevel=5 printk.time=1 printk.devkmsg=on log_buf_len=4M'
 
 	args+=' oops=panic panic=-1 sysctl.kernel.hung_task_timeout_secs=60'
-	# On a busy host the check of the timer interrupt fails for no good reason.
-	args+=' no_timer_check cryptomgr.notests'
+	# On a busy host the kernel's checks of its clocks fail for no good reason,
+	# and it would panic or fall back on a clock that is slow to read.
+	args+=' no_timer_check tsc=reliable cryptomgr.notests'
 	[[ $opt_counted || $opt_append =~ sl[au]b_debug ]] || args+=' slub_debug=FZP'
 	echo "$args$opt_append"
 }
