@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# The commands for people. What goes into the module is in Kbuild.
+
+KSRC ?= /lib/modules/$(shell uname -r)/build
+KDIR ?= $(KSRC)
+
+.PHONY: modules clean demo test lint help
+
+modules:
+	@test -f "$(KDIR)/Makefile" || { \
+		echo "No kernel headers in $(KDIR)."; \
+		echo "Install them (Debian: apt install linux-headers-$$(uname -r)),"; \
+		echo "name another kernel with KDIR=DIR, or try 'make demo', which needs neither."; \
+		exit 1; } >&2
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+# Not Kbuild's own clean, which cannot run without kernel headers.
+clean:
+	rm -rf build Module.symvers modules.order
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.o.d' \) -exec rm -f {} +
+
+demo:
+	@tools/demo
+
+test:
+	@tests/run $(SUITES)
+
+lint:
+	@tools/lint
+
+help:
+	@echo 'make           build rdma_krping.ko for the running kernel'
+	@echo 'make KDIR=DIR  build it for the kernel in DIR (KSRC=DIR is the same)'
+	@echo 'make demo      ping over rxe and siw in a QEMU guest'
+	@echo 'make test      run every test, or those in SUITES="lint unit harness 6.1 6.12"'
+	@echo 'make lint      run checkpatch, shellcheck, sparse and W=1'
+	@echo 'make clean     remove what was built; downloaded kernels stay in the cache'
+	@echo
+	@echo 'demo, test and lint install what they lack through apt. See docs/testing.md.'
