@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A command's settings, which every layer reads, and their parser (getopt.c). */
+#ifndef KRPING_H
+#define KRPING_H
+
+#include <linux/limits.h>
+#include <linux/sizes.h>
+#include <linux/types.h>
+
+#include "lib/text.h"
+
+#define KRPING_MAX_WRITE	SZ_64K
+#define KRPING_MAX_SIZE		SZ_1G
+#define KRPING_MAX_LIST		64
+#define KRPING_MAX_THREADS	256
+#define KRPING_MAX_QPS		1024	/* of one end, over all its threads */
+#define KRPING_MAX_DEPTH	SZ_1M
+#define KRPING_MAX_SGE		64
+#define KRPING_NAME_CHARS	64
+#define KRPING_NAME_LEN		(4 * KRPING_NAME_CHARS + 1)	/* UTF-8 */
+#define KRPING_WORD_LEN		65
+#define KRPING_ADDR_LEN		64
+#define KRPING_LINE_LEN		512	/* a reason, or a line of help */
+
+#define KRPING_DEFAULT_PORT	7174
+#define KRPING_DEFAULT_TIMEOUT	10000
+
+/* A number that the command left out has all bits set; a keyword is 0. */
+#define krping_given(field)	((field) != (typeof(field))~0ULL)
+
+enum krping_verb {
+	KRPING_NOTHING,		/* a blank line or a comment */
+	KRPING_CLIENT,
+	KRPING_SERVER,
+	KRPING_LOOPBACK,
+	KRPING_STOP,
+	KRPING_AWAIT,
+	KRPING_CLEAR,
+	KRPING_HELP,
+};
+
+enum krping_mem_mode {
+	KRPING_MEM_REG = 1,
+	KRPING_MEM_MR,
+	KRPING_MEM_DMA,
+	KRPING_MEM_MW,
+};
+
+enum krping_cq_mode {
+	KRPING_CQ_DIRECT = 1,
+	KRPING_CQ_SOFTIRQ,
+	KRPING_CQ_WORKQUEUE,
+};
+
+struct krping_list {
+	u32 n;
+	u32 v[KRPING_MAX_LIST];
+};
+
+/* One field for each line of the table in getopt.c. Times are in ms. */
+struct krping_opts {
+	u32 verb;
+	char name[KRPING_NAME_LEN];
+	char addr[KRPING_ADDR_LEN];
+	char src[KRPING_ADDR_LEN];
+	char dev[KRPING_WORD_LEN];
+	u32 port, tos, reads, retry, rnr_retry, ack_timeout;
+	u32 wait, timeout, cq;
+	bool background, verbose, poll;
+
+	char test[KRPING_WORD_LEN];
+	struct krping_list size;
+	u64 count, duration, seed;
+	u32 mem_mode, txdepth;
+	bool validate, server_inv, read_inv, local_dma_lkey;
+};
+
+static inline void krping_default(u32 *field, u32 value)
+{
+	if (!krping_given(*field))
+		*field = value;
+}
+
+static inline bool krping_starts_run(const struct krping_opts *opts)
+{
+	return opts->verb >= KRPING_CLIENT && opts->verb <= KRPING_LOOPBACK;
+}
+
+enum krping_opt_group {
+	KRPING_OPTS_ALL,
+	KRPING_OPTS_SETTINGS,	/* what a client tells its server */
+	KRPING_OPTS_EITHER,	/* those of them that a server may ask for too */
+};
+
+void krping_opts_init(struct krping_opts *opts);
+int krping_opts_parse(struct krping_opts *opts, char *line, struct krping_text *why);
+int krping_opts_parse_peer(struct krping_opts *opts, enum krping_opt_group group, char *line,
+			   struct krping_text *why);
+int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krping_text *why);
+void krping_opts_format(const struct krping_opts *opts, enum krping_opt_group group,
+			struct krping_text *out);
+bool krping_opts_help(unsigned int index, struct krping_text *out);
+
+#endif

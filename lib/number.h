@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_LIB_NUMBER_H
+#define KRPING_LIB_NUMBER_H
+
+#include <linux/types.h>
+
+#include "lib/text.h"
+
+enum krping_unit {
+	KRPING_PLAIN,
+	KRPING_BYTES,
+	KRPING_MSECS,
+};
+
+bool krping_number_parse(const char *s, enum krping_unit unit, u64 *value);
+void krping_number_format(struct krping_text *out, enum krping_unit unit, u64 value);
+
+#endif

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The bytes that tests move. Each depends on its message and its offset, so data
+ * that is stale, shifted or from another message never passes for the right data.
+ */
+#include <asm/byteorder.h>
+#include <linux/kernel.h>
+#include <linux/math64.h>
+#include <linux/string.h>
+
+#include "lib/pattern.h"
+
+#define FIRST_LETTER	65
+#define LETTERS		58
+#define BLOCK		256
+
+/* A well-stirred function of two numbers; for one @a, no two @b give the same. */
+u64 krping_mix(u64 a, u64 b)
+{
+	u64 x = a + (b + 1) * 0x9e3779b97f4a7c15ULL;
+
+	x = (x ^ x >> 32) * 0xd6e8feb86659fd93ULL;
+	x = (x ^ x >> 32) * 0xd6e8feb86659fd93ULL;
+	return x ^ x >> 32;
+}
+
+/*
+ * An old peer expects text throughout. Between our own ends only its start is
+ * text: letters repeat every 58 bytes, and never set the top bit.
+ */
+struct krping_pattern krping_ping_pattern(u64 seed, u64 ping, size_t size, bool old_peer)
+{
+	return (struct krping_pattern) {
+		.key		= krping_mix(seed, ping),
+		.ping		= ping,
+		.text_len	= old_peer ? size : min_t(size_t, size, KRPING_PING_TEXT),
+		.total		= size,
+	};
+}
+
+static void fill_text(const struct krping_pattern *pattern, u8 *buf, size_t pos, size_t len)
+{
+	size_t head_len, i = 0;
+	char head[32];
+	u32 letter;
+
+	/* Old peers count in an int. */
+	head_len = scnprintf(head, sizeof(head), "rdma-ping-%d: ", (int)pattern->ping);
+	if (pos < head_len) {
+		i = min(len, head_len - pos);
+		memcpy(buf, head + pos, i);
+	}
+	div_u64_rem(pattern->ping + pos + i - head_len, LETTERS, &letter);
+	for (; i < len; i++) {
+		buf[i] = FIRST_LETTER + letter;
+		if (++letter == LETTERS)
+			letter = 0;
+	}
+	if (pos + len == pattern->total)
+		buf[len - 1] = '\0';
+}
+
+static void fill_noise(u64 key, u8 *buf, size_t pos, size_t len)
+{
+	size_t index = pos / sizeof(u64), skip = pos % sizeof(u64);
+
+	while (len) {
+		__le64 word = cpu_to_le64(krping_mix(key, index++));
+		size_t n = min(len, sizeof(word) - skip);
+
+		if (likely(n == sizeof(word)))
+			memcpy(buf, &word, sizeof(word));
+		else
+			memcpy(buf, (u8 *)&word + skip, n);
+		buf += n;
+		len -= n;
+		skip = 0;
+	}
+}
+
+void krping_pattern_fill(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len)
+{
+	size_t text = pos < pattern->text_len ? min(len, pattern->text_len - pos) : 0;
+
+	if (text)
+		fill_text(pattern, buf, pos, text);
+	fill_noise(pattern->key, (u8 *)buf + text, pos + text, len - text);
+}
+
+/* Make every bit wrong, so that a byte which never arrives cannot pass by chance. */
+void krping_pattern_spoil(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len)
+{
+	u8 *at = buf;
+	u64 word;
+
+	krping_pattern_fill(pattern, buf, pos, len);
+	for (; len >= sizeof(word); at += sizeof(word), len -= sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		word = ~word;
+		memcpy(at, &word, sizeof(word));
+	}
+	for (; len; at++, len--)
+		*at = ~*at;
+}
+
+static void note(struct krping_mismatch *bad, size_t offset, u8 expected, u8 found)
+{
+	if (expected == found || bad->wrong++)
+		return;
+	bad->offset = offset;
+	bad->expected = expected;
+	bad->found = found;
+}
+
+/* On a mismatch, returns false; @bad's offset counts from the start of the stream. */
+bool krping_pattern_check(const struct krping_pattern *pattern, const void *buf, size_t pos,
+			  size_t len, struct krping_mismatch *bad)
+{
+	const u8 *found = buf;
+	u8 expected[BLOCK];
+	size_t n, i;
+
+	bad->wrong = 0;
+	for (; len; found += n, pos += n, len -= n) {
+		n = min(len, sizeof(expected));
+		krping_pattern_fill(pattern, expected, pos, n);
+		if (likely(!memcmp(expected, found, n)))
+			continue;
+		for (i = 0; i < n; i++)
+			note(bad, pos + i, expected[i], found[i]);
+	}
+	return !bad->wrong;
+}
+
+bool krping_guard_check(const void *buf, u8 guard, size_t len, struct krping_mismatch *bad)
+{
+	const u8 *found = buf;
+	size_t i;
+
+	bad->wrong = 0;
+	if (likely(!memchr_inv(buf, guard, len)))
+		return true;
+	for (i = 0; i < len; i++)
+		note(bad, i, guard, found[i]);
+	return !bad->wrong;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_LIB_PATTERN_H
+#define KRPING_LIB_PATTERN_H
+
+#include <linux/types.h>
+
+/* The part of a ping that is text, and that "verbose" logs. */
+#define KRPING_PING_TEXT	64
+
+/* The first wrong byte of a buffer, and how many there are. */
+struct krping_mismatch {
+	size_t offset;
+	size_t wrong;
+	u8 expected;
+	u8 found;
+};
+
+/* A stream of bytes: @text_len bytes of ping number @ping, then noise from @key. */
+struct krping_pattern {
+	u64 key;
+	u64 ping;
+	size_t text_len;
+	size_t total;		/* text that reaches this length ends in a NUL */
+};
+
+u64 krping_mix(u64 a, u64 b);
+
+/* Noise that differs for each @key. */
+static inline struct krping_pattern krping_noise(u64 key)
+{
+	return (struct krping_pattern){ .key = key };
+}
+
+struct krping_pattern krping_ping_pattern(u64 seed, u64 ping, size_t size, bool old_peer);
+
+/* In all of these, @buf holds @len bytes of the stream, from offset @pos on. */
+void krping_pattern_fill(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len);
+void krping_pattern_spoil(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len);
+bool krping_pattern_check(const struct krping_pattern *pattern, const void *buf, size_t pos,
+			  size_t len, struct krping_mismatch *bad);
+
+bool krping_guard_check(const void *buf, u8 guard, size_t len, struct krping_mismatch *bad);
+
+#endif

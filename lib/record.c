@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A record as JSON, and as the line in the kernel log. */
+#include <linux/errno.h>
+#include <linux/kernel.h>
+#include <linux/math64.h>
+#include <linux/string.h>
+
+#include "lib/errname.h"
+#include "lib/record.h"
+
+static const char * const verdicts[] = {
+	[KRPING_PASS]		= "pass",
+	[KRPING_FAIL]		= "fail",
+	[KRPING_SKIP]		= "skip",
+	[KRPING_STOPPED]	= "stopped",
+};
+
+enum krping_verdict krping_verdict(int err)
+{
+	switch (err) {
+	case 0:
+		return KRPING_PASS;
+	case -EOPNOTSUPP:
+		return KRPING_SKIP;
+	case -EINTR:
+	case -ECANCELED:
+		return KRPING_STOPPED;
+	default:
+		return KRPING_FAIL;
+	}
+}
+
+/*
+ * Long division, a decimal digit at a time: amount * 10^9 overflows after 18 GB,
+ * and mul_u64_u64_div_u64() traps on a quotient that a peer's figures can give.
+ */
+u64 krping_per_second(u64 amount, u64 ns)
+{
+	u64 rest, rate;
+	int digit;
+
+	if (!ns || ns > U64_MAX / 10)
+		return 0;
+	rate = div64_u64_rem(amount, ns, &rest);
+	for (digit = 0; digit < 9; digit++) {
+		if (rate >= U64_MAX / 10)
+			return U64_MAX;
+		rate = rate * 10 + div64_u64_rem(rest * 10, ns, &rest);
+	}
+	return rate;
+}
+
+static void json_string(struct krping_text *out, const char *key, const char *value)
+{
+	if (!value)
+		return;
+	krping_text_add(out, ",\"%s\":", key);
+	krping_text_json(out, value);
+}
+
+static void json_number(struct krping_text *out, const char *key, u64 value)
+{
+	krping_text_add(out, ",\"%s\":%llu", key, value);
+}
+
+static void line_string(struct krping_text *out, const char *key, const char *value)
+{
+	if (!value)
+		return;
+	krping_text_add(out, " %s=", key);
+	if (strpbrk(value, " \"\\=") || krping_printable_chars(value) <= 0)
+		krping_text_json(out, value);
+	else
+		krping_text_add(out, "%s", value);
+}
+
+static void line_number(struct krping_text *out, const char *key, u64 value)
+{
+	krping_text_add(out, " %s=%llu", key, value);
+}
+
+static void add_figures(const struct krping_record *record, struct krping_text *out,
+			void (*number)(struct krping_text *out, const char *key, u64 value))
+{
+	const struct krping_figures *figures = &record->figures;
+
+	if (record->size)
+		number(out, "size", record->size);
+	if (!figures->valid)
+		return;
+	number(out, "iters", figures->iters);
+	number(out, "bytes", figures->bytes);
+	number(out, "elapsed_ns", figures->elapsed_ns);
+	number(out, "bytes_per_s", krping_per_second(figures->bytes, figures->elapsed_ns));
+	number(out, "msgs_per_s", krping_per_second(figures->iters, figures->elapsed_ns));
+}
+
+void krping_record_json(const struct krping_record *record, struct krping_text *out)
+{
+	krping_text_add(out, "{\"schema\":%d", KRPING_SCHEMA);
+	json_number(out, "seq", record->seq);
+	json_number(out, "time", record->time);
+	json_string(out, "name", record->name);
+	json_string(out, "role", record->role);
+	json_string(out, "test", record->test);
+	json_string(out, "verdict", verdicts[krping_verdict(record->err)]);
+	if (record->err) {
+		json_string(out, "errno", krping_errname(record->err));
+		json_string(out, "reason", record->reason);
+		json_string(out, "wc_status", record->wc_status);
+		if (record->wc_status)
+			json_number(out, "vendor_err", record->vendor_err);
+		json_string(out, "event", record->event);
+	}
+	json_string(out, "device", record->device);
+	json_string(out, "driver", record->driver);
+	json_string(out, "firmware", record->firmware);
+	json_string(out, "transport", record->transport);
+	json_string(out, "kernel", record->kernel);
+	json_string(out, "local", record->local);
+	json_string(out, "peer", record->peer);
+	add_figures(record, out, json_number);
+	json_string(out, "options", record->options);
+	krping_text_add(out, "}");
+}
+
+/* A failure's reason is not here: it has a line of its own before this one. */
+void krping_record_line(const struct krping_record *record, struct krping_text *out)
+{
+	enum krping_verdict verdict = krping_verdict(record->err);
+
+	krping_text_add(out, "result");
+	line_string(out, "verdict", verdicts[verdict]);
+	line_string(out, "test", record->test);
+	line_string(out, "role", record->role);
+	line_string(out, "name", record->name);
+	line_string(out, "device", record->device);
+	line_string(out, "peer", record->peer);
+	add_figures(record, out, line_number);
+	if (record->err)
+		line_string(out, "errno", krping_errname(record->err));
+	if (verdict == KRPING_FAIL)
+		return;
+	if (record->err)
+		line_string(out, "reason", record->reason);
+	krping_text_calm(out->buf);
+}

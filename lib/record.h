@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_LIB_RECORD_H
+#define KRPING_LIB_RECORD_H
+
+#include <linux/types.h>
+
+#include "lib/text.h"
+
+#define KRPING_SCHEMA		1
+/* Holds a record whose every string has its full length and needs escaping. */
+#define KRPING_RECORD_LEN	16384
+
+enum krping_verdict {
+	KRPING_PASS,
+	KRPING_FAIL,
+	KRPING_SKIP,
+	KRPING_STOPPED,
+};
+
+/* What a test measured. */
+struct krping_figures {
+	bool valid;
+	u64 iters;
+	u64 bytes;
+	u64 elapsed_ns;
+};
+
+/* A string that is NULL, or a size that is 0, does not apply and is left out. */
+struct krping_record {
+	u64 seq;
+	u64 time;
+	const char *name, *role, *test;
+	int err;
+	const char *reason;
+	const char *wc_status, *event;
+	u32 vendor_err;
+	const char *device, *driver, *firmware, *transport, *kernel;
+	const char *local, *peer;
+	u32 size;
+	struct krping_figures figures;
+	const char *options;
+};
+
+enum krping_verdict krping_verdict(int err);
+u64 krping_per_second(u64 amount, u64 ns);
+void krping_record_json(const struct krping_record *record, struct krping_text *out);
+void krping_record_line(const struct krping_record *record, struct krping_text *out);
+
+#endif

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The kinds of value that options take: how each is read, written and described. */
+#include <linux/ctype.h>
+#include <linux/if.h>
+#include <linux/inet.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "krping.h"
+#include "lib/value.h"
+
+/* Not strim(): it takes 0xa0 for a space, and that ends many UTF-8 characters. */
+char *krping_trim(char *s)
+{
+	static const char blank[] = " \t\r";
+	size_t len;
+
+	s += strspn(s, blank);
+	for (len = strlen(s); len && strchr(blank, s[len - 1]); len--)
+		s[len - 1] = '\0';
+	return s;
+}
+
+/* Bring a name or keyword into the spelling of the tables. */
+void krping_fold(char *s)
+{
+	for (; *s; s++) {
+		if (*s == '-')
+			*s = '_';
+		else if (isascii(*s))
+			*s = tolower(*s);
+	}
+}
+
+static bool parse_in_range(const struct krping_value *value, const char *text, u64 *n)
+{
+	return krping_number_parse(text, value->unit, n) && *n >= value->min && *n <= value->max;
+}
+
+static bool number_parse(const struct krping_value *value, char *text, void *field)
+{
+	u64 n;
+
+	if (!parse_in_range(value, text, &n))
+		return false;
+	if (value->size == sizeof(u64))
+		*(u64 *)field = n;
+	else
+		*(u32 *)field = n;
+	return true;
+}
+
+static void number_format(const struct krping_value *value, const void *field,
+			  struct krping_text *out)
+{
+	u64 n = value->size == sizeof(u64) ? *(const u64 *)field : *(const u32 *)field;
+
+	/* Scripts compare a size in the options with the record's own. */
+	krping_number_format(out, value->unit == KRPING_BYTES ? KRPING_PLAIN : value->unit, n);
+}
+
+static void number_describe(const struct krping_value *value, struct krping_text *out)
+{
+	static const char * const kind[] = {
+		[KRPING_PLAIN] = "a number",
+		[KRPING_BYTES] = "a size (k, M, G)",
+		[KRPING_MSECS] = "a time (ms, s, m, h)",
+	};
+
+	krping_text_add(out, "%s from ", kind[value->unit]);
+	krping_number_format(out, value->unit, value->min);
+	krping_text_add(out, " to ");
+	krping_number_format(out, value->unit, value->max);
+}
+
+const struct krping_type krping_type_number = {
+	.parse		= number_parse,
+	.format		= number_format,
+	.describe	= number_describe,
+	.unset		= 0xff,
+};
+
+static bool keyword_parse(const struct krping_value *value, char *text, void *field)
+{
+	const struct krping_keyword *keyword;
+
+	krping_fold(text);
+	for (keyword = value->keywords; keyword->name; keyword++) {
+		if (!strcmp(text, keyword->name)) {
+			*(u32 *)field = keyword->code;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void keyword_format(const struct krping_value *value, const void *field,
+			   struct krping_text *out)
+{
+	const struct krping_keyword *keyword = value->keywords;
+
+	while (keyword->code != *(const u32 *)field)
+		keyword++;
+	krping_text_add(out, "%s", keyword->name);
+}
+
+static void keyword_describe(const struct krping_value *value, struct krping_text *out)
+{
+	const struct krping_keyword *keyword;
+
+	krping_text_add(out, "one of");
+	for (keyword = value->keywords; keyword->name; keyword++)
+		krping_text_add(out, " %s", keyword->name);
+}
+
+const struct krping_type krping_type_keyword = {
+	.parse		= keyword_parse,
+	.format		= keyword_format,
+	.describe	= keyword_describe,
+};
+
+static bool sizes_parse(const struct krping_value *value, char *text, void *field)
+{
+	struct krping_list *list = field;
+	char *dots = strstr(text, ".."), *item;
+	u64 n, last;
+
+	memset(list, 0, sizeof(*list));
+	if (dots) {
+		*dots = '\0';
+		if (!parse_in_range(value, text, &n) || !parse_in_range(value, dots + 2, &last))
+			return false;
+		for (; n <= last; n *= 2)
+			list->v[list->n++] = n;
+		return list->n;
+	}
+	while ((item = strsep(&text, ":"))) {
+		if (list->n == KRPING_MAX_LIST || !parse_in_range(value, item, &n))
+			return false;
+		list->v[list->n++] = n;
+	}
+	return true;
+}
+
+static void sizes_format(const struct krping_value *value, const void *field,
+			 struct krping_text *out)
+{
+	const struct krping_list *list = field;
+	u32 i;
+
+	for (i = 0; i < list->n; i++)
+		krping_text_add(out, i ? ":%u" : "%u", list->v[i]);
+}
+
+static void sizes_describe(const struct krping_value *value, struct krping_text *out)
+{
+	number_describe(value, out);
+	krping_text_add(out, ", a rising range A..B, or a list A:B:C of up to %u", KRPING_MAX_LIST);
+}
+
+const struct krping_type krping_type_sizes = {
+	.parse		= sizes_parse,
+	.format		= sizes_format,
+	.describe	= sizes_describe,
+};
+
+static bool string_store(const struct krping_value *value, const char *text, void *field)
+{
+	return strscpy_pad(field, text, value->size) > 0;
+}
+
+static void string_format(const struct krping_value *value, const void *field,
+			  struct krping_text *out)
+{
+	krping_text_add(out, "%s", (const char *)field);
+}
+
+static bool label_parse(const struct krping_value *value, char *text, void *field)
+{
+	int chars = krping_printable_chars(text);
+
+	return chars > 0 && chars <= KRPING_NAME_CHARS && string_store(value, text, field);
+}
+
+static void label_describe(const struct krping_value *value, struct krping_text *out)
+{
+	krping_text_add(out, "1 to %u printable characters, no comma", KRPING_NAME_CHARS);
+}
+
+const struct krping_type krping_type_label = {
+	.parse		= label_parse,
+	.format		= string_format,
+	.describe	= label_describe,
+};
+
+static bool is_word(const char *s)
+{
+	while (*s > ' ' && *s <= '~')
+		s++;
+	return !*s;
+}
+
+static bool word_parse(const struct krping_value *value, char *text, void *field)
+{
+	return is_word(text) && string_store(value, text, field);
+}
+
+static void word_describe(const struct krping_value *value, struct krping_text *out)
+{
+	krping_text_add(out, "a name of 1 to %zu characters", value->size - 1);
+}
+
+const struct krping_type krping_type_word = {
+	.parse		= word_parse,
+	.format		= string_format,
+	.describe	= word_describe,
+};
+
+/* One of our own names, such as a test's: like a keyword, but looked up later. */
+static bool name_parse(const struct krping_value *value, char *text, void *field)
+{
+	krping_fold(text);
+	return word_parse(value, text, field);
+}
+
+const struct krping_type krping_type_name = {
+	.parse		= name_parse,
+	.format		= string_format,
+	.describe	= word_describe,
+};
+
+/* Kept as text: what %ifname means depends on the namespace and the moment. */
+static bool addr_parse(const struct krping_value *value, char *text, void *field)
+{
+	const char *ifname = strchr(text, '%');
+	int len = ifname ? ifname - text : strlen(text);
+	bool link_local;
+	const char *end;
+	u8 bytes[16];
+
+	if (!ifname && in4_pton(text, len, bytes, -1, &end) && end == text + len)
+		return string_store(value, text, field);
+	if (!in6_pton(text, len, bytes, -1, &end) || end != text + len)
+		return false;
+	link_local = bytes[0] == 0xfe && (bytes[1] & 0xc0) == 0x80;
+	if (link_local != !!ifname)
+		return false;
+	if (ifname && (!ifname[1] || strlen(ifname) > IFNAMSIZ || !is_word(ifname)))
+		return false;
+	return string_store(value, text, field);
+}
+
+static void addr_describe(const struct krping_value *value, struct krping_text *out)
+{
+	krping_text_add(out, "a numeric IPv4 or IPv6 address, with %%ifname if it is link-local");
+}
+
+const struct krping_type krping_type_addr = {
+	.parse		= addr_parse,
+	.format		= string_format,
+	.describe	= addr_describe,
+};

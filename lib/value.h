@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_LIB_VALUE_H
+#define KRPING_LIB_VALUE_H
+
+#include <linux/types.h>
+
+#include "lib/number.h"
+#include "lib/text.h"
+
+struct krping_value;
+
+/**
+ * struct krping_type - one kind of value that an option can have
+ * @parse: stores @text, which it may change, in @field; false if it is no such value
+ * @format: writes @field so that @parse reads it back
+ * @describe: says what @parse allows
+ * @unset: the byte that fills a field which no command has set
+ */
+struct krping_type {
+	bool (*parse)(const struct krping_value *value, char *text, void *field);
+	void (*format)(const struct krping_value *value, const void *field,
+		       struct krping_text *out);
+	void (*describe)(const struct krping_value *value, struct krping_text *out);
+	u8 unset;
+};
+
+struct krping_keyword {
+	const char *name;
+	u32 code;
+};
+
+/* The values of one option, and the size of the field that holds them. */
+struct krping_value {
+	const struct krping_type *type;
+	size_t size;
+	enum krping_unit unit;
+	u64 min, max;
+	const struct krping_keyword *keywords;
+};
+
+extern const struct krping_type krping_type_number;	/* u32 or u64 */
+extern const struct krping_type krping_type_keyword;	/* u32 */
+extern const struct krping_type krping_type_sizes;	/* struct krping_list */
+extern const struct krping_type krping_type_label;	/* the rest are strings */
+extern const struct krping_type krping_type_word;
+extern const struct krping_type krping_type_name;
+extern const struct krping_type krping_type_addr;
+
+char *krping_trim(char *s);
+void krping_fold(char *s);
+
+#endif
