@@ -25,14 +25,13 @@ struct option {
 	const char *name;
 	const char *help;
 	unsigned int flags;
-	size_t offset;
 	struct krping_value value;	/* with no type, a flag */
 	enum krping_verb verb;
 };
 
 #define FIELD(f, ...)							\
-	offsetof(struct krping_opts, f),				\
-	{ .size = sizeof_field(struct krping_opts, f), __VA_ARGS__ }
+	{ .offset = offsetof(struct krping_opts, f),			\
+	  .size = sizeof(((struct krping_opts *)0)->f), __VA_ARGS__ }
 #define FLAG(f)			FIELD(f)
 #define TYPED(f, t)		FIELD(f, .type = &krping_type_##t)
 #define RANGE(f, t, u, lo, hi)	FIELD(f, .type = &krping_type_##t, .unit = u, .min = lo, .max = hi)
@@ -96,9 +95,8 @@ static const struct option options[] = {
 	{ "timeout", "longest time without progress", 0, TIME(timeout, 1, MAX_WAIT) },
 	{ "background", "return once the run has started", 0, FLAG(background) },
 	{ "name", "a label for records, stop and await", 0, TYPED(name, label) },
+	{}
 };
-
-#define for_each_option(opt) for (opt = options; opt < options + ARRAY_SIZE(options); opt++)
 
 /* Other spellings; the old names of tests are whole items. */
 static const struct alias {
@@ -116,7 +114,7 @@ static const struct alias {
 
 static void *field(const struct krping_opts *opts, const struct option *opt)
 {
-	return (char *)opts + opt->offset;
+	return (char *)opts + opt->value.offset;
 }
 
 static u8 unset_byte(const struct option *opt)
@@ -146,7 +144,7 @@ void krping_opts_init(struct krping_opts *opts)
 	const struct option *opt;
 
 	memset(opts, 0, sizeof(*opts));
-	for_each_option(opt)
+	for (opt = options; opt->name; opt++)
 		unset(opts, opt);
 }
 
@@ -164,7 +162,7 @@ static const struct option *find_option(const char *name)
 {
 	const struct option *opt;
 
-	for_each_option(opt)
+	for (opt = options; opt->name; opt++)
 		if (!strcmp(name, opt->name))
 			return opt;
 	return NULL;
@@ -176,7 +174,7 @@ static int refuse_unknown(const char *name, struct krping_text *why)
 	const struct option *opt;
 	size_t i;
 
-	for_each_option(opt)
+	for (opt = options; opt->name; opt++)
 		krping_guess_try(&guess, opt->name);
 	for (i = 0; i < ARRAY_SIZE(aliases); i++)
 		krping_guess_try(&guess, aliases[i].name);
@@ -325,7 +323,7 @@ int krping_opts_parse_peer(struct krping_opts *opts, enum krping_opt_group group
 {
 	const struct option *opt;
 
-	for_each_option(opt)
+	for (opt = options; opt->name; opt++)
 		if (in_group(opt, group) && !(opt->flags & EITHER))
 			unset(opts, opt);
 	return min(parse_items(opts, group, line, why), 0);
@@ -350,7 +348,7 @@ int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krpi
 {
 	const struct option *opt;
 
-	for_each_option(opt) {
+	for (opt = options; opt->name; opt++) {
 		if (!(opt->flags & PER_TEST) || !is_set(opts, opt) || listed(used, opt->name))
 			continue;
 		if (opt->flags & STRICT) {
@@ -370,7 +368,7 @@ void krping_opts_format(const struct krping_opts *opts, enum krping_opt_group gr
 	const struct option *opt;
 	const char *comma = "";
 
-	for_each_option(opt) {
+	for (opt = options; opt->name; opt++) {
 		if (!in_group(opt, group))
 			continue;
 		if (opt->verb ? opt->verb != opts->verb : !is_set(opts, opt))
@@ -390,7 +388,7 @@ bool krping_opts_help(unsigned int index, struct krping_text *out)
 	const struct option *opt;
 	size_t i;
 
-	if (index >= ARRAY_SIZE(options))
+	if (index >= ARRAY_SIZE(options) - 1)
 		return false;
 	opt = &options[index];
 	krping_text_add(out, "%s%s  %s", opt->name, opt->value.type ? "=" : "", opt->help);

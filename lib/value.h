@@ -29,10 +29,10 @@ struct krping_keyword {
 	u32 code;
 };
 
-/* The values of one option, and the size of the field that holds them. */
+/* The values of one option, and the field of struct krping_opts that holds them. */
 struct krping_value {
 	const struct krping_type *type;
-	size_t size;
+	size_t offset, size;
 	enum krping_unit unit;
 	u64 min, max;
 	const struct krping_keyword *keywords;

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+obj-m := rdma_krping.o
+ccflags-y := -I$(src)
+
+rdma_krping-y := krping.o command.o getopt.o
+rdma_krping-y += $(addprefix lib/, errname.o number.o pattern.o record.o text.o value.o wire.o)
+rdma_krping-y += $(addprefix core/, check.o cm.o conn.o connect.o cq.o ctl.o dev.o fault.o \
+	listen.o mem.o mode.o mr.o own.o queue.o region.o report.o run.o runs.o session.o wait.o \
+	worker.o)
+rdma_krping-y += modes/ping.o

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The lines of one write: all are checked, then each is carried out. */
+#define pr_fmt(fmt) "krping: " fmt
+
+#include <linux/slab.h>
+
+#include "command.h"
+#include "core/report.h"
+#include "core/run.h"
+
+struct command {
+	struct krping_opts opts, trial;
+	const struct krping_mode *mode;
+	char why[KRPING_LINE_LEN];
+	char line[];
+};
+
+/* Log a refusal, and leave the same line in @answer for the writer to read. */
+int krping_refuse(struct krping_text *answer, int err, const char *fmt, ...)
+{
+	size_t start;
+	va_list args;
+
+	krping_text_add(answer, pr_fmt(""));
+	start = answer->len;
+	krping_text_add(answer, "command error: ");
+	va_start(args, fmt);
+	krping_text_vadd(answer, fmt, args);
+	va_end(args);
+	pr_err("%s\n", answer->buf + start);
+	return err;
+}
+
+static int parse(struct command *cmd, const char *line, size_t len, struct krping_text *why)
+{
+	int err;
+
+	if (memchr(line, '\0', len)) {
+		krping_text_add(why, "a NUL byte: commands are ASCII or UTF-8 text, not UTF-16");
+		return -EINVAL;
+	}
+	memcpy(cmd->line, line, len);
+	cmd->line[len] = '\0';
+	err = krping_opts_parse(&cmd->opts, cmd->line, why);
+	if (err || !krping_starts_run(&cmd->opts))
+		return err;
+	cmd->mode = krping_mode_find(cmd->opts.test, why);
+	if (!cmd->mode)
+		return -EINVAL;
+	/* A server's test is its client's to choose, and the client's options are harmless. */
+	if (cmd->opts.verb == KRPING_SERVER)
+		return 0;
+	cmd->trial = cmd->opts;
+	return krping_mode_check(cmd->mode, &cmd->trial, why);
+}
+
+static void help(struct command *cmd)
+{
+	struct krping_text text = krping_text(cmd->why, sizeof(cmd->why));
+	unsigned int i;
+
+	for (i = 0; krping_opts_help(i, &text); i++) {
+		krping_log("%s", text.buf);
+		text = krping_text(cmd->why, sizeof(cmd->why));
+	}
+	krping_modes_list(&text);
+	krping_log("tests:%s", text.buf);
+}
+
+static int carry_out(struct command *cmd, struct net *net, struct krping_text *answer)
+{
+	struct krping_text why = krping_text(cmd->why, sizeof(cmd->why));
+	int err = 0;
+
+	switch (cmd->opts.verb) {
+	case KRPING_NOTHING:
+		break;
+	case KRPING_CLEAR:
+		krping_report_clear();
+		break;
+	case KRPING_HELP:
+		help(cmd);
+		break;
+	case KRPING_STOP:
+		err = krping_runs_stop(cmd->opts.name, &why);
+		break;
+	case KRPING_AWAIT:
+		err = krping_runs_await(cmd->opts.name, &why);
+		break;
+	default:
+		err = krping_run_command(&cmd->opts, cmd->mode, net, &why);
+		if (err == -ENOMEM && !why.len)
+			return krping_refuse(answer, err, "no memory to start a run");
+	}
+	if (err == -ENOENT)
+		return krping_refuse(answer, err, "%s", why.buf);
+	/* The run has logged its own end. */
+	if (err && why.len)
+		krping_text_add(answer, pr_fmt("%s"), why.buf);
+	return err;
+}
+
+static size_t line_len(const char *line, const char *end)
+{
+	const char *newline = memchr(line, '\n', end - line);
+
+	return (newline ?: end) - line;
+}
+
+/**
+ * krping_commands_run() - carry out the commands of a write, up to the first that fails
+ * @text: the lines
+ * @len: their length
+ * @net: the writer's namespace
+ * @wait: false runs them all in the background
+ * @answer: gets a line that says why, if one fails
+ *
+ * Return: 0, or the errno of the one that failed.
+ */
+int krping_commands_run(const char *text, size_t len, struct net *net, bool wait,
+			struct krping_text *answer)
+{
+	struct command *cmd = kvmalloc(struct_size(cmd, line, len + 1), GFP_KERNEL);
+	const char *end = text + len, *line;
+	unsigned int number = 1;
+	struct krping_text why;
+	int err = 0;
+
+	if (!cmd)
+		return krping_refuse(answer, -ENOMEM, "no memory to read the command");
+	for (line = text; line < end && !err; line += line_len(line, end) + 1, number++) {
+		why = krping_text(cmd->why, sizeof(cmd->why));
+		if (line_len(text, end) + 1 < len)
+			krping_text_add(&why, "line %u: ", number);
+		err = parse(cmd, line, line_len(line, end), &why);
+		if (err)
+			krping_refuse(answer, err, "%s", why.buf);
+		cond_resched();
+	}
+	/* Parsed twice, since 64 KiB of lines would parse to many megabytes. */
+	for (line = text; line < end && !err; line += line_len(line, end) + 1) {
+		why = krping_text(cmd->why, sizeof(cmd->why));
+		err = parse(cmd, line, line_len(line, end), &why);
+		cmd->opts.background |= !wait;
+		if (!err && (wait || cmd->opts.verb != KRPING_AWAIT))
+			err = carry_out(cmd, net, answer);
+	}
+	kvfree(cmd);
+	return err;
+}

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_CORE_CONN_H
+#define KRPING_CORE_CONN_H
+
+#include <rdma/rdma_cm.h>
+
+#include "core/queue.h"
+
+enum krping_expect {
+	KRPING_STAYS_UP,	/* if it breaks, its owner fails */
+	KRPING_MAY_CLOSE,	/* only a failed request fails its owner */
+	KRPING_MAY_FAIL,	/* its owner looks at the status for itself */
+};
+
+/* What the CM is told of a connection. The last two may be left out: see krping_given(). */
+struct krping_link {
+	u32 reads, retry, rnr_retry;
+	u32 ack_timeout, tos;
+};
+
+/* The last thing that the CM said. */
+struct krping_cm_state {
+	struct krping_worker *waiter;
+	bool answered;		/* the step that the waiter began is over */
+	bool established;
+	bool connecting;
+	enum rdma_cm_event_type event;
+	int status;
+	bool greeted;		/* the peer is one of ours, and said this: */
+	struct krping_greeting greeting;
+	char refusal[KRPING_REJECT_LEN];
+};
+
+/**
+ * struct krping_conn - a CM id and its queue pair
+ * @id: the id
+ * @qp: its queue pair
+ * @cq: where its requests complete; its owner is the only one to post
+ * @cq_node: in the conns of @cq
+ * @node: in a list of requests, until a worker owns it
+ * @sq: the send queue
+ * @rq: the receive queue
+ * @max_inline: what the queue pair takes
+ * @expect: what a break means
+ * @closed: the CM says that the connection is over
+ * @event: the first asynchronous error, plus one
+ * @wc_status: the first failed completion's, a real failure before a flush
+ * @vendor_err: from the same completion
+ * @cm: for core/cm.c
+ */
+struct krping_conn {
+	struct rdma_cm_id *id;
+	struct ib_qp *qp;
+	struct krping_cq *cq;
+	struct list_head cq_node;
+	struct list_head node;
+	struct krping_queue sq, rq;
+	u32 max_inline;
+	enum krping_expect expect;
+	bool closed;
+	u8 event;
+	u8 wc_status;
+	u32 vendor_err;
+	struct krping_cm_state cm;
+};
+
+static inline bool krping_conn_broken(const struct krping_conn *conn)
+{
+	return READ_ONCE(conn->closed) || READ_ONCE(conn->event) || conn->wc_status;
+}
+
+static inline bool krping_conn_iwarp(const struct krping_conn *conn)
+{
+	return rdma_protocol_iwarp(conn->id->device, conn->id->port_num);
+}
+
+/* conn.c: the queue pair, its failures and its end */
+extern const struct krping_owned_ops krping_conn_ops;
+
+int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, struct ib_pd *pd,
+			  struct krping_cq *cq, const struct krping_shape *shape,
+			  struct ib_srq *srq);
+void krping_conn_attach(struct krping_conn *conn, struct krping_cq *cq,
+			const struct krping_shape *shape);
+void krping_conn_alert(struct krping_conn *conn);
+void krping_conn_expect(struct krping_conn *conn, enum krping_expect expect);
+void krping_conn_failed(struct krping_cq *cq, struct krping_conn *conn, const char *request,
+			const struct ib_wc *wc);
+int krping_conn_refused(struct krping_conn *conn, const char *request, int err);
+int krping_conn_blame(struct krping_conn *conn, const char *waiting_for);
+
+/* cm.c: the steps that connect it */
+struct krping_conn *krping_cm_resolve(struct krping_worker *w, struct net *net,
+				      const struct krping_link *link,
+				      struct sockaddr_storage *src, struct sockaddr_storage *dst);
+int krping_cm_connect(struct krping_conn *conn, const struct krping_link *link,
+		      const struct krping_greeting *greeting);
+struct krping_conn *krping_cm_request(struct rdma_cm_id *id, const struct rdma_cm_event *event);
+void krping_cm_adopt(struct krping_worker *w, struct krping_conn *conn);
+int krping_cm_accept(struct krping_conn *conn, const struct krping_link *link);
+void krping_cm_reject(struct krping_conn *conn, const char *reason);
+void krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const char *reason);
+
+#endif

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Making a session's connections: the client dials, and the server answers. */
+#include "core/mr.h"
+#include "core/own.h"
+#include "core/report.h"
+#include "core/run.h"
+#include "core/wait.h"
+
+#define RETRY_MS	50
+#define PORT_TRIES	16
+
+bool krping_allow_global_rkey;
+
+static void note_addresses(struct krping_path *path, struct rdma_cm_id *id)
+{
+	snprintf(path->local, sizeof(path->local), "%pISpc", &id->route.addr.src_addr);
+	snprintf(path->peer, sizeof(path->peer), "%pISpc", &id->route.addr.dst_addr);
+}
+
+/* The CM has picked the device of the session's first connection. */
+int krping_use_device(struct krping_session *s, struct rdma_cm_id *id)
+{
+	const struct krping_opts *own = &s->run->opts;
+	struct krping_worker *w = &s->worker;
+	struct krping_path *path = &s->path;
+	struct krping_dev_info info = {};
+	int err;
+
+	note_addresses(path, id);
+	err = krping_dev_hold(w, id->device, own->dev) ?:
+	      krping_dev_describe(w, id->device, id->port_num, &info, s->limits);
+	if (err)
+		return err;
+	mutex_lock(&s->run->lock);
+	path->dev = info;
+	path->ib = id->device;
+	path->port = id->port_num;
+	mutex_unlock(&s->run->lock);
+
+	/* Only this end's own command counts: a peer must not be able to ask for it. */
+	s->pd = krping_pd_alloc(w, id->device,
+				own->mem_mode == KRPING_MEM_DMA && krping_allow_global_rkey);
+	return krping_error(w);
+}
+
+/* Refuse a number past our own device's limits before the server is troubled. */
+static int tune_all_rounds(struct krping_session *s)
+{
+	u32 round = s->rounds;
+	int err = 0;
+
+	while (round-- && !err)
+		err = krping_session_tune(s, &s->run->opts, round);
+	return err;
+}
+
+/* One connection being made. */
+struct attempt {
+	const struct krping_plan *plan;
+	struct krping_shape shape;
+	bool first;
+	struct krping_conn *conn;
+	struct krping_cq *cq;
+};
+
+static int create_queues(struct krping_session *s, struct attempt *a)
+{
+	struct krping_worker *w = &s->worker;
+	const struct krping_plan *plan = a->plan;
+
+	a->shape = plan->shape;
+	/* If the server turns out to be an old one, this connection carries the test. */
+	if (a->first && s->client && s->mode->old_peer)
+		a->shape.send = max(a->shape.send, s->opts.txdepth);
+	a->cq = plan->cq ?: krping_cq_create(w, s->path.ib, s->opts.cq, &a->shape, 1, 0);
+	if (!a->cq)
+		return krping_error(w);
+	return krping_conn_create_qp(w, a->conn, plan->pd ?: s->pd, a->cq, &a->shape, plan->srq);
+}
+
+static int attach(struct krping_session *s, struct attempt *a)
+{
+	krping_conn_attach(a->conn, a->cq, &a->shape);
+	return a->plan->prepare ? a->plan->prepare(s, a->conn, a->plan->arg) : 0;
+}
+
+/* An old peer has room for one READ, and the control connection needs none. */
+static struct krping_link link_for(struct krping_session *s, const struct attempt *a)
+{
+	const struct krping_opts *opts = &s->opts;
+
+	return (struct krping_link) {
+		.reads		= a->first || s->old_peer ? 1 : opts->reads,
+		.retry		= krping_given(opts->retry) ? opts->retry : KRPING_RETRY_MOST,
+		.rnr_retry	= krping_given(opts->rnr_retry) ? opts->rnr_retry : KRPING_RETRY_MOST,
+		.ack_timeout	= opts->ack_timeout,
+		.tos		= opts->tos,
+	};
+}
+
+static int dial_once(struct krping_session *s, struct attempt *a)
+{
+	struct krping_greeting greeting = {
+		.version	= KRPING_VERSION,
+		.token		= s->path.token,
+		.index		= s->path.next_index,
+	};
+	struct krping_worker *w = &s->worker;
+	struct krping_link link = link_for(s, a);
+	struct krping_run *run = s->run;
+	int err = 0;
+
+	a->conn = krping_cm_resolve(w, run->net, &link, run->src.ss_family ? &run->src : NULL,
+				    &run->addr);
+	if (!a->conn)
+		return krping_error(w);
+	if (a->first)
+		err = krping_use_device(s, a->conn->id) ?: tune_all_rounds(s);
+	else if (a->conn->id->device != s->path.ib)
+		err = krping_fail(w, -ENODEV, "the route to the server has moved to another device");
+	return err ?: create_queues(s, a) ?: krping_cm_connect(a->conn, &link, &greeting);
+}
+
+/* What a server that is not up yet, or a host that is still booting, looks like. */
+static bool server_absent(int err, const struct krping_conn *conn)
+{
+	/* An iWARP connect that has had no answer cannot be called off quickly. */
+	if (conn && conn->cm.connecting && !READ_ONCE(conn->closed) && krping_conn_iwarp(conn))
+		return false;
+	return err == -ECONNREFUSED || err == -EHOSTUNREACH || err == -ENETUNREACH ||
+	       err == -ETIMEDOUT || err == -ECONNRESET;
+}
+
+/* The CM picks an iWARP source port without asking TCP whether it is free. */
+static bool port_clash(int err, const struct krping_conn *conn)
+{
+	return conn && conn->qp && (err == -EADDRINUSE || err == -EADDRNOTAVAIL);
+}
+
+static int dial(struct krping_session *s, struct attempt *a)
+{
+	u32 wait = a->first && krping_given(s->opts.wait) ? s->opts.wait : 0;
+	unsigned long deadline = krping_in_ms(wait);
+	struct krping_worker *w = &s->worker;
+	struct krping_fault *outer = w->fault, try;
+	struct krping_mark mark = krping_mark(w);
+	int clashes = 0, err;
+
+	for (;;) {
+		krping_fault_init(&try);
+		w->fault = &try;
+		err = dial_once(s, a);
+		w->fault = outer;
+		if (!err)
+			return attach(s, a);
+		if (!(port_clash(err, a->conn) && ++clashes < PORT_TRIES) &&
+		    !(server_absent(err, a->conn) && time_before(jiffies, deadline)))
+			return krping_fault_forward(&try, outer) ?: err;
+		krping_release(w, mark);
+		err = krping_wait_until(w, false, 0, krping_in_ms(clashes ? 0 : RETRY_MS));
+		if (err != -ETIME)
+			return err;
+	}
+}
+
+static struct krping_conn *pop_request(struct krping_session *s)
+{
+	struct krping_conn *conn;
+
+	mutex_lock(&s->run->lock);
+	conn = list_first_entry_or_null(&s->path.requests, struct krping_conn, node);
+	if (conn)
+		list_del(&conn->node);
+	mutex_unlock(&s->run->lock);
+	return conn;
+}
+
+/* Tell the clients of the requests that nobody has taken why, and let go of them. */
+void krping_refuse_requests(struct krping_session *s, struct krping_worker *w, const char *reason)
+{
+	struct krping_conn *conn;
+
+	while ((conn = pop_request(s)))
+		krping_cm_refuse(w, conn, reason);
+}
+
+static int answer(struct krping_session *s, struct attempt *a)
+{
+	struct krping_link link = link_for(s, a);
+	struct krping_worker *w = &s->worker;
+	int err;
+
+	for (;;) {
+		err = krping_wait(w, !list_empty_careful(&s->path.requests),
+				  "the client to open a connection for the test");
+		if (err)
+			return err;
+		a->conn = pop_request(s);
+		if (a->first || s->old_peer || a->conn->cm.greeting.index == s->path.next_index)
+			break;
+		krping_cm_refuse(w, a->conn, "that connection is not the one that comes next");
+	}
+	krping_cm_adopt(w, a->conn);
+	err = create_queues(s, a) ?: attach(s, a);
+	if (!err)
+		return krping_cm_accept(a->conn, &link);
+	/* Put off the refusal: a client with a control connection hears the cause there. */
+	if (a->first || s->old_peer) {
+		krping_run_pass_on(s);
+		krping_cm_reject(a->conn, w->fault->cause.reason);
+	}
+	return err;
+}
+
+static struct krping_conn *make(struct krping_session *s, const struct krping_plan *plan,
+				bool first)
+{
+	struct attempt a = { .plan = plan, .first = first };
+	int err = s->client ? dial(s, &a) : answer(s, &a);
+
+	s->path.next_index++;
+	if (err)
+		return NULL;
+	krping_dbg("%s: connection %u is up", s->path.dev.name, s->path.next_index);
+	return a.conn;
+}
+
+/* The control connection; but a client learns only from it whether the server has one. */
+struct krping_conn *krping_connect_first(struct krping_session *s)
+{
+	static const struct krping_plan plan = {
+		.shape = {
+			.send = KRPING_MSG_RING, .recv = KRPING_MSG_RING,
+			.send_sge = 1, .recv_sge = 1,
+		},
+		.prepare = krping_ctl_post_recvs,
+	};
+	struct krping_conn *conn = make(s, &plan, true);
+
+	if (conn)
+		note_addresses(&s->path, conn->id);
+	return conn;
+}
+
+/*
+ * A connection for the test. Both ends must ask for theirs in the same order. Only
+ * at the server is @plan->prepare early enough: let the client send first, or sync.
+ */
+struct krping_conn *krping_connect(struct krping_session *s, const struct krping_plan *plan)
+{
+	return s->path.first ?: make(s, plan, false);
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Completion queues in the three contexts. */
+#include <linux/log2.h>
+
+#include "core/conn.h"
+#include "core/own.h"
+
+/* Roughly what a driver keeps for an entry, for the memory cap. */
+#define DRIVER_CQE_BYTES	128
+
+static atomic_t next_vector;
+
+/* Some drivers call this with the queue locked, so it can only wake. */
+static void on_completion(struct ib_cq *ib, void *context)
+{
+	struct krping_cq *cq = context;
+
+	WRITE_ONCE(cq->armed, false);
+	krping_kick(READ_ONCE(cq->owner));
+}
+
+static void raise_overrun(struct krping_cq *cq)
+{
+	WRITE_ONCE(cq->overrun, true);
+	WRITE_ONCE(cq->alert, true);
+	krping_kick(READ_ONCE(cq->owner));
+}
+
+static void on_event(struct ib_event *event, void *context)
+{
+	raise_overrun(context);
+}
+
+static void on_cqe(struct ib_cq *ib, struct ib_wc *wc)
+{
+	struct krping_cq *cq = ib->cq_context;
+
+	if (kfifo_in(&cq->fifo, wc, 1))
+		krping_kick(READ_ONCE(cq->owner));
+	else
+		raise_overrun(cq);
+}
+
+static void cq_free(void *object)
+{
+	struct krping_cq *cq = object;
+
+	if (!cq->ib)
+		return;
+	list_del(&cq->node);
+	if (cq->direct)
+		ib_destroy_cq(cq->ib);
+	else
+		ib_free_cq(cq->ib);
+}
+
+static const struct krping_owned_ops cq_ops = { .free = cq_free };
+
+/* The RDMA core's IB_POLL_DIRECT queues cannot be armed, so one could only spin on them. */
+static struct ib_cq *create_ib_cq(struct krping_cq *cq, struct ib_device *ib,
+				  enum krping_cq_mode mode, u32 entries)
+{
+	struct ib_cq_init_attr attr = {
+		.cqe		= entries,
+		.comp_vector	= (u32)atomic_inc_return(&next_vector) % max(ib->num_comp_vectors, 1),
+	};
+
+	if (cq->direct)
+		return ib_create_cq(ib, on_completion, on_event, cq, &attr);
+	return ib_alloc_cq(ib, cq, entries, attr.comp_vector,
+			   mode == KRPING_CQ_SOFTIRQ ? IB_POLL_SOFTIRQ : IB_POLL_WORKQUEUE);
+}
+
+/*
+ * A queue for @conns connections of @shape, and a shared receive queue of
+ * @shared_recvs. It holds a completion for every request, as a flush gives.
+ */
+struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib,
+				   enum krping_cq_mode mode, const struct krping_shape *shape,
+				   u32 conns, u32 shared_recvs)
+{
+	u64 entries = (u64)conns * (shape->send + 1 + shape->recv) + shared_recvs;
+	u64 slots = (u64)conns * (krping_send_slots(shape->send) + shape->recv) + shared_recvs;
+	size_t fifo_bytes = mode == KRPING_CQ_DIRECT ? 0 :
+			    roundup_pow_of_two(entries) * sizeof(struct ib_wc);
+	struct krping_cq *cq;
+	struct ib_cq *ib_cq;
+	size_t size;
+	u32 i;
+
+	if (entries > ib->attrs.max_cqe) {
+		krping_fail(w, -EINVAL, "the queues need %llu completions, and %s holds %d; %s",
+			    entries, dev_name(&ib->dev), ib->attrs.max_cqe,
+			    "lower txdepth=, rxdepth= or qps=");
+		return NULL;
+	}
+	size = struct_size(cq, slots, slots);
+	cq = krping_alloc_object(w, size_add(size, fifo_bytes), &cq_ops);
+	if (!cq || krping_charge(w, cq, entries * DRIVER_CQE_BYTES))
+		return NULL;
+	cq->owner = w;
+	cq->direct = mode == KRPING_CQ_DIRECT;
+	cq->nr_slots = slots;
+	INIT_LIST_HEAD(&cq->conns);
+	for (i = 0; i < slots; i++)
+		cq->slots[i].cqe.done = on_cqe;
+	if (!cq->direct && kfifo_init(&cq->fifo, (void *)cq + size, fifo_bytes))
+		ib_cq = ERR_PTR(-EINVAL);
+	else
+		ib_cq = create_ib_cq(cq, ib, mode, entries);
+	if (IS_ERR(ib_cq)) {
+		krping_fail_call(w, PTR_ERR(ib_cq), "create a completion queue");
+		return NULL;
+	}
+	cq->ib = ib_cq;
+	list_add_tail(&cq->node, &w->cqs);
+	return cq;
+}
+
+/*
+ * Let another worker wait on @cq and post to its connections. Of the two workers,
+ * only the caller may be running; both must outlive the connections.
+ */
+void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to)
+{
+	list_move_tail(&cq->node, &to->cqs);
+	WRITE_ONCE(cq->owner, to);
+}
+
+/* Handle some completions, and return how many. */
+int krping_cq_poll(struct krping_cq *cq)
+{
+	int n, i;
+
+	if (likely(cq->direct))
+		n = ib_poll_cq(cq->ib, KRPING_POLL_BATCH, cq->wc);
+	else
+		n = kfifo_out(&cq->fifo, cq->wc, KRPING_POLL_BATCH);
+	if (unlikely(n < 0 || n > KRPING_POLL_BATCH)) {
+		krping_fail(cq->owner, -EIO, "ib_poll_cq() for %d completions returned %d",
+			    KRPING_POLL_BATCH, n);
+		return 0;
+	}
+	for (i = 0; i < n; i++)
+		krping_complete(cq, &cq->wc[i]);
+	return n;
+}
+
+/* Returns whether the next completion will wake the owner; if not, poll again. */
+bool krping_cq_arm(struct krping_cq *cq)
+{
+	int missed;
+
+	if (!cq->direct || READ_ONCE(cq->armed))
+		return true;
+	WRITE_ONCE(cq->armed, true);
+	missed = ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
+	if (missed < 0)
+		krping_fail_call(cq->owner, missed, "arm the completion queue");
+	/* A driver need not report missed events, so poll once more in any case. */
+	return false;
+}
+
+/* Answer an alert: fail the owner if a connection has broken that must not. */
+int krping_cq_blame(struct krping_cq *cq, const char *waiting_for)
+{
+	struct krping_conn *conn;
+
+	/* Whoever raises the alert has marked the connection first. */
+	smp_store_mb(cq->alert, false);
+	cq->alert_polls = 0;
+	if (READ_ONCE(cq->overrun))
+		return krping_fault_report(cq->owner->fault, &(struct krping_wire_verdict) {
+						.err = -EIO, .event = IB_EVENT_CQ_ERR + 1 },
+					   "the completion queue overran, though it has room for every request");
+	list_for_each_entry(conn, &cq->conns, cq_node)
+		if (conn->expect == KRPING_STAYS_UP && krping_conn_broken(conn))
+			return krping_conn_blame(conn, waiting_for);
+	return 0;
+}

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A run's own thread: it admits clients, starts the sessions and gathers their verdicts. */
+#include "core/own.h"
+#include "core/report.h"
+#include "core/run.h"
+#include "core/wait.h"
+
+/*
+ * A verdict normally waits for the teardown, so that the port and the memory are
+ * free again. But a stop must be quick even when a driver is not.
+ */
+#define LINGER_MS	500
+#define STUCK_MS	5000
+
+/* Connect requests that may wait for one session. */
+#define SESSION_BACKLOG	4
+
+static void set_stage(struct krping_run *run, enum krping_stage stage)
+{
+	/* Pairs with reached() in core/runs.c. */
+	smp_store_release(&run->stage, stage);
+	wake_up_all(&run->staged);
+}
+
+static int severity(int err)
+{
+	static const u8 order[] = {
+		[KRPING_PASS] = 0, [KRPING_SKIP] = 1, [KRPING_STOPPED] = 2, [KRPING_FAIL] = 3,
+	};
+
+	return order[krping_verdict(err)];
+}
+
+static void worsen(struct krping_run *run, const struct krping_cause *cause)
+{
+	if (run->stage != KRPING_ENDED && severity(cause->v.err) > severity(run->verdict.v.err))
+		run->verdict = *cause;
+}
+
+/* Called by a session's thread, after its last record. */
+void krping_run_decided(struct krping_session *s, const struct krping_cause *cause)
+{
+	struct krping_run *run = s->run;
+	/* Being stopped by its client is how an endless server ends. */
+	bool ended_well = cause->remote && krping_verdict(cause->v.err) == KRPING_STOPPED;
+
+	mutex_lock(&run->lock);
+	if (s->client || (run->opts.verb == KRPING_SERVER && !ended_well))
+		worsen(run, cause);
+	if (s->client || (run->opts.verb == KRPING_SERVER && krping_fault_err(&run->fault)))
+		run->told = true;
+	s->decided = true;
+	run->undecided--;
+	mutex_unlock(&run->lock);
+	krping_run_notify(run);
+}
+
+/* The server of a loopback run has failed with no control connection to say so on. */
+void krping_run_pass_on(struct krping_session *s)
+{
+	if (!s->client && s->run->client)
+		krping_fault_forward(&s->fault, &s->run->client->fault);
+}
+
+static int start_session(struct krping_run *run, struct krping_conn *request)
+{
+	struct krping_session *s = krping_session_new(run, request);
+	struct krping_worker *w = &run->worker;
+	int err;
+
+	if (!s) {
+		if (request)
+			krping_cm_refuse(w, request, "the server is out of memory");
+		return krping_fail(w, -ENOMEM, "cannot allocate a session");
+	}
+	mutex_lock(&run->lock);
+	list_add_tail(&s->node, &run->sessions);
+	run->undecided++;
+	mutex_unlock(&run->lock);
+	if (!request)
+		run->client = s;
+	err = krping_worker_start(&s->worker, w, krping_session_main, -1,
+				  request ? "server" : "client");
+	if (err) {
+		krping_session_report(s, &s->fault.cause);
+		krping_run_pass_on(s);
+		krping_run_decided(s, &s->fault.cause);
+		krping_refuse_requests(s, w, s->fault.cause.reason);
+	}
+	return err;
+}
+
+static bool wants_clients(const struct krping_run *run)
+{
+	return run->opts.verb != KRPING_CLIENT && !run->admitted;
+}
+
+/* Give a connection for a test to the session whose token it shows. */
+static bool route(struct krping_run *run, struct krping_conn *request)
+{
+	struct krping_session *s;
+	struct list_head *other;
+	bool routed = false;
+	int waiting = 0;
+
+	mutex_lock(&run->lock);
+	list_for_each_entry(s, &run->sessions, node) {
+		if (s->client || s->decided || s->path.token != request->cm.greeting.token)
+			continue;
+		list_for_each(other, &s->path.requests)
+			waiting++;
+		routed = s->path.ib == request->id->device && waiting < SESSION_BACKLOG;
+		if (routed) {
+			list_add_tail(&request->node, &s->path.requests);
+			krping_kick(&s->worker);
+		}
+		break;
+	}
+	mutex_unlock(&run->lock);
+	return routed;
+}
+
+static void admit(struct krping_run *run, struct krping_conn *request)
+{
+	if (request->cm.greeted && request->cm.greeting.token) {
+		if (!route(run, request))
+			krping_cm_refuse(&run->worker, request, "the session has ended");
+	} else if (wants_clients(run)) {
+		run->admitted++;
+		start_session(run, request);
+	} else {
+		krping_cm_refuse(&run->worker, request, "it is busy with another client");
+	}
+}
+
+static void free_session(struct krping_run *run, struct krping_session *s)
+{
+	krping_worker_join(&s->worker);
+	mutex_lock(&run->lock);
+	list_del(&s->node);
+	mutex_unlock(&run->lock);
+	krping_session_free(s);
+}
+
+/* Only this thread changes the list of sessions, so it reads it without the lock. */
+static bool all_torn_down(struct krping_run *run)
+{
+	struct krping_session *s;
+
+	list_for_each_entry(s, &run->sessions, node)
+		if (s->worker.task && !krping_worker_done(&s->worker))
+			return false;
+	return true;
+}
+
+static bool over(struct krping_run *run)
+{
+	if (run->client)
+		return READ_ONCE(run->client->decided);
+	return !wants_clients(run) && !READ_ONCE(run->undecided);
+}
+
+static int await_news(struct krping_run *run, unsigned long idle_since)
+{
+	struct krping_worker *w = &run->worker;
+	u32 wait = run->opts.wait;
+	int err;
+
+	if (!krping_given(wait) || READ_ONCE(run->undecided))
+		return krping_wait_as(w, READ_ONCE(run->news), .flags = KRPING_WAIT_FOREVER);
+	err = krping_wait_until(w, READ_ONCE(run->news), 0, idle_since + msecs_to_jiffies(wait) + 1);
+	if (err != -ETIME)
+		return err;
+	return krping_fail(w, -ETIMEDOUT, "no client came to %pISpc within %u ms; %s", &run->addr,
+			   wait, "check the client's addr= and port=, or raise wait=");
+}
+
+static void serve(struct krping_run *run)
+{
+	unsigned long idle_since = jiffies;
+	struct krping_conn *request;
+
+	while (!over(run) && !await_news(run, idle_since) && !krping_error(&run->worker)) {
+		/* Whoever brings news sets the flag after changing what we look at. */
+		smp_store_mb(run->news, false);
+		while (!krping_error(&run->worker) && (request = krping_next_request(run)))
+			admit(run, request);
+	}
+}
+
+static void cancel_sessions(struct krping_run *run)
+{
+	struct krping_session *s;
+
+	list_for_each_entry(s, &run->sessions, node)
+		krping_fault_forward(&run->fault, &s->fault);
+}
+
+/* Write the record of a run whose end no session has told of, and publish its verdict. */
+void krping_run_conclude(struct krping_run *run)
+{
+	struct krping_record record = {};
+	struct krping_cause cause;
+
+	krping_fault_get(&run->fault, &cause);
+	mutex_lock(&run->lock);
+	if (cause.v.err && !run->told && (run->undecided || !over(run))) {
+		if (!run->undecided)
+			krping_report(&record, &run->opts, &cause, KRPING_REPORT_ALL);
+		worsen(run, &cause);
+	}
+	set_stage(run, KRPING_ENDED);
+	mutex_unlock(&run->lock);
+}
+
+static int begin(struct krping_run *run)
+{
+	u32 verb = run->opts.verb;
+	int err = krping_resolve_addresses(run);
+
+	if (!err && verb != KRPING_CLIENT)
+		err = krping_listen(run);
+	if (!err && verb != KRPING_SERVER)
+		err = start_session(run, NULL);
+	return err;
+}
+
+void krping_run_main(struct krping_run *run)
+{
+	struct krping_worker *w = &run->worker;
+	struct krping_session *s, *next;
+	bool passed;
+
+	if (!begin(run)) {
+		run->began = true;
+		set_stage(run, KRPING_RUNNING);
+		serve(run);
+	}
+	cancel_sessions(run);
+	krping_wait_until(w, run->client ? over(run) : !READ_ONCE(run->undecided),
+			  KRPING_WAIT_ALWAYS, krping_in_ms(STUCK_MS));
+	krping_release_all(w);
+
+	passed = !READ_ONCE(run->verdict.v.err) &&
+		 !krping_wait_until(w, all_torn_down(run), 0, jiffies + w->timeout);
+	if (!passed)
+		krping_wait_until(w, all_torn_down(run), KRPING_WAIT_ALWAYS, krping_in_ms(LINGER_MS));
+	krping_run_conclude(run);
+
+	/* A loopback server may still be waiting for a client that has given up. */
+	krping_fail(w, -ECANCELED, "the run is over");
+	cancel_sessions(run);
+	/* Last to first: until the servers have ended, one may pass a failure to the client. */
+	list_for_each_entry_safe_reverse(s, next, &run->sessions, node)
+		free_session(run, s);
+}
+
+static void show_session(struct krping_session *s, struct seq_file *m, unsigned int line)
+{
+	int counter, cpu;
+
+	seq_printf(m, "%u-%s", line, s->path.ib ? s->path.dev.name : "none");
+	for (counter = 0; counter < KRPING_COUNTERS; counter++) {
+		u64 bytes = 0, msgs = 0;
+
+		for_each_possible_cpu(cpu) {
+			bytes += READ_ONCE(per_cpu_ptr(s->counters, cpu)->bytes[counter]);
+			msgs += READ_ONCE(per_cpu_ptr(s->counters, cpu)->msgs[counter]);
+		}
+		seq_printf(m, " %llu %llu", bytes, msgs);
+	}
+	seq_putc(m, '\n');
+}
+
+/* The run's lines of /proc/krping, numbered from *@line. */
+void krping_run_show(struct krping_run *run, struct seq_file *m, unsigned int *line)
+{
+	struct krping_session *s;
+
+	mutex_lock(&run->lock);
+	if (run->stage == KRPING_RUNNING && run->opts.verb == KRPING_SERVER && wants_clients(run))
+		seq_printf(m, "%u listen\n", ++*line);
+	if (run->stage != KRPING_ENDED)
+		list_for_each_entry(s, &run->sessions, node)
+			if (!s->worker.task || !krping_worker_done(&s->worker))
+				show_session(s, m, ++*line);
+	mutex_unlock(&run->lock);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_CORE_WAIT_H
+#define KRPING_CORE_WAIT_H
+
+#include <linux/bits.h>
+#include <linux/jiffies.h>
+
+#include "core/worker.h"
+
+/* With no flag, a wait fails after timeout= without progress at either end. */
+#define KRPING_WAIT_UNTIL	BIT(0)	/* instead, return -ETIME at the deadline */
+#define KRPING_WAIT_FOREVER	BIT(1)	/* instead, leave it to the keep-alives or a cancel */
+#define KRPING_WAIT_FIXED	BIT(2)	/* the peer's progress does not count */
+#define KRPING_WAIT_ALWAYS	BIT(3)	/* go on after a failure or a cancel */
+#define KRPING_WAIT_MEMORY	BIT(4)	/* no completion will announce the condition */
+
+struct krping_wait {
+	const char *what;
+	unsigned int flags;
+	unsigned long deadline;
+	unsigned int idle;	/* steps since the last completion */
+};
+
+int krping_wait_step(struct krping_worker *w, struct krping_wait *wait);
+
+/*
+ * The one wait. It polls the worker's completion queues until @cond holds, and
+ * returns 0; or the error that ended it, which it has then put into words.
+ */
+#define krping_wait_as(w, cond, ...)						\
+({										\
+	struct krping_wait __wait = { __VA_ARGS__ };				\
+	int __err = 0;								\
+										\
+	while (!__err && !(cond))						\
+		__err = krping_wait_step(w, &__wait);				\
+	__err;									\
+})
+
+#define krping_wait(w, cond, text)	krping_wait_as(w, cond, .what = text)
+
+#define krping_wait_until(w, cond, how, when)					\
+	krping_wait_as(w, cond, .what = "the peer", .flags = KRPING_WAIT_UNTIL | (how),	\
+		       .deadline = when)
+
+static inline unsigned long krping_in_ms(unsigned int ms)
+{
+	return jiffies + msecs_to_jiffies(ms);
+}
+
+#endif

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Starting, interrupting and joining the module's threads. */
+#include <linux/kthread.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/workqueue.h>
+
+#include "core/worker.h"
+
+#define MAX_WORKERS	8192
+
+static atomic_t workers;
+
+void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u32 timeout_ms)
+{
+	memset(w, 0, sizeof(*w));
+	w->cancel = cancel;
+	w->fault = cancel;
+	w->timeout = msecs_to_jiffies(timeout_ms);
+	INIT_LIST_HEAD(&w->cqs);
+	INIT_LIST_HEAD(&w->owned);
+	rcuwait_init(&w->sleep);
+	init_waitqueue_head(&w->exit);
+}
+
+static int worker_thread(void *arg)
+{
+	struct krping_worker *w = arg;
+
+	spin_lock_irq(&w->cancel->lock);
+	list_add(&w->watch, &w->cancel->watchers);
+	spin_unlock_irq(&w->cancel->lock);
+
+	w->fn(w);
+
+	spin_lock_irq(&w->cancel->lock);
+	list_del(&w->watch);
+	spin_unlock_irq(&w->cancel->lock);
+
+	/* Pairs with krping_worker_done(). The joiner keeps @w until we have exited. */
+	smp_store_release(&w->done, true);
+	wake_up(&w->exit);
+	if (w->parent)
+		krping_kick(w->parent);
+	return 0;
+}
+
+/* Run @fn in a new thread, on @cpu unless that is negative. Fails @w if it cannot. */
+int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
+			void (*fn)(struct krping_worker *w), int cpu, const char *job)
+{
+	struct task_struct *task;
+
+	if (atomic_inc_return(&workers) > MAX_WORKERS) {
+		atomic_dec(&workers);
+		return krping_fail(w, -EAGAIN, "the module is at its limit of %u threads",
+				   MAX_WORKERS);
+	}
+	w->parent = parent;
+	w->fn = fn;
+	w->done = false;
+	task = kthread_create(worker_thread, w, "krping_%s", job);
+	if (IS_ERR(task)) {
+		atomic_dec(&workers);
+		return krping_fail(w, PTR_ERR(task) == -EINTR ? -EINTR : -ENOMEM,
+				   "cannot start a thread: %pe", task);
+	}
+	if (cpu >= 0)
+		kthread_bind(task, cpu);
+	w->task = get_task_struct(task);
+	wake_up_process(task);
+	return 0;
+}
+
+/* Safe to repeat, and for a worker that never started. */
+void krping_worker_join(struct krping_worker *w)
+{
+	if (!w->task)
+		return;
+	/* Stopping a thread that has not run yet would skip its function. */
+	wait_event_idle(w->exit, krping_worker_done(w));
+	kthread_stop(w->task);
+	put_task_struct(w->task);
+	w->task = NULL;
+	atomic_dec(&workers);
+}
+
+/* Called with the lock of @w->cancel held. */
+void krping_interrupt(struct krping_worker *w)
+{
+	krping_kick(w);
+	if (w->blocked)
+		send_sig(SIGINT, w->task, 1);
+}
+
+struct alarm_work {
+	struct delayed_work work;
+	struct task_struct *task;
+};
+
+static void ring_alarm(struct work_struct *work)
+{
+	send_sig(SIGINT, container_of(work, struct alarm_work, work.work)->task, 1);
+}
+
+static void set_blocked(struct krping_worker *w, bool blocked)
+{
+	spin_lock_irq(&w->cancel->lock);
+	w->blocked = blocked;
+	spin_unlock_irq(&w->cancel->lock);
+}
+
+/*
+ * Make a call that may sleep on the network, as a soft iWARP connect does in TCP.
+ * A cancel or the time-out ends it with a signal; it then returns -ETIMEDOUT.
+ */
+int krping_call_blocking(struct krping_worker *w, int (*call)(void *arg), void *arg)
+{
+	struct alarm_work alarm = { .task = current };
+	int err;
+
+	allow_signal(SIGINT);
+	set_blocked(w, true);
+	INIT_DELAYED_WORK_ONSTACK(&alarm.work, ring_alarm);
+	schedule_delayed_work(&alarm.work, w->timeout);
+
+	err = krping_error(w) ?: call(arg);
+
+	cancel_delayed_work_sync(&alarm.work);
+	destroy_delayed_work_on_stack(&alarm.work);
+	set_blocked(w, false);
+	if (err && signal_pending(current))
+		err = -ETIMEDOUT;
+	disallow_signal(SIGINT);
+	return err;
+}
+
+int krping_fail_call(struct krping_worker *w, int err, const char *doing)
+{
+	return krping_fail(w, krping_call_errno(err), "cannot %s: the call returned %pe", doing,
+			   ERR_PTR(err));
+}

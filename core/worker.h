@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_CORE_WORKER_H
+#define KRPING_CORE_WORKER_H
+
+#include <linux/err.h>
+#include <linux/rcuwait.h>
+#include <linux/sched.h>
+#include <linux/wait.h>
+
+#include "core/fault.h"
+
+/* What the two ends tell each other of their progress, in keep-alives. */
+struct krping_pulse {
+	bool moved;
+	unsigned long peer_moved_at;
+};
+
+/**
+ * struct krping_worker - a kernel thread, with all that it waits for and owns
+ * @cancel: ends its waits
+ * @fault: gets its failures, and ends its waits too; @cancel unless it is trying
+ *	something that may fail, such as a case of a suite
+ * @watch: in @cancel's watchers
+ * @cqs: the completion queues that its waits poll
+ * @owned: what it must release, oldest first
+ * @pulse: where it reports progress, or NULL
+ * @timeout: longest time without progress, in jiffies
+ * @poll: never sleep for a completion
+ * @kicked: something has changed since it last slept
+ * @sleep: where it sleeps
+ * @blocked: it is in a call that only a signal ends; under @cancel's lock
+ * @done: @fn has returned
+ * @exit: woken when @done is set
+ * @task: its thread
+ * @parent: kicked when it is done
+ * @fn: what it runs
+ */
+struct krping_worker {
+	struct krping_fault *cancel;
+	struct krping_fault *fault;
+	struct list_head watch;
+	struct list_head cqs;
+	struct list_head owned;
+	struct krping_pulse *pulse;
+	unsigned long timeout;
+	bool poll;
+	bool kicked;
+	struct rcuwait sleep;
+	bool blocked;
+	bool done;
+	wait_queue_head_t exit;
+	struct task_struct *task;
+	struct krping_worker *parent;
+	void (*fn)(struct krping_worker *w);
+};
+
+void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u32 timeout_ms);
+int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
+			void (*fn)(struct krping_worker *w), int cpu, const char *job);
+void krping_worker_join(struct krping_worker *w);
+void krping_interrupt(struct krping_worker *w);
+int krping_call_blocking(struct krping_worker *w, int (*call)(void *arg), void *arg);
+
+static inline bool krping_worker_done(const struct krping_worker *w)
+{
+	/* Pairs with worker_thread(): what the worker wrote is visible after this. */
+	return smp_load_acquire(&w->done);
+}
+
+/* Make @w look at its condition again. Callable from any context. */
+static inline void krping_kick(struct krping_worker *w)
+{
+	/* Pairs with the sleep in core/wait.c, which then sees the new condition. */
+	smp_store_release(&w->kicked, true);
+	rcuwait_wake_up(&w->sleep);
+}
+
+/* Nonzero once @w has failed or been cancelled. */
+static inline int krping_error(const struct krping_worker *w)
+{
+	return krping_fault_err(w->cancel) ?: krping_fault_err(w->fault);
+}
+
+/* Keep the peer from timing out while this end has work that it cannot see. */
+static inline void krping_progress(struct krping_worker *w)
+{
+	if (w->pulse && !READ_ONCE(w->pulse->moved))
+		WRITE_ONCE(w->pulse->moved, true);
+	cond_resched();
+}
+
+/* Each returns the error that stands. */
+#define krping_fail(w, ...)	krping_fault_set((w)->fault, __VA_ARGS__)
+int krping_fail_call(struct krping_worker *w, int err, const char *doing);
+
+#endif

@@ -1,0 +1,487 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The krping loop. The client advertises its source, and the server READs it and says
+ * go ahead; the client advertises its sink, and the server WRITEs the data back and
+ * says go ahead. A payload that one registration cannot cover goes piece by piece.
+ */
+#include <linux/ktime.h>
+
+#include "core/own.h"
+#include "core/region.h"
+#include "core/report.h"
+#include "core/wait.h"
+#include "modes/modes.h"
+
+#define DEFAULT_DEPTH	64
+/* The two messages do not share a cache line: the device writes one, and we the other. */
+#define RECV_AT		0
+#define SEND_AT		(PAGE_SIZE / 2)
+
+struct ping {
+	struct krping_session *s;
+	struct krping_conn *conn;
+	struct krping_buf *msgs;
+	struct krping_region *source, *sink;	/* at the server, the same pieces */
+	u32 size, piece, pieces;
+	u64 n;					/* pings finished */
+	u64 start;
+	struct krping_pattern pattern;
+	struct krping_chain chain;
+	struct ib_send_wr send;
+	struct ib_sge send_sge;
+	struct ib_rdma_wr rdma;
+	struct krping_advert advert;		/* the server's copy of the latest */
+};
+
+static int ping_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
+		     struct krping_text *why)
+{
+	if (!opts->mem_mode)
+		opts->mem_mode = KRPING_MEM_REG;
+	if (!krping_given(opts->count))
+		opts->count = 0;
+	krping_default(&opts->txdepth, min_t(u32, DEFAULT_DEPTH, limits[KRPING_LIMIT_DEPTH] - 1));
+	return krping_needs_fast_reg(limits, why);
+}
+
+static int post_recv(struct krping_session *s, struct krping_conn *conn, void *arg)
+{
+	struct ping *p = arg;
+	struct ib_sge sge = krping_buf_sge(p->msgs, s->pd, RECV_AT, sizeof(struct krping_advert));
+
+	return krping_post_recv(conn, &conn->rq, 0, &sge, 1);
+}
+
+static struct ping *ping_open(struct krping_session *s)
+{
+	struct krping_plan plan = {
+		.shape = { .send = s->opts.txdepth, .recv = 1, .send_sge = 1, .recv_sge = 1 },
+		.prepare = s->client ? NULL : post_recv,
+	};
+	struct ping *p = krping_alloc(&s->worker, sizeof(*p));
+
+	if (!p)
+		return NULL;
+	p->s = s;
+	p->msgs = krping_buf_alloc(&s->worker, s->path.ib, PAGE_SIZE, KRPING_CONTIGUOUS);
+	if (!p->msgs)
+		return NULL;
+	p->send_sge = krping_buf_sge(p->msgs, s->pd, SEND_AT, sizeof(struct krping_advert));
+	plan.arg = p;
+	p->conn = krping_connect(s, &plan);
+	return p->conn ? p : NULL;
+}
+
+static struct krping_region *alloc_pieces(struct ping *p, unsigned int uses)
+{
+	struct krping_region *pieces = krping_alloc(&p->s->worker, p->pieces * sizeof(*pieces));
+	u32 i;
+
+	for (i = 0; pieces && i < p->pieces; i++)
+		if (krping_region_init(&pieces[i], p->s, min(p->piece, p->size - i * p->piece), uses))
+			return NULL;
+	return pieces;
+}
+
+static int alloc_payload(struct ping *p, u32 size)
+{
+	struct krping_session *s = p->s;
+	u64 cost;
+
+	p->size = size;
+	p->piece = min(size, krping_region_most(&s->opts, s->limits));
+	p->pieces = DIV_ROUND_UP(size, p->piece);
+	cost = size + p->pieces * krping_region_cost(0);
+	if (krping_check_memory(&s->worker, s->client ? 2 * cost : cost))
+		return krping_error(&s->worker);
+	if (s->client) {
+		p->source = alloc_pieces(p, KRPING_PEER_READS);
+		p->sink = alloc_pieces(p, KRPING_PEER_WRITES);
+	} else {
+		p->sink = alloc_pieces(p, KRPING_OUR_SINK | KRPING_OUR_SOURCE);
+		p->source = p->sink;
+	}
+	return krping_error(&s->worker);
+}
+
+static void begin_ping(struct ping *p)
+{
+	p->pattern = krping_ping_pattern(p->s->opts.seed, p->n, p->size, p->s->old_peer);
+}
+
+static void end_ping(struct ping *p)
+{
+	p->n++;
+	p->s->figures.iters++;
+	p->s->figures.bytes += p->size;
+}
+
+static void start_clock(struct ping *p)
+{
+	p->s->figures.valid = true;
+	p->start = ktime_get_ns();
+}
+
+static void stop_clock(struct ping *p)
+{
+	p->s->figures.elapsed_ns = ktime_get_ns() - p->start;
+}
+
+static void prepare_piece(struct ping *p, struct krping_region *region, u32 i, bool spoil)
+{
+	krping_region_move(region, krping_mix(p->pattern.key, region->uses + ((u64)i << 8)));
+	if (!spoil || p->s->opts.validate || p->s->client)
+		krping_region_fill(region, &p->pattern, (size_t)i * p->piece, spoil);
+}
+
+static int check_piece(struct ping *p, struct krping_region *region, u32 i, const char *name)
+{
+	if (!p->s->opts.validate)
+		return 0;
+	return krping_region_check(region, &p->pattern, (size_t)i * p->piece, name, p->n);
+}
+
+static void log_payload(struct ping *p)
+{
+	size_t len = min_t(size_t, p->size, KRPING_PING_TEXT);
+	struct krping_region *region = p->sink;
+	char line[4 * KRPING_PING_TEXT + 1];
+	struct krping_text text = krping_text(line, sizeof(line));
+
+	krping_text_escape(&text, krping_buf_take(region->buf, region->offset, len), len);
+	krping_buf_give(region->buf, region->offset, len);
+	krping_log("%sping data (%uB max): |%s|", p->s->client ? "" : "server ", KRPING_PING_TEXT,
+		   line);
+}
+
+/* Post the chain, ending in our 16-byte message. */
+static int post_message(struct ping *p, enum ib_wr_opcode opcode, u32 invalidate)
+{
+	struct ib_send_wr *first;
+
+	p->send = (struct ib_send_wr) {
+		.opcode			= opcode,
+		.send_flags		= IB_SEND_SIGNALED,
+		.sg_list		= &p->send_sge,
+		.num_sge		= 1,
+		.ex.invalidate_rkey	= invalidate,
+	};
+	krping_chain_add(&p->chain, &p->send);
+	first = p->chain.first;
+	p->chain.first = NULL;
+	krping_count(p->s, KRPING_SENDS, sizeof(struct krping_advert), 1);
+	return krping_post(p->conn, first);
+}
+
+static bool exchanged(struct ping *p)
+{
+	return krping_idle(&p->conn->rq) && krping_idle(&p->conn->sq);
+}
+
+static int take_message(struct ping *p, const char *what)
+{
+	u32 len = p->conn->rq.slots[0].byte_len;
+
+	if (len != sizeof(struct krping_advert))
+		return krping_fail(&p->s->worker, -EPROTO, "%s has %u bytes instead of %zu", what, len,
+				   sizeof(struct krping_advert));
+	krping_count(p->s, KRPING_RECVS, len, 1);
+	return 0;
+}
+
+/* An old server invalidates or not as its own command says. */
+static int check_invalidation(struct ping *p, struct krping_region *region)
+{
+	const struct krping_slot *slot = &p->conn->rq.slots[0];
+	struct krping_session *s = p->s;
+	bool invalidated = slot->wc_flags & IB_WC_WITH_INVALIDATE;
+
+	if (invalidated && slot->invalidated != region->rkey)
+		return krping_fail(&s->worker, -EIO, "the go-ahead invalidated key %#x, not the advertised %#x",
+				   slot->invalidated, region->rkey);
+	if (!s->old_peer && invalidated != s->opts.server_inv)
+		return krping_fail(&s->worker, -EIO, "the go-ahead's completion %s IB_WC_WITH_INVALIDATE",
+				   invalidated ? "wrongly has" : "lacks");
+	if (invalidated)
+		krping_region_invalidated(region);
+	return 0;
+}
+
+/* Let the server at @region, and wait until it says that it has finished. */
+static int offer(struct ping *p, struct krping_region *region, const char *what)
+{
+	struct krping_session *s = p->s;
+	struct krping_advert *advert;
+	int err;
+
+	err = post_recv(s, p->conn, p) ?: krping_region_open(region, region->uses, &p->chain);
+	if (err)
+		return err;
+	advert = (void *)krping_buf_take(p->msgs, SEND_AT, sizeof(*advert));
+	advert->addr = cpu_to_be64(region->sge.addr);
+	advert->rkey = cpu_to_be32(region->rkey);
+	advert->len = cpu_to_be32(region->len);
+	krping_buf_give(p->msgs, SEND_AT, sizeof(*advert));
+
+	err = post_message(p, IB_WR_SEND, 0) ?: krping_wait(&s->worker, exchanged(p), what) ?:
+	      take_message(p, "the go-ahead") ?: check_invalidation(p, region);
+	/* This goes out ahead of the next advertisement. */
+	krping_region_close(region, &p->chain);
+	return err;
+}
+
+static int ping_once(struct ping *p)
+{
+	int err = 0;
+	u32 i;
+
+	begin_ping(p);
+	for (i = 0; i < p->pieces && !err; i++) {
+		prepare_piece(p, &p->source[i], i, false);
+		err = offer(p, &p->source[i], "the server's go-ahead after its READ") ?:
+		      check_piece(p, &p->source[i], i, "the client's source");
+	}
+	for (i = 0; i < p->pieces && !err; i++) {
+		prepare_piece(p, &p->sink[i], i, true);
+		err = offer(p, &p->sink[i], "the server's go-ahead after its WRITE") ?:
+		      check_piece(p, &p->sink[i], i, "the data that the server wrote back");
+	}
+	if (err)
+		return err;
+	if (p->s->opts.verbose)
+		log_payload(p);
+	end_ping(p);
+	return 0;
+}
+
+static bool more_pings(struct ping *p)
+{
+	const struct krping_opts *opts = &p->s->opts;
+
+	if (opts->count && p->s->figures.iters == opts->count)
+		return false;
+	return !krping_given(opts->duration) || !p->s->figures.iters ||
+	       ktime_get_ns() - p->start < opts->duration * NSEC_PER_MSEC;
+}
+
+static int compare_counts(struct ping *p)
+{
+	u64 theirs;
+	int err = krping_exchange(p->s, &p->n, &theirs, 1, "the peer's count of pings");
+
+	if (err || theirs == p->n)
+		return err;
+	return krping_fail(&p->s->worker, -EIO, "this end counted %llu pings and its peer %llu",
+			   p->n, theirs);
+}
+
+static int ping_client(struct krping_session *s)
+{
+	u32 size = krping_size(&s->opts), most = krping_region_most(&s->opts, s->limits);
+	struct ping *p;
+	int err;
+
+	if (s->old_peer && size > most)
+		return krping_fail(&s->worker, -EINVAL,
+				   "an old server needs the payload under one key; use size=%u or less",
+				   most);
+	p = ping_open(s);
+	if (!p || alloc_payload(p, size))
+		return krping_error(&s->worker);
+	/* An old server sees all the sizes of a sweep as one run. */
+	p->n = s->old_peer ? p->conn->rq.done / 2 : 0;
+	/* Keep the server's allocations off the clock. */
+	err = s->old_peer ? 0 : krping_sync(s, "the server's buffers");
+	start_clock(p);
+	while (!err && more_pings(p))
+		err = ping_once(p);
+	stop_clock(p);
+	return err || s->old_peer ? err : compare_counts(p);
+}
+
+/* Copy the advertisement that has come, and be ready for the next. */
+static int take_advert(struct ping *p)
+{
+	memcpy(&p->advert, krping_buf_take(p->msgs, RECV_AT, sizeof(p->advert)), sizeof(p->advert));
+	krping_buf_give(p->msgs, RECV_AT, sizeof(p->advert));
+	return take_message(p, "the advertisement") ?: post_recv(p->s, p->conn, p);
+}
+
+static int await_advert(struct ping *p, const char *what)
+{
+	return krping_wait(&p->s->worker, exchanged(p), what) ?: take_advert(p);
+}
+
+/* Chain the transfer of piece @i. An old client advertises all the pieces at once. */
+static int add_transfer(struct ping *p, u32 i, enum ib_wr_opcode opcode)
+{
+	bool write = opcode == IB_WR_RDMA_WRITE;
+	struct krping_region *region = &p->sink[i];
+	u64 skip = p->s->old_peer ? (u64)i * p->piece : 0;
+	u32 len = be32_to_cpu(p->advert.len);
+	int err;
+
+	if (p->s->old_peer ? len < p->size : len != region->len)
+		return krping_fail(&p->s->worker, -EPROTO, "the client advertised %u bytes, not %u", len,
+				   p->s->old_peer ? p->size : region->len);
+	err = krping_region_open(region, write ? KRPING_OUR_SOURCE : KRPING_OUR_SINK, &p->chain);
+	p->rdma = (struct ib_rdma_wr) {
+		.wr		= { .opcode = opcode, .sg_list = &region->sge, .num_sge = 1 },
+		.remote_addr	= be64_to_cpu(p->advert.addr) + skip,
+		.rkey		= be32_to_cpu(p->advert.rkey),
+	};
+	krping_chain_add(&p->chain, &p->rdma.wr);
+	krping_count(p->s, write ? KRPING_WRITES : KRPING_READS, region->len, 1);
+	return err;
+}
+
+static int finish_transfer(struct ping *p, const char *what)
+{
+	struct ib_send_wr *first = p->chain.first;
+
+	p->chain.first = NULL;
+	return krping_post_wait(p->conn, first, what);
+}
+
+static int go_ahead(struct ping *p)
+{
+	if (p->s->opts.server_inv)
+		return post_message(p, IB_WR_SEND_WITH_INV, be32_to_cpu(p->advert.rkey));
+	return post_message(p, IB_WR_SEND, 0);
+}
+
+static int read_piece(struct ping *p, u32 i)
+{
+	bool invalidate = p->s->opts.read_inv;
+	struct krping_region *region = &p->sink[i];
+	int err = 0;
+
+	if (i && !p->s->old_peer)
+		err = go_ahead(p) ?: await_advert(p, "the next piece of the client's source");
+	if (err)
+		return err;
+	prepare_piece(p, region, i, true);
+	err = add_transfer(p, i, invalidate ? IB_WR_RDMA_READ_WITH_INV : IB_WR_RDMA_READ) ?:
+	      finish_transfer(p, "the READ of the client's source");
+	if (invalidate)
+		krping_region_invalidated(region);
+	return err ?: check_piece(p, region, i, "the data that the server read");
+}
+
+/*
+ * The go-ahead follows the WRITE on the wire, so one post takes both. But an old client
+ * may disconnect on seeing it, and a flush must not be mistaken for a finished WRITE.
+ */
+static int write_piece(struct ping *p, u32 i)
+{
+	int err = 0;
+
+	if (!i || !p->s->old_peer)
+		err = go_ahead(p) ?: await_advert(p, "the advertisement of the client's sink");
+	err = err ?: add_transfer(p, i, IB_WR_RDMA_WRITE);
+	if (!err && p->s->old_peer)
+		err = finish_transfer(p, "the WRITE to the client's sink");
+	return err;
+}
+
+static int serve_once(struct ping *p)
+{
+	int err = 0;
+	u32 i;
+
+	begin_ping(p);
+	for (i = 0; i < p->pieces && !err; i++)
+		err = read_piece(p, i);
+	if (!err && p->s->opts.verbose)
+		log_payload(p);
+	for (i = 0; i < p->pieces && !err; i++)
+		err = write_piece(p, i);
+	if (err)
+		return err;
+	if (p->s->old_peer)
+		krping_conn_expect(p->conn, KRPING_MAY_CLOSE);
+	end_ping(p);
+	return go_ahead(p);
+}
+
+/* An old client's advertisement is all that tells us the size. */
+static int fit_old_client(struct ping *p, struct krping_mark mark)
+{
+	u32 size = be32_to_cpu(p->advert.len);
+	struct krping_session *s = p->s;
+
+	krping_conn_expect(p->conn, KRPING_STAYS_UP);
+	if (!size || size > min_t(u32, KRPING_MAX_SIZE, s->limits[KRPING_LIMIT_MSG_BYTES]))
+		return krping_fail(&s->worker, -EPROTO, "the client advertised %u bytes, %s", size,
+				   "which no message on this device can have");
+	if (size == p->size)
+		return 0;
+	krping_release(&s->worker, mark);
+	krping_set_size(&s->opts, size);
+	return alloc_payload(p, size);
+}
+
+/* An old client ends by disconnecting between two pings; ours says so. */
+static bool client_finished(struct ping *p)
+{
+	if (krping_idle(&p->conn->rq))
+		return false;
+	if (p->s->old_peer)
+		return p->conn->expect == KRPING_MAY_CLOSE && krping_conn_broken(p->conn);
+	return krping_ctl_pending(p->s);
+}
+
+static int serve_pings(struct ping *p)
+{
+	struct krping_session *s = p->s;
+	struct krping_mark mark = krping_mark(&s->worker);
+	int err;
+
+	do {
+		err = krping_wait(&s->worker, exchanged(p) || client_finished(p) ||
+				  (krping_idle(&p->conn->rq) && krping_conn_broken(p->conn)),
+				  "the advertisement of the client's source");
+		if (err || client_finished(p))
+			return err;
+		err = take_advert(p) ?: (s->old_peer ? fit_old_client(p, mark) : 0) ?:
+		      serve_once(p);
+	} while (!err);
+	return err;
+}
+
+static int ping_server(struct krping_session *s)
+{
+	struct krping_worker *w = &s->worker;
+	struct ping *p;
+	int err = 0;
+
+	if (s->opts.read_inv && !rdma_cap_read_inv(s->path.ib, s->path.port))
+		return krping_fail(w, -EOPNOTSUPP, "read_inv: the transport of %s has no READ_WITH_INV",
+				   s->path.dev.name);
+	p = ping_open(s);
+	if (!p)
+		return krping_error(w);
+	if (s->old_peer)
+		krping_set_size(&s->opts, 0);
+	else
+		err = alloc_payload(p, krping_size(&s->opts)) ?: krping_sync(s, "the client's buffers");
+	if (err)
+		return err;
+	start_clock(p);
+	err = serve_pings(p);
+	stop_clock(p);
+	if (err || s->old_peer)
+		return err;
+	return krping_wait(w, krping_idle(&p->conn->sq), "the last go-ahead to complete") ?:
+	       compare_counts(p);
+}
+
+const struct krping_mode krping_ping = {
+	.name		= "ping",
+	.options	= "size count duration validate verbose seed mem_mode server_inv read_inv local_dma_lkey txdepth",
+	.old_peer	= true,
+	.size		= 64,
+	.tune		= ping_tune,
+	.client		= ping_client,
+	.server		= ping_server,
+};
