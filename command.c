@@ -9,7 +9,7 @@
 #include "core/run.h"
 
 struct command {
-	struct krping_opts opts, trial;
+	struct krping_opts opts;
 	const struct krping_mode *mode;
 	char why[KRPING_LINE_LEN];
 	char line[];
@@ -50,8 +50,7 @@ static int parse(struct command *cmd, const char *line, size_t len, struct krpin
 	/* A server's test is its client's to choose, and the client's options are harmless. */
 	if (cmd->opts.verb == KRPING_SERVER)
 		return 0;
-	cmd->trial = cmd->opts;
-	return krping_mode_check(cmd->mode, &cmd->trial, why);
+	return krping_mode_check(cmd->mode, &cmd->opts, why);
 }
 
 static void help(struct command *cmd)

@@ -70,6 +70,8 @@ static const struct option options[] = {
 	{ "count", "iterations per size, 0 for no end", SENT | PER_TEST,
 	  NUMBER(count, 0, MAX_COUNT) },
 	{ "duration", "time per size", SENT | PER_TEST, TIME(duration, 1, 100000 * HOUR) },
+	{ "warmup", "iterations before the clock starts", SENT | PER_TEST,
+	  NUMBER(warmup, 0, U32_MAX - 1) },
 	{ "validate", "check every byte moved", SENT | EITHER | PER_TEST, FLAG(validate) },
 	{ "verbose", "log each ping's payload", PER_TEST, FLAG(verbose) },
 	{ "seed", "fixes patterns and random choices", SENT | PER_TEST,
@@ -84,8 +86,27 @@ static const struct option options[] = {
 	  FLAG(local_dma_lkey) },
 
 	{ "txdepth", "send queue depth", SENT | PER_TEST, NUMBER(txdepth, 1, KRPING_MAX_DEPTH) },
+	{ "rxdepth", "receive queue depth", SENT | PER_TEST, NUMBER(rxdepth, 1, KRPING_MAX_DEPTH) },
+	{ "batch", "requests in one post", SENT | PER_TEST, NUMBER(batch, 1, KRPING_MAX_DEPTH) },
+	{ "signal", "every Nth request is signalled", SENT | PER_TEST,
+	  NUMBER(signal, 1, KRPING_MAX_DEPTH) },
+	{ "inline", "the longest message to send inline", SENT | PER_TEST,
+	  RANGE(max_inline, number, KRPING_BYTES, 0, SZ_64K) },
+	{ "sge", "segments in a request", SENT | PER_TEST | STRICT, NUMBER(sge, 1, KRPING_MAX_SGE) },
+	{ "offset", "where in its page a buffer starts", SENT | PER_TEST,
+	  RANGE(offset, number, KRPING_BYTES, 0, SZ_4K - 1) },
 	{ "poll", "busy-poll for completions", 0, FLAG(poll) },
 	{ "cq", "completion context", 0, KEYWORD(cq, cq_modes) },
+
+	{ "qps", "connections for each thread", SENT | PER_TEST | STRICT,
+	  NUMBER(qps, 1, KRPING_MAX_QPS) },
+	{ "threads", "threads at each end", SENT | PER_TEST | STRICT,
+	  NUMBER(threads, 1, KRPING_MAX_THREADS) },
+	{ "cpu", "where the threads run", 0, RANGE(cpu, ranges, KRPING_PLAIN, 0, U16_MAX) },
+	{ "duplex", "both directions at once", SENT | PER_TEST, FLAG(duplex) },
+	{ "reverse", "the server initiates", SENT | PER_TEST | STRICT, FLAG(reverse) },
+	{ "srq", "use a shared receive queue", SENT | PER_TEST | STRICT, FLAG(srq) },
+	{ "imm", "send immediate data", SENT | PER_TEST | STRICT, FLAG(imm) },
 
 	{ "reads", "outstanding READs and atomics", SENT, NUMBER(reads, 1, U8_MAX) },
 	{ "retry", "transport retries", SENT, NUMBER(retry, 0, 7) },
@@ -340,6 +361,12 @@ static bool listed(const char *list, const char *name)
 	return false;
 }
 
+/* Every test runs on one thread, one connection and one segment if it knows no others. */
+static bool is_one(const struct krping_opts *opts, const struct option *opt)
+{
+	return opt->value.type == &krping_type_number && *(u32 *)field(opts, opt) == 1;
+}
+
 /*
  * Drop the options that are not among those @used by the test, so that a record
  * never names one that had no effect.
@@ -351,7 +378,7 @@ int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krpi
 	for (opt = options; opt->name; opt++) {
 		if (!(opt->flags & PER_TEST) || !is_set(opts, opt) || listed(used, opt->name))
 			continue;
-		if (opt->flags & STRICT) {
+		if ((opt->flags & STRICT) && !is_one(opts, opt)) {
 			krping_text_add(why, "\"%s\" does not apply to test=%s, which takes: %s",
 					opt->name, opts->test, used);
 			return -EINVAL;

@@ -29,6 +29,8 @@ MODULE_PARM_DESC(allow_global_rkey, "Let mem_mode=dma give the peer a key to all
 
 static const struct krping_mode * const modes[] = {
 	&krping_ping,
+	&krping_send_lat, &krping_write_lat, &krping_read_lat, &krping_atomic_lat,
+	&krping_send_bw, &krping_write_bw, &krping_read_bw, &krping_atomic_bw,
 	NULL
 };
 

@@ -28,6 +28,7 @@
 
 /* A number that the command left out has all bits set; a keyword is 0. */
 #define krping_given(field)	((field) != (typeof(field))~0ULL)
+#define krping_unset(field)	((field) = (typeof(field))~0ULL)
 
 enum krping_verb {
 	KRPING_NOTHING,		/* a blank line or a comment */
@@ -67,13 +68,16 @@ struct krping_opts {
 	char dev[KRPING_WORD_LEN];
 	u32 port, tos, reads, retry, rnr_retry, ack_timeout;
 	u32 wait, timeout, cq;
+	struct krping_list cpu;		/* first and last of each range */
 	bool background, verbose, poll;
 
 	char test[KRPING_WORD_LEN];
 	struct krping_list size;
 	u64 count, duration, seed;
-	u32 mem_mode, txdepth;
+	u32 warmup, mem_mode;
+	u32 txdepth, rxdepth, batch, signal, max_inline, sge, offset, qps, threads;
 	bool validate, server_inv, read_inv, local_dma_lkey;
+	bool duplex, reverse, srq, imm;
 };
 
 static inline void krping_default(u32 *field, u32 value)

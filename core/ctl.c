@@ -400,3 +400,10 @@ int krping_exchange(struct krping_session *s, const u64 *mine, u64 *theirs, size
 	} while (!err && at < n);
 	return err;
 }
+
+/* As krping_sync(), for an end that only waits: any sign of life is enough. */
+int krping_await_peer(struct krping_session *s, const char *what)
+{
+	return krping_send_words(s, KRPING_MSG_TEST, NULL, 0) ?:
+	       krping_recv_words(s, KRPING_MSG_TEST, NULL, 0, KRPING_WAIT_FOREVER, what);
+}

@@ -48,7 +48,7 @@ int krping_mode_check(const struct krping_mode *mode, struct krping_opts *opts,
 	strscpy_pad(opts->test, mode->name, sizeof(opts->test));
 	if (krping_opts_restrict(opts, mode->options, why))
 		return -EINVAL;
-	return mode->check ? mode->check(opts, why) : 0;
+	return mode->check ? mode->check(mode, opts, why) : 0;
 }
 
 int krping_within(const char *option, u32 value, u32 limit, struct krping_text *why)

@@ -2,6 +2,8 @@
 #ifndef KRPING_CORE_MODE_H
 #define KRPING_CORE_MODE_H
 
+#include <linux/string.h>
+
 #include "krping.h"
 
 struct krping_session;
@@ -25,7 +27,8 @@ struct krping_mode {
 	const char *options;
 	bool old_peer;
 	u32 size;
-	int (*check)(const struct krping_opts *opts, struct krping_text *why);
+	int (*check)(const struct krping_mode *mode, struct krping_opts *opts,
+		     struct krping_text *why);
 	int (*tune)(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		    struct krping_text *why);
 	int (*client)(struct krping_session *s);

@@ -90,6 +90,10 @@ int krping_cq_poll(struct krping_cq *cq);
 bool krping_cq_arm(struct krping_cq *cq);
 int krping_cq_blame(struct krping_cq *cq, const char *waiting_for);
 
+/* srq.c */
+struct krping_queue *krping_srq_create(struct krping_worker *w, struct ib_pd *pd,
+				       struct krping_cq *cq, u32 depth, u32 sge);
+
 /* queue.c */
 u32 krping_send_slots(u32 depth);
 void krping_queue_init(struct krping_queue *queue, struct krping_cq *cq, bool recv, u32 depth);

@@ -66,6 +66,7 @@ static int start_session(struct krping_run *run, struct krping_conn *request)
 {
 	struct krping_session *s = krping_session_new(run, request);
 	struct krping_worker *w = &run->worker;
+	u32 nth = request && run->client;
 	int err;
 
 	if (!s) {
@@ -79,7 +80,8 @@ static int start_session(struct krping_run *run, struct krping_conn *request)
 	mutex_unlock(&run->lock);
 	if (!request)
 		run->client = s;
-	err = krping_worker_start(&s->worker, w, krping_session_main, -1,
+	err = krping_worker_start(&s->worker, w, krping_session_main,
+				  krping_nth_cpu(&run->opts.cpu, nth),
 				  request ? "server" : "client");
 	if (err) {
 		krping_session_report(s, &s->fault.cause);
@@ -216,7 +218,7 @@ void krping_run_conclude(struct krping_run *run)
 static int begin(struct krping_run *run)
 {
 	u32 verb = run->opts.verb;
-	int err = krping_resolve_addresses(run);
+	int err = krping_check_cpus(&run->worker, &run->opts.cpu) ?: krping_resolve_addresses(run);
 
 	if (!err && verb != KRPING_CLIENT)
 		err = krping_listen(run);

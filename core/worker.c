@@ -66,10 +66,34 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 				   "cannot start a thread: %pe", task);
 	}
 	if (cpu >= 0)
-		kthread_bind(task, cpu);
+		set_cpus_allowed_ptr(task, cpumask_of(cpu));
 	w->task = get_task_struct(task);
 	wake_up_process(task);
 	return 0;
+}
+
+int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus)
+{
+	u32 i, cpu;
+
+	for (i = 0; i < cpus->n; i += 2)
+		for (cpu = cpus->v[i]; cpu <= cpus->v[i + 1]; cpu++)
+			if (cpu >= nr_cpu_ids || !cpu_online(cpu))
+				return krping_fail(w, -EINVAL, "\"cpu=%u\" is not online; these are: %*pbl",
+						   cpu, cpumask_pr_args(cpu_online_mask));
+	return 0;
+}
+
+/* The CPU for thread number @n, going round the list; -1 if it is empty. */
+int krping_nth_cpu(const struct krping_list *cpus, u32 n)
+{
+	u32 i;
+
+	if (!cpus->n)
+		return -1;
+	for (i = 0; n > cpus->v[i + 1] - cpus->v[i]; i = (i + 2) % cpus->n)
+		n -= cpus->v[i + 1] - cpus->v[i] + 1;
+	return cpus->v[i] + n;
 }
 
 /* Safe to repeat, and for a worker that never started. */

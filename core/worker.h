@@ -57,6 +57,8 @@ struct krping_worker {
 void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u32 timeout_ms);
 int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 			void (*fn)(struct krping_worker *w), int cpu, const char *job);
+int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus);
+int krping_nth_cpu(const struct krping_list *cpus, u32 n);
 void krping_worker_join(struct krping_worker *w);
 void krping_interrupt(struct krping_worker *w);
 int krping_call_blocking(struct krping_worker *w, int (*call)(void *arg), void *arg);

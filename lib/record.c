@@ -95,6 +95,21 @@ static void add_figures(const struct krping_record *record, struct krping_text *
 	number(out, "msgs_per_s", krping_per_second(figures->iters, figures->elapsed_ns));
 }
 
+static void json_latency(const struct krping_figures *figures, struct krping_text *out)
+{
+	static const char * const names[KRPING_LATS] = {
+		"min", "p50", "p99", "p999", "max", "mean", "stddev"
+	};
+	int i;
+
+	if (!figures->has_lat)
+		return;
+	for (i = 0; i < KRPING_LATS; i++)
+		krping_text_add(out, "%s\"%s\":%llu", i ? "," : ",\"lat_ns\":{", names[i],
+				figures->lat_ns[i]);
+	krping_text_add(out, "}");
+}
+
 void krping_record_json(const struct krping_record *record, struct krping_text *out)
 {
 	krping_text_add(out, "{\"schema\":%d", KRPING_SCHEMA);
@@ -105,7 +120,7 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	json_string(out, "test", record->test);
 	json_string(out, "verdict", verdicts[krping_verdict(record->err)]);
 	if (record->err) {
-		json_string(out, "errno", krping_errname(record->err));
+		json_string(out, "errno", krping_errname(record->err) ?: "EIO");
 		json_string(out, "reason", record->reason);
 		json_string(out, "wc_status", record->wc_status);
 		if (record->wc_status)
@@ -120,6 +135,7 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	json_string(out, "local", record->local);
 	json_string(out, "peer", record->peer);
 	add_figures(record, out, json_number);
+	json_latency(&record->figures, out);
 	json_string(out, "options", record->options);
 	krping_text_add(out, "}");
 }
@@ -137,8 +153,12 @@ void krping_record_line(const struct krping_record *record, struct krping_text *
 	line_string(out, "device", record->device);
 	line_string(out, "peer", record->peer);
 	add_figures(record, out, line_number);
+	if (record->figures.has_lat) {
+		line_number(out, "lat_p50_ns", record->figures.lat_ns[KRPING_LAT_P50]);
+		line_number(out, "lat_p99_ns", record->figures.lat_ns[KRPING_LAT_P99]);
+	}
 	if (record->err)
-		line_string(out, "errno", krping_errname(record->err));
+		line_string(out, "errno", krping_errname(record->err) ?: "EIO");
 	if (verdict == KRPING_FAIL)
 		return;
 	if (record->err)

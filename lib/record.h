@@ -17,12 +17,25 @@ enum krping_verdict {
 	KRPING_STOPPED,
 };
 
+enum krping_lat {
+	KRPING_LAT_MIN,
+	KRPING_LAT_P50,
+	KRPING_LAT_P99,
+	KRPING_LAT_P999,
+	KRPING_LAT_MAX,
+	KRPING_LAT_MEAN,
+	KRPING_LAT_STDDEV,
+	KRPING_LATS,
+};
+
 /* What a test measured. */
 struct krping_figures {
 	bool valid;
 	u64 iters;
 	u64 bytes;
 	u64 elapsed_ns;
+	bool has_lat;
+	u64 lat_ns[KRPING_LATS];
 };
 
 /* A string that is NULL, or a size that is 0, does not apply and is left out. */

@@ -164,6 +164,49 @@ const struct krping_type krping_type_sizes = {
 	.describe	= sizes_describe,
 };
 
+static bool ranges_parse(const struct krping_value *value, char *text, void *field)
+{
+	struct krping_list *list = field;
+	u64 first, last;
+	char *item;
+
+	memset(list, 0, sizeof(*list));
+	while ((item = strsep(&text, ":"))) {
+		char *from = strsep(&item, "-");
+
+		if (list->n == KRPING_MAX_LIST || !parse_in_range(value, from, &first) ||
+		    !parse_in_range(value, item ?: from, &last) || last < first)
+			return false;
+		list->v[list->n++] = first;
+		list->v[list->n++] = last;
+	}
+	return true;
+}
+
+static void ranges_format(const struct krping_value *value, const void *field,
+			  struct krping_text *out)
+{
+	const struct krping_list *list = field;
+	u32 i;
+
+	for (i = 0; i < list->n; i += 2) {
+		krping_text_add(out, i ? ":%u" : "%u", list->v[i]);
+		if (list->v[i + 1] != list->v[i])
+			krping_text_add(out, "-%u", list->v[i + 1]);
+	}
+}
+
+static void ranges_describe(const struct krping_value *value, struct krping_text *out)
+{
+	krping_text_add(out, "up to %u numbers and rising ranges, such as 0-3:8", KRPING_MAX_LIST / 2);
+}
+
+const struct krping_type krping_type_ranges = {
+	.parse		= ranges_parse,
+	.format		= ranges_format,
+	.describe	= ranges_describe,
+};
+
 static bool string_store(const struct krping_value *value, const char *text, void *field)
 {
 	return strscpy_pad(field, text, value->size) > 0;

@@ -26,4 +26,9 @@ static inline u64 div64_u64_rem(u64 n, u64 by, u64 *rest)
 	return n / by;
 }
 
+static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 by)
+{
+	return (unsigned __int128)a * b / by;
+}
+
 #endif

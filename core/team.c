@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A timed test on several threads: warm-up, a common start, and totals for both ends. */
+#include "core/own.h"
+#include "core/run.h"
+#include "core/team.h"
+#include "core/wait.h"
+
+#define DEFAULT_DURATION_MS	2000
+
+enum { SHARED_ITERS, SHARED_ELAPSED, SHARED_HAS_LAT, SHARED_LAT };
+
+void krping_team_defaults(struct krping_opts *opts, u32 warmup)
+{
+	if (!krping_given(opts->count) && !krping_given(opts->duration))
+		opts->duration = DEFAULT_DURATION_MS;
+	krping_default(&opts->warmup, warmup);
+	krping_default(&opts->threads, 1);
+	krping_default(&opts->qps, 1);
+}
+
+int krping_team_check(const struct krping_opts *opts, struct krping_text *why)
+{
+	if (!krping_given(opts->threads) || !krping_given(opts->qps) ||
+	    opts->threads * opts->qps <= KRPING_MAX_QPS)
+		return 0;
+	krping_text_add(why, "\"threads=%u,qps=%u\" is past the limit of %u queue pairs in a run",
+			opts->threads, opts->qps, KRPING_MAX_QPS);
+	return -EINVAL;
+}
+
+/* The caller gives each lane a completion queue. */
+struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, bool samples)
+{
+	struct krping_team *team = krping_alloc(&s->worker, struct_size(team, lanes, nr_lanes));
+	u32 i;
+
+	for (i = 0; team && i < nr_lanes; i++) {
+		struct krping_lane *lane = &team->lanes[i];
+
+		krping_worker_init(&lane->worker, &s->fault, s->opts.timeout);
+		lane->worker.pulse = &s->pulse;
+		lane->team = team;
+		if (samples)
+			lane->hist = krping_alloc(&s->worker, sizeof(*lane->hist));
+	}
+	if (krping_error(&s->worker))
+		return NULL;
+	team->s = s;
+	team->nr_lanes = nr_lanes;
+	return team;
+}
+
+void krping_lane_driven(struct krping_lane *lane)
+{
+	/* Pairs with all_lanes(). */
+	smp_store_release(&lane->driven, true);
+	krping_kick(&lane->team->s->worker);
+}
+
+static void lane_thread(struct krping_worker *w)
+{
+	struct krping_lane *lane = container_of(w, struct krping_lane, worker);
+	struct krping_team *team = lane->team;
+	int err;
+
+	WRITE_ONCE(lane->ready, true);
+	krping_kick(w->parent);
+	w->poll = false;
+	if (krping_wait_as(w, READ_ONCE(team->go), .what = "the start",
+			   .flags = KRPING_WAIT_FOREVER))
+		return;
+	w->poll = team->s->opts.poll;
+	err = team->fn(lane);
+	if (err)
+		krping_fail(w, -EIO, "a thread of the test ended with %pe", ERR_PTR(err));
+}
+
+enum progress { READY, DRIVEN, DONE };
+
+static bool all_lanes(struct krping_team *team, enum progress progress)
+{
+	struct krping_lane *lane;
+
+	for (lane = team->lanes; lane < team->lanes + team->nr_lanes; lane++) {
+		if (progress == READY && READ_ONCE(lane->ready))
+			continue;
+		/* Pairs with krping_lane_driven(). */
+		if (progress == DRIVEN && smp_load_acquire(&lane->driven))
+			continue;
+		if (!krping_worker_done(&lane->worker))
+			return false;
+	}
+	return true;
+}
+
+/* The lanes have time-outs of their own. */
+static int await_lanes(struct krping_team *team, enum progress progress)
+{
+	struct krping_worker *w = &team->s->worker;
+
+	return krping_wait_as(w, all_lanes(team, progress), .what = "the test's threads",
+			      .flags = KRPING_WAIT_FOREVER) ?: krping_error(w);
+}
+
+static int start_lanes(struct krping_team *team)
+{
+	struct krping_session *s = team->s;
+	/* The two ends of a loopback run share one list of CPUs. */
+	u32 first = !s->client && s->run->opts.verb == KRPING_LOOPBACK ? team->nr_lanes : 0;
+	int err = 0;
+	u32 i;
+
+	team->go = false;
+	for (i = 0; i < team->nr_lanes && !err; i++) {
+		struct krping_lane *lane = &team->lanes[i];
+
+		lane->ready = false;
+		lane->driven = false;
+		krping_cq_lend(lane->cq, &lane->worker);
+		err = krping_worker_start(&lane->worker, &s->worker, lane_thread,
+					  krping_nth_cpu(&s->opts.cpu, first + i), "lane");
+	}
+	return err;
+}
+
+static int run_phase(struct krping_team *team, const struct krping_phase_ops *ops)
+{
+	struct krping_session *s = team->s;
+	int err;
+	u32 i;
+
+	team->fn = ops->lane;
+	err = start_lanes(team) ?: await_lanes(team, READY) ?: krping_sync(s, "the start");
+	WRITE_ONCE(team->go, !err);
+	for (i = 0; i < team->nr_lanes; i++)
+		krping_kick(&team->lanes[i].worker);
+
+	err = err ?: await_lanes(team, DRIVEN) ?: krping_await_peer(s, "the peer to finish");
+	if (!err && ops->settle)
+		err = ops->settle(ops->context);
+	for (i = 0; i < team->nr_lanes; i++)
+		krping_kick(&team->lanes[i].worker);
+	err = err ?: await_lanes(team, DONE);
+
+	for (i = 0; i < team->nr_lanes; i++) {
+		krping_worker_join(&team->lanes[i].worker);
+		krping_cq_lend(team->lanes[i].cq, &s->worker);
+	}
+	return err;
+}
+
+static void add_up(struct krping_team *team, struct krping_figures *figures)
+{
+	u64 start = U64_MAX, end = 0;
+	u32 i;
+
+	for (i = 0; i < team->nr_lanes; i++) {
+		struct krping_lane *lane = &team->lanes[i];
+
+		if (i && lane->hist)
+			krping_hist_merge(team->lanes[0].hist, lane->hist);
+		if (!lane->start)
+			continue;
+		figures->iters += lane->iters;
+		start = min(start, lane->start);
+		end = max(end, lane->end);
+	}
+	figures->valid = end;
+	figures->elapsed_ns = end ? end - start : 0;
+	if (team->lanes[0].hist)
+		krping_hist_summarise(team->lanes[0].hist, figures);
+}
+
+/* An end that has taken no samples of its own reports its peer's. */
+static int share(struct krping_session *s, struct krping_figures *figures)
+{
+	u64 words[SHARED_LAT + KRPING_LATS] = {
+		[SHARED_ITERS]		= figures->iters,
+		[SHARED_ELAPSED]	= figures->elapsed_ns,
+		[SHARED_HAS_LAT]	= figures->has_lat,
+	};
+	int err;
+
+	memcpy(words + SHARED_LAT, figures->lat_ns, sizeof(figures->lat_ns));
+	err = krping_exchange(s, words, words, ARRAY_SIZE(words), "the peer's figures");
+	if (err)
+		return err;
+	figures->valid = true;
+	figures->iters += words[SHARED_ITERS];
+	figures->elapsed_ns = max(figures->elapsed_ns, words[SHARED_ELAPSED]);
+	if (!figures->has_lat) {
+		figures->has_lat = words[SHARED_HAS_LAT];
+		memcpy(figures->lat_ns, words + SHARED_LAT, sizeof(figures->lat_ns));
+	}
+	return 0;
+}
+
+/* Run the warm-up and the test, and set the session's figures however they end. */
+int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops,
+		    u64 bytes_per_iter)
+{
+	struct krping_session *s = team->s;
+	const struct krping_opts *opts = &s->opts;
+	int err = 0;
+	u32 i;
+
+	s->worker.poll = false;
+	team->count = opts->warmup;
+	if (opts->warmup)
+		err = run_phase(team, ops);
+	if (err)
+		return err;
+	for (i = 0; i < team->nr_lanes; i++) {
+		struct krping_lane *lane = &team->lanes[i];
+
+		lane->start = 0;
+		lane->iters = 0;
+		if (lane->hist)
+			memset(lane->hist, 0, sizeof(*lane->hist));
+	}
+
+	team->timed = true;
+	team->count = krping_given(opts->count) ? opts->count : 0;
+	team->duration_ns = krping_given(opts->duration) ? opts->duration * NSEC_PER_MSEC : 0;
+	err = run_phase(team, ops);
+	add_up(team, &s->figures);
+	err = err ?: share(s, &s->figures);
+	s->figures.bytes = s->figures.iters * bytes_per_iter;
+	return err;
+}

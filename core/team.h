@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_CORE_TEAM_H
+#define KRPING_CORE_TEAM_H
+
+#include "core/session.h"
+#include "lib/hist.h"
+
+struct krping_team;
+
+/* One of a test's threads. Its connections all complete on its queue. */
+struct krping_lane {
+	struct krping_worker worker;
+	struct krping_team *team;
+	struct krping_cq *cq;
+	struct krping_hist *hist;	/* NULL for a test that takes no samples */
+	void *context;
+	bool ready, driven;
+	u64 iters;			/* that it has driven to their end */
+	u64 start, end;			/* of the transfers that it drives; 0 if none */
+};
+
+/* The threads of a test, for threads= and cpu=, and the figures that they add up to. */
+struct krping_team {
+	struct krping_session *s;
+	int (*fn)(struct krping_lane *lane);
+	bool go;
+	bool timed;		/* not the warm-up */
+	u64 count;		/* iterations on each connection; 0 for no limit */
+	u64 duration_ns;	/* 0 for no limit */
+	u32 nr_lanes;
+	struct krping_lane lanes[];
+};
+
+/**
+ * struct krping_phase_ops - a test, as its team runs it
+ * @lane: runs in each thread. It calls krping_lane_driven() when it has finished what
+ *	it starts itself, and may go on to answer the peer.
+ * @settle: optional; runs in the session's thread once the lanes of both ends have been
+ *	driven, to tell those that still answer when to stop
+ * @context: for @settle
+ */
+struct krping_phase_ops {
+	int (*lane)(struct krping_lane *lane);
+	int (*settle)(void *context);
+	void *context;
+};
+
+void krping_team_defaults(struct krping_opts *opts, u32 warmup);
+int krping_team_check(const struct krping_opts *opts, struct krping_text *why);
+struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, bool samples);
+int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops,
+		    u64 bytes_per_iter);
+void krping_lane_driven(struct krping_lane *lane);
+
+/* Whether a lane that has done @n iterations on each connection by @now is to stop. */
+static inline bool krping_lane_over(const struct krping_lane *lane, u64 n, u64 now)
+{
+	const struct krping_team *team = lane->team;
+
+	return (team->count && n >= team->count) ||
+	       (team->duration_ns && now - lane->start >= team->duration_ns);
+}
+
+#endif

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Percentiles and deviation from a histogram. Minimum, maximum and mean are exact. */
+#include <linux/math.h>
+#include <linux/math64.h>
+
+#include "lib/hist.h"
+
+void krping_hist_merge(struct krping_hist *into, const struct krping_hist *from)
+{
+	unsigned int i;
+
+	if (!from->samples)
+		return;
+	into->min = into->samples ? min(into->min, from->min) : from->min;
+	into->max = max(into->max, from->max);
+	into->samples += from->samples;
+	into->sum += from->sum;
+	for (i = 0; i < KRPING_HIST_BUCKETS; i++)
+		into->buckets[i] += from->buckets[i];
+}
+
+static u64 middle(const struct krping_hist *hist, unsigned int bucket)
+{
+	unsigned int shift = max(bucket >> KRPING_HIST_FINE, 1U) - 1;
+	u64 start = (u64)(bucket - (shift << KRPING_HIST_FINE)) << shift;
+
+	return min(max(start + (1ULL << shift) / 2, hist->min), hist->max);
+}
+
+/* The least value that all but one in @part of the samples are within. */
+static u64 percentile(const struct krping_hist *hist, u32 part)
+{
+	u64 rank = hist->samples - div_u64(hist->samples, part), seen = 0;
+	unsigned int i;
+
+	for (i = 0; i < KRPING_HIST_BUCKETS - 1; i++) {
+		seen += hist->buckets[i];
+		if (seen >= rank)
+			break;
+	}
+	return middle(hist, i);
+}
+
+static u64 deviation(const struct krping_hist *hist, u64 mean)
+{
+	/* Scale the distances so that their squares fit. */
+	unsigned int shift = max(fls64(hist->max - hist->min) - 31, 0), i;
+	u64 variance = 0;
+
+	for (i = 0; i < KRPING_HIST_BUCKETS; i++) {
+		u64 value = middle(hist, i);
+		u64 distance = (value > mean ? value - mean : mean - value) >> shift;
+
+		if (hist->buckets[i])
+			variance += mul_u64_u64_div_u64(distance * distance, hist->buckets[i],
+							hist->samples);
+	}
+	return (u64)int_sqrt64(variance) << shift;
+}
+
+void krping_hist_summarise(const struct krping_hist *hist, struct krping_figures *figures)
+{
+	u64 *lat = figures->lat_ns;
+
+	figures->has_lat = hist->samples;
+	if (!hist->samples)
+		return;
+	lat[KRPING_LAT_MIN] = hist->min;
+	lat[KRPING_LAT_P50] = percentile(hist, 2);
+	lat[KRPING_LAT_P99] = percentile(hist, 100);
+	lat[KRPING_LAT_P999] = percentile(hist, 1000);
+	lat[KRPING_LAT_MAX] = hist->max;
+	lat[KRPING_LAT_MEAN] = div64_u64(hist->sum, hist->samples);
+	lat[KRPING_LAT_STDDEV] = deviation(hist, lat[KRPING_LAT_MEAN]);
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* One connection on the clock: posting, completions, arrivals and credits. */
+#include "modes/perf/perf.h"
+
+#define NOTE_SOURCE	0
+#define NOTE_SINK	1
+
+static const u8 counter_of[] = {
+	[PERF_SEND]	= KRPING_SENDS,
+	[PERF_WRITE]	= KRPING_WRITES,
+	[PERF_READ]	= KRPING_READS,
+	[PERF_ATOMIC]	= KRPING_READS,
+};
+
+/* Cut @len bytes at @addr into at most @most segments, and return how many. */
+static int segment(struct ib_sge *sge, u32 most, u64 addr, u32 len, u32 lkey)
+{
+	u32 n, i;
+
+	if (likely(most == 1)) {
+		*sge = (struct ib_sge){ addr, len, lkey };
+		return 1;
+	}
+	n = min(most, len);
+	for (i = 0; i < n; i++) {
+		sge[i] = (struct ib_sge){ addr, len / (n - i), lkey };
+		addr += sge[i].length;
+		len -= sge[i].length;
+	}
+	return n;
+}
+
+static struct ib_sge note_sge(const struct perf *perf, u32 cell, u32 len)
+{
+	return (struct ib_sge){ perf->note.cells[cell].addr, len, perf->note.cells[cell].key };
+}
+
+static void make_ready(struct perf_flow *flow)
+{
+	if (list_empty(&flow->ready))
+		list_add_tail(&flow->ready, &flow->lane->ready);
+}
+
+static u32 inbox_cell(const struct perf_inbox *inbox, u32 buffer)
+{
+	return likely(inbox->area.nr_cells <= 1) ? 0 : buffer % inbox->area.nr_cells;
+}
+
+int perf_post_recv(struct perf_inbox *inbox, struct krping_conn *conn, u32 buffer)
+{
+	struct perf *perf = inbox->lane->perf;
+	struct ib_sge *sge = inbox->lane->recv_sges;
+	const struct krping_cell *cell;
+	int n = 1;
+
+	if (inbox->area.nr_cells) {
+		cell = &inbox->area.cells[inbox_cell(inbox, buffer)];
+		n = segment(sge, perf->sge, cell->addr, perf->plan.piece, cell->key);
+	} else {
+		*sge = note_sge(perf, NOTE_SINK, perf->note.len);
+	}
+	return krping_post_recv(conn, inbox->rq, buffer, sge, n);
+}
+
+/* Compare the pointer rather than follow it: it is the driver's word. */
+static struct perf_flow *find_flow(struct perf_inbox *inbox, const struct ib_wc *wc)
+{
+	struct perf_lane *lane = inbox->lane;
+	u32 i;
+
+	if (likely(inbox->flow->conn->qp == wc->qp))
+		return inbox->flow;
+	for (i = 0; inbox->rq->srq && i < lane->perf->qps; i++) {
+		if (++inbox->flow == lane->flows + lane->perf->qps)
+			inbox->flow = lane->flows;
+		if (inbox->flow->conn->qp == wc->qp)
+			return inbox->flow;
+	}
+	krping_fail(perf_worker(inbox->flow), -EIO, "a receive's completion names a wrong queue pair");
+	return NULL;
+}
+
+/* What costs nothing to check is checked without validate too. */
+static void check_arrival(struct perf_flow *flow, const struct ib_wc *wc, u32 len)
+{
+	const struct perf_plan *plan = &flow->perf->plan;
+	bool imm = wc->wc_flags & IB_WC_WITH_IMM;
+	u64 n = flow->arrived.n;
+
+	if (unlikely(!perf_is_target(flow) || wc->byte_len != (plan->marks ? 1 : len)))
+		krping_fail(perf_worker(flow), -EBADMSG, "message %llu arrived with %u bytes, not %u", n,
+			    wc->byte_len, !perf_is_target(flow) ? 0 : plan->marks ? 1 : len);
+	else if (unlikely(imm != flow->perf->s->opts.imm))
+		krping_fail(perf_worker(flow), -EBADMSG, "message %llu arrived %s immediate data", n,
+			    imm ? "with" : "without its");
+	else if (unlikely(imm && be32_to_cpu(wc->ex.imm_data) != (u32)n))
+		krping_fail(perf_worker(flow), -EBADMSG,
+			    "immediate data mismatch at iteration %llu: expected %#x, found %#x", n,
+			    (u32)n, be32_to_cpu(wc->ex.imm_data));
+}
+
+void perf_on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
+{
+	struct perf_inbox *inbox = rq->context;
+	struct perf_flow *flow = find_flow(inbox, wc);
+	struct perf *perf = inbox->lane->perf;
+	const struct perf_plan *plan = &perf->plan;
+	u32 len;
+
+	if (unlikely(!flow))
+		return;
+	if (!wc->byte_len && plan->credits && perf_sends(flow) && !(wc->wc_flags & IB_WC_WITH_IMM)) {
+		flow->credit += plan->quantum;
+		make_ready(flow);
+	} else {
+		len = perf_piece_len(plan, &flow->arrived);
+		check_arrival(flow, wc, len);
+		if (perf->validate && perf_is_target(flow))
+			perf_verify_arrived(flow, inbox, inbox_cell(inbox, buffer));
+		perf_advance(plan, &flow->arrived);
+		if (perf->team->timed)
+			krping_count(perf->s, KRPING_RECVS, len, !flow->arrived.piece);
+		if (plan->credits && flow->arrived.n - flow->granted >= plan->quantum)
+			make_ready(flow);
+	}
+	perf_post_recv(inbox, flow->conn, buffer);
+}
+
+/* Every request's cookie is the number of pieces that were posted up to it. */
+void perf_on_send(struct krping_queue *sq, u64 cookie, const struct ib_wc *wc)
+{
+	struct perf_flow *flow = sq->context;
+	const struct perf *perf = flow->perf;
+
+	if (perf->validate && perf->plan.op >= PERF_READ) {
+		while (flow->completed.n < cookie) {
+			perf_verify_completed(flow);
+			perf_advance(&perf->plan, &flow->completed);
+		}
+	}
+	flow->completed.n = cookie;
+	make_ready(flow);
+}
+
+/* Returns the length. */
+static u32 build_piece(struct perf_flow *flow, union perf_wr *wr)
+{
+	const struct perf *perf = flow->perf;
+	const struct perf_plan *plan = &perf->plan;
+	struct perf_cursor *at = &flow->posted;
+	const struct krping_cell *cell = &flow->local.cells[at->cell];
+	u32 len = perf_piece_len(plan, at);
+	u64 addr = cell->addr;
+
+	wr->wr.send_flags = 0;
+	/* Inline data is copied by the CPU, so it goes by a pointer. */
+	if (perf->use_inline) {
+		addr = (uintptr_t)cell->buf->cpu + cell->offset;
+		wr->wr.send_flags = IB_SEND_INLINE;
+	}
+	wr->wr.num_sge = segment(wr->wr.sg_list, perf->sge, addr, len, cell->key);
+	wr->wr.ex.imm_data = cpu_to_be32(at->n);
+	if (plan->op == PERF_ATOMIC) {
+		wr->atomic.remote_addr = flow->far.cells[0].addr;
+		wr->atomic.rkey = flow->far.cells[0].key;
+	} else if (plan->op != PERF_SEND) {
+		wr->rdma.remote_addr = flow->far.cells[at->far_cell].addr;
+		wr->rdma.rkey = flow->far.cells[at->far_cell].key;
+	}
+	if (perf->validate || plan->op == PERF_ATOMIC)
+		perf_prepare_piece(flow, wr, len);
+	perf_advance(plan, at);
+	wr->wr.wr_id = at->n;
+	return len;
+}
+
+static int post_batch(struct perf_flow *flow, u32 n)
+{
+	const struct perf *perf = flow->perf;
+	union perf_wr *wr = flow->lane->wrs;
+	struct ib_sge mark = note_sge(perf, NOTE_SOURCE, 1);
+	/* A ping-pong hears of its message's arrival from the answer. */
+	u64 last = perf->plan.ping_pong ? 0 : flow->goal, bytes = 0;
+	struct krping_chain chain = {};
+	u32 msgs = 0;
+
+	for (; n; n--, wr += 2) {
+		bytes += build_piece(flow, wr);
+		msgs += !flow->posted.piece;
+		krping_chain_add(&chain, &wr->wr);
+		if (perf->plan.marks) {
+			wr[1].wr = (struct ib_send_wr) {
+				.wr_id		= flow->posted.n,
+				.opcode		= IB_WR_SEND,
+				.sg_list	= &mark,
+				.num_sge	= 1,
+			};
+			krping_chain_add(&chain, &wr[1].wr);
+		}
+		if (++flow->unsignalled == perf->signal || flow->posted.n == last) {
+			chain.last->send_flags |= IB_SEND_SIGNALED;
+			flow->unsignalled = 0;
+		}
+	}
+	if (perf->team->timed)
+		krping_count(perf->s, counter_of[perf->plan.op], bytes, msgs);
+	return krping_post(flow->conn, chain.first);
+}
+
+static int post_credit(struct perf_flow *flow)
+{
+	struct ib_send_wr wr = {
+		.wr_id		= flow->posted.n,
+		.opcode		= IB_WR_SEND,
+		.send_flags	= IB_SEND_SIGNALED,
+	};
+
+	flow->granted += flow->perf->plan.quantum;
+	return krping_post(flow->conn, &wr);
+}
+
+/* Post all that the goal, the send queue and the peer's credit allow. Never waits for them. */
+int perf_push(struct perf_flow *flow)
+{
+	const struct perf *perf = flow->perf;
+	int err = 0;
+
+	list_del_init(&flow->ready);
+	/* Nothing may follow the closing READ: see perf_post_fence(). */
+	if (unlikely(flow->fenced))
+		return 0;
+	while (perf->plan.credits && flow->arrived.n - flow->granted >= perf->plan.quantum && !err)
+		err = post_credit(flow);
+	while (!err) {
+		u64 posted = flow->posted.n;
+		u32 n = min_t(u64, min(flow->goal, flow->credit) - posted, perf->batch);
+
+		if (!n || posted + n - flow->completed.n > perf->txdepth)
+			break;
+		err = post_batch(flow, n);
+	}
+	return err;
+}
+
+/*
+ * On iWARP a WRITE or a SEND completes when the local end has taken it. A READ is
+ * answered only after all before it has been placed. It must stay the last request
+ * until it completes, since a device may complete a later SEND ahead of it.
+ */
+int perf_post_fence(struct perf_flow *flow)
+{
+	const struct perf *perf = flow->perf;
+	struct ib_sge sge = note_sge(perf, NOTE_SINK, 1);
+	struct ib_rdma_wr read = {
+		.wr = {
+			.wr_id		= flow->posted.n,
+			.opcode		= IB_WR_RDMA_READ,
+			.send_flags	= IB_SEND_SIGNALED,
+			.sg_list	= &sge,
+			.num_sge	= 1,
+		},
+		.remote_addr	= perf->far_note.cells[NOTE_SOURCE].addr,
+		.rkey		= perf->far_note.cells[NOTE_SOURCE].key,
+	};
+
+	return krping_post(flow->conn, &read.wr);
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The latency loop and the bandwidth loop. */
+#include <linux/ktime.h>
+
+#include "core/wait.h"
+#include "modes/perf/perf.h"
+
+static bool settled(struct perf_lane *lane)
+{
+	/* Pairs with settle_counts(). */
+	return smp_load_acquire(&lane->settled);
+}
+
+static struct perf_flow *end_of(struct perf_lane *lane)
+{
+	return lane->flows + lane->perf->qps;
+}
+
+static bool all_arrived(struct perf_lane *lane)
+{
+	struct perf_flow *flow;
+
+	if (!settled(lane))
+		return false;
+	for (flow = lane->flows; lane->perf->plan.receives && flow < end_of(lane); flow++)
+		if (flow->arrived.n < flow->expected)
+			return false;
+	return true;
+}
+
+static int push_ready(struct perf_lane *lane)
+{
+	int err = 0;
+
+	while (!list_empty(&lane->ready) && !err)
+		err = perf_push(list_first_entry(&lane->ready, struct perf_flow, ready));
+	return err;
+}
+
+/* Take what the peer still sends, until it has said how much that is. */
+static int answer_to_the_end(struct perf_lane *lane)
+{
+	struct krping_worker *w = &lane->lane->worker;
+	bool takes = lane->perf->plan.receives && lane->flows->answers;
+	struct perf_flow *flow;
+	int err = 0;
+
+	w->poll &= takes;
+	krping_lane_driven(lane->lane);
+	while (!err && !all_arrived(lane))
+		err = push_ready(lane) ?:
+		      krping_wait_as(w, !list_empty(&lane->ready) || all_arrived(lane),
+				     .what = "the peer's messages",
+				     .flags = takes ? 0 : KRPING_WAIT_FOREVER);
+	err = err ?: push_ready(lane);
+	for (flow = lane->flows; takes && !err && flow < end_of(lane); flow++)
+		if (flow->arrived.n != flow->expected)
+			err = krping_fail(w, -EBADMSG, "%llu messages arrived, of %llu that were sent",
+					  flow->arrived.n, flow->expected);
+	/* For the next phase. The session sets it only after both ends have been driven. */
+	lane->settled = false;
+	return err;
+}
+
+/* A ping-pong of plain WRITEs has no completion to wait for: the last byte counts the turns. */
+static bool watches_memory(const struct perf_plan *plan)
+{
+	return plan->ping_pong && !plan->receives;
+}
+
+static void write_turn(struct perf_flow *flow)
+{
+	const struct perf_plan *plan = &flow->perf->plan;
+	const struct krping_cell *cell = &flow->local.cells[plan->pieces - 1];
+	size_t at = cell->offset + plan->last_piece - 1;
+
+	*krping_buf_take(cell->buf, at, 1) = (u8)flow->turns;
+	krping_buf_give(cell->buf, at, 1);
+}
+
+static bool turn_written(struct perf_flow *flow)
+{
+	const struct perf_plan *plan = &flow->perf->plan;
+	const struct krping_cell *cell = &flow->target.cells[plan->pieces - 1];
+
+	/* Only looked at, so there is nothing to give back to the device. */
+	return READ_ONCE(*krping_buf_take(cell->buf, cell->offset + plan->last_piece - 1, 1)) ==
+	       (u8)flow->turns;
+}
+
+/* Whether the peer's part of this turn is here: its message, or the answer to ours. */
+static bool turn_came(struct perf_flow *flow)
+{
+	const struct perf_plan *plan = &flow->perf->plan;
+
+	if (watches_memory(plan))
+		return turn_written(flow);
+	return (plan->ping_pong ? flow->arrived.n : flow->completed.n) >= flow->turns * plan->pieces;
+}
+
+static bool peer_finished(struct perf_flow *flow)
+{
+	return !flow->drives && settled(flow->lane) && flow->goal >= flow->expected;
+}
+
+/* Returns 1 instead of 0 if the peer has no more turns. */
+static int await_turn(struct perf_flow *flow)
+{
+	unsigned int how = watches_memory(&flow->perf->plan) ? KRPING_WAIT_MEMORY : 0;
+	struct perf_lane *lane = flow->lane;
+	int err;
+
+	for (;;) {
+		err = push_ready(lane) ?:
+		      krping_wait_as(perf_worker(flow), turn_came(flow) || !list_empty(&lane->ready) ||
+				     peer_finished(flow), .what = "the peer's answer", .flags = how);
+		if (err || turn_came(flow))
+			return err;
+		if (peer_finished(flow) && flow->posted.n == flow->goal)
+			return 1;
+		if (peer_finished(flow) && list_empty(&lane->ready))
+			return krping_bad_peer(lane->perf->s, "it to wait for the last answer");
+	}
+}
+
+static int take_turn(struct perf_flow *flow)
+{
+	if (watches_memory(&flow->perf->plan))
+		write_turn(flow);
+	flow->goal += flow->perf->plan.pieces;
+	return perf_push(flow);
+}
+
+static int answer_turns(struct perf_lane *lane)
+{
+	struct perf_flow *flow = lane->flows;
+	int ret;
+
+	krping_lane_driven(lane->lane);
+	for (;;) {
+		flow->turns++;
+		ret = await_turn(flow) ?: take_turn(flow);
+		if (ret)
+			break;
+		if (++flow == end_of(lane))
+			flow = lane->flows;
+	}
+	flow->turns--;
+	return min(ret, 0);
+}
+
+static int drive_turns(struct perf_lane *pl)
+{
+	unsigned int halve = pl->perf->plan.ping_pong;
+	struct krping_lane *lane = pl->lane;
+	u64 before = ktime_get_ns(), now = before, rounds = 0;
+	struct perf_flow *flow;
+	int err = 0;
+
+	lane->start = now;
+	do {
+		for (flow = pl->flows; flow < end_of(pl); flow++) {
+			flow->turns++;
+			err = take_turn(flow) ?: await_turn(flow);
+			if (unlikely(err))
+				goto out;
+			now = ktime_get_ns();
+			krping_hist_add(lane->hist, (now - before) >> halve);
+			before = now;
+			lane->iters++;
+		}
+	} while (!krping_lane_over(lane, ++rounds, now));
+out:
+	lane->end = now;
+	return err;
+}
+
+/* One message is in flight in a thread, on each of its connections in turn. */
+int perf_latency_loop(struct krping_lane *lane)
+{
+	struct perf_lane *pl = lane->context;
+	int err = 0;
+
+	if (pl->flows->drives)
+		err = drive_turns(pl);
+	else if (pl->perf->plan.ping_pong)
+		err = answer_turns(pl);
+	return err ?: answer_to_the_end(pl);
+}
+
+/* End the message that is going out, and with one more request, so that one is signalled. */
+static void call_time(struct perf_lane *lane)
+{
+	struct perf_flow *flow;
+
+	for (flow = lane->flows; flow < end_of(lane); flow++)
+		flow->goal = min(flow->goal, flow->posted.n + lane->perf->plan.pieces -
+					     flow->posted.piece);
+}
+
+static int drive_flow(struct perf_flow *flow)
+{
+	const struct perf *perf = flow->perf;
+	bool needs_fence = perf->iwarp && perf->plan.op <= PERF_WRITE;
+	bool arrived = flow->fenced && krping_idle(&flow->conn->sq);
+	int err;
+
+	if (arrived)
+		flow->fenced = false;
+	err = perf_push(flow);
+	if (likely(err || flow->posted.n < flow->goal || flow->finished || flow->fenced))
+		return err;
+	if (needs_fence && !arrived) {
+		flow->fenced = true;
+		return perf_post_fence(flow);
+	}
+	if (flow->completed.n == flow->goal) {
+		flow->finished = true;
+		flow->lane->driving--;
+	}
+	return 0;
+}
+
+static void start_flows(struct perf_lane *lane)
+{
+	u64 count = lane->lane->team->count, pieces;
+	struct perf_flow *flow;
+
+	if (!count || check_mul_overflow(count, (u64)lane->perf->plan.pieces, &pieces))
+		pieces = U64_MAX;
+	for (flow = lane->flows; flow < end_of(lane); flow++) {
+		flow->first = flow->posted.n;
+		flow->goal = flow->first + min(pieces, U64_MAX - flow->first);
+		flow->finished = false;
+		list_move_tail(&flow->ready, &lane->ready);
+	}
+	lane->driving = lane->perf->qps;
+}
+
+static int drive_flows(struct perf_lane *pl)
+{
+	struct krping_lane *lane = pl->lane;
+	bool timing = lane->team->duration_ns;
+	struct perf_flow *flow;
+	int err = 0;
+
+	start_flows(pl);
+	lane->start = ktime_get_ns();
+	while (pl->driving && !err) {
+		err = krping_wait(&lane->worker, !list_empty(&pl->ready),
+				  "a transfer to complete, or the peer to have room for more") ?:
+		      drive_flow(list_first_entry(&pl->ready, struct perf_flow, ready));
+		if (timing && krping_lane_over(lane, 0, ktime_get_ns())) {
+			call_time(pl);
+			timing = false;
+		}
+	}
+	lane->end = ktime_get_ns();
+	for (flow = pl->flows; flow < end_of(pl); flow++)
+		lane->iters += div_u64(flow->completed.n - flow->first, pl->perf->plan.pieces);
+	return err;
+}
+
+/* Every connection's send queue is kept full. */
+int perf_bandwidth_loop(struct krping_lane *lane)
+{
+	struct perf_lane *pl = lane->context;
+
+	return (pl->flows->drives ? drive_flows(pl) : 0) ?: answer_to_the_end(pl);
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The eight tests, their defaults, and what follows from their settings. */
+#include "modes/modes.h"
+#include "modes/perf/perf.h"
+
+#define ATOMIC_BYTES	8
+#define INLINE_MOST	220	/* still one doorbell's worth on common cards */
+#define BW_DEPTH	128
+#define BW_BATCH	32
+#define LAT_DEPTH	32
+/* Deeper queues of large messages gain nothing, and with validate each costs memory. */
+#define BYTES_IN_FLIGHT	SZ_8M
+
+static u32 piece_len(const struct krping_opts *opts, const u32 *limits)
+{
+	return min(krping_size(opts), krping_cell_most(opts, limits));
+}
+
+static enum ib_wr_opcode opcode(enum perf_op op, bool imm)
+{
+	switch (op) {
+	case PERF_SEND:
+		return imm ? IB_WR_SEND_WITH_IMM : IB_WR_SEND;
+	case PERF_WRITE:
+		return imm ? IB_WR_RDMA_WRITE_WITH_IMM : IB_WR_RDMA_WRITE;
+	case PERF_READ:
+		return IB_WR_RDMA_READ;
+	default:
+		return IB_WR_ATOMIC_FETCH_AND_ADD;
+	}
+}
+
+/* Only a completion shows that all of a WRITE has been placed, so validate needs one. */
+static bool needs_marks(const struct perf_test *test, const struct krping_opts *opts)
+{
+	return test->op == PERF_WRITE && opts->validate && !opts->imm;
+}
+
+static bool takes_receives(const struct perf_test *test, const struct krping_opts *opts)
+{
+	return test->op == PERF_SEND || opts->imm || needs_marks(test, opts);
+}
+
+void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
+		    const struct krping_opts *opts, const u32 *limits)
+{
+	plan->op = test->op;
+	plan->opcode = opcode(test->op, opts->imm);
+	plan->latency = test->latency;
+	plan->ping_pong = test->latency && test->op <= PERF_WRITE;
+	plan->marks = needs_marks(test, opts);
+	plan->receives = takes_receives(test, opts);
+
+	plan->size = krping_size(opts);
+	plan->piece = piece_len(opts, limits);
+	plan->pieces = DIV_ROUND_UP(plan->size, plan->piece);
+	plan->last_piece = plan->size - (plan->pieces - 1) * plan->piece;
+
+	/* In a ping-pong, the answer itself says that the receives are posted again. */
+	plan->credits = plan->receives && !(plan->ping_pong && plan->pieces <= opts->rxdepth);
+	plan->quantum = plan->receives ? DIV_ROUND_UP(opts->rxdepth, 2) : 0;
+
+	/* A message has its full size in memory; with validate, so has each in flight. */
+	plan->local_cells = max(plan->pieces, opts->validate ? opts->txdepth : 1);
+	/* Soft iWARP may still be reading a source after its completion, but not after its credit. */
+	if (opts->validate && plan->receives)
+		plan->local_cells = max(plan->local_cells, opts->rxdepth);
+	plan->far_cells = plan->local_cells;
+	if (plan->op == PERF_ATOMIC)
+		plan->far_cells = 1;
+
+	/* Two ping-pongs on one connection could not tell an answer from a question. */
+	plan->lanes = opts->threads * (plan->ping_pong && opts->duplex ? 2 : 1);
+	plan->shape = (struct krping_shape) {
+		.send		= opts->txdepth * (plan->marks ? 2 : 1) + PERF_NOTES,
+		.recv		= plan->receives ? opts->rxdepth + PERF_NOTES : 1,
+		.send_sge	= krping_given(opts->sge) ? opts->sge : 1,
+		.recv_sge	= plan->op == PERF_SEND ? opts->sge : 1,
+		.max_inline	= krping_given(opts->max_inline) ? opts->max_inline : 0,
+	};
+}
+
+static int refuse(struct krping_text *why, const char *reason)
+{
+	krping_text_add(why, "%s", reason);
+	return -EINVAL;
+}
+
+static bool exceeds(u32 value, u32 bound)
+{
+	return krping_given(value) && krping_given(bound) && value > bound;
+}
+
+static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
+		      struct krping_text *why)
+{
+	const struct perf_test *test = mode->data;
+
+	if (opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW)
+		return refuse(why, "\"mem_mode\": this test registers once, so it takes mr or dma");
+	if (exceeds(opts->batch, opts->txdepth) || exceeds(opts->signal, opts->txdepth))
+		return refuse(why, "\"batch\" and \"signal\" can be at most txdepth");
+	if (test->op == PERF_ATOMIC) {
+		krping_set_size(opts, ATOMIC_BYTES);
+		if (krping_given(opts->offset) && opts->offset % ATOMIC_BYTES)
+			return refuse(why, "\"offset\" must be a multiple of 8 for atomics");
+	}
+	return krping_team_check(opts, why);
+}
+
+static int check_features(const struct perf_test *test, const struct krping_opts *opts,
+			  const u32 *limits, struct krping_text *why)
+{
+	return krping_needs_fast_reg(limits, why) ?:
+	       krping_needs(test->op != PERF_ATOMIC || limits[KRPING_LIMIT_ATOMICS], "atomics", why) ?:
+	       krping_needs(test->op < PERF_READ || limits[KRPING_LIMIT_READS], "READs", why) ?:
+	       krping_needs(!opts->imm || limits[KRPING_LIMIT_IMM], "immediate data", why) ?:
+	       krping_needs(!opts->srq || limits[KRPING_LIMIT_SRQ_DEPTH], "shared receive queues",
+			    why) ?:
+	       krping_within("sge", opts->sge, limits[test->op == PERF_READ ? KRPING_LIMIT_READ_SGE :
+								       KRPING_LIMIT_SGE], why);
+}
+
+static u32 given_or(u32 value, u32 otherwise)
+{
+	return krping_given(value) ? value : otherwise;
+}
+
+static int tune_depths(const struct perf_test *test, struct krping_opts *opts, const u32 *limits,
+		       struct krping_text *why)
+{
+	u32 most = limits[KRPING_LIMIT_DEPTH] - 1 - PERF_NOTES;
+	u32 most_tx = needs_marks(test, opts) ? most / 2 : most, most_rx = most;
+	u32 in_flight = BYTES_IN_FLIGHT / piece_len(opts, limits) / opts->qps;
+	/* The connections of a thread share a completion queue, and receive twice as deep. */
+	u32 share = limits[KRPING_LIMIT_CQ_DEPTH] / opts->qps / 6;
+	u32 depth = test->latency ? LAT_DEPTH : BW_DEPTH;
+
+	if (opts->validate && test->latency)
+		depth = 2;
+	if (opts->srq)
+		most_rx = max_t(u32, limits[KRPING_LIMIT_SRQ_DEPTH] / opts->qps, PERF_NOTES + 1) -
+			  PERF_NOTES;
+	depth = max(min3(depth, in_flight, share), 2U);
+	krping_default(&opts->txdepth, max3(min(depth, most_tx), given_or(opts->batch, 1),
+					    given_or(opts->signal, 1)));
+	if (takes_receives(test, opts))
+		krping_default(&opts->rxdepth, min(opts->validate ? max(depth, opts->txdepth) :
+						   2 * depth, most_rx));
+	else
+		krping_unset(opts->rxdepth);
+	if (!test->latency)
+		krping_default(&opts->batch, clamp_t(u32, opts->txdepth / 4, 1, BW_BATCH));
+	if (test->latency)
+		krping_default(&opts->signal, test->op <= PERF_WRITE ? max(opts->txdepth / 2, 1U) : 1);
+	else
+		krping_default(&opts->signal, opts->batch);
+	return krping_within("txdepth", opts->txdepth, most_tx, why) ?:
+	       krping_within("rxdepth", opts->rxdepth, most_rx, why);
+}
+
+static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
+		     struct krping_text *why)
+{
+	const struct perf_test *test = mode->data;
+	u32 size = krping_size(opts);
+	int err = check_features(test, opts, limits, why);
+
+	if (err)
+		return err;
+	if (opts->srq && !takes_receives(test, opts))
+		return refuse(why, "\"srq\": a WRITE takes no receive without imm or validate");
+	if (!opts->mem_mode)
+		opts->mem_mode = KRPING_MEM_MR;
+	krping_team_defaults(opts, size <= SZ_64K ? 16 : 1);
+	krping_default(&opts->offset, 0);
+	if (test->op != PERF_ATOMIC)
+		krping_default(&opts->sge, 1);
+	if (test->op <= PERF_WRITE)
+		krping_default(&opts->max_inline, size <= INLINE_MOST ? size : 0);
+	return tune_depths(test, opts, limits, why);
+}
+
+#define COMMON	"size count duration warmup validate seed mem_mode local_dma_lkey txdepth signal " \
+		"offset qps threads duplex reverse"
+#define PUSHES	COMMON " sge inline imm srq rxdepth"
+
+#define PERF_MODE(what, operation, is_latency, default_size, takes)			\
+	{										\
+		.name		= what,							\
+		.options	= takes,						\
+		.size		= default_size,						\
+		.check		= perf_check,						\
+		.tune		= perf_tune,						\
+		.client		= perf_run,						\
+		.server		= perf_run,						\
+		.data		= &(const struct perf_test){ operation, is_latency },	\
+	}
+
+const struct krping_mode krping_send_lat = PERF_MODE("send_lat", PERF_SEND, true, 64, PUSHES);
+const struct krping_mode krping_write_lat = PERF_MODE("write_lat", PERF_WRITE, true, 64, PUSHES);
+const struct krping_mode krping_read_lat =
+	PERF_MODE("read_lat", PERF_READ, true, 64, COMMON " sge");
+const struct krping_mode krping_atomic_lat =
+	PERF_MODE("atomic_lat", PERF_ATOMIC, true, ATOMIC_BYTES, COMMON);
+const struct krping_mode krping_send_bw =
+	PERF_MODE("send_bw", PERF_SEND, false, SZ_64K, PUSHES " batch");
+const struct krping_mode krping_write_bw =
+	PERF_MODE("write_bw", PERF_WRITE, false, SZ_64K, PUSHES " batch");
+const struct krping_mode krping_read_bw =
+	PERF_MODE("read_bw", PERF_READ, false, SZ_64K, COMMON " sge batch");
+const struct krping_mode krping_atomic_bw =
+	PERF_MODE("atomic_bw", PERF_ATOMIC, false, ATOMIC_BYTES, COMMON " batch");
