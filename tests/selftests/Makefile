@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# kselftest's variables and targets, without needing a kernel tree for lib.mk.
+
+# run.sh reads this list, and runs the scripts in its order.
+TEST_PROGS := grammar.sh reports.sh ping.sh addresses.sh rping.sh
+TEST_PROGS += bad_peer.sh endings.sh privilege.sh lifecycle.sh
+TEST_FILES := lib.sh runner.sh run.sh known-faults config settings Makefile
+TEST_GEN_FILES := old_peer write_once
+
+OUTPUT ?= $(abspath ../../build/selftests)
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+BUILT := $(addprefix $(OUTPUT)/,$(TEST_GEN_FILES))
+
+.PHONY: all run_tests emit_tests install clean
+
+all: $(BUILT)
+
+$(OUTPUT)/old_peer: LDLIBS += -lrdmacm -libverbs
+
+$(OUTPUT)/%: %.c
+	@mkdir -p $(OUTPUT)
+	$(CC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LDLIBS)
+
+run_tests: all
+	@KRPING_BIN=$(abspath $(OUTPUT)) ./run.sh
+
+emit_tests:
+	@printf 'krping:%s\n' $(TEST_PROGS)
+
+install: all
+	$(if $(INSTALL_PATH),,$(error set INSTALL_PATH to the directory to install into))
+	mkdir -p $(INSTALL_PATH)
+	cp $(TEST_PROGS) $(TEST_FILES) $(BUILT) $(INSTALL_PATH)
+
+clean:
+	rm -f $(BUILT)

@@ -1,0 +1,135 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck disable=SC2317 # the cases are called by run_cases
+#
+# The latency and bandwidth tests when things are wrong: settings, the peer, the link.
+
+# shellcheck source=perf.sh
+. "$(dirname "$0")/perf.sh"
+
+# refused WORD OPTIONS: EINVAL, and the log names the option.
+refused() {
+	loopback EINVAL "count=1,$2"
+	read_log
+	pick "*$1*" "${LOG[@]}" || fail "the log does not name '$1'"
+}
+once 'imm with READs' refused imm test=read_bw,imm
+once 'srq with READs' refused srq test=read_lat,srq
+once 'sge with atomics' refused sge test=atomic_bw,sge=2
+for option in imm srq qps=2 threads=2 sge=2 reverse; do
+	once "$option with a ping" refused "${option%=*}" "$option"
+done
+once 'mem_mode=reg' refused mem_mode test=write_bw,mem_mode=reg
+once 'mem_mode=mw' refused mem_mode test=send_lat,mem_mode=mw
+once 'batch past txdepth' refused batch test=write_bw,txdepth=8,batch=9
+once 'signal past txdepth' refused signal test=write_bw,txdepth=8,signal=9
+once 'a misaligned atomic' refused offset test=atomic_lat,offset=4
+per_device 'inline past the device' refused inline test=send_lat,inline=4096
+
+past_max_sge() {
+	attribute max_sge
+	refused sge "test=write_bw,sge=$((VALUE + 1))"
+}
+per_device 'sge past the device' past_max_sge
+
+offline_cpu() {
+	local online
+
+	online=$(</sys/devices/system/cpu/online)
+	refused cpu "test=write_bw,cpu=$((${online##*[-,]} + 1))"
+}
+once 'a CPU that is not online' offline_cpu
+
+unused_tuning() {
+	loopback OK test=read_lat,count=3,batch=2
+	measured role=client read_lat 64 3
+	has 'options=!(*batch*)'
+}
+once 'tuning that a test does not use is left out of its options' unused_tuning
+
+# against_rping TEST
+against_rping() {
+	needs_tool rping
+	start_peer rping -s -a "$ADDR" -p "$PORT"
+	# rping does not say when it listens.
+	client EOPNOTSUPP "test=$1,count=3,wait=15"
+	record role=client verdict=skip errno=EOPNOTSUPP "test=$1" 'reason=*rping*'
+}
+per_device 'write_bw against rping is a skip' against_rping write_bw
+
+# server_stops TEST: at full depth, the flushes that follow are no failure.
+server_stops() {
+	serve
+	client OK "test=$1,size=4k,count=0,background,name=c"
+	await_count "${1%_*}" 0
+	expect OK stop=server
+	expect ECANCELED await=c
+	expect ECANCELED await=server
+	record role=client verdict=stopped errno=ECANCELED wc_status=absent 'iters=[1-9]*'
+	record role=server verdict=stopped errno=ECANCELED wc_status=absent
+	log_is_calm
+}
+for test in send_bw read_bw write_lat; do
+	per_device "the server stops $test" server_stops "$test"
+done
+
+passive_server() {
+	serve timeout=600ms
+	client OK test=write_bw,size=64,duration=1500ms
+	expect OK await=server
+	record role=server verdict=pass 'iters=[1-9]*'
+}
+once 'the target of WRITEs outlasts its timeout=' passive_server
+
+# Between two local ends siw's TCP goes through lo, with no CRC and no checksum, so
+# the guest can delay and damage it there. rxe's packets never reach an interface.
+needs_own_link() {
+	needs_guest
+	needs_tool tc
+	[[ $DRIVER == siw ]] || skip "$DEV does not send through lo"
+}
+
+clock_waits_for_arrival() {
+	local elapsed_ns
+
+	needs_own_link
+	tc qdisc add dev lo root netem delay 60ms || fail 'cannot delay lo'
+	defer tc qdisc del dev lo root
+	transfers write_bw 64 4 1 ''
+	numbers elapsed_ns
+	holds "$elapsed_ns >= 60000000"
+}
+per_iwarp_device "write_bw's clock runs until the data has arrived" clock_waits_for_arrival
+
+# Flips one bit in each packet of 4 KiB or more, which spares the control messages.
+damage_payloads() {
+	local bit
+
+	tc qdisc add dev lo clsact || fail 'cannot filter lo'
+	defer tc qdisc del dev lo clsact
+	for bit in 0x1000 0x2000 0x4000 0x8000; do
+		echo "filter add dev lo egress protocol ip u32 match u16 $bit $bit at 2" \
+			'action pedit munge offset 1000 u8 invert retain 0x10'
+	done | tc -batch - || fail 'cannot damage packets on lo'
+}
+
+flipped_bit() {
+	local test role
+
+	needs_own_link
+	damage_payloads
+	# Only validation can tell.
+	transfers write_bw 4096 23 1 ''
+	for test in {send,write,read}_{lat,bw}; do
+		clear_records
+		serve
+		client EBADMSG "test=$test,size=4k,count=23,validate"
+		expect EBADMSG await=server
+		for role in client server; do
+			record "role=$role" verdict=fail errno=EBADMSG 'reason=*offset [0-9]*'
+		done
+	done
+}
+per_iwarp_device 'validate catches a flipped bit in every test' flipped_bit
+
+run_cases
