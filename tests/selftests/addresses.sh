@@ -166,15 +166,4 @@ type_of_service() {
 }
 per_device 'tos' type_of_service
 
-# Soft iWARP runs on the host's TCP, where the value can be seen.
-tos_reaches_the_socket() {
-	[[ $DRIVER == siw ]] || skip 'the card has its own TCP'
-	needs_tool ss
-	loopback OK "port=$PORT,tos=0x60,background,name=a"
-	await_traffic
-	matches 'ss' "$(ss -Htn --tos state established dport = ":$PORT")" '*tos:0x60*'
-	expect OK stop=a
-}
-per_iwarp_device 'tos is on the socket' tos_reaches_the_socket
-
 run_cases

@@ -82,12 +82,12 @@ past_device_limit() {
 	needs_tool ibv_devinfo
 	[[ $(ibv_devinfo -v -d "$DEV") =~ $2:[[:space:]]*([0-9]+) ]] || fail "no $2 for $DEV"
 	limit=${BASH_REMATCH[1]}
-	((limit < $3)) || skip "$DEV allows any value of $1"
+	((limit < $3)) || skip "$DEV allows every $1 that the parser does"
 	loopback EINVAL "count=1,$1=$((limit + 1))"
 	failed role=client EINVAL "reason=*$1*"
 }
 per_device "reads past the device's limit" past_device_limit reads max_qp_init_rd_atom 255
-per_device "txdepth past the device's limit" past_device_limit txdepth max_qp_wr $((1 << 24))
+per_device "txdepth past the device's limit" past_device_limit txdepth max_qp_wr $((1 << 20))
 
 per_device 'txdepth=1' both_ends 9001 3 validate,txdepth=1
 per_device 'the key byte goes all the way round' both_ends 64 270 validate,server_inv

@@ -163,7 +163,7 @@ verbose_payloads() {
 		logged 1 "krping: ${who}ping data (64B max): |rdma-ping-0: ABCDEFGHIJKLMNOPQR|"
 		logged 1 "krping: ${who}ping data (64B max): |rdma-ping-1: BCDEFGHIJKLMNOPQRS|"
 	done
-	matches 'dmesg | tail -20' "$(dmesg | tail -20)" '*krping: ping data (64B max): |rdma-ping-29: *'
+	matches 'dmesg | tail -20' "$(dmesg | tail -20)" '*krping: ping data (64B max): \|rdma-ping-29: *'
 }
 per_device 'verbose logs every payload' verbose_payloads
 
@@ -174,8 +174,8 @@ verbose_is_local() {
 	read_log
 	logged 0 '*server ping data*'
 	logged 1 'krping: ping data (64B max): |rdma-ping-0: A*|'
-	# Stray bytes may be escaped, but the 65th, a "t", must not be there.
-	matches 'the end of the line' "${PICKED[0]}" '*pqrs\||*pqr\|'
+	# The 64th byte of the first payload is an "s".
+	matches 'the end of the line' "${PICKED[0]}" '*pqrs\|'
 }
 once "verbose is each end's own, and shows 64 bytes" verbose_is_local
 
