@@ -63,6 +63,7 @@ per_device 'send_lat, reverse' both_ends send_lat 100 10 1 validate,reverse
 per_device 'read_lat, reverse' both_ends read_lat 100 10 1 validate,reverse
 per_device 'send_lat, qps and threads' both_ends send_lat 100 10 4 validate,qps=2,threads=2
 per_device 'write_lat, qps and threads' transfers write_lat 100 10 4 validate,qps=2,threads=2
+per_device 'write_lat, duplex' both_ends write_lat 100 10 2 validate,duplex
 per_device 'send_lat, srq' transfers send_lat 100 30 2 validate,srq,qps=2
 per_device 'send_lat, imm' with_imm send_lat transfers 100 10 1 validate,imm
 per_device 'write_lat, imm' with_imm write_lat transfers 100 10 1 validate,imm

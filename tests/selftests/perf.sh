@@ -97,13 +97,10 @@ sweep() {
 	done
 }
 
-# lacks FEATURE-PATTERN OPTIONS: a skip at both ends.
+# lacks FEATURE-PATTERN OPTIONS
 lacks() {
-	serve
-	client EOPNOTSUPP "count=3,$2"
-	expect EOPNOTSUPP await=server
+	loopback EOPNOTSUPP "count=3,$2"
 	record role=client verdict=skip errno=EOPNOTSUPP "reason=*$1*"
-	record role=server verdict=skip errno=EOPNOTSUPP "reason=*$1*"
 	log_is_calm
 }
 
@@ -138,14 +135,14 @@ with_imm() {
 
 # count_live OPERATION: sets MESSAGES and BYTES to the sums over DEV's lines.
 count_live() {
-	local line words
+	local line words column=${COLUMN[$1]}
 
 	MESSAGES=0 BYTES=0
 	is_live "*-$DEV *" || return 0
 	for line in "${PICKED[@]}"; do
 		# shellcheck disable=SC2206 # digits and a device's name
 		words=($line)
-		MESSAGES=$((MESSAGES + words[COLUMN[$1]])) BYTES=$((BYTES + words[COLUMN[$1] - 1]))
+		MESSAGES=$((MESSAGES + words[column])) BYTES=$((BYTES + words[column - 1]))
 	done
 }
 

@@ -67,7 +67,7 @@ past_largest_message() {
 	max_message
 	if ((MAX_MESSAGE < 1 << 30)); then
 		loopback EINVAL "count=1,size=$((MAX_MESSAGE + 1))"
-		failed role=client EINVAL "reason=*size*$DEV*"
+		failed role=client EINVAL "reason=*size=$MAX_MESSAGE*" "reason=*$DEV*"
 	else
 		loopback EINVAL "count=1,size=$(((1 << 30) + 1))"
 		records 0
