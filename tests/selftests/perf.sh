@@ -156,12 +156,13 @@ await_count() {
 	within 30 has_counted "$1" "$2" || fail "the $1 counter stays at $MESSAGES, not past $2"
 }
 
-# stopped_midway TEST: live counters move, and both ends keep the figures so far.
+# stopped_midway TEST: live counters move, and the client keeps the figures so far.
 stopped_midway() {
 	local operation=${1%_*} size=256 iters
 
 	serve
-	client OK "test=$1,size=$size,count=0,background,name=c"
+	client OK "test=$1,size=$size,count=0,txdepth=4,background,name=c"
+	# The counters run up to txdepth ahead of the completions.
 	await_count "$operation" 10
 	await_count "$operation" "$MESSAGES"
 	holds "$BYTES > 10 * $size && $BYTES % $size == 0"

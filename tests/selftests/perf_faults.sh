@@ -60,8 +60,9 @@ per_device 'write_bw against rping is a skip' against_rping write_bw
 # server_stops TEST: at full depth, the flushes that follow are no failure.
 server_stops() {
 	serve
-	client OK "test=$1,size=4k,count=0,background,name=c"
-	await_count "${1%_*}" 0
+	client OK "test=$1,size=4k,count=0,txdepth=32,background,name=c"
+	# The counters run up to txdepth ahead of the completions.
+	await_count "${1%_*}" 64
 	expect OK stop=server
 	expect ECANCELED await=c
 	expect ECANCELED await=server
@@ -72,6 +73,23 @@ server_stops() {
 for test in send_bw read_bw write_lat; do
 	per_device "the server stops $test" server_stops "$test"
 done
+
+# server_keeps_figures TEST NAME-TO-STOP
+server_keeps_figures() {
+	local iters
+
+	serve
+	client OK "test=$1,size=64,count=0,txdepth=4,background,name=c"
+	await_count recv 20
+	expect OK "stop=$2"
+	expect ECANCELED await=c
+	send await=server
+	record role=server verdict=stopped 'iters=[1-9]*'
+	numbers iters
+	figures "$1" 64 "$iters"
+}
+once 'a stopped server keeps the figures so far' server_keeps_figures send_bw server
+once "a stopped client's server keeps the figures so far" server_keeps_figures send_lat c
 
 passive_server() {
 	serve timeout=600ms

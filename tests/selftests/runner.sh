@@ -189,10 +189,10 @@ read_log() {
 	done
 }
 
-# The mark also tells a reader of the console which case made the kernel warn.
+# In the guest the mark reaches the console, to tell which case made the kernel warn.
 mark_log() {
 	: >"$TMP/log"
-	echo "<6>selftest: $SCRIPT $number" >/dev/kmsg
+	echo "<$((${KRPING_GUEST:-0} == 1 ? 4 : 6))>selftest: $SCRIPT $number" >/dev/kmsg
 }
 
 # Skips over the log so far, which is cheaper than having read_log sift it.
