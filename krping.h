@@ -24,7 +24,7 @@
 
 #define KRPING_DEFAULT_PORT	7174
 #define KRPING_DEFAULT_TIMEOUT	10000
-#define KRPING_RETRY_MOST	7	/* the default: timeout= is what gives up */
+#define KRPING_RETRY_MOST	7	/* and the default */
 
 /* A number that the command left out has all bits set; a keyword is 0. */
 #define krping_given(field)	((field) != (typeof(field))~0ULL)

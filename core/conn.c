@@ -125,18 +125,26 @@ static struct krping_wire_verdict verdict(const struct krping_conn *conn, int er
 }
 
 /* On iWARP a request that meets a closed TCP connection fails, rather than being flushed. */
-static bool only_a_break(const struct krping_conn *conn, enum ib_wc_status status)
+static bool only_a_break(const struct krping_conn *conn, const struct krping_slot *slot,
+			 enum ib_wc_status status)
 {
+	bool on_wire = slot->opcode != IB_WR_REG_MR && slot->opcode != IB_WR_LOCAL_INV;
+
 	return status == IB_WC_WR_FLUSH_ERR ||
-	       (status == IB_WC_LOC_QP_OP_ERR && krping_conn_iwarp(conn));
+	       (status == IB_WC_LOC_QP_OP_ERR && on_wire && krping_conn_iwarp(conn));
 }
 
-/* A request completed with an error. @conn is NULL for a shared receive. */
-void krping_conn_failed(struct krping_cq *cq, struct krping_conn *conn, const char *request,
+/* A request completed with an error. A shared receive has no connection. */
+void krping_conn_failed(struct krping_cq *cq, const struct krping_slot *slot,
 			const struct ib_wc *wc)
 {
+	const char *request = slot->queue->recv ? "receive" : krping_opcode_name(slot->opcode);
+	struct krping_conn *conn = slot->queue->conn;
 	struct krping_wire_verdict v = {
-		.err = -EIO, .wc_status = wc->status, .vendor_err = wc->vendor_err
+		/* A card gives up on a silent peer before timeout= does. */
+		.err		= wc->status == IB_WC_RETRY_EXC_ERR ? -ETIMEDOUT : -EIO,
+		.wc_status	= wc->status,
+		.vendor_err	= wc->vendor_err,
 	};
 
 	if (conn) {
@@ -145,7 +153,7 @@ void krping_conn_failed(struct krping_cq *cq, struct krping_conn *conn, const ch
 			conn->vendor_err = wc->vendor_err;
 		}
 		krping_conn_alert(conn);
-		if (conn->expect == KRPING_MAY_FAIL || only_a_break(conn, wc->status))
+		if (conn->expect == KRPING_MAY_FAIL || only_a_break(conn, slot, wc->status))
 			return;
 		v.event = READ_ONCE(conn->event);
 	} else if (wc->status == IB_WC_WR_FLUSH_ERR) {
@@ -169,6 +177,15 @@ int krping_conn_refused(struct krping_conn *conn, const char *request, int err)
 				   broken ? " on a broken connection" : "", ERR_PTR(err));
 }
 
+/* Whether the device has refused a request of the peer's. The rest may be a closed socket. */
+bool krping_conn_violated(const struct krping_conn *conn)
+{
+	u8 event = READ_ONCE(conn->event);
+
+	return event == IB_EVENT_QP_ACCESS_ERR + 1 ||
+	       (event == IB_EVENT_QP_REQ_ERR + 1 && !krping_conn_iwarp(conn));
+}
+
 /* Say how @conn broke. What broke it is often known only to the peer. */
 int krping_conn_blame(struct krping_conn *conn, const char *waiting_for)
 {
@@ -179,8 +196,7 @@ int krping_conn_blame(struct krping_conn *conn, const char *waiting_for)
 		how = ib_event_msg(v.event - 1);
 	else if (v.wc_status)
 		how = ib_wc_status_msg(v.wc_status);
-	/* Unlike a fatal event, these come only from a request that the device refused. */
-	if (v.event && v.event - 1 != IB_EVENT_QP_FATAL)
+	if (krping_conn_violated(conn))
 		v = verdict(conn, -EIO, false);
 	return krping_fault_report(conn->cq->owner->fault, &v,
 				   "the connection broke (%s) while waiting for %s; see the peer's log",

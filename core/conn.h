@@ -84,9 +84,10 @@ void krping_conn_attach(struct krping_conn *conn, struct krping_cq *cq,
 			const struct krping_shape *shape);
 void krping_conn_alert(struct krping_conn *conn);
 void krping_conn_expect(struct krping_conn *conn, enum krping_expect expect);
-void krping_conn_failed(struct krping_cq *cq, struct krping_conn *conn, const char *request,
+void krping_conn_failed(struct krping_cq *cq, const struct krping_slot *slot,
 			const struct ib_wc *wc);
 int krping_conn_refused(struct krping_conn *conn, const char *request, int err);
+bool krping_conn_violated(const struct krping_conn *conn);
 int krping_conn_blame(struct krping_conn *conn, const char *waiting_for);
 
 /* cm.c: the steps that connect it */

@@ -127,6 +127,9 @@ static bool server_absent(int err, const struct krping_conn *conn)
 	/* An iWARP connect that has had no answer cannot be called off quickly. */
 	if (conn && conn->cm.connecting && !READ_ONCE(conn->closed) && krping_conn_iwarp(conn))
 		return false;
+	/* One of ours that gives a reason is there, and only a busy one will change its mind. */
+	if (conn && *conn->cm.refusal)
+		return !strcmp(conn->cm.refusal, KRPING_BUSY) || !strcmp(conn->cm.refusal, KRPING_GONE);
 	return err == -ECONNREFUSED || err == -EHOSTUNREACH || err == -ENETUNREACH ||
 	       err == -ETIMEDOUT || err == -ECONNRESET;
 }
@@ -145,6 +148,7 @@ static int dial(struct krping_session *s, struct attempt *a)
 	struct krping_fault *outer = w->fault, try;
 	struct krping_mark mark = krping_mark(w);
 	int clashes = 0, err;
+	bool clash;
 
 	for (;;) {
 		krping_fault_init(&try);
@@ -153,11 +157,15 @@ static int dial(struct krping_session *s, struct attempt *a)
 		w->fault = outer;
 		if (!err)
 			return attach(s, a);
-		if (!(port_clash(err, a->conn) && ++clashes < PORT_TRIES) &&
-		    !(server_absent(err, a->conn) && time_before(jiffies, deadline)))
+		clash = port_clash(err, a->conn);
+		clashes = clash ? clashes + 1 : 0;
+		/* A server that has failed says why on the control connection. */
+		try.cause.v.echo |= !a->first && err == -ECONNREFUSED;
+		if (clash ? clashes == PORT_TRIES :
+			    !server_absent(err, a->conn) || !time_before(jiffies, deadline))
 			return krping_fault_forward(&try, outer) ?: err;
 		krping_release(w, mark);
-		err = krping_wait_until(w, false, 0, krping_in_ms(clashes ? 0 : RETRY_MS));
+		err = krping_wait_until(w, false, 0, krping_in_ms(clash ? 0 : RETRY_MS));
 		if (err != -ETIME)
 			return err;
 	}

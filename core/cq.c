@@ -174,7 +174,8 @@ int krping_cq_blame(struct krping_cq *cq, const char *waiting_for)
 						.err = -EIO, .event = IB_EVENT_CQ_ERR + 1 },
 					   "the completion queue overran, though it has room for every request");
 	list_for_each_entry(conn, &cq->conns, cq_node)
-		if (conn->expect == KRPING_STAYS_UP && krping_conn_broken(conn))
+		if ((conn->expect == KRPING_STAYS_UP && krping_conn_broken(conn)) ||
+		    (conn->expect == KRPING_MAY_CLOSE && krping_conn_violated(conn)))
 			return krping_conn_blame(conn, waiting_for);
 	return 0;
 }

@@ -202,8 +202,6 @@ static void tell_session(struct krping_ctl *ctl)
 	struct krping_cause cause;
 
 	krping_fault_get(&ctl->fault, &cause);
-	if (cause.v.wc_status == IB_WC_RETRY_EXC_ERR)
-		cause.v.err = -ETIMEDOUT;
 	if (cause.v.wc_status == IB_WC_LOC_LEN_ERR)
 		cause.v.err = -EPROTO;
 	if (cause.v.echo)

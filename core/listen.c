@@ -84,7 +84,7 @@ static void listener_detach(void *object)
 		return;
 	rdma_destroy_id(listener->id);
 	while ((conn = krping_next_request(listener->run)))
-		krping_cm_refuse(&listener->run->worker, conn, "the server has ended");
+		krping_cm_refuse(&listener->run->worker, conn, KRPING_GONE);
 }
 
 static const struct krping_owned_ops listener_ops = { .detach = listener_detach };

@@ -72,7 +72,7 @@ static void complete_recv(struct krping_cq *cq, struct krping_slot *slot, const 
 	slot->pending = false;
 	rq->retired++;
 	if (unlikely(wc->status)) {
-		krping_conn_failed(cq, rq->conn, "receive", wc);
+		krping_conn_failed(cq, slot, wc);
 		return;
 	}
 	rq->done++;
@@ -93,7 +93,7 @@ static void complete_send(struct krping_cq *cq, struct krping_slot *slot, const 
 	if (outstanding)
 		sq->retired += n;
 	if (unlikely(wc->status)) {
-		krping_conn_failed(cq, sq->conn, krping_opcode_name(slot->opcode), wc);
+		krping_conn_failed(cq, slot, wc);
 		return;
 	}
 	if (unlikely(!sound))

@@ -5,8 +5,8 @@
 #define GUARD_BYTES	64
 /* How far a window moves. Both ends must agree, whatever their page sizes. */
 #define WINDOW_SLACK	SZ_4K
-/* A DMA key needs contiguous memory, and larger blocks are often not to be had. */
-#define CONTIGUOUS_MOST	SZ_1M
+/* A DMA key needs contiguous memory, and blocks over 1 MiB are often not to be had. */
+#define CONTIGUOUS_MOST	(SZ_1M - SZ_128K)
 
 static bool may_use_dma_keys(const struct krping_opts *opts)
 {

@@ -131,7 +131,7 @@ static void admit(struct krping_run *run, struct krping_conn *request)
 		run->admitted++;
 		start_session(run, request);
 	} else {
-		krping_cm_refuse(&run->worker, request, "it is busy with another client");
+		krping_cm_refuse(&run->worker, request, KRPING_BUSY);
 	}
 }
 
@@ -160,6 +160,12 @@ static bool over(struct krping_run *run)
 	if (run->client)
 		return READ_ONCE(run->client->decided);
 	return !wants_clients(run) && !READ_ONCE(run->undecided);
+}
+
+/* Whether it did all that it was for, so that a cancel came too late to matter. */
+static bool served(struct krping_run *run)
+{
+	return run->began && !list_empty(&run->sessions) && over(run);
 }
 
 static int await_news(struct krping_run *run, unsigned long idle_since)
@@ -206,7 +212,7 @@ void krping_run_conclude(struct krping_run *run)
 
 	krping_fault_get(&run->fault, &cause);
 	mutex_lock(&run->lock);
-	if (cause.v.err && !run->told && (run->undecided || !over(run))) {
+	if (cause.v.err && !run->told && (run->undecided || !served(run))) {
 		if (!run->undecided)
 			krping_report(&record, &run->opts, &cause, KRPING_REPORT_ALL);
 		worsen(run, &cause);

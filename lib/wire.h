@@ -25,6 +25,10 @@ struct krping_greeting {
 	u64 token;		/* of which session; 0 on the control connection */
 };
 
+/* The reasons in a reject after which a client with wait= tries again. */
+#define KRPING_BUSY		"it is busy with other clients"
+#define KRPING_GONE		"the server has ended"
+
 #define KRPING_GREETING_LEN	20
 #define KRPING_REJECT_LEN	148	/* the most that InfiniBand carries */
 

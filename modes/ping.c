@@ -202,6 +202,7 @@ static int check_invalidation(struct ping *p, struct krping_region *region)
 	if (!s->old_peer && invalidated != s->opts.server_inv)
 		return krping_fail(&s->worker, -EIO, "the go-ahead's completion %s IB_WC_WITH_INVALIDATE",
 				   invalidated ? "wrongly has" : "lacks");
+	s->opts.server_inv = invalidated;
 	if (invalidated)
 		krping_region_invalidated(region);
 	return 0;
@@ -288,6 +289,11 @@ static int ping_client(struct krping_session *s)
 	p = ping_open(s);
 	if (!p || alloc_payload(p, size))
 		return krping_error(&s->worker);
+	/* These are an old server's own business: the record names only what was seen. */
+	if (s->old_peer) {
+		s->opts.read_inv = false;
+		s->opts.reads = 1;
+	}
 	/* An old server sees all the sizes of a sweep as one run. */
 	p->n = s->old_peer ? p->conn->rq.done / 2 : 0;
 	/* Keep the server's allocations off the clock. */
@@ -441,6 +447,8 @@ static int serve_pings(struct ping *p)
 		err = krping_wait(&s->worker, exchanged(p) || client_finished(p) ||
 				  (krping_idle(&p->conn->rq) && krping_conn_broken(p->conn)),
 				  "the advertisement of the client's source");
+		if (!err && krping_conn_violated(p->conn))
+			err = krping_conn_blame(p->conn, "the client's next ping");
 		if (err || client_finished(p))
 			return err;
 		err = take_advert(p) ?: (s->old_peer ? fit_old_client(p, mark) : 0) ?:
