@@ -4,6 +4,9 @@
 
 #include "core/conn.h"
 #include "core/own.h"
+#include "core/wait.h"
+
+#define EVENT_MS		100
 
 /* Roughly what a driver keeps for an entry, for the memory cap. */
 #define DRIVER_CQE_BYTES	128
@@ -15,7 +18,10 @@ static void on_completion(struct ib_cq *ib, void *context)
 {
 	struct krping_cq *cq = context;
 
-	WRITE_ONCE(cq->armed, false);
+	if (in_serving_softirq())
+		WRITE_ONCE(cq->deferred, true);
+	/* Pairs with event_due(). */
+	smp_store_release(&cq->armed, false);
 	krping_kick(READ_ONCE(cq->owner));
 }
 
@@ -41,6 +47,27 @@ static void on_cqe(struct ib_cq *ib, struct ib_wc *wc)
 		raise_overrun(cq);
 }
 
+static bool event_due(struct krping_cq *cq)
+{
+	/* Pairs with on_completion(). */
+	return smp_load_acquire(&cq->armed) && cq->polled;
+}
+
+/*
+ * A driver that raises events from a tasklet may free the queue under it: rxe does in
+ * Linux 6.1. So let an event that is due arrive, and its tasklet return.
+ */
+static void await_events(struct krping_cq *cq)
+{
+	if (!cq->direct) {
+		synchronize_rcu();
+		return;
+	}
+	krping_wait_until(cq->owner, !event_due(cq), KRPING_WAIT_ALWAYS, krping_in_ms(EVENT_MS));
+	if (READ_ONCE(cq->deferred))
+		synchronize_rcu_expedited();
+}
+
 static void cq_free(void *object)
 {
 	struct krping_cq *cq = object;
@@ -48,6 +75,7 @@ static void cq_free(void *object)
 	if (!cq->ib)
 		return;
 	list_del(&cq->node);
+	await_events(cq);
 	if (cq->direct)
 		ib_destroy_cq(cq->ib);
 	else
@@ -141,6 +169,7 @@ int krping_cq_poll(struct krping_cq *cq)
 			    KRPING_POLL_BATCH, n);
 		return 0;
 	}
+	cq->polled |= n;
 	for (i = 0; i < n; i++)
 		krping_complete(cq, &cq->wc[i]);
 	return n;
@@ -154,11 +183,14 @@ bool krping_cq_arm(struct krping_cq *cq)
 	if (!cq->direct || READ_ONCE(cq->armed))
 		return true;
 	WRITE_ONCE(cq->armed, true);
+	cq->polled = false;
 	missed = ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
+	/* What was missed raises no event, so it must not make one seem due. */
+	if (missed)
+		WRITE_ONCE(cq->armed, false);
 	if (missed < 0)
 		krping_fail_call(cq->owner, missed, "arm the completion queue");
-	/* A driver need not report missed events, so poll once more in any case. */
-	return false;
+	return !missed;
 }
 
 /* Answer an alert: fail the owner if a connection has broken that must not. */

@@ -72,6 +72,8 @@ struct krping_cq {
 	struct list_head conns;
 	bool direct;
 	bool armed;
+	bool polled;		/* a completion has come since it was armed */
+	bool deferred;		/* its events come from a softirq */
 	bool alert;		/* one of the connections may have broken */
 	bool overrun;
 	u32 alert_polls;

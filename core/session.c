@@ -331,11 +331,11 @@ static void run_test(struct krping_session *s)
 
 	krping_dbg("%s: %s starts at size %u", s->path.dev.name, s->mode->name,
 		   krping_size(&s->opts));
-	w->poll = s->opts.poll;
+	krping_set_manner(w, s->opts.poll ? KRPING_POLLING : KRPING_PROMPT);
 	err = s->client ? s->mode->client(s) : s->mode->server(s);
-	w->poll = false;
+	krping_set_manner(w, KRPING_RESTING);
 	/* Every failure has been put into words by now; but never pass one that was not. */
-	if (err)
+	if (err && !krping_error(w))
 		krping_fail(w, -EIO, "the test ended with %pe", ERR_PTR(err));
 }
 

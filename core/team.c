@@ -47,6 +47,7 @@ struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, b
 		return NULL;
 	team->s = s;
 	team->nr_lanes = nr_lanes;
+	team->manner = samples ? KRPING_PROMPT : KRPING_STREAMING;
 	return team;
 }
 
@@ -65,13 +66,13 @@ static void lane_thread(struct krping_worker *w)
 
 	WRITE_ONCE(lane->ready, true);
 	krping_kick(w->parent);
-	w->poll = false;
+	w->manner = KRPING_RESTING;
 	if (krping_wait_as(w, READ_ONCE(team->go), .what = "the start",
 			   .flags = KRPING_WAIT_FOREVER))
 		return;
-	w->poll = team->s->opts.poll;
+	krping_set_manner(w, team->s->opts.poll ? KRPING_POLLING : team->manner);
 	err = team->fn(lane);
-	if (err)
+	if (err && !krping_error(w))
 		krping_fail(w, -EIO, "a thread of the test ended with %pe", ERR_PTR(err));
 }
 
@@ -195,21 +196,13 @@ static int share(struct krping_session *s, struct krping_figures *figures)
 	return 0;
 }
 
-/* Run the warm-up and the test, and set the session's figures however they end. */
-int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops,
-		    u64 bytes_per_iter)
+static int warm_up(struct krping_team *team, const struct krping_phase_ops *ops)
 {
-	struct krping_session *s = team->s;
-	const struct krping_opts *opts = &s->opts;
-	int err = 0;
+	int err;
 	u32 i;
 
-	s->worker.poll = false;
-	team->count = opts->warmup;
-	if (opts->warmup)
-		err = run_phase(team, ops);
-	if (err)
-		return err;
+	team->count = team->s->opts.warmup;
+	err = team->count ? run_phase(team, ops) : 0;
 	for (i = 0; i < team->nr_lanes; i++) {
 		struct krping_lane *lane = &team->lanes[i];
 
@@ -218,6 +211,21 @@ int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops
 		if (lane->hist)
 			memset(lane->hist, 0, sizeof(*lane->hist));
 	}
+	return err;
+}
+
+/* Run the warm-up and the test, and set the session's figures however they end. */
+int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops,
+		    u64 bytes_per_iter)
+{
+	struct krping_session *s = team->s;
+	const struct krping_opts *opts = &s->opts;
+	int err;
+
+	krping_set_manner(&s->worker, KRPING_RESTING);
+	err = warm_up(team, ops);
+	if (err)
+		return err;
 
 	team->timed = true;
 	team->count = krping_given(opts->count) ? opts->count : 0;

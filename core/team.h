@@ -23,6 +23,7 @@ struct krping_lane {
 struct krping_team {
 	struct krping_session *s;
 	int (*fn)(struct krping_lane *lane);
+	enum krping_manner manner;
 	bool go;
 	bool timed;		/* not the warm-up */
 	u64 count;		/* iterations on each connection; 0 for no limit */

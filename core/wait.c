@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* One step of the one wait: poll, and if nothing came, give up the CPU. */
+#include <linux/delay.h>
 #include <linux/sched.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/stat.h>
 
 #include "core/queue.h"
 #include "core/wait.h"
+
+/* Longer than a round trip, even an emulated one; and for a stream, than a wake-up. */
+#define SPIN_NS		(1000 * NSEC_PER_USEC)
+#define STREAM_SPIN_NS	(20 * NSEC_PER_USEC)
+#define POLITE_NICE	10
+/* While it watches memory, a wait looks at its queues once in this many steps. */
+#define MEMORY_POLLS	16
+#define MANY_YIELDS	64
+#define NAP_US		20
 
 /* Returns the number of completions, or an errno if a connection has broken. */
 static int poll_all(struct krping_worker *w, const struct krping_wait *wait)
@@ -52,20 +63,37 @@ static int time_out(struct krping_worker *w, const struct krping_wait *wait)
 			   "check the peer and the link, or raise timeout=");
 }
 
-/* Returns whether something may have changed, rather than time run out. */
-static bool sleep_for(struct krping_worker *w, long left)
+static bool arm_all(struct krping_worker *w)
 {
 	struct krping_cq *cq;
+	bool armed = true;
 
 	list_for_each_entry(cq, &w->cqs, node)
-		if (!krping_cq_arm(cq))
-			return true;
+		armed &= krping_cq_arm(cq);
+	return armed;
+}
 
+/*
+ * Setting a timer for each sleep would show in the latency. One that is due sooner than
+ * needed only costs another look, so it is left alone. The timer wheel rounds a time up
+ * by as much as an eighth, so aim short of the deadline.
+ */
+static void set_alarm(struct krping_worker *w, long left)
+{
+	if (left != MAX_SCHEDULE_TIMEOUT &&
+	    (!timer_pending(&w->alarm) || time_after(w->alarm.expires, jiffies + left)))
+		mod_timer(&w->alarm, jiffies + left - left / 8);
+}
+
+/* Returns whether something has changed, rather than time gone by. */
+static bool sleep_for(struct krping_worker *w, long left)
+{
 	/* TASK_IDLE: a server may wait for days, and is neither hung nor load. */
 	prepare_to_rcuwait(&w->sleep);
 	set_current_state(TASK_IDLE);
+	set_alarm(w, left);
 	if (!READ_ONCE(w->kicked))
-		schedule_timeout(left);
+		schedule();
 	finish_rcuwait(&w->sleep);
 
 	if (!READ_ONCE(w->kicked))
@@ -73,6 +101,71 @@ static bool sleep_for(struct krping_worker *w, long left)
 	/* The caller looks at its condition after this, so no kick is lost. */
 	smp_store_mb(w->kicked, false);
 	return true;
+}
+
+static int sleep_until_kicked(struct krping_worker *w, struct krping_wait *wait, long left)
+{
+	/* Polling in between would let a driver pass that never raises an event. */
+	while (!sleep_for(w, left)) {
+		left = time_left(w, wait);
+		if (left <= 0)
+			return time_out(w, wait);
+	}
+	return 0;
+}
+
+/* Only while nothing else wants this CPU, so a soft device is never kept waiting. */
+static bool may_spin(struct krping_worker *w, struct krping_wait *wait, bool must)
+{
+	u64 now;
+
+	if (!single_task_running())
+		return false;
+	if (must)
+		return true;
+	now = local_clock();
+	if (!wait->spin_until)
+		wait->spin_until = now + (w->manner == KRPING_STREAMING ? STREAM_SPIN_NS : SPIN_NS);
+	return now < wait->spin_until;
+}
+
+/* Returns whether it has passed some time without sleeping for a completion. */
+static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
+{
+	bool must = w->manner == KRPING_POLLING || (wait->flags & KRPING_WAIT_MEMORY);
+
+	if (may_spin(w, wait, must)) {
+		cond_resched();
+		cpu_relax();
+		return true;
+	}
+	if (!must)
+		return false;
+	/* Pollers that yield to each other can keep a device's thread off the CPU for a tick. */
+	if (++wait->yields % MANY_YIELDS)
+		yield();
+	else
+		usleep_range_state(NAP_US, 2 * NAP_US, TASK_IDLE);
+	return true;
+}
+
+/*
+ * A fair scheduler gives a thread that waits for an answer as much time as the soft device
+ * that it waits for, and lets it cut in on the device's work. A lower priority stops both.
+ */
+void krping_set_manner(struct krping_worker *w, enum krping_manner manner)
+{
+	w->manner = manner;
+	set_user_nice(current, manner >= KRPING_PROMPT ? POLITE_NICE : 0);
+}
+
+static int look(struct krping_worker *w, const struct krping_wait *wait)
+{
+	if (wait->flags & KRPING_WAIT_MEMORY)
+		return (wait->idle + 1) % MEMORY_POLLS ? 0 : poll_all(w, wait);
+	/* A soft device's thread that our last post has woken goes first. */
+	cond_resched();
+	return poll_all(w, wait);
 }
 
 int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
@@ -83,12 +176,14 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 	if (unlikely(krping_error(w)) && !(wait->flags & KRPING_WAIT_ALWAYS))
 		return krping_error(w);
 
-	ret = poll_all(w, wait);
+	ret = look(w, wait);
 	if (unlikely(ret < 0))
 		return ret;
 	if (ret) {
 		wait->idle = 0;
-		krping_progress(w);
+		wait->yields = 0;
+		wait->spin_until = 0;
+		krping_moved(w);
 		return 0;
 	}
 
@@ -98,12 +193,7 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 	if (left <= 0)
 		return time_out(w, wait);
 
-	if (w->poll || (wait->flags & KRPING_WAIT_MEMORY)) {
-		yield();
+	if (w->manner != KRPING_RESTING && stay_awake(w, wait))
 		return 0;
-	}
-	/* Polling again now would let a driver pass that never raises an event. */
-	if (!sleep_for(w, left) && time_left(w, wait) <= 0)
-		return time_out(w, wait);
-	return 0;
+	return arm_all(w) ? sleep_until_kicked(w, wait, left) : 0;
 }

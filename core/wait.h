@@ -18,9 +18,11 @@ struct krping_wait {
 	const char *what;
 	unsigned int flags;
 	unsigned long deadline;
-	unsigned int idle;	/* steps since the last completion */
+	unsigned int idle, yields;	/* since the last completion */
+	u64 spin_until;
 };
 
+void krping_set_manner(struct krping_worker *w, enum krping_manner manner);
 int krping_wait_step(struct krping_worker *w, struct krping_wait *wait);
 
 /*
@@ -42,6 +44,13 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait);
 #define krping_wait_until(w, cond, how, when)					\
 	krping_wait_as(w, cond, .what = "the peer", .flags = KRPING_WAIT_UNTIL | (how),	\
 		       .deadline = when)
+
+/* Handle the completions that have come, and wait for no more. */
+static inline int krping_catch_up(struct krping_worker *w)
+{
+	krping_wait_until(w, false, 0, jiffies);
+	return krping_error(w);
+}
 
 static inline unsigned long krping_in_ms(unsigned int ms)
 {

@@ -11,6 +11,11 @@
 
 static atomic_t workers;
 
+static void on_alarm(struct timer_list *timer)
+{
+	rcuwait_wake_up(&container_of(timer, struct krping_worker, alarm)->sleep);
+}
+
 void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u32 timeout_ms)
 {
 	memset(w, 0, sizeof(*w));
@@ -20,6 +25,7 @@ void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u3
 	INIT_LIST_HEAD(&w->cqs);
 	INIT_LIST_HEAD(&w->owned);
 	rcuwait_init(&w->sleep);
+	timer_setup(&w->alarm, on_alarm, 0);
 	init_waitqueue_head(&w->exit);
 }
 
@@ -32,6 +38,7 @@ static int worker_thread(void *arg)
 	spin_unlock_irq(&w->cancel->lock);
 
 	w->fn(w);
+	timer_delete_sync(&w->alarm);
 
 	spin_lock_irq(&w->cancel->lock);
 	list_del(&w->watch);

@@ -5,6 +5,7 @@
 #include <linux/err.h>
 #include <linux/rcuwait.h>
 #include <linux/sched.h>
+#include <linux/timer.h>
 #include <linux/wait.h>
 
 #include "core/fault.h"
@@ -13,6 +14,14 @@
 struct krping_pulse {
 	bool moved;
 	unsigned long peer_moved_at;
+};
+
+/* How a worker waits. All but the first spin for a while if they have a CPU to themselves. */
+enum krping_manner {
+	KRPING_RESTING,		/* sleep: no test is being timed */
+	KRPING_STREAMING,	/* spin only briefly, since the device has a queue to work on */
+	KRPING_PROMPT,		/* spin for longer than an answer takes */
+	KRPING_POLLING,		/* never sleep for a completion */
 };
 
 /**
@@ -25,9 +34,10 @@ struct krping_pulse {
  * @owned: what it must release, oldest first
  * @pulse: where it reports progress, or NULL
  * @timeout: longest time without progress, in jiffies
- * @poll: never sleep for a completion
+ * @manner: how it waits
  * @kicked: something has changed since it last slept
  * @sleep: where it sleeps
+ * @alarm: ends a sleep; it is left running from one to the next
  * @blocked: it is in a call that only a signal ends; under @cancel's lock
  * @done: @fn has returned
  * @exit: woken when @done is set
@@ -43,9 +53,10 @@ struct krping_worker {
 	struct list_head owned;
 	struct krping_pulse *pulse;
 	unsigned long timeout;
-	bool poll;
+	enum krping_manner manner;
 	bool kicked;
 	struct rcuwait sleep;
+	struct timer_list alarm;
 	bool blocked;
 	bool done;
 	wait_queue_head_t exit;
@@ -84,10 +95,16 @@ static inline int krping_error(const struct krping_worker *w)
 }
 
 /* Keep the peer from timing out while this end has work that it cannot see. */
-static inline void krping_progress(struct krping_worker *w)
+static inline void krping_moved(struct krping_worker *w)
 {
 	if (w->pulse && !READ_ONCE(w->pulse->moved))
 		WRITE_ONCE(w->pulse->moved, true);
+}
+
+/* For a long loop that never waits. */
+static inline void krping_progress(struct krping_worker *w)
+{
+	krping_moved(w);
 	cond_resched();
 }
 

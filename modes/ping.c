@@ -447,6 +447,9 @@ static int serve_pings(struct ping *p)
 		err = krping_wait(&s->worker, exchanged(p) || client_finished(p) ||
 				  (krping_idle(&p->conn->rq) && krping_conn_broken(p->conn)),
 				  "the advertisement of the client's source");
+		/* The disconnect may have overtaken a last message, or the reason for it. */
+		if (!err && krping_conn_broken(p->conn))
+			err = krping_catch_up(&s->worker);
 		if (!err && krping_conn_violated(p->conn))
 			err = krping_conn_blame(p->conn, "the client's next ping");
 		if (err || client_finished(p))

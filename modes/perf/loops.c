@@ -45,7 +45,8 @@ static int answer_to_the_end(struct perf_lane *lane)
 	struct perf_flow *flow;
 	int err = 0;
 
-	w->poll &= takes;
+	if (!takes)
+		krping_set_manner(w, KRPING_RESTING);
 	krping_lane_driven(lane->lane);
 	while (!err && !all_arrived(lane))
 		err = push_ready(lane) ?:
@@ -103,17 +104,23 @@ static bool peer_finished(struct perf_flow *flow)
 	return !flow->drives && settled(flow->lane) && flow->goal >= flow->expected;
 }
 
+/* Until its send queue is full, which only a completion can change. */
+static bool only_memory(struct perf_flow *flow)
+{
+	return watches_memory(&flow->perf->plan) && flow->posted.n == flow->goal;
+}
+
 /* Returns 1 instead of 0 if the peer has no more turns. */
 static int await_turn(struct perf_flow *flow)
 {
-	unsigned int how = watches_memory(&flow->perf->plan) ? KRPING_WAIT_MEMORY : 0;
 	struct perf_lane *lane = flow->lane;
 	int err;
 
 	for (;;) {
 		err = push_ready(lane) ?:
 		      krping_wait_as(perf_worker(flow), turn_came(flow) || !list_empty(&lane->ready) ||
-				     peer_finished(flow), .what = "the peer's answer", .flags = how);
+				     peer_finished(flow), .what = "the peer's answer",
+				     .flags = only_memory(flow) ? KRPING_WAIT_MEMORY : 0);
 		if (err || turn_came(flow))
 			return err;
 		if (peer_finished(flow) && flow->posted.n == flow->goal)

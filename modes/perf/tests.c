@@ -8,6 +8,8 @@
 #define BW_DEPTH	128
 #define BW_BATCH	32
 #define LAT_DEPTH	32
+#define WARMUP		16
+#define SIGNAL_EACH_FROM	SZ_16K
 /* Deeper queues of large messages gain nothing, and with validate each costs memory. */
 #define BYTES_IN_FLIGHT	SZ_8M
 
@@ -151,10 +153,12 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 		krping_unset(opts->rxdepth);
 	if (!test->latency)
 		krping_default(&opts->batch, clamp_t(u32, opts->txdepth / 4, 1, BW_BATCH));
-	if (test->latency)
-		krping_default(&opts->signal, test->op <= PERF_WRITE ? max(opts->txdepth / 2, 1U) : 1);
-	else
-		krping_default(&opts->signal, opts->batch);
+	/* A completion costs little beside a long message, and frees its buffer sooner. */
+	if (test->op <= PERF_WRITE && piece_len(opts, limits) >= SIGNAL_EACH_FROM)
+		krping_default(&opts->signal, 1);
+	if (test->latency && test->op >= PERF_READ)
+		krping_default(&opts->signal, 1);
+	krping_default(&opts->signal, test->latency ? max(opts->txdepth / 2, 1U) : opts->batch);
 	return krping_within("txdepth", opts->txdepth, most_tx, why) ?:
 	       krping_within("rxdepth", opts->rxdepth, most_rx, why);
 }
@@ -172,7 +176,7 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 		return refuse(why, "\"srq\": a WRITE takes no receive without imm or validate");
 	if (!opts->mem_mode)
 		opts->mem_mode = KRPING_MEM_MR;
-	krping_team_defaults(opts, size <= SZ_64K ? 16 : 1);
+	krping_team_defaults(opts, size <= SZ_64K ? WARMUP : 1);
 	krping_default(&opts->offset, 0);
 	if (test->op != PERF_ATOMIC)
 		krping_default(&opts->sge, 1);
