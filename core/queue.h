@@ -119,6 +119,12 @@ static inline bool krping_idle(const struct krping_queue *queue)
 	return queue->done == queue->posted;
 }
 
+/* Every signalled send has succeeded. */
+static inline bool krping_answered(const struct krping_queue *sq)
+{
+	return sq->answered == sq->signalled;
+}
+
 /* Requests to post in one call. */
 struct krping_chain {
 	struct ib_send_wr *first, *last;

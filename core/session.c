@@ -60,6 +60,7 @@ struct krping_session *krping_session_new(struct krping_run *run, struct krping_
 	s->run = run;
 	s->ctl = &all->ctl;
 	s->client = !request;
+	s->worker.server = request;
 	s->mode = run->mode;
 	s->opts = run->opts;
 	s->rounds = s->client ? max(run->opts.size.n, 1U) : 1;

@@ -39,6 +39,7 @@ struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, b
 
 		krping_worker_init(&lane->worker, &s->fault, s->opts.timeout);
 		lane->worker.pulse = &s->pulse;
+		lane->worker.server = !s->client;
 		lane->team = team;
 		if (samples)
 			lane->hist = krping_alloc(&s->worker, sizeof(*lane->hist));

@@ -11,7 +11,7 @@
 /* Longer than a round trip, even an emulated one; and for a stream, than a wake-up. */
 #define SPIN_NS		(1000 * NSEC_PER_USEC)
 #define STREAM_SPIN_NS	(20 * NSEC_PER_USEC)
-#define POLITE_NICE	10
+#define POLITE_NICE	11
 /* While it watches memory, a wait looks at its queues once in this many steps. */
 #define MEMORY_POLLS	16
 #define MANY_YIELDS	64
@@ -129,6 +129,18 @@ static bool may_spin(struct krping_worker *w, struct krping_wait *wait, bool mus
 	return now < wait->spin_until;
 }
 
+/* A yield that is enough for the device saves a sleep. If it was not, leave it for a while. */
+static bool worth_a_yield(struct krping_worker *w, const struct krping_wait *wait)
+{
+	if (w->manner != KRPING_ALONE)
+		return false;
+	if (wait->yields)
+		w->yield_pause = MANY_YIELDS;
+	else if (w->yield_pause)
+		w->yield_pause--;
+	return !w->yield_pause;
+}
+
 /* Returns whether it has passed some time without sleeping for a completion. */
 static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
 {
@@ -139,7 +151,7 @@ static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
 		cpu_relax();
 		return true;
 	}
-	if (!must)
+	if (!must && !worth_a_yield(w, wait))
 		return false;
 	/* Pollers that yield to each other can keep a device's thread off the CPU for a tick. */
 	if (++wait->yields % MANY_YIELDS)
@@ -152,11 +164,12 @@ static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
 /*
  * A fair scheduler gives a thread that waits for an answer as much time as the soft device
  * that it waits for, and lets it cut in on the device's work. A lower priority stops both.
+ * Two ends of the same priority fall into step, and each then gets a turn too many.
  */
 void krping_set_manner(struct krping_worker *w, enum krping_manner manner)
 {
 	w->manner = manner;
-	set_user_nice(current, manner >= KRPING_PROMPT ? POLITE_NICE : 0);
+	set_user_nice(current, manner >= KRPING_PROMPT ? POLITE_NICE + w->server : 0);
 }
 
 static int look(struct krping_worker *w, const struct krping_wait *wait)

@@ -20,7 +20,8 @@ struct krping_pulse {
 enum krping_manner {
 	KRPING_RESTING,		/* sleep: no test is being timed */
 	KRPING_STREAMING,	/* spin only briefly, since the device has a queue to work on */
-	KRPING_PROMPT,		/* spin for longer than an answer takes */
+	KRPING_ALONE,		/* only the device has to answer: yield once before sleeping */
+	KRPING_PROMPT,		/* the peer's thread has to answer */
 	KRPING_POLLING,		/* never sleep for a completion */
 };
 
@@ -35,6 +36,8 @@ enum krping_manner {
  * @pulse: where it reports progress, or NULL
  * @timeout: longest time without progress, in jiffies
  * @manner: how it waits
+ * @server: it works for the server's end
+ * @yield_pause: sleeps until it tries yielding again
  * @kicked: something has changed since it last slept
  * @sleep: where it sleeps
  * @alarm: ends a sleep; it is left running from one to the next
@@ -54,6 +57,8 @@ struct krping_worker {
 	struct krping_pulse *pulse;
 	unsigned long timeout;
 	enum krping_manner manner;
+	bool server;
+	unsigned int yield_pause;
 	bool kicked;
 	struct rcuwait sleep;
 	struct timer_list alarm;

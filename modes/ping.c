@@ -13,6 +13,7 @@
 #include "modes/modes.h"
 
 #define DEFAULT_DEPTH	64
+#define SIGNAL_EVERY	16
 /* The two messages do not share a cache line: the device writes one, and we the other. */
 #define RECV_AT		0
 #define SEND_AT		(PAGE_SIZE / 2)
@@ -28,7 +29,8 @@ struct ping {
 	struct krping_pattern pattern;
 	struct krping_chain chain;
 	struct ib_send_wr send;
-	struct ib_sge send_sge;
+	struct ib_sge send_sge, inline_sge;
+	u32 messages;
 	struct ib_rdma_wr rdma;
 	struct krping_advert advert;		/* the server's copy of the latest */
 };
@@ -55,7 +57,10 @@ static int post_recv(struct krping_session *s, struct krping_conn *conn, void *a
 static struct ping *ping_open(struct krping_session *s)
 {
 	struct krping_plan plan = {
-		.shape = { .send = s->opts.txdepth, .recv = 1, .send_sge = 1, .recv_sge = 1 },
+		.shape = {
+			.send = s->opts.txdepth, .recv = 1, .send_sge = 1, .recv_sge = 1,
+			.max_inline = sizeof(struct krping_advert),
+		},
 		.prepare = s->client ? NULL : post_recv,
 	};
 	struct ping *p = krping_alloc(&s->worker, sizeof(*p));
@@ -67,6 +72,8 @@ static struct ping *ping_open(struct krping_session *s)
 	if (!p->msgs)
 		return NULL;
 	p->send_sge = krping_buf_sge(p->msgs, s->pd, SEND_AT, sizeof(struct krping_advert));
+	p->inline_sge = p->send_sge;
+	p->inline_sge.addr = (uintptr_t)p->msgs->cpu + SEND_AT;
 	plan.arg = p;
 	p->conn = krping_connect(s, &plan);
 	return p->conn ? p : NULL;
@@ -154,15 +161,20 @@ static void log_payload(struct ping *p)
 		   line);
 }
 
-/* Post the chain, ending in our 16-byte message. */
+/*
+ * Post the chain, ending in our 16-byte message. The peer's answer shows that all of it
+ * has run, so few need a completion. Not every device can inline a SEND_WITH_INV.
+ */
 static int post_message(struct ping *p, enum ib_wr_opcode opcode, u32 invalidate)
 {
+	bool inlined = opcode == IB_WR_SEND && p->conn->max_inline >= p->send_sge.length;
 	struct ib_send_wr *first;
 
 	p->send = (struct ib_send_wr) {
 		.opcode			= opcode,
-		.send_flags		= IB_SEND_SIGNALED,
-		.sg_list		= &p->send_sge,
+		.send_flags		= (p->messages++ % SIGNAL_EVERY ? 0 : IB_SEND_SIGNALED) |
+					  (inlined ? IB_SEND_INLINE : 0),
+		.sg_list		= inlined ? &p->inline_sge : &p->send_sge,
 		.num_sge		= 1,
 		.ex.invalidate_rkey	= invalidate,
 	};
@@ -175,7 +187,7 @@ static int post_message(struct ping *p, enum ib_wr_opcode opcode, u32 invalidate
 
 static bool exchanged(struct ping *p)
 {
-	return krping_idle(&p->conn->rq) && krping_idle(&p->conn->sq);
+	return krping_idle(&p->conn->rq) && krping_answered(&p->conn->sq);
 }
 
 static int take_message(struct ping *p, const char *what)
@@ -483,7 +495,7 @@ static int ping_server(struct krping_session *s)
 	stop_clock(p);
 	if (err || s->old_peer)
 		return err;
-	return krping_wait(w, krping_idle(&p->conn->sq), "the last go-ahead to complete") ?:
+	return krping_wait(w, krping_answered(&p->conn->sq), "the last go-ahead to complete") ?:
 	       compare_counts(p);
 }
 

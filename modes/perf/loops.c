@@ -28,7 +28,7 @@ static bool all_arrived(struct perf_lane *lane)
 	return true;
 }
 
-static int push_ready(struct perf_lane *lane)
+static inline int push_ready(struct perf_lane *lane)
 {
 	int err = 0;
 
@@ -90,7 +90,7 @@ static bool turn_written(struct perf_flow *flow)
 }
 
 /* Whether the peer's part of this turn is here: its message, or the answer to ours. */
-static bool turn_came(struct perf_flow *flow)
+static __always_inline bool turn_came(struct perf_flow *flow)
 {
 	const struct perf_plan *plan = &flow->perf->plan;
 
@@ -114,14 +114,16 @@ static bool only_memory(struct perf_flow *flow)
 static int await_turn(struct perf_flow *flow)
 {
 	struct perf_lane *lane = flow->lane;
+	bool came;
 	int err;
 
 	for (;;) {
 		err = push_ready(lane) ?:
-		      krping_wait_as(perf_worker(flow), turn_came(flow) || !list_empty(&lane->ready) ||
-				     peer_finished(flow), .what = "the peer's answer",
+		      krping_wait_as(perf_worker(flow), (came = turn_came(flow)) ||
+				     !list_empty(&lane->ready) || peer_finished(flow),
+				     .what = "the peer's answer",
 				     .flags = only_memory(flow) ? KRPING_WAIT_MEMORY : 0);
-		if (err || turn_came(flow))
+		if (likely(err || came))
 			return err;
 		if (peer_finished(flow) && flow->posted.n == flow->goal)
 			return 1;

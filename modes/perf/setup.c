@@ -100,6 +100,8 @@ static struct perf *perf_create(struct krping_session *s)
 	perf->counts = krping_alloc(w, perf->nr_flows * sizeof(*perf->counts));
 	if (krping_error(w))
 		return NULL;
+	if (perf->plan.latency && !perf->plan.ping_pong)
+		perf->team->manner = KRPING_ALONE;
 	for (i = 0; i < perf->plan.lanes; i++)
 		perf->lanes[i].flows = &perf->flows[i * perf->qps];
 	for (i = 0; i < perf->nr_flows; i++)

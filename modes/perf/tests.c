@@ -7,7 +7,7 @@
 #define INLINE_MOST	220	/* still one doorbell's worth on common cards */
 #define BW_DEPTH	128
 #define BW_BATCH	32
-#define LAT_DEPTH	32
+#define LAT_DEPTH	64
 #define WARMUP		16
 #define SIGNAL_EACH_FROM	SZ_16K
 /* Deeper queues of large messages gain nothing, and with validate each costs memory. */
