@@ -5,7 +5,7 @@
 KSRC ?= /lib/modules/$(shell uname -r)/build
 KDIR ?= $(KSRC)
 
-.PHONY: modules clean demo test lint help
+.PHONY: modules clean demo test lint bench help
 
 modules:
 	@test -f "$(KDIR)/Makefile" || { \
@@ -30,12 +30,16 @@ test:
 lint:
 	@tools/lint
 
+bench:
+	@tools/bench $(BENCH)
+
 help:
 	@echo 'make           build rdma_krping.ko for the running kernel'
 	@echo 'make KDIR=DIR  build it for the kernel in DIR (KSRC=DIR is the same)'
 	@echo 'make demo      ping over rxe and siw in a QEMU guest'
 	@echo 'make test      run every test, or those in SUITES="lint unit harness 6.1 6.12"'
 	@echo 'make lint      run checkpatch, shellcheck, sparse and W=1'
+	@echo 'make bench     compare with perftest and rping; BENCH=--help lists the choices'
 	@echo 'make clean     remove what was built; downloaded kernels stay in the cache'
 	@echo
-	@echo 'demo, test and lint install what they lack through apt. See docs/testing.md.'
+	@echo 'demo, test, lint and bench install what they lack through apt. See docs/testing.md.'
