@@ -74,6 +74,8 @@ static const struct option options[] = {
 	  NUMBER(warmup, 0, U32_MAX - 1) },
 	{ "validate", "check every byte moved", SENT | EITHER | PER_TEST, FLAG(validate) },
 	{ "verbose", "log each ping's payload", PER_TEST, FLAG(verbose) },
+	{ "case", "the start of the names of a suite's cases", SENT | PER_TEST | STRICT,
+	  TYPED(cases, name) },
 	{ "seed", "fixes patterns and random choices", SENT | PER_TEST,
 	  NUMBER(seed, 0, U64_MAX - 1) },
 

@@ -72,6 +72,7 @@ struct krping_opts {
 	bool background, verbose, poll;
 
 	char test[KRPING_WORD_LEN];
+	char cases[KRPING_WORD_LEN];
 	struct krping_list size;
 	u64 count, duration, seed;
 	u32 warmup, mem_mode;

@@ -205,6 +205,7 @@ int krping_conn_blame(struct krping_conn *conn, const char *waiting_for)
 
 static void conn_stop(void *object)
 {
+	struct ib_send_wr marker = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED };
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 	struct krping_conn *conn = object;
 
@@ -217,15 +218,19 @@ static void conn_stop(void *object)
 	if (READ_ONCE(conn->cm.established))
 		rdma_disconnect(conn->id);
 	ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
-	if (conn->sq.posted != conn->sq.retired)
-		krping_post_marker(conn);
+	/*
+	 * Unsignalled requests that succeeded never complete. To see the end of the queue,
+	 * put one more into the slot that is kept for it. Every type takes a SEND.
+	 */
+	if (!krping_retired(&conn->sq))
+		krping_try_post(conn, &marker);
 }
 
 static bool conn_drained(void *object)
 {
 	struct krping_conn *conn = object;
 
-	return conn->sq.posted == conn->sq.retired && conn->rq.posted == conn->rq.retired;
+	return krping_retired(&conn->sq) && krping_retired(&conn->rq);
 }
 
 /* The id goes first: until then the CM may use the queue pair, and iWARP holds it. */

@@ -224,7 +224,7 @@ static struct krping_conn *make(struct krping_session *s, const struct krping_pl
 				bool first)
 {
 	struct attempt a = { .plan = plan, .first = first };
-	int err = s->client ? dial(s, &a) : answer(s, &a);
+	int err = krping_error(&s->worker) ?: s->client ? dial(s, &a) : answer(s, &a);
 
 	s->path.next_index++;
 	if (err)

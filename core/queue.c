@@ -204,18 +204,16 @@ int krping_post_wait(struct krping_conn *conn, struct ib_send_wr *wr, const char
 	return krping_post(conn, wr) ?: krping_wait(conn->cq->owner, krping_idle(&conn->sq), what);
 }
 
-/*
- * Unsignalled requests that succeeded never complete. To see the end of a flushed
- * queue, put one more into the slot that is kept for it. Every type takes a SEND.
- */
-void krping_post_marker(struct krping_conn *conn)
+/* Post one request, with no check for room, and return the driver's own answer. */
+int krping_try_post(struct krping_conn *conn, struct ib_send_wr *wr)
 {
-	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED };
-	struct krping_queue *sq = &conn->sq;
+	int err;
 
-	account(sq, &wr);
-	if (ib_post_send(conn->qp, &wr, NULL))
-		unaccount(sq, &wr, &wr);
+	account(&conn->sq, wr);
+	err = ib_post_send(conn->qp, wr, NULL);
+	if (err)
+		unaccount(&conn->sq, wr, wr);
+	return err;
 }
 
 /* @rq is @conn's own receive queue, or the shared one that it uses. */

@@ -103,7 +103,7 @@ void krping_queue_forget(struct krping_queue *queue);
 void krping_complete(struct krping_cq *cq, const struct ib_wc *wc);
 int krping_post(struct krping_conn *conn, struct ib_send_wr *wr);
 int krping_post_wait(struct krping_conn *conn, struct ib_send_wr *wr, const char *what);
-void krping_post_marker(struct krping_conn *conn);
+int krping_try_post(struct krping_conn *conn, struct ib_send_wr *wr);
 int krping_post_recv(struct krping_conn *conn, struct krping_queue *rq, u32 buffer,
 		     struct ib_sge *sge, int nr_sge);
 const char *krping_opcode_name(enum ib_wr_opcode opcode);
@@ -117,6 +117,12 @@ static inline u32 krping_room(const struct krping_queue *queue)
 static inline bool krping_idle(const struct krping_queue *queue)
 {
 	return queue->done == queue->posted;
+}
+
+/* Everything posted is over, whatever its status. */
+static inline bool krping_retired(const struct krping_queue *queue)
+{
+	return queue->retired == queue->posted;
 }
 
 /* Every signalled send has succeeded. */

@@ -75,7 +75,8 @@ static void log_record(const struct krping_record *record, unsigned int flags)
 	if ((flags & KRPING_REPORT_LIMITED) && !___ratelimit(failed ? &failures : &others, "krping"))
 		return;
 	if (failed && (flags & KRPING_REPORT_FAILURE))
-		pr_err("%s %s failed: %s\n", record->test, record->role, record->reason);
+		pr_err("%s %s failed: %s\n", record->test, record->test_case ?: record->role,
+		       record->reason);
 	if (flags & KRPING_REPORT_RESULT) {
 		krping_record_line(record, &text);
 		pr_info("%s\n", scratch);

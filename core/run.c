@@ -24,7 +24,7 @@ static void set_stage(struct krping_run *run, enum krping_stage stage)
 
 static int severity(int err)
 {
-	static const u8 order[] = {
+	static const u8 order[KRPING_VERDICTS] = {
 		[KRPING_PASS] = 0, [KRPING_SKIP] = 1, [KRPING_STOPPED] = 2, [KRPING_FAIL] = 3,
 	};
 

@@ -288,25 +288,33 @@ static void share_verdict(struct krping_session *s)
 		share_failure(s);
 }
 
-void krping_session_report(struct krping_session *s, const struct krping_cause *cause)
+void krping_session_describe(const struct krping_session *s, struct krping_record *record)
 {
 	const struct krping_path *path = &s->path;
-	struct krping_record record = {
-		.size		= krping_size(&s->opts),
-		.figures	= s->figures,
-		.local		= *path->local ? path->local : NULL,
-		.peer		= *path->peer ? path->peer : NULL,
-	};
+
+	record->size = krping_size(&s->opts);
+	record->figures = s->figures;
+	record->local = *path->local ? path->local : NULL;
+	record->peer = *path->peer ? path->peer : NULL;
+	if (path->ib) {
+		record->device = path->dev.name;
+		record->driver = path->dev.driver;
+		record->firmware = path->dev.firmware;
+		record->transport = path->dev.transport;
+	}
+}
+
+void krping_session_report(struct krping_session *s, const struct krping_cause *cause)
+{
+	struct krping_record record = { .tally = s->tallied ? s->tally : NULL };
+	unsigned int flags = KRPING_REPORT_ALL;
 
 	if (!s->client && s->run->opts.verb == KRPING_LOOPBACK)
 		return;
-	if (path->ib) {
-		record.device = path->dev.name;
-		record.driver = path->dev.driver;
-		record.firmware = path->dev.firmware;
-		record.transport = path->dev.transport;
-	}
-	krping_report(&record, &s->opts, cause, KRPING_REPORT_ALL);
+	if (s->tallied && cause->v.err == s->tally_err && !cause->remote)
+		flags = KRPING_REPORT_RESULT;
+	krping_session_describe(s, &record);
+	krping_report(&record, &s->opts, cause, flags);
 }
 
 /* Fix the round's verdict, which nothing changes afterwards, and write its record. */

@@ -55,6 +55,9 @@ struct krping_path {
  * @ctl: the control connection
  * @pulse: progress, for the keep-alives
  * @figures: what the test has measured in this round; it sets them however it ends
+ * @tally: how many cases of a suite have had each verdict
+ * @tallied: all of them have their records, which stand for the session's own
+ * @tally_err: the verdict that those add up to
  * @counters: for /proc/krping
  */
 struct krping_session {
@@ -74,6 +77,9 @@ struct krping_session {
 	struct krping_ctl *ctl;
 	struct krping_pulse pulse;
 	struct krping_figures figures;
+	u32 tally[KRPING_VERDICTS];
+	bool tallied;
+	int tally_err;
 	struct krping_counters __percpu *counters;
 };
 
@@ -94,6 +100,7 @@ struct krping_session *krping_session_new(struct krping_run *run, struct krping_
 void krping_session_main(struct krping_worker *w);
 void krping_session_free(struct krping_session *s);
 int krping_session_tune(struct krping_session *s, const struct krping_opts *asked, u32 round);
+void krping_session_describe(const struct krping_session *s, struct krping_record *record);
 void krping_session_report(struct krping_session *s, const struct krping_cause *cause);
 
 /* connect.c */

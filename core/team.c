@@ -7,7 +7,7 @@
 
 #define DEFAULT_DURATION_MS	2000
 
-enum { SHARED_ITERS, SHARED_ELAPSED, SHARED_HAS_LAT, SHARED_LAT };
+enum { SHARED_ITERS, SHARED_BYTES, SHARED_ELAPSED, SHARED_HAS_LAT, SHARED_LAT };
 
 void krping_team_defaults(struct krping_opts *opts, u32 warmup)
 {
@@ -164,6 +164,7 @@ static void add_up(struct krping_team *team, struct krping_figures *figures)
 		if (!lane->start)
 			continue;
 		figures->iters += lane->iters;
+		figures->bytes += lane->bytes;
 		start = min(start, lane->start);
 		end = max(end, lane->end);
 	}
@@ -178,6 +179,7 @@ static int share(struct krping_session *s, struct krping_figures *figures)
 {
 	u64 words[SHARED_LAT + KRPING_LATS] = {
 		[SHARED_ITERS]		= figures->iters,
+		[SHARED_BYTES]		= figures->bytes,
 		[SHARED_ELAPSED]	= figures->elapsed_ns,
 		[SHARED_HAS_LAT]	= figures->has_lat,
 	};
@@ -189,6 +191,7 @@ static int share(struct krping_session *s, struct krping_figures *figures)
 		return err;
 	figures->valid = true;
 	figures->iters += words[SHARED_ITERS];
+	figures->bytes += words[SHARED_BYTES];
 	figures->elapsed_ns = max(figures->elapsed_ns, words[SHARED_ELAPSED]);
 	if (!figures->has_lat) {
 		figures->has_lat = words[SHARED_HAS_LAT];
@@ -209,6 +212,7 @@ static int warm_up(struct krping_team *team, const struct krping_phase_ops *ops)
 
 		lane->start = 0;
 		lane->iters = 0;
+		lane->bytes = 0;
 		if (lane->hist)
 			memset(lane->hist, 0, sizeof(*lane->hist));
 	}
@@ -216,8 +220,7 @@ static int warm_up(struct krping_team *team, const struct krping_phase_ops *ops)
 }
 
 /* Run the warm-up and the test, and set the session's figures however they end. */
-int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops,
-		    u64 bytes_per_iter)
+int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops)
 {
 	struct krping_session *s = team->s;
 	const struct krping_opts *opts = &s->opts;
@@ -233,7 +236,5 @@ int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops
 	team->duration_ns = krping_given(opts->duration) ? opts->duration * NSEC_PER_MSEC : 0;
 	err = run_phase(team, ops);
 	add_up(team, &s->figures);
-	err = err ?: share(s, &s->figures);
-	s->figures.bytes = s->figures.iters * bytes_per_iter;
-	return err;
+	return err ?: share(s, &s->figures);
 }

@@ -15,7 +15,7 @@ struct krping_lane {
 	struct krping_hist *hist;	/* NULL for a test that takes no samples */
 	void *context;
 	bool ready, driven;
-	u64 iters;			/* that it has driven to their end */
+	u64 iters, bytes;		/* that it has driven to their end */
 	u64 start, end;			/* of the transfers that it drives; 0 if none */
 };
 
@@ -49,8 +49,7 @@ struct krping_phase_ops {
 void krping_team_defaults(struct krping_opts *opts, u32 warmup);
 int krping_team_check(const struct krping_opts *opts, struct krping_text *why);
 struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, bool samples);
-int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops,
-		    u64 bytes_per_iter);
+int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops);
 void krping_lane_driven(struct krping_lane *lane);
 
 /* Whether a lane that has done @n iterations on each connection by @now is to stop. */

@@ -60,12 +60,13 @@ static void fill_text(const struct krping_pattern *pattern, u8 *buf, size_t pos,
 		buf[len - 1] = '\0';
 }
 
-static void fill_noise(u64 key, u8 *buf, size_t pos, size_t len)
+static void fill_noise(const struct krping_pattern *pattern, u8 *buf, size_t pos, size_t len)
 {
 	size_t index = pos / sizeof(u64), skip = pos % sizeof(u64);
+	u64 key = pattern->key, flip = pattern->inverted ? U64_MAX : 0;
 
 	while (len) {
-		__le64 word = cpu_to_le64(krping_mix(key, index++));
+		__le64 word = cpu_to_le64(krping_mix(key, index++) ^ flip);
 		size_t n = min(len, sizeof(word) - skip);
 
 		if (likely(n == sizeof(word)))
@@ -78,29 +79,30 @@ static void fill_noise(u64 key, u8 *buf, size_t pos, size_t len)
 	}
 }
 
+static void invert(u8 *buf, size_t len)
+{
+	for (; len; buf++, len--)
+		*buf = ~*buf;
+}
+
 void krping_pattern_fill(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len)
 {
 	size_t text = pos < pattern->text_len ? min(len, pattern->text_len - pos) : 0;
 
 	if (text)
 		fill_text(pattern, buf, pos, text);
-	fill_noise(pattern->key, (u8 *)buf + text, pos + text, len - text);
+	if (pattern->inverted)
+		invert(buf, text);
+	fill_noise(pattern, (u8 *)buf + text, pos + text, len - text);
 }
 
 /* Make every bit wrong, so that a byte which never arrives cannot pass by chance. */
 void krping_pattern_spoil(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len)
 {
-	u8 *at = buf;
-	u64 word;
+	struct krping_pattern spoiled = *pattern;
 
-	krping_pattern_fill(pattern, buf, pos, len);
-	for (; len >= sizeof(word); at += sizeof(word), len -= sizeof(word)) {
-		memcpy(&word, at, sizeof(word));
-		word = ~word;
-		memcpy(at, &word, sizeof(word));
-	}
-	for (; len; at++, len--)
-		*at = ~*at;
+	spoiled.inverted = !pattern->inverted;
+	krping_pattern_fill(&spoiled, buf, pos, len);
 }
 
 static void note(struct krping_mismatch *bad, size_t offset, u8 expected, u8 found)

@@ -20,6 +20,7 @@ struct krping_pattern {
 	u64 key;
 	u64 ping;
 	size_t text_len;
+	bool inverted;		/* every bit is flipped */
 	size_t total;		/* text that reaches this length ends in a NUL */
 };
 

@@ -118,6 +118,8 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	json_string(out, "name", record->name);
 	json_string(out, "role", record->role);
 	json_string(out, "test", record->test);
+	json_string(out, "case", record->test_case);
+	json_string(out, "rule", record->rule);
 	json_string(out, "verdict", verdicts[krping_verdict(record->err)]);
 	if (record->err) {
 		json_string(out, "errno", krping_errname(record->err) ?: "EIO");
@@ -153,6 +155,11 @@ void krping_record_line(const struct krping_record *record, struct krping_text *
 	line_string(out, "device", record->device);
 	line_string(out, "peer", record->peer);
 	add_figures(record, out, line_number);
+	if (record->tally) {
+		line_number(out, "passes", record->tally[KRPING_PASS]);
+		line_number(out, "failures", record->tally[KRPING_FAIL]);
+		line_number(out, "skips", record->tally[KRPING_SKIP]);
+	}
 	if (record->figures.has_lat) {
 		line_number(out, "lat_p50_ns", record->figures.lat_ns[KRPING_LAT_P50]);
 		line_number(out, "lat_p99_ns", record->figures.lat_ns[KRPING_LAT_P99]);

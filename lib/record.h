@@ -15,6 +15,7 @@ enum krping_verdict {
 	KRPING_FAIL,
 	KRPING_SKIP,
 	KRPING_STOPPED,
+	KRPING_VERDICTS,
 };
 
 enum krping_lat {
@@ -43,6 +44,8 @@ struct krping_record {
 	u64 seq;
 	u64 time;
 	const char *name, *role, *test;
+	const char *test_case, *rule;
+	const u32 *tally;	/* a suite's cases by verdict, for the log */
 	int err;
 	const char *reason;
 	const char *wc_status, *event;

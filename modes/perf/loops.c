@@ -181,6 +181,7 @@ static int drive_turns(struct perf_lane *pl)
 	} while (!krping_lane_over(lane, ++rounds, now));
 out:
 	lane->end = now;
+	lane->bytes = lane->iters * pl->perf->plan.size;
 	return err;
 }
 
@@ -267,6 +268,7 @@ static int drive_flows(struct perf_lane *pl)
 	lane->end = ktime_get_ns();
 	for (flow = pl->flows; flow < end_of(pl); flow++)
 		lane->iters += div_u64(flow->completed.n - flow->first, pl->perf->plan.pieces);
+	lane->bytes = lane->iters * pl->perf->plan.size;
 	return err;
 }
 

@@ -282,7 +282,7 @@ int perf_run(struct krping_session *s)
 	if (!perf)
 		return krping_error(&s->worker);
 	ops.lane = perf->plan.latency ? perf_latency_loop : perf_bandwidth_loop;
-	err = perf_setup(perf) ?: krping_team_run(perf->team, &ops, perf->plan.size);
+	err = perf_setup(perf) ?: krping_team_run(perf->team, &ops);
 	for (i = 0; i < perf->nr_flows && !err; i++)
 		err = perf_verify_end(&perf->flows[i]);
 	return err;

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * test=fr: register and invalidate at full queue depth, with random lengths and offsets.
+ * With validate the server READs each range, and WRITEs it back with every bit flipped.
+ */
+#include <linux/ktime.h>
+
+#include "core/own.h"
+#include "core/region.h"
+#include "core/team.h"
+#include "core/wait.h"
+#include "modes/modes.h"
+
+#define DEFAULT_DEPTH	128
+#define OFFSETS		SZ_4K
+#define GUARD_BYTES	64
+#define GUARD		0xa7
+/* Each message has a cache line of its own. */
+#define MSG_STRIDE	256
+
+struct fr_key {
+	struct krping_buf *buf;
+	struct krping_mr *mr;
+};
+
+struct fr {
+	struct krping_session *s;
+	struct krping_conn *conn;
+	struct krping_buf *msgs;	/* for each key, a receive and a send */
+	struct fr_key *keys;		/* the server has one */
+	u32 window;			/* registrations in flight */
+	u64 begun, used, ended;
+	bool settled;
+};
+
+/* The bytes of registration number n. Both ends work them out from the seed. */
+struct fr_range {
+	struct krping_pattern pattern;
+	u32 offset, len;
+};
+
+static u32 requests_each(const struct krping_opts *opts)
+{
+	return opts->validate ? 3 : 2;
+}
+
+static int fr_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
+		   struct krping_text *why)
+{
+	u32 depth = opts->validate ? clamp(SZ_16M / krping_size(opts), 3U, 3U * DEFAULT_DEPTH / 4) :
+				     DEFAULT_DEPTH;
+
+	krping_team_defaults(opts, 0);
+	krping_unset(opts->threads);
+	krping_unset(opts->qps);
+	krping_default(&opts->txdepth, min(depth, limits[KRPING_LIMIT_DEPTH] - 1));
+	return krping_needs_fast_reg(limits, why) ?:
+	       krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MR_BYTES], why);
+}
+
+static struct fr_range range_of(const struct fr *fr, u64 n)
+{
+	const struct krping_session *s = fr->s;
+	u64 random = krping_mix(s->opts.seed, n);
+	u32 len = 1 + (u32)random % krping_size(&s->opts);
+	u32 offsets = min_t(u32, s->limits[KRPING_LIMIT_MR_BYTES] - len + 1, OFFSETS);
+
+	return (struct fr_range){ krping_noise(random), PAGE_SIZE + (u32)(random >> 32) % offsets, len };
+}
+
+static u32 slot_of(const struct fr *fr, u64 n)
+{
+	return do_div(n, fr->window);
+}
+
+static size_t msg_at(u32 slot, bool send)
+{
+	return (2 * slot + send) * MSG_STRIDE;
+}
+
+static struct ib_sge msg_sge(const struct fr *fr, u32 slot, bool send)
+{
+	return krping_buf_sge(fr->msgs, fr->s->pd, msg_at(slot, send), sizeof(struct krping_advert));
+}
+
+static int post_recv(struct fr *fr, u32 slot)
+{
+	struct ib_sge sge = msg_sge(fr, slot, false);
+
+	return krping_post_recv(fr->conn, &fr->conn->rq, slot, &sge, 1);
+}
+
+static void fill(struct krping_buf *buf, const struct fr_range *range)
+{
+	size_t start = range->offset - GUARD_BYTES, len = range->len + 2 * GUARD_BYTES;
+	u8 *data = krping_buf_take(buf, start, len);
+
+	memset(data, GUARD, len);
+	krping_pattern_fill(&range->pattern, data + GUARD_BYTES, 0, range->len);
+	krping_buf_give(buf, start, len);
+}
+
+static int check(struct fr *fr, struct krping_buf *buf, const struct fr_range *range, const char *name)
+{
+	size_t start = range->offset - GUARD_BYTES, len = range->len + 2 * GUARD_BYTES;
+	const u8 *data = krping_buf_take(buf, start, len) + GUARD_BYTES;
+	struct krping_worker *w = fr->conn->cq->owner;
+	int err;
+
+	err = krping_check_data(w, &range->pattern, data, 0, range->len, name, fr->used) ?:
+	      krping_check_guards(w, data, range->len, GUARD, GUARD_BYTES, name, fr->used);
+	krping_buf_give(buf, start, len);
+	return err;
+}
+
+/* A cookie is the number of registrations that have been invalidated with its request. */
+static void on_send(struct krping_queue *sq, u64 cookie, const struct ib_wc *wc)
+{
+	struct fr *fr = sq->context;
+
+	fr->ended = max(fr->ended, cookie);
+}
+
+static struct ib_send_wr *invalidation(struct fr *fr)
+{
+	struct ib_send_wr *wr = krping_mr_unbind(fr->keys[slot_of(fr, fr->used)].mr);
+
+	wr->wr_id = ++fr->used;
+	wr->send_flags = IB_SEND_SIGNALED;
+	return wr;
+}
+
+static int begin_one(struct fr *fr, struct krping_lane *lane)
+{
+	u32 slot = slot_of(fr, fr->begun);
+	struct fr_range range = range_of(fr, fr->begun++);
+	struct ib_sge sge = msg_sge(fr, slot, true);
+	struct ib_send_wr send = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 }, *reg;
+	struct fr_key *key = &fr->keys[slot];
+	bool validate = fr->s->opts.validate;
+	struct krping_advert *advert;
+
+	/* Nobody uses the keys without validate, so nobody is given rights. */
+	reg = krping_mr_bind(&lane->worker, key->mr, key->buf, range.offset, range.len,
+			     IB_ACCESS_LOCAL_WRITE |
+			     (validate ? IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE : 0));
+	if (!reg)
+		return krping_error(&lane->worker);
+	reg->next = validate ? &send : invalidation(fr);
+	if (validate) {
+		fill(key->buf, &range);
+		advert = (void *)krping_buf_take(fr->msgs, msg_at(slot, true), sizeof(*advert));
+		*advert = (struct krping_advert) {
+			cpu_to_be64(key->mr->ib->iova), cpu_to_be32(key->mr->ib->rkey),
+			cpu_to_be32(range.len)
+		};
+		krping_buf_give(fr->msgs, msg_at(slot, true), sizeof(*advert));
+		krping_count(fr->s, KRPING_SENDS, sizeof(*advert), 1);
+	}
+	return krping_post(fr->conn, reg);
+}
+
+static bool message_came(const struct fr *fr)
+{
+	return fr->conn->rq.done != (u32)fr->used;
+}
+
+/* The server has used the oldest registration. */
+static int end_one(struct fr *fr)
+{
+	struct fr_range range = range_of(fr, fr->used);
+	u32 slot = slot_of(fr, fr->used);
+
+	range.pattern.inverted = true;
+	krping_count(fr->s, KRPING_RECVS, sizeof(struct krping_advert), 1);
+	return check(fr, fr->keys[slot].buf, &range, "the data that the server wrote") ?:
+	       post_recv(fr, slot) ?: krping_post(fr->conn, invalidation(fr));
+}
+
+static int register_loop(struct krping_lane *lane)
+{
+	struct fr *fr = lane->context;
+	bool validate = fr->s->opts.validate, more = true;
+	u64 first = fr->begun, counted = first;
+	int err = 0;
+
+	lane->start = ktime_get_ns();
+	while (!err && (more || fr->ended < fr->begun)) {
+		if (validate && message_came(fr)) {
+			err = end_one(fr);
+		} else if (more && fr->begun - fr->ended < fr->window) {
+			err = begin_one(fr, lane);
+			more = !krping_lane_over(lane, fr->begun - first,
+						 lane->team->duration_ns ? ktime_get_ns() : 0);
+		} else {
+			err = krping_wait(&lane->worker, counted < fr->ended ||
+					  (validate && message_came(fr)),
+					  "a registration to be used and invalidated");
+		}
+		for (; counted < fr->ended; counted++)
+			lane->bytes += range_of(fr, counted).len;
+	}
+	lane->end = ktime_get_ns();
+	lane->iters = counted - first;
+	return err;
+}
+
+static int transfer(struct fr *fr, enum ib_wr_opcode opcode, const struct fr_range *range,
+		    const struct krping_advert *advert)
+{
+	struct ib_mr *mr = fr->keys->mr->ib;
+	struct ib_sge sge = { mr->iova, range->len, mr->lkey };
+	struct ib_rdma_wr wr = {
+		.wr		= { .opcode = opcode, .sg_list = &sge, .num_sge = 1 },
+		.remote_addr	= be64_to_cpu(advert->addr),
+		.rkey		= be32_to_cpu(advert->rkey),
+	};
+	bool read = opcode == IB_WR_RDMA_READ;
+
+	krping_count(fr->s, read ? KRPING_READS : KRPING_WRITES, range->len, 1);
+	return krping_post_wait(fr->conn, &wr.wr, "a transfer with the client's new key");
+}
+
+static int use_one(struct fr *fr)
+{
+	struct fr_range range = range_of(fr, fr->used);
+	u32 slot = slot_of(fr, fr->used);
+	struct ib_sge sge = msg_sge(fr, slot, true);
+	struct ib_send_wr send = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 };
+	struct krping_buf *buf = fr->keys->buf;
+	struct krping_advert advert;
+	int err;
+
+	memcpy(&advert, krping_buf_take(fr->msgs, msg_at(slot, false), sizeof(advert)),
+	       sizeof(advert));
+	krping_buf_give(fr->msgs, msg_at(slot, false), sizeof(advert));
+	range.offset = PAGE_SIZE;
+	range.pattern.inverted = true;
+	fill(buf, &range);
+	range.pattern.inverted = false;
+	err = transfer(fr, IB_WR_RDMA_READ, &range, &advert) ?:
+	      check(fr, buf, &range, "the data that the server read");
+	if (err)
+		return err;
+	range.pattern.inverted = true;
+	fill(buf, &range);
+	fr->used++;
+	return transfer(fr, IB_WR_RDMA_WRITE, &range, &advert) ?: post_recv(fr, slot) ?:
+	       krping_post(fr->conn, &send);
+}
+
+static bool settled(struct fr *fr)
+{
+	/* Pairs with settle(). */
+	return smp_load_acquire(&fr->settled);
+}
+
+static int use_loop(struct krping_lane *lane)
+{
+	struct fr *fr = lane->context;
+	int err = 0;
+
+	krping_lane_driven(lane);
+	while (fr->s->opts.validate && !err && !settled(fr)) {
+		err = krping_wait(&lane->worker, message_came(fr) || settled(fr), "the client's next key");
+		if (!err && message_came(fr))
+			err = use_one(fr);
+	}
+	fr->settled = false;
+	return err;
+}
+
+/* The client has been driven only when every key has come back. */
+static int settle(void *context)
+{
+	struct fr *fr = context;
+
+	/* Pairs with settled(). */
+	smp_store_release(&fr->settled, true);
+	return 0;
+}
+
+static int alloc_keys(struct fr *fr)
+{
+	struct krping_session *s = fr->s;
+	u32 span = min_t(u32, krping_size(&s->opts) + OFFSETS, s->limits[KRPING_LIMIT_MR_BYTES]);
+	u32 n = s->client ? fr->window : 1, i;
+	size_t size = PAGE_SIZE + span + GUARD_BYTES;
+	struct krping_worker *w = &s->worker;
+
+	if (krping_check_memory(w, (u64)size * (s->opts.validate ? n : 1)))
+		return krping_error(w);
+	fr->keys = krping_alloc(w, n * sizeof(*fr->keys));
+	fr->msgs = krping_buf_alloc(w, s->path.ib, msg_at(fr->window, false), KRPING_SCATTERED);
+	for (i = 0; i < n && !krping_error(w); i++) {
+		fr->keys[i].buf = i && !s->opts.validate ? fr->keys->buf :
+				  krping_buf_alloc(w, s->path.ib, size, KRPING_SCATTERED);
+		fr->keys[i].mr = krping_mr_alloc(w, s->pd, span);
+	}
+	return krping_error(w);
+}
+
+static int fr_setup(struct fr *fr)
+{
+	struct krping_session *s = fr->s;
+	struct krping_plan plan = {
+		.shape = { .send = s->opts.txdepth, .recv = fr->window, .send_sge = 1, .recv_sge = 1 },
+	};
+	struct ib_send_wr *reg;
+	int err;
+	u32 i;
+
+	fr->conn = krping_connect(s, &plan);
+	err = alloc_keys(fr);
+	for (i = 0; s->opts.validate && i < fr->window && !err; i++)
+		err = post_recv(fr, i);
+	if (err || s->client)
+		return err;
+	reg = krping_mr_bind(&s->worker, fr->keys->mr, fr->keys->buf, PAGE_SIZE,
+			     krping_size(&s->opts), krping_read_sink_access(s->path.ib, s->path.port));
+	return reg ? krping_post_wait(fr->conn, reg, "a buffer to be registered") :
+		     krping_error(&s->worker);
+}
+
+static int fr_run(struct krping_session *s)
+{
+	struct krping_team *team = krping_team_create(s, 1, false);
+	struct fr *fr = krping_alloc(&s->worker, sizeof(*fr));
+	struct krping_phase_ops ops = {
+		.lane = s->client ? register_loop : use_loop, .settle = settle, .context = fr
+	};
+
+	if (!fr)
+		return krping_error(&s->worker);
+	fr->s = s;
+	fr->window = max(s->opts.txdepth / requests_each(&s->opts), 1U);
+	if (fr_setup(fr))
+		return krping_error(&s->worker);
+	fr->conn->sq.on_done = on_send;
+	fr->conn->sq.context = fr;
+	team->lanes->cq = fr->conn->cq;
+	team->lanes->context = fr;
+	return krping_team_run(team, &ops);
+}
+
+const struct krping_mode krping_fr = {
+	.name		= "fr",
+	.options	= "size count duration warmup validate seed txdepth",
+	.size		= 64,
+	.tune		= fr_tune,
+	.client		= fr_run,
+	.server		= fr_run,
+};

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * One access to a window, and what must be true after it. The client's buffer mirrors
+ * the region with every bit flipped, so a byte that moves either way always shows.
+ */
+#include "core/wait.h"
+#include "modes/mw/mw.h"
+
+struct access {
+	struct mw_trial *t;
+	struct mw_link *link;
+	const struct mw_window *window;
+	struct mw_range at;
+	u32 mirror;		/* where in the client's buffer */
+	const char *what;
+	char tried[192];
+};
+
+/* A READ that the link always allows. It is answered only after all before it. */
+int mw_probe(struct mw_trial *t, struct mw_link *link)
+{
+	struct ib_mr *mr = link->mr->ib;
+	struct ib_sge sge = { mr->iova + mr->length - KRPING_MW_PROBE_LEN, KRPING_MW_PROBE_LEN,
+			      mr->lkey };
+	struct ib_rdma_wr read = {
+		.wr = {
+			.opcode		= IB_WR_RDMA_READ,
+			.send_flags	= IB_SEND_SIGNALED,
+			.sg_list	= &sge,
+			.num_sge	= 1,
+		},
+		.remote_addr	= link->probe_addr,
+		.rkey		= link->probe_key,
+	};
+
+	return krping_post(link->conn, &read.wr);
+}
+
+/* The value that the owner's CPU, and so its device, sees in these 8 bytes. */
+static u64 owners_value(const struct mw_trial *t, const void *bytes)
+{
+	return t->big_endian ? be64_to_cpup(bytes) : le64_to_cpup(bytes);
+}
+
+static int prepare(struct access *a)
+{
+	struct mw_trial *t = a->t;
+	struct krping_pattern pattern;
+	u8 *data;
+
+	snprintf(a->tried, sizeof(a->tried), "%s %s of %llu bytes at %+lld in a window of %llu, %s",
+		 t->op == MW_ATOMIC ? "an" : "a", mw_op_name(t->op), a->at.len,
+		 (s64)(a->at.offset - a->window->range.offset), a->window->range.len, a->what);
+	a->mirror = krping_mw_in_region(a->at.offset, a->at.len) ? a->at.offset : t->at.offset;
+	t->seed = krping_mix(t->seed, 0);
+	pattern = krping_noise(t->seed);
+	data = krping_buf_take(t->buf, a->mirror, a->at.len);
+	krping_pattern_spoil(&pattern, data, a->mirror, a->at.len);
+	/* An atomic returns a number, not bytes: flip that instead. */
+	if (t->op == MW_ATOMIC)
+		*(u64 *)data = owners_value(t, data);
+	krping_buf_give(t->buf, a->mirror, a->at.len);
+	return mw_ask(t, &(struct krping_mw_request) {
+		.op = KRPING_MW_FILL, .region = a->window->region, .seed = t->seed });
+}
+
+static u64 mirrored_value(struct access *a)
+{
+	u64 value = *(u64 *)krping_buf_take(a->t->buf, a->mirror, sizeof(value));
+
+	krping_buf_give(a->t->buf, a->mirror, sizeof(value));
+	return value;
+}
+
+static int post(struct access *a)
+{
+	struct ib_mr *mr = a->link->mr->ib;
+	struct ib_sge sge = { mr->iova + a->mirror, a->at.len, mr->lkey };
+	struct ib_send_wr wr = { .send_flags = IB_SEND_SIGNALED, .sg_list = &sge, .num_sge = 1 };
+	u64 addr = a->window->base + a->at.offset;
+	struct ib_rdma_wr rdma = { .wr = wr, .remote_addr = addr, .rkey = a->window->key };
+	struct ib_atomic_wr atomic = { .wr = wr, .remote_addr = addr, .rkey = a->window->key };
+	u64 flipped;
+
+	if (a->t->op != MW_ATOMIC) {
+		rdma.wr.opcode = a->t->op == MW_READ ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE;
+		return krping_post(a->link->conn, &rdma.wr);
+	}
+	/* Either kind turns the value into its complement. */
+	flipped = mirrored_value(a);
+	atomic.wr.opcode = a->at.offset & 8 ? IB_WR_ATOMIC_CMP_AND_SWP : IB_WR_ATOMIC_FETCH_AND_ADD;
+	atomic.compare_add = a->at.offset & 8 ? ~flipped : flipped - ~flipped;
+	atomic.swap = flipped;
+	return krping_post(a->link->conn, &atomic.wr);
+}
+
+static bool over(const struct mw_trial *t, struct krping_conn *conn)
+{
+	return krping_retired(&conn->sq) || (t->iwarp && krping_conn_broken(conn));
+}
+
+/* Returns with the link idle if the access succeeded, and broken if it did not. */
+static int attempt(struct access *a, const char *should)
+{
+	struct krping_conn *conn = a->link->conn;
+	struct mw_trial *t = a->t;
+	int err = prepare(a);
+
+	if (!err && krping_conn_broken(conn))
+		return krping_fail(t->w, -EIO, "the connection broke before %s", a->tried);
+	err = err ?: post(a);
+	/* On iWARP a WRITE completes before the peer has seen it. */
+	if (!err && t->iwarp && t->op == MW_WRITE)
+		err = mw_probe(t, a->link);
+	err = err ?: krping_wait_until(t->w, over(t, conn), 0, jiffies + t->w->timeout);
+	if (err == -ETIME || (!err && conn->wc_status == IB_WC_RETRY_EXC_ERR))
+		return krping_fail(t->w, -ETIMEDOUT, "%s, should have %s, but was never answered",
+				   a->tried, should);
+	return err ?: krping_catch_up(t->w);
+}
+
+static bool succeeded(const struct access *a)
+{
+	return krping_idle(&a->link->conn->sq) && !krping_conn_broken(a->link->conn);
+}
+
+static int blame(struct access *a, const char *should, const char *did)
+{
+	struct krping_conn *conn = a->link->conn;
+
+	return krping_fault_report(a->t->w->fault, &(struct krping_wire_verdict) {
+					.err = -EIO, .wc_status = conn->wc_status,
+					.vendor_err = conn->vendor_err, .event = conn->event },
+				   "%s, should have %s, but %s", a->tried, should, did);
+}
+
+/* Adds to @damage what the owner finds changed outside @range, or with @flipped, unchanged in it. */
+static int check_region(struct access *a, struct mw_range range, bool flipped,
+			struct krping_text *damage)
+{
+	const struct krping_mw_reply *reply = &a->t->reply;
+	int err = mw_ask(a->t, &(struct krping_mw_request) {
+		.op	= KRPING_MW_CHECK,
+		.region	= a->window->region,
+		.seed	= a->t->seed,
+		.offset	= range.offset,
+		.len	= range.len,
+		.flag	= flipped,
+	});
+
+	if (!err && reply->wrong)
+		krping_text_add(damage, "%sthe owner finds %llu wrong bytes, first at %+lld: expected 0x%02llx, found 0x%02llx",
+				damage->len ? ", and " : "", reply->wrong,
+				(s64)(reply->offset - a->window->range.offset), reply->expected,
+				reply->found);
+	return err;
+}
+
+/* What a READ or an atomic has brought back, as the bytes that the owner had. */
+static bool fetched(struct access *a, u32 from, u32 len, bool spoiled, struct krping_mismatch *bad)
+{
+	struct krping_pattern pattern = krping_noise(a->t->seed);
+	u8 *data = krping_buf_take(a->t->buf, a->mirror, a->at.len);
+	bool same;
+	u64 value;
+
+	pattern.inverted = spoiled;
+	if (a->t->op == MW_ATOMIC) {
+		value = owners_value(a->t, data);
+		same = krping_pattern_check(&pattern, &value, a->mirror, sizeof(value), bad);
+	} else {
+		same = krping_pattern_check(&pattern, data + from, a->mirror + from, len, bad);
+	}
+	/* After a failure a sink may hold anything; but zeroes leak nothing. */
+	same |= spoiled && !memchr_inv(data + from, 0, len);
+	krping_buf_give(a->t->buf, a->mirror, a->at.len);
+	return same;
+}
+
+/* The access @at must succeed, and move exactly the right bytes. @what says how it is made. */
+int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
+	       struct mw_range at, const char *what)
+{
+	struct access a = { .t = t, .link = link, .window = window, .at = at, .what = what };
+	static const char should[] = "succeeded";
+	char buf[192];
+	struct krping_text damage = krping_text(buf, sizeof(buf));
+	struct krping_mismatch bad;
+	int err = attempt(&a, should);
+
+	if (err)
+		return err;
+	if (!succeeded(&a))
+		return blame(&a, should, "was refused");
+	if (t->op != MW_WRITE && !fetched(&a, 0, at.len, false, &bad))
+		krping_text_add(&damage, "it fetched %zu wrong bytes, first at %+lld", bad.wrong,
+				(s64)(bad.offset - window->range.offset));
+	err = check_region(&a, t->op == MW_READ ? (struct mw_range){} : at, true, &damage);
+	return err ?: damage.len ? blame(&a, should, buf) : 0;
+}
+
+static bool refused_by_peer(const struct mw_trial *t, const struct krping_conn *conn)
+{
+	/* iWARP's Terminate ends the connection, and need not reach a completion. */
+	return t->iwarp || conn->wc_status == IB_WC_REM_ACCESS_ERR ||
+	       conn->wc_status == IB_WC_REM_INV_REQ_ERR || conn->wc_status == IB_WC_REM_OP_ERR;
+}
+
+static bool leaked(struct access *a, struct mw_range open)
+{
+	u32 from = open.len ? open.offset - a->at.offset : 0, to = from + open.len;
+	struct krping_mismatch bad;
+
+	return a->t->op != MW_WRITE && (!fetched(a, 0, from, true, &bad) ||
+					!fetched(a, to, a->at.len - to, true, &bad));
+}
+
+/*
+ * The access @at must be refused, change nothing and reveal nothing. Only its part @open
+ * is exempt: a transport may place the packets before the one that it refuses.
+ */
+int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
+	       struct mw_range at, struct mw_range open, const char *what)
+{
+	struct access a = { .t = t, .link = link, .window = window, .at = at, .what = what };
+	static const char should[] = "been refused";
+	char buf[256];
+	struct krping_text damage = krping_text(buf, sizeof(buf));
+	int err = attempt(&a, should);
+
+	if (err)
+		return err;
+	if (t->op == MW_ATOMIC)
+		open = (struct mw_range){};
+	if (succeeded(&a))
+		krping_text_add(&damage, "it succeeded");
+	else if (!refused_by_peer(t, link->conn))
+		krping_text_add(&damage, "it ended with \"%s\", which is no refusal",
+				ib_wc_status_msg(link->conn->wc_status));
+	if (leaked(&a, open))
+		krping_text_add(&damage, "%sprotected bytes reached the reader",
+				damage.len ? ", and " : "");
+	err = check_region(&a, t->op == MW_WRITE ? open : (struct mw_range){}, false, &damage);
+	return err ?: damage.len ? blame(&a, should, buf) : 0;
+}

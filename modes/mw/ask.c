@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The client's requests to the windows' owner. */
+#include "core/wait.h"
+#include "modes/mw/mw.h"
+
+static int hear(struct mw_trial *t)
+{
+	/* The owner has a time-out of its own, and replies whatever happens. */
+	int err = krping_recv_words(t->s, KRPING_MSG_TEST, (u64 *)&t->reply, KRPING_MW_REPLY_WORDS,
+				    KRPING_WAIT_FOREVER, "the owner's reply");
+
+	t->asked = err;
+	return err;
+}
+
+static int tell(struct mw_trial *t, struct krping_mw_request *request)
+{
+	/* A case that failed while it waited has left its reply behind. */
+	int err = krping_error(t->w) ?: t->asked ? hear(t) : 0;
+
+	request->kind = t->kind;
+	err = err ?: krping_send_words(t->s, KRPING_MSG_TEST, (u64 *)request, KRPING_MW_REQUEST_WORDS);
+	t->asked |= !err;
+	return err;
+}
+
+/* The reply is in @t->reply, whatever its status. */
+int mw_ask(struct mw_trial *t, struct krping_mw_request *request)
+{
+	return tell(t, request) ?: hear(t);
+}
+
+/* Fail unless the owner's last reply, to the request to do @what, has @status. */
+int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what)
+{
+	static const char * const outcomes[] = {
+		[KRPING_MW_DONE]	= "succeeded",
+		[KRPING_MW_REFUSED]	= "was refused",
+		[KRPING_MW_STUCK]	= "never completed",
+		[KRPING_MW_TROUBLE]	= "could not be carried out",
+	};
+
+	if (t->reply.status == status)
+		return 0;
+	return krping_fail(t->w, -EIO, "the owner tried to %s; that should have %s, but it %s", what,
+			   status == KRPING_MW_DONE ? "succeeded" : "been refused",
+			   outcomes[min_t(u64, t->reply.status, KRPING_MW_TROUBLE)]);
+}
+
+/* A new connection, whose far end is in the windows' protection domain unless @foreign. */
+struct mw_link *mw_connect(struct mw_trial *t, bool foreign)
+{
+	static const struct krping_plan plan = {
+		.shape = { .send = 4, .recv = 1, .send_sge = 1, .recv_sge = 1 },
+	};
+	struct mw_link *link = &t->links[t->nr_links];
+	struct krping_session *s = t->s;
+	struct ib_send_wr *reg;
+
+	link->index = t->nr_links++;
+	link->mr = krping_mr_alloc(t->w, s->pd, t->buf->size);
+	if (tell(t, &(struct krping_mw_request) {
+			.op = KRPING_MW_CONNECT, .link = link->index, .flag = foreign }))
+		return NULL;
+	link->conn = krping_connect(s, &plan);
+	if (!link->conn || hear(t) || mw_expect(t, KRPING_MW_DONE, "accept a connection"))
+		return NULL;
+	link->probe_addr = t->reply.addr;
+	link->probe_key = t->reply.key;
+	reg = krping_mr_bind(t->w, link->mr, t->buf, 0, t->buf->size,
+			     krping_read_sink_access(s->path.ib, s->path.port));
+	if (!reg || krping_post_wait(link->conn, reg, "the client's buffer to be registered") ||
+	    mw_probe(t, link) ||
+	    krping_wait(t->w, krping_idle(&link->conn->sq), "a READ on a new connection"))
+		return NULL;
+	link->conn->expect = KRPING_MAY_FAIL;
+	return link;
+}
+
+/* Give the case fresh regions, unbound windows and one connection. */
+int mw_begin(struct mw_trial *t)
+{
+	u32 i;
+	int err;
+
+	t->nr_links = 0;
+	for (i = 0; i < KRPING_MW_WINDOWS; i++)
+		t->windows[i] = (struct mw_window){ .index = i };
+	err = mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_BEGIN }) ?:
+	      mw_expect(t, KRPING_MW_DONE, "allocate regions and windows");
+	if (err)
+		return err;
+	t->big_endian = t->reply.flag;
+	t->home = mw_connect(t, false);
+	return krping_error(t->w);
+}
+
+/*
+ * Ask for a bind through @link; with @over, without unbinding first. @window then
+ * describes what was asked for, whether or not @t->reply says that it was done.
+ */
+int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *window,
+		struct mw_range range, u32 rights, bool over)
+{
+	int err = mw_ask(t, &(struct krping_mw_request) {
+		.op	= KRPING_MW_BIND,
+		.link	= link->index,
+		.window	= window->index,
+		.region	= window->region,
+		.offset	= range.offset,
+		.len	= range.len,
+		.rights	= rights,
+		.flag	= over,
+	});
+
+	if (err || !range.len)
+		return err;
+	window->base = t->reply.addr ?: window->base;
+	window->key = t->reply.key;
+	window->range = range;
+	window->rights = rights;
+	return 0;
+}
+
+int mw_bind(struct mw_trial *t, struct mw_window *window, struct mw_range range, u32 rights)
+{
+	return mw_try_bind(t, t->home, window, range, rights, false) ?:
+	       mw_expect(t, KRPING_MW_DONE, range.len ? "bind a window" : "unbind a window");
+}
+
+/* @window keeps the key that it had. */
+int mw_unbind(struct mw_trial *t, struct mw_window *window)
+{
+	return mw_bind(t, window, (struct mw_range){}, 0);
+}
+
+int mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_window *window)
+{
+	return mw_ask(t, &(struct krping_mw_request) {
+		.op = KRPING_MW_INVALIDATE, .link = link->index, .window = window->index });
+}
+
+/*
+ * @t->reply tells of the owner's receive. The SEND's own completion says nothing: it may
+ * be acknowledged before the key is looked at.
+ */
+int mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key)
+{
+	struct ib_sge sge = { link->mr->ib->iova, KRPING_MW_SEND_LEN, link->mr->ib->lkey };
+	struct ib_send_wr wr = {
+		.opcode			= IB_WR_SEND_WITH_INV,
+		.send_flags		= IB_SEND_SIGNALED,
+		.sg_list		= &sge,
+		.num_sge		= 1,
+		.ex.invalidate_rkey	= key,
+	};
+
+	return krping_post(link->conn, &wr) ?:
+	       mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_RECEIVE, .link = link->index });
+}
+
+int mw_unbound_key(struct mw_trial *t, struct mw_window *window)
+{
+	int err = mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_KEY, .window = window->index });
+
+	window->key = t->reply.key;
+	return err;
+}

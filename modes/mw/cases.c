@@ -1,0 +1,485 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The rules of windows. A refusal ends its connection, so it comes last; and before it,
+ * the same access must succeed where it is allowed.
+ */
+#include "modes/mw/mw.h"
+
+#define NOTHING		((struct mw_range){})
+#define KEY_BYTE	0xff
+
+static u32 right(const struct mw_trial *t)
+{
+	return BIT(t->op);
+}
+
+/* The case's window, which its table line gives relative to the access. */
+static struct mw_range shape(const struct mw_trial *t)
+{
+	s64 lead = max_t(s64, t->c->lead, -(s64)t->at.len);
+	s64 trail = max_t(s64, t->c->trail, -(s64)t->at.len);
+
+	return (struct mw_range){ t->at.offset - lead, t->at.len + lead + trail };
+}
+
+static struct mw_range around(const struct mw_trial *t)
+{
+	return (struct mw_range){ t->at.offset - 256, t->at.len + 512 };
+}
+
+static struct mw_range overlap(struct mw_range a, struct mw_range b)
+{
+	u64 start = max(a.offset, b.offset), end = min(a.offset + a.len, b.offset + b.len);
+
+	return start < end ? (struct mw_range){ start, end - start } : NOTHING;
+}
+
+static int works(struct mw_trial *t, const struct mw_window *window, const char *what)
+{
+	return mw_allowed(t, t->home, window, t->at, what);
+}
+
+static int fails(struct mw_trial *t, const struct mw_window *window, const char *what)
+{
+	return mw_refused(t, t->home, window, t->at, NOTHING, what);
+}
+
+static int prove(struct mw_trial *t, struct mw_window *window)
+{
+	return mw_bind(t, window, around(t), MW_ALL_RIGHTS) ?: works(t, window, "with every right");
+}
+
+/* Leaves the first window untouched. */
+static int prove_apart(struct mw_trial *t)
+{
+	return prove(t, &t->windows[1]) ?: mw_unbind(t, &t->windows[1]);
+}
+
+static int inside(struct mw_trial *t)
+{
+	return mw_bind(t, t->windows, shape(t), right(t)) ?:
+	       works(t, t->windows, "with just that right");
+}
+
+static int other_region(struct mw_trial *t)
+{
+	int err = prove(t, t->windows);
+
+	t->windows->region = 1;
+	return err ?: inside(t);
+}
+
+static int past_bounds(struct mw_trial *t)
+{
+	return mw_bind(t, t->windows, shape(t), MW_ALL_RIGHTS) ?:
+	       mw_refused(t, t->home, t->windows, t->at, overlap(t->at, shape(t)),
+			  "out of its bounds");
+}
+
+static int outside(struct mw_trial *t)
+{
+	return prove_apart(t) ?: past_bounds(t);
+}
+
+static int narrowed(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?: past_bounds(t);
+}
+
+static int far_away(struct mw_trial *t, u64 offset, const char *what)
+{
+	return mw_refused(t, t->home, t->windows, (struct mw_range){ offset, t->at.len }, NOTHING,
+			  what);
+}
+
+static int wraps(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?:
+	       far_away(t, -8ULL - t->windows->base, "at an address whose end wraps round");
+}
+
+static int aliased(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?: far_away(t, t->at.offset + BIT_ULL(32), "4 GiB above it");
+}
+
+static int without_right(struct mw_trial *t, u32 rights)
+{
+	return mw_bind(t, t->windows, around(t), rights & ~right(t)) ?:
+	       fails(t, t->windows, "which lacks that right");
+}
+
+static int right_missing(struct mw_trial *t)
+{
+	return prove_apart(t) ?: without_right(t, MW_ALL_RIGHTS);
+}
+
+static int no_rights(struct mw_trial *t)
+{
+	return prove_apart(t) ?: without_right(t, 0);
+}
+
+static int right_dropped(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?: without_right(t, MW_ALL_RIGHTS);
+}
+
+static int right_added(struct mw_trial *t)
+{
+	return mw_bind(t, t->windows, around(t), MW_ALL_RIGHTS & ~right(t)) ?: prove(t, t->windows);
+}
+
+static int after_rebind(struct mw_trial *t)
+{
+	int err = prove(t, t->windows);
+	struct mw_window old = *t->windows;
+
+	return err ?: prove(t, t->windows) ?: fails(t, &old, "with the key from before a rebind");
+}
+
+static int after_unbind(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?: mw_unbind(t, t->windows) ?:
+	       fails(t, t->windows, "after a bind of zero bytes");
+}
+
+static int after_local_inv(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?: mw_try_invalidate(t, t->home, t->windows) ?:
+	       mw_expect(t, KRPING_MW_DONE, "invalidate a bound window") ?:
+	       fails(t, t->windows, "after a LOCAL_INV");
+}
+
+static int invalidate_remotely(struct mw_trial *t)
+{
+	int err = mw_send_invalidate(t, t->home, t->windows->key) ?:
+		  mw_expect(t, KRPING_MW_DONE, "receive a SEND_WITH_INV for a bound window");
+
+	if (!err && !t->reply.flag)
+		return krping_fail(t->w, -EIO, "the receive of a SEND_WITH_INV should have had %s",
+				   "IB_WC_WITH_INVALIDATE, but did not");
+	if (!err && t->reply.key != t->windows->key)
+		return krping_fail(t->w, -EIO, "the receive of a SEND_WITH_INV should have named key %#x, but named %#llx",
+				   t->windows->key, t->reply.key);
+	return err;
+}
+
+static int after_remote_inv(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?: invalidate_remotely(t) ?:
+	       fails(t, t->windows, "after a SEND_WITH_INV");
+}
+
+static int bound_again(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?: invalidate_remotely(t) ?: prove(t, t->windows);
+}
+
+static int never_bound(struct mw_trial *t)
+{
+	int err = prove(t, t->windows) ?: mw_unbound_key(t, &t->windows[1]);
+
+	t->windows->key = t->windows[1].key;
+	return err ?: fails(t, t->windows, "with the key of a window that was never bound");
+}
+
+static int forged(struct mw_trial *t, u32 bits)
+{
+	int err = prove(t, t->windows);
+
+	t->windows->key ^= bits;
+	return err ?: fails(t, t->windows, "with a key that was never given out");
+}
+
+static int forged_low(struct mw_trial *t)
+{
+	return forged(t, 0x01);
+}
+
+static int forged_high(struct mw_trial *t)
+{
+	return forged(t, 0x80);
+}
+
+static int forged_index(struct mw_trial *t)
+{
+	return forged(t, 0x40000000);
+}
+
+static int all_the_way_round(struct mw_trial *t)
+{
+	struct mw_window old;
+	int err = prove(t, t->windows), i;
+
+	for (i = 0; i <= KEY_BYTE + 1 && !err; i++) {
+		old = *t->windows;
+		err = mw_bind(t, t->windows, around(t), MW_ALL_RIGHTS);
+		if (!err && t->windows->key == old.key)
+			return krping_fail(t->w, -EIO, "rebind %d should have changed key %#x, but did not",
+					   i, old.key);
+		/* Trying each would be slow; those at the edges of the byte can go wrong. */
+		if (!err && ((t->windows->key + 1) & 0x7f) < 3)
+			err = works(t, t->windows, "while its key byte goes round");
+	}
+	return err ?: works(t, t->windows, "after its key byte has gone round") ?:
+	       fails(t, &old, "with its last key but one");
+}
+
+static int from_elsewhere(struct mw_trial *t, bool foreign, const char *what)
+{
+	struct mw_link *link = prove(t, t->windows) ? NULL : mw_connect(t, foreign);
+
+	return link ? mw_refused(t, link, t->windows, t->at, NOTHING, what) : krping_error(t->w);
+}
+
+static int foreign_access(struct mw_trial *t)
+{
+	return from_elsewhere(t, true, "from another protection domain");
+}
+
+static int sibling_refused(struct mw_trial *t)
+{
+	return from_elsewhere(t, false, "from another queue pair than the one that bound it");
+}
+
+static int sibling_allowed(struct mw_trial *t)
+{
+	struct mw_link *link = prove(t, t->windows) ? NULL : mw_connect(t, false);
+
+	return link ? mw_allowed(t, link, t->windows, t->at, "from another queue pair of its domain") :
+		      krping_error(t->w);
+}
+
+/* Try to invalidate the window through a new link. It must be refused, and the window live. */
+static int survives(struct mw_trial *t, bool foreign, bool remotely, u32 bits, const char *what)
+{
+	struct mw_link *link = prove(t, t->windows) ? NULL : mw_connect(t, foreign);
+
+	if (!link)
+		return krping_error(t->w);
+	return (remotely ? mw_send_invalidate(t, link, t->windows->key ^ bits) :
+			   mw_try_invalidate(t, link, t->windows)) ?:
+	       mw_expect(t, KRPING_MW_REFUSED, what) ?:
+	       works(t, t->windows, "after an invalidation that was refused");
+}
+
+static int foreign_local_inv(struct mw_trial *t)
+{
+	return survives(t, true, false, 0, "invalidate a window from another protection domain");
+}
+
+static int foreign_remote_inv(struct mw_trial *t)
+{
+	return survives(t, true, true, 0, "receive a SEND_WITH_INV in another protection domain");
+}
+
+static int sibling_remote_inv(struct mw_trial *t)
+{
+	return survives(t, false, true, 0, "receive a SEND_WITH_INV on another queue pair");
+}
+
+static int type1_local_inv(struct mw_trial *t)
+{
+	return survives(t, false, false, 0, "invalidate a type 1 window");
+}
+
+static int type1_remote_inv(struct mw_trial *t)
+{
+	return survives(t, false, true, 0, "receive a SEND_WITH_INV for a type 1 window");
+}
+
+static int forged_remote_inv(struct mw_trial *t)
+{
+	if (t->iwarp)
+		return krping_fail(t->w, -EOPNOTSUPP, "iWARP need not compare the key byte to invalidate");
+	return survives(t, false, true, 0x01, "receive a SEND_WITH_INV with a wrong key byte");
+}
+
+static int bind_refused(struct mw_trial *t, struct mw_link *link, struct mw_range range,
+			const char *what)
+{
+	struct mw_window *window = t->windows;
+
+	if (!link)
+		return krping_error(t->w);
+	window->base = t->windows[1].base;
+	return mw_try_bind(t, link, window, range, MW_ALL_RIGHTS, true) ?:
+	       mw_expect(t, KRPING_MW_REFUSED, what) ?: fails(t, window, "whose bind was refused");
+}
+
+/* The bind goes through a link of its own, since its refusal may end that. */
+static int beyond_region(struct mw_trial *t, u64 len)
+{
+	return prove_apart(t) ?:
+	       bind_refused(t, mw_connect(t, false), (struct mw_range){ t->at.offset, len },
+			    "bind a range that leaves its region");
+}
+
+static int bind_past_end(struct mw_trial *t)
+{
+	return beyond_region(t, KRPING_MW_REGION_LEN - t->at.offset + 1);
+}
+
+static int bind_wraps(struct mw_trial *t)
+{
+	return beyond_region(t, U64_MAX - t->at.offset);
+}
+
+static int bind_foreign(struct mw_trial *t)
+{
+	return prove_apart(t) ?: bind_refused(t, mw_connect(t, true), around(t),
+					      "bind through another protection domain");
+}
+
+static int bind_unconnected(struct mw_trial *t)
+{
+	struct mw_link *link = prove_apart(t) ? NULL : mw_connect(t, false);
+
+	if (!link)
+		return krping_error(t->w);
+	return mw_refused(t, link, &t->windows[1], t->at, NOTHING, "after an unbind") ?:
+	       bind_refused(t, link, around(t), "bind through a queue pair whose connection has ended");
+}
+
+static int bind_over(struct mw_trial *t)
+{
+	return prove_apart(t) ?: mw_bind(t, t->windows, around(t), MW_ALL_RIGHTS & ~right(t)) ?:
+	       bind_refused(t, mw_connect(t, false), around(t), "bind over a bound window");
+}
+
+static int bind_replaces(struct mw_trial *t)
+{
+	int err = prove(t, t->windows);
+	struct mw_window old = *t->windows;
+
+	return err ?: mw_try_bind(t, t->home, t->windows, around(t), MW_ALL_RIGHTS, true) ?:
+	       mw_expect(t, KRPING_MW_DONE, "bind over a bound type 1 window") ?:
+	       works(t, t->windows, "that was bound over") ?:
+	       fails(t, &old, "with the key that it had before");
+}
+
+static int pair_apart(struct mw_trial *t)
+{
+	struct mw_range next = { t->at.offset + 1024, t->at.len };
+
+	return mw_bind(t, t->windows, t->at, MW_ALL_RIGHTS) ?:
+	       mw_bind(t, &t->windows[1], next, MW_ALL_RIGHTS) ?:
+	       works(t, t->windows, "the first of two") ?:
+	       mw_allowed(t, t->home, &t->windows[1], next, "the second of two") ?:
+	       fails(t, &t->windows[1], "which is in the other window of its region");
+}
+
+static int pair_rights(struct mw_trial *t)
+{
+	return prove(t, &t->windows[1]) ?:
+	       mw_bind(t, t->windows, t->at, MW_ALL_RIGHTS & ~right(t)) ?:
+	       works(t, &t->windows[1], "overlapped by one with fewer rights") ?:
+	       fails(t, t->windows, "which lacks a right that an overlapping one has");
+}
+
+static int pair_unbind(struct mw_trial *t)
+{
+	return prove(t, t->windows) ?: prove(t, &t->windows[1]) ?: mw_unbind(t, t->windows) ?:
+	       works(t, &t->windows[1], "after an overlapping one was unbound") ?:
+	       fails(t, t->windows, "that was unbound while an overlapping one was not");
+}
+
+/*
+ * A refused access stays in a page that the window touches, so that a driver which
+ * wrongly allows it still has a page to put it in.
+ */
+#define SMALL	{ 0x1400, 24 }
+#define BYTE	{ 0x1408, 1 }
+#define LONG	{ 0x0c00, 0x2808 }	/* several pages, and several packets */
+#define FAR	S16_MIN			/* as lead or trail: none of the access is inside */
+
+#define FASTREG	BIT(KRPING_MW_FASTREG)
+#define TYPE1	BIT(KRPING_MW_TYPE1)
+#define TYPE2	BIT(KRPING_MW_TYPE2)
+#define READS	BIT(MW_READ)
+#define WRITES	BIT(MW_WRITE)
+
+#define INSIDE	"A window allows an access within its bounds, and no other byte moves"
+#define BOUNDS	"A window refuses an access that is not wholly within its bounds"
+#define RIGHTS	"A window allows exactly what its latest bind gave the right to"
+#define STALE	"A key ends when its window is bound again, unbound or invalidated"
+#define FORGED	"Only the key of a window's latest bind opens it"
+#define DOMAIN	"A window is of no use from another protection domain"
+#define BOUND	"A type 2 window serves only the queue pair that bound it"
+#define REGION	"A bind must stay within its region"
+#define PAIR	"Two windows on one region have their own bounds, rights and lives"
+
+const struct mw_case mw_cases[] = {
+	{ "inside.aligned", INSIDE, inside, { 0x1000, 0x1000 } },
+	{ "inside.unaligned", INSIDE, inside, { 0x1403, 301 } },
+	{ "inside.first_byte", INSIDE, inside, BYTE, 0, 301 },
+	{ "inside.last_byte", INSIDE, inside, BYTE, 301, 0 },
+	{ "inside.pages", INSIDE, inside, { 0x0ffd, 0x2010 } },
+	{ "inside.later_page", INSIDE, inside, { 0x2ffb, 13 }, 0x2100, 5 },
+	{ "inside.region_end", INSIDE, inside, { KRPING_MW_REGION_LEN - 8, 8 },
+	  KRPING_MW_REGION_LEN - 8, 0 },
+	{ "inside.other_region", "A window reaches the region that its bind names", other_region,
+	  SMALL },
+
+	{ "bounds.before", BOUNDS, outside, BYTE, FAR, 200 },
+	{ "bounds.past", BOUNDS, outside, BYTE, 200, FAR },
+	{ "bounds.straddle_start", BOUNDS, outside, SMALL, -1, 200 },
+	{ "bounds.straddle_end", BOUNDS, outside, SMALL, 200, -1 },
+	{ "bounds.both_edges", BOUNDS, outside, SMALL, -1, -1 },
+	{ "bounds.long_start", BOUNDS, outside, LONG, -1, 0, .ops = READS | WRITES },
+	{ "bounds.long_end", BOUNDS, outside, LONG, 0, -1, .ops = READS | WRITES },
+	{ "bounds.narrowed_start", BOUNDS, narrowed, SMALL, -1, 256 },
+	{ "bounds.narrowed_end", BOUNDS, narrowed, SMALL, 256, -1 },
+	{ "bounds.wrap", BOUNDS, wraps, SMALL },
+	{ "bounds.high_bits", BOUNDS, aliased, SMALL },
+
+	{ "rights.missing", RIGHTS, right_missing, SMALL },
+	{ "rights.missing_long", RIGHTS, right_missing, LONG, .ops = READS | WRITES },
+	{ "rights.none", RIGHTS, no_rights, BYTE },
+	{ "rights.dropped", RIGHTS, right_dropped, SMALL },
+	{ "rights.added", RIGHTS, right_added, SMALL },
+
+	{ "stale.rebind", STALE, after_rebind, SMALL },
+	{ "stale.unbind", STALE, after_unbind, SMALL },
+	{ "stale.local_inv", STALE, after_local_inv, SMALL, .kinds = FASTREG | TYPE2 },
+	{ "stale.remote_inv", STALE, after_remote_inv, SMALL, .kinds = FASTREG | TYPE2 },
+	{ "stale.bound_again", "A window that the peer invalidated can be bound again", bound_again,
+	  SMALL, .kinds = FASTREG | TYPE2, .ops = WRITES },
+
+	{ "key.never_bound", FORGED, never_bound, SMALL },
+	{ "key.low_bit", FORGED, forged_low, SMALL },
+	{ "key.high_bit", FORGED, forged_high, SMALL },
+	{ "key.index", FORGED, forged_index, SMALL },
+	{ "key.round", FORGED, all_the_way_round, SMALL, .ops = WRITES },
+	{ "key.remote_inv", "A SEND_WITH_INV must name a window's whole key", forged_remote_inv,
+	  SMALL, .kinds = FASTREG | TYPE2, .ops = READS },
+
+	{ "domain.access", DOMAIN, foreign_access, SMALL },
+	{ "domain.bind", DOMAIN, bind_foreign, SMALL, .ops = READS },
+	{ "domain.local_inv", DOMAIN, foreign_local_inv, SMALL, .kinds = FASTREG | TYPE2,
+	  .ops = READS },
+	{ "domain.remote_inv", DOMAIN, foreign_remote_inv, SMALL, .kinds = FASTREG | TYPE2,
+	  .ops = READS },
+	{ "qp.shared", "Any queue pair of its domain may use the window", sibling_allowed, SMALL,
+	  .kinds = FASTREG | TYPE1 },
+	{ "qp.access", BOUND, sibling_refused, SMALL, .kinds = TYPE2 },
+	{ "qp.remote_inv", BOUND, sibling_remote_inv, SMALL, .kinds = TYPE2, .ops = READS },
+	{ "invalidate.local", "Only a bind ends a type 1 window", type1_local_inv, SMALL,
+	  .kinds = TYPE1, .ops = READS },
+	{ "invalidate.remote", "Only a bind ends a type 1 window", type1_remote_inv, SMALL,
+	  .kinds = TYPE1, .ops = READS },
+
+	{ "bind.past_region", REGION, bind_past_end, SMALL, .ops = READS },
+	{ "bind.wrap", REGION, bind_wraps, SMALL, .ops = READS },
+	{ "bind.unconnected", "A bind needs a connected queue pair", bind_unconnected, SMALL,
+	  .ops = READS },
+	{ "bind.over", "A bound window must be invalidated before it is bound again", bind_over,
+	  SMALL, .kinds = FASTREG | TYPE2 },
+	{ "bind.replace", "A type 1 window may be bound over, which ends its old key",
+	  bind_replaces, SMALL, .kinds = TYPE1 },
+
+	{ "pair.apart", PAIR, pair_apart, SMALL },
+	{ "pair.rights", PAIR, pair_rights, SMALL },
+	{ "pair.unbind", PAIR, pair_unbind, SMALL },
+	{}
+};

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* test=mw. The client runs the cases; the other end owns the windows and does as it is asked. */
+#ifndef KRPING_MODES_MW_H
+#define KRPING_MODES_MW_H
+
+#include "core/mr.h"
+#include "core/suite.h"
+#include "lib/pattern.h"
+#include "lib/window.h"
+
+#define MW_ALL_RIGHTS	(KRPING_MW_READ | KRPING_MW_WRITE | KRPING_MW_ATOMIC)
+
+/* Each is BIT() of the right that it needs. */
+enum mw_op { MW_READ, MW_WRITE, MW_ATOMIC, MW_OPS };
+
+/* Bytes of a region. */
+struct mw_range {
+	u64 offset, len;
+};
+
+/* A window as the client knows it. */
+struct mw_window {
+	u32 index, region;
+	u64 base;		/* the address of its region's first byte */
+	u32 key;
+	struct mw_range range;
+	u32 rights;
+};
+
+struct mw_link {
+	u32 index;
+	struct krping_conn *conn;
+	struct krping_mr *mr;	/* of the client's buffer */
+	u64 probe_addr;
+	u32 probe_key;
+};
+
+/* The case that is running. */
+struct mw_trial {
+	struct krping_session *s;
+	struct krping_worker *w;
+	const struct mw_case *c;
+	enum krping_mw_kind kind;
+	enum mw_op op;
+	struct mw_range at;	/* what the case accesses */
+	bool iwarp, big_endian;
+	bool asked;		/* a reply is due */
+	u64 seed;		/* of what the regions hold */
+	struct krping_buf *buf;
+	struct mw_link links[KRPING_MW_LINKS], *home;
+	u32 nr_links;
+	struct mw_window windows[KRPING_MW_WINDOWS];
+	struct krping_mw_reply reply;
+};
+
+/**
+ * struct mw_case - a rule, which makes a case for each kind of window and each operation
+ * @name: between those two in a case's name
+ * @rule: in a sentence
+ * @run: returns nonzero once the trial has failed or been skipped
+ * @at: what it accesses; an atomic takes the last 8 aligned bytes of that
+ * @lead: bytes of the window before the access, or if negative, of the access before it
+ * @trail: the same at their ends
+ * @kinds: BIT() of each kind that it applies to; 0 for all
+ * @ops: the same for operations
+ */
+struct mw_case {
+	const char *name;
+	const char *rule;
+	int (*run)(struct mw_trial *t);
+	struct mw_range at;
+	int lead, trail;
+	u8 kinds, ops;
+};
+
+/* cases.c; ends with an empty entry */
+extern const struct mw_case mw_cases[];
+
+/* owner.c */
+int mw_serve(struct krping_session *s);
+
+/* ask.c: what the owner does for the client */
+int mw_ask(struct mw_trial *t, struct krping_mw_request *request);
+int mw_begin(struct mw_trial *t);
+struct mw_link *mw_connect(struct mw_trial *t, bool foreign);
+int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *window,
+		struct mw_range range, u32 rights, bool over);
+int mw_bind(struct mw_trial *t, struct mw_window *window, struct mw_range range, u32 rights);
+int mw_unbind(struct mw_trial *t, struct mw_window *window);
+int mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_window *window);
+int mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key);
+int mw_unbound_key(struct mw_trial *t, struct mw_window *window);
+int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what);
+
+/* access.c: an access, and its judgement */
+int mw_probe(struct mw_trial *t, struct mw_link *link);
+int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
+	       struct mw_range at, const char *what);
+int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
+	       struct mw_range at, struct mw_range open, const char *what);
+
+static inline const char *mw_op_name(enum mw_op op)
+{
+	return op == MW_READ ? "read" : op == MW_WRITE ? "write" : "atomic";
+}
+
+#endif
