@@ -5,7 +5,7 @@
 KSRC ?= /lib/modules/$(shell uname -r)/build
 KDIR ?= $(KSRC)
 
-.PHONY: modules clean demo test lint bench help
+.PHONY: modules tools clean demo test lint bench help
 
 modules:
 	@test -f "$(KDIR)/Makefile" || { \
@@ -15,9 +15,12 @@ modules:
 		exit 1; } >&2
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
 
+tools:
+	$(MAKE) -C tools/mw-peer
+
 # Not Kbuild's own clean, which cannot run without kernel headers.
 clean:
-	rm -rf build Module.symvers modules.order
+	rm -rf build krping-mw-peer Module.symvers modules.order
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.o.d' \) -exec rm -f {} +
 
@@ -36,6 +39,7 @@ bench:
 help:
 	@echo 'make           build rdma_krping.ko for the running kernel'
 	@echo 'make KDIR=DIR  build it for the kernel in DIR (KSRC=DIR is the same)'
+	@echo 'make tools     build krping-mw-peer, which owns real memory windows for test=mw'
 	@echo 'make demo      ping over rxe and siw in a QEMU guest'
 	@echo 'make test      run every test, or those in SUITES="lint unit harness 6.1 6.12"'
 	@echo 'make lint      run checkpatch, shellcheck, sparse and W=1'
