@@ -133,6 +133,7 @@ static int run_phase(struct krping_team *team, const struct krping_phase_ops *op
 
 	team->fn = ops->lane;
 	err = start_lanes(team) ?: await_lanes(team, READY) ?: krping_sync(s, "the start");
+	team->started = err ? 0 : ktime_get_ns();
 	WRITE_ONCE(team->go, !err);
 	for (i = 0; i < team->nr_lanes; i++)
 		krping_kick(&team->lanes[i].worker);
@@ -174,6 +175,21 @@ static void add_up(struct krping_team *team, struct krping_figures *figures)
 		krping_hist_summarise(team->lanes[0].hist, figures);
 }
 
+/* A test that was cut short has no totals, so count what this end has seen of the peer's. */
+static void add_answered(struct krping_team *team, struct krping_figures *figures)
+{
+	u32 i;
+
+	for (i = 0; i < team->nr_lanes; i++) {
+		if (!team->lanes[i].answered)
+			continue;
+		figures->valid = true;
+		figures->iters += team->lanes[i].answered;
+		figures->bytes += team->lanes[i].answered_bytes;
+		figures->elapsed_ns = ktime_get_ns() - team->started;
+	}
+}
+
 /* An end that has taken no samples of its own reports its peer's. */
 static int share(struct krping_session *s, struct krping_figures *figures)
 {
@@ -213,6 +229,7 @@ static int warm_up(struct krping_team *team, const struct krping_phase_ops *ops)
 		lane->start = 0;
 		lane->iters = 0;
 		lane->bytes = 0;
+		lane->answered = 0;
 		if (lane->hist)
 			memset(lane->hist, 0, sizeof(*lane->hist));
 	}
@@ -236,5 +253,7 @@ int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops
 	team->duration_ns = krping_given(opts->duration) ? opts->duration * NSEC_PER_MSEC : 0;
 	err = run_phase(team, ops);
 	add_up(team, &s->figures);
+	if (err)
+		add_answered(team, &s->figures);
 	return err ?: share(s, &s->figures);
 }

@@ -16,6 +16,7 @@ struct krping_lane {
 	void *context;
 	bool ready, driven;
 	u64 iters, bytes;		/* that it has driven to their end */
+	u64 answered, answered_bytes;	/* of the peer's, in case the peer never tells */
 	u64 start, end;			/* of the transfers that it drives; 0 if none */
 };
 
@@ -26,6 +27,7 @@ struct krping_team {
 	enum krping_manner manner;
 	bool go;
 	bool timed;		/* not the warm-up */
+	u64 started;
 	u64 count;		/* iterations on each connection; 0 for no limit */
 	u64 duration_ns;	/* 0 for no limit */
 	u32 nr_lanes;

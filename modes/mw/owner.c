@@ -65,12 +65,15 @@ static int post_recv(struct krping_session *s, struct krping_conn *conn, void *a
 /* Run a request that the device may refuse. Any other failure is the worker's. */
 static bool carry_out(struct owner *o, struct krping_conn *conn, struct ib_send_wr *wr)
 {
+	struct krping_worker *w = &o->s->worker;
 	int err;
 
 	wr->next = NULL;
 	wr->send_flags = IB_SEND_SIGNALED;
+	/* Whether a request on a connection that has ended completes is not this suite's rule. */
 	err = krping_try_post(conn, wr) ?:
-	      krping_wait(&o->s->worker, krping_retired(&conn->sq), "a key's request to complete");
+	      krping_wait(w, krping_retired(&conn->sq) || krping_conn_broken(conn),
+			  "a key's request to complete") ?: krping_catch_up(w);
 	if (!err && krping_idle(&conn->sq))
 		return true;
 	o->reply.status = KRPING_MW_REFUSED;

@@ -181,21 +181,19 @@ static int drive_turns(struct perf_lane *pl)
 	} while (!krping_lane_over(lane, ++rounds, now));
 out:
 	lane->end = now;
-	lane->bytes = lane->iters * pl->perf->plan.size;
 	return err;
 }
 
-/* One message is in flight in a thread, on each of its connections in turn. */
-int perf_latency_loop(struct krping_lane *lane)
+/* What has come of the peer's messages. WRITEs and READs may come and leave no trace. */
+static u64 answered(struct perf_lane *lane)
 {
-	struct perf_lane *pl = lane->context;
-	int err = 0;
+	const struct perf_plan *plan = &lane->perf->plan;
+	struct perf_flow *flow;
+	u64 pieces = 0;
 
-	if (pl->flows->drives)
-		err = drive_turns(pl);
-	else if (pl->perf->plan.ping_pong)
-		err = answer_turns(pl);
-	return err ?: answer_to_the_end(pl);
+	for (flow = lane->flows; flow < end_of(lane) && flow->answers; flow++)
+		pieces += watches_memory(plan) ? flow->goal : flow->arrived.n;
+	return div_u64(pieces, plan->pieces);
 }
 
 /* End the message that is going out, and with one more request, so that one is signalled. */
@@ -268,14 +266,27 @@ static int drive_flows(struct perf_lane *pl)
 	lane->end = ktime_get_ns();
 	for (flow = pl->flows; flow < end_of(pl); flow++)
 		lane->iters += div_u64(flow->completed.n - flow->first, pl->perf->plan.pieces);
-	lane->bytes = lane->iters * pl->perf->plan.size;
 	return err;
 }
 
-/* Every connection's send queue is kept full. */
-int perf_bandwidth_loop(struct krping_lane *lane)
+/*
+ * For latency, one message is in flight in a thread, on each of its connections in turn.
+ * For bandwidth, every connection's send queue is kept full.
+ */
+int perf_loop(struct krping_lane *lane)
 {
 	struct perf_lane *pl = lane->context;
+	const struct perf_plan *plan = &pl->perf->plan;
+	u64 before = answered(pl);
+	int err = 0;
 
-	return (pl->flows->drives ? drive_flows(pl) : 0) ?: answer_to_the_end(pl);
+	if (pl->flows->drives)
+		err = plan->latency ? drive_turns(pl) : drive_flows(pl);
+	else if (plan->ping_pong)
+		err = answer_turns(pl);
+	err = err ?: answer_to_the_end(pl);
+	lane->bytes = lane->iters * plan->size;
+	lane->answered = answered(pl) - before;
+	lane->answered_bytes = lane->answered * plan->size;
+	return err;
 }

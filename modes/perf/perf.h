@@ -129,8 +129,7 @@ void perf_verify_arrived(struct perf_flow *flow, struct perf_inbox *inbox, u32 c
 int perf_verify_end(struct perf_flow *flow);
 
 /* loops.c */
-int perf_latency_loop(struct krping_lane *lane);
-int perf_bandwidth_loop(struct krping_lane *lane);
+int perf_loop(struct krping_lane *lane);
 
 static inline u32 perf_piece_len(const struct perf_plan *plan, const struct perf_cursor *at)
 {

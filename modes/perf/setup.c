@@ -275,13 +275,12 @@ static int settle_counts(void *context)
 int perf_run(struct krping_session *s)
 {
 	struct perf *perf = perf_create(s);
-	struct krping_phase_ops ops = { .settle = settle_counts, .context = perf };
+	struct krping_phase_ops ops = { .lane = perf_loop, .settle = settle_counts, .context = perf };
 	int err;
 	u32 i;
 
 	if (!perf)
 		return krping_error(&s->worker);
-	ops.lane = perf->plan.latency ? perf_latency_loop : perf_bandwidth_loop;
 	err = perf_setup(perf) ?: krping_team_run(perf->team, &ops);
 	for (i = 0; i < perf->nr_flows && !err; i++)
 		err = perf_verify_end(&perf->flows[i]);
