@@ -9,7 +9,7 @@
 #include "core/wait.h"
 
 /* Longer than a round trip, even an emulated one; and for a stream, than a wake-up. */
-#define SPIN_NS		(1000 * NSEC_PER_USEC)
+#define SPIN_NS		(2000 * NSEC_PER_USEC)
 #define STREAM_SPIN_NS	(20 * NSEC_PER_USEC)
 #define POLITE_NICE	11
 /* While it watches memory, a wait looks at its queues once in this many steps. */

@@ -100,7 +100,8 @@ static struct perf *perf_create(struct krping_session *s)
 	perf->counts = krping_alloc(w, perf->nr_flows * sizeof(*perf->counts));
 	if (krping_error(w))
 		return NULL;
-	if (perf->plan.latency && !perf->plan.ping_pong)
+	/* A queue of short messages runs dry in the time that a wake-up takes. */
+	if (perf->plan.latency ? !perf->plan.ping_pong : perf->plan.piece < SZ_4K)
 		perf->team->manner = KRPING_ALONE;
 	for (i = 0; i < perf->plan.lanes; i++)
 		perf->lanes[i].flows = &perf->flows[i * perf->qps];
