@@ -30,25 +30,26 @@ u64 krping_mix(u64 a, u64 b)
  */
 struct krping_pattern krping_ping_pattern(u64 seed, u64 ping, size_t size, bool old_peer)
 {
-	return (struct krping_pattern) {
+	struct krping_pattern pattern = {
 		.key		= krping_mix(seed, ping),
 		.ping		= ping,
 		.text_len	= old_peer ? size : min_t(size_t, size, KRPING_PING_TEXT),
 		.total		= size,
 	};
+
+	/* Old peers count in an int. */
+	pattern.head_len = scnprintf(pattern.head, sizeof(pattern.head), "rdma-ping-%d: ", (int)ping);
+	return pattern;
 }
 
 static void fill_text(const struct krping_pattern *pattern, u8 *buf, size_t pos, size_t len)
 {
-	size_t head_len, i = 0;
-	char head[32];
+	size_t head_len = pattern->head_len, i = 0;
 	u32 letter;
 
-	/* Old peers count in an int. */
-	head_len = scnprintf(head, sizeof(head), "rdma-ping-%d: ", (int)pattern->ping);
 	if (pos < head_len) {
 		i = min(len, head_len - pos);
-		memcpy(buf, head + pos, i);
+		memcpy(buf, pattern->head + pos, i);
 	}
 	div_u64_rem(pattern->ping + pos + i - head_len, LETTERS, &letter);
 	for (; i < len; i++) {

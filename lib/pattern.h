@@ -19,7 +19,8 @@ struct krping_mismatch {
 struct krping_pattern {
 	u64 key;
 	u64 ping;
-	size_t text_len;
+	char head[32];		/* "rdma-ping-N: " */
+	size_t head_len, text_len;
 	bool inverted;		/* every bit is flipped */
 	size_t total;		/* text that reaches this length ends in a NUL */
 };

@@ -165,7 +165,7 @@ static void log_payload(struct ping *p)
  * Post the chain, ending in our 16-byte message. The peer's answer shows that all of it
  * has run, so few need a completion. Not every device can inline a SEND_WITH_INV.
  */
-static int post_message(struct ping *p, enum ib_wr_opcode opcode, u32 invalidate)
+static int post_message(struct ping *p, enum ib_wr_opcode opcode, unsigned int flags, u32 invalidate)
 {
 	bool inlined = opcode == IB_WR_SEND && p->conn->max_inline >= p->send_sge.length;
 	struct ib_send_wr *first;
@@ -173,7 +173,7 @@ static int post_message(struct ping *p, enum ib_wr_opcode opcode, u32 invalidate
 	p->send = (struct ib_send_wr) {
 		.opcode			= opcode,
 		.send_flags		= (p->messages++ % SIGNAL_EVERY ? 0 : IB_SEND_SIGNALED) |
-					  (inlined ? IB_SEND_INLINE : 0),
+					  (inlined ? IB_SEND_INLINE : 0) | flags,
 		.sg_list		= inlined ? &p->inline_sge : &p->send_sge,
 		.num_sge		= 1,
 		.ex.invalidate_rkey	= invalidate,
@@ -236,7 +236,7 @@ static int offer(struct ping *p, struct krping_region *region, const char *what)
 	advert->len = cpu_to_be32(region->len);
 	krping_buf_give(p->msgs, SEND_AT, sizeof(*advert));
 
-	err = post_message(p, IB_WR_SEND, 0) ?: krping_wait(&s->worker, exchanged(p), what) ?:
+	err = post_message(p, IB_WR_SEND, 0, 0) ?: krping_wait(&s->worker, exchanged(p), what) ?:
 	      take_message(p, "the go-ahead") ?: check_invalidation(p, region);
 	/* This goes out ahead of the next advertisement. */
 	krping_region_close(region, &p->chain);
@@ -361,28 +361,30 @@ static int finish_transfer(struct ping *p, const char *what)
 	return krping_post_wait(p->conn, first, what);
 }
 
-static int go_ahead(struct ping *p)
+static int go_ahead(struct ping *p, unsigned int flags)
 {
 	if (p->s->opts.server_inv)
-		return post_message(p, IB_WR_SEND_WITH_INV, be32_to_cpu(p->advert.rkey));
-	return post_message(p, IB_WR_SEND, 0);
+		return post_message(p, IB_WR_SEND_WITH_INV, flags, be32_to_cpu(p->advert.rkey));
+	return post_message(p, IB_WR_SEND, flags, 0);
 }
 
+/* The fence holds the go-ahead until the READ is over, so one post takes both. */
 static int read_piece(struct ping *p, u32 i)
 {
-	bool invalidate = p->s->opts.read_inv;
+	bool invalidate = p->s->opts.read_inv, last = i + 1 == p->pieces;
 	struct krping_region *region = &p->sink[i];
-	int err = 0;
+	int err;
 
-	if (i && !p->s->old_peer)
-		err = go_ahead(p) ?: await_advert(p, "the next piece of the client's source");
-	if (err)
-		return err;
 	prepare_piece(p, region, i, true);
-	err = add_transfer(p, i, invalidate ? IB_WR_RDMA_READ_WITH_INV : IB_WR_RDMA_READ) ?:
-	      finish_transfer(p, "the READ of the client's source");
+	err = add_transfer(p, i, invalidate ? IB_WR_RDMA_READ_WITH_INV : IB_WR_RDMA_READ);
+	if (!err && p->s->old_peer)
+		err = finish_transfer(p, "the READ of the client's source");
 	if (invalidate)
 		krping_region_invalidated(region);
+	if (!err && (last || !p->s->old_peer))
+		err = go_ahead(p, p->s->old_peer ? 0 : IB_SEND_FENCE | IB_SEND_SIGNALED) ?:
+		      await_advert(p, last ? "the advertisement of the client's sink" :
+					     "the next piece of the client's source");
 	return err ?: check_piece(p, region, i, "the data that the server read");
 }
 
@@ -394,8 +396,8 @@ static int write_piece(struct ping *p, u32 i)
 {
 	int err = 0;
 
-	if (!i || !p->s->old_peer)
-		err = go_ahead(p) ?: await_advert(p, "the advertisement of the client's sink");
+	if (i && !p->s->old_peer)
+		err = go_ahead(p, 0) ?: await_advert(p, "the next piece of the client's sink");
 	err = err ?: add_transfer(p, i, IB_WR_RDMA_WRITE);
 	if (!err && p->s->old_peer)
 		err = finish_transfer(p, "the WRITE to the client's sink");
@@ -419,7 +421,7 @@ static int serve_once(struct ping *p)
 	if (p->s->old_peer)
 		krping_conn_expect(p->conn, KRPING_MAY_CLOSE);
 	end_ping(p);
-	return go_ahead(p);
+	return go_ahead(p, 0);
 }
 
 /* An old client's advertisement is all that tells us the size. */
