@@ -5,7 +5,7 @@
 KSRC ?= /lib/modules/$(shell uname -r)/build
 KDIR ?= $(KSRC)
 
-.PHONY: modules tools clean demo test lint bench help
+.PHONY: modules tools clean demo test test-faults lint bench help
 
 modules:
 	@test -f "$(KDIR)/Makefile" || { \
@@ -30,6 +30,9 @@ demo:
 test:
 	@tests/run $(SUITES)
 
+test-faults:
+	@tests/faults/run.sh $(FAULTS)
+
 lint:
 	@tools/lint
 
@@ -42,6 +45,8 @@ help:
 	@echo 'make tools     build krping-mw-peer, which owns real memory windows for test=mw'
 	@echo 'make demo      ping over rxe and siw in a QEMU guest'
 	@echo 'make test      run every test, or those in SUITES="lint unit harness 6.1 6.12"'
+	@echo 'make test-faults'
+	@echo '               show that faults planted in rxe and siw are caught; FAULTS=WORD picks'
 	@echo 'make lint      run checkpatch, shellcheck, sparse and W=1'
 	@echo 'make bench     compare with perftest and rping; BENCH=--help lists the choices'
 	@echo 'make clean     remove what was built; downloaded kernels stay in the cache'

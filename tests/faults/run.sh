@@ -1,0 +1,193 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# Plant the faults of table.sh in copies of rxe and siw, and show in one guest that
+# the module catches each.
+# Usage: tests/faults/run.sh [TEXT...]    only the faults whose names hold a TEXT
+
+# The checks are called through ktap_check, and the builders through locked.
+# shellcheck disable=SC2317
+
+set -uo pipefail
+
+SELF=$(realpath "$0")
+TOP=${SELF%/tests/faults/*}
+cd "$TOP" || exit
+# shellcheck source=tools/vm.d/common.sh
+. tools/vm.d/common.sh
+# shellcheck source=tests/ktap.sh
+. tests/ktap.sh
+
+KERNEL=6.12
+BUILD=$TOP/build/faults
+LOG=build/logs/faults
+HANG_SECONDS=60
+declare -A MODULE=([rxe]=rdma_rxe [siw]=siw)
+declare -A ADDRESS=([rxe]=192.0.2.1 [siw]=198.51.100.1)
+
+# The table. A fault's number is its index in these, from 1.
+
+NAME=() COMMAND=() ERRNO=() REASON=()
+EDIT_FAULT=() EDIT_FILE=() EDIT_OLD=() EDIT_NEW=()
+
+# fault DRIVER.NAME OPTIONS ERRNO REASON [FILE FRAGMENT REPLACEMENT]...
+fault() {
+	local n=$((${#NAME[@]} + 1))
+
+	(($# >= 7 && $# % 3 == 1)) || die "${1-a fault}: wrong number of words in its entry"
+	[[ ${MODULE[${1%%.*}]-} ]] || die "$1: a fault's name starts with rxe. or siw."
+	NAME[n]=$1 COMMAND[n]=$2 ERRNO[n]=$3 REASON[n]=$4
+	shift 4
+	while (($#)); do
+		EDIT_FAULT+=("$n") EDIT_FILE+=("${NAME[n]%%.*}/$1") EDIT_OLD+=("$2") EDIT_NEW+=("$3")
+		shift 3
+	done
+}
+
+# shellcheck source=tests/faults/table.sh
+. tests/faults/table.sh
+
+# choose [TEXT...]: sets CHOSEN to the faults' numbers.
+choose() {
+	local n text
+
+	CHOSEN=()
+	for n in "${!NAME[@]}"; do
+		for text in "${@:-}"; do
+			[[ ${NAME[n]} != *"$text"* ]] || CHOSEN[n]=$n
+		done
+	done
+	((${#CHOSEN[@]})) || die "no fault's name holds '$*'; see tests/faults/table.sh"
+}
+
+# On the host
+
+# substitute DIR EDIT
+substitute() {
+	local n=${EDIT_FAULT[$2]} file=${EDIT_FILE[$2]} old=${EDIT_OLD[$2]} new text before after
+
+	text=$(<"$1/$file") || die "${NAME[n]}: there is no $file"
+	[[ $text == *"$old"* ]] || die "${NAME[n]}: '$old' is not in $file"
+	before=${text%%"$old"*}
+	after=${text:${#before}+${#old}}
+	[[ ${old:1}$after != *"$old"* ]] || die "${NAME[n]}: '$old' is in $file more than once"
+	new=${EDIT_NEW[$2]//FAULT/planted($n)}
+	[[ $new == *@* ]] || die "${NAME[n]}: the replacement must keep the fragment, as @"
+	printf '%s\n' "$before${new%%@*}$old${new#*@}$after" >"$1/$file"
+}
+
+# plant SOURCE DIR
+plant() {
+	local driver edit
+
+	for driver in "${!MODULE[@]}"; do
+		cp -r "$1/drivers/infiniband/sw/$driver" "$2" || exit
+		cp tests/faults/plant.[ch] "$2/$driver" || exit
+		cat >>"$2/$driver/Makefile" <<-END
+			${MODULE[$driver]}-y += plant.o
+			ccflags-y += -g0 -include \$(src)/plant.h
+		END
+	done
+	echo 'obj-m := rxe/ siw/' >"$2/Kbuild"
+	for edit in "${!EDIT_FILE[@]}"; do
+		substitute "$2" "$edit"
+	done
+}
+
+# Only files that differ are replaced, so that Kbuild compiles no others.
+build() {
+	local source kdir file
+
+	source=$(tools/vm --kernel "$KERNEL" --print source) || exit
+	kdir=$(tools/vm --kernel "$KERNEL" --print kdir) || exit
+	mkdir "$WORK/source"
+	LC_ALL=C plant "$source" "$WORK/source"
+	while read -r file; do
+		cmp -s "$WORK/source/$file" "$BUILD/$file" ||
+			install -D -m 644 "$WORK/source/$file" "$BUILD/$file" || exit
+	done < <(find "$WORK/source" -type f -printf '%P\n')
+	kbuild "$kdir" "$BUILD" CONFIG_RDMA_RXE=m CONFIG_RDMA_SIW=m ||
+		die "the faulty drivers do not build"
+	cp "$BUILD/rxe/rdma_rxe.ko" "$BUILD/siw/siw.ko" "$WORK" || exit
+}
+
+on_host() {
+	local status lines passed failed skipped
+
+	WORK=$(mktemp -d -t krping-faults.XXXXXX) || exit
+	trap 'rm -rf "$WORK"' EXIT
+	locked "$BUILD.lock" build
+	mkdir -p "${LOG%/*}"
+	tools/vm --kernel "$KERNEL" --driver "$WORK/rdma_rxe.ko" --driver "$WORK/siw.ko" \
+		--log "$LOG.console" -- "$SELF" --inside "$@" 2>&1 | tee "$LOG.log"
+	status=${PIPESTATUS[0]}
+
+	mapfile -t lines < <(awk -v status="$status" -f tests/count.awk "$LOG.log")
+	read -r passed failed skipped <<<"${lines[-1]}"
+	printf '%s\n' '' "${lines[@]:0:${#lines[@]}-1}" "$passed passed, $failed failed, $skipped skipped"
+	((failed == 0 && passed > 0))
+}
+
+# In the guest
+
+# attempt DRIVER FAULT COMMAND: sets OUTCOME to "pass", to the errno and reason of the
+# first record that did not pass, or to what else went wrong.
+attempt() {
+	local switch=/sys/module/${MODULE[$1]}/parameters/fault error status record
+	local fields='"errno":"([A-Z0-9]+)".*"reason":"(([^"\\]|\\.)*)"'
+
+	echo clear >/proc/krping
+	echo "$2" >"$switch" || exit
+	error=$(timeout "$HANG_SECONDS" tee /proc/krping <<<"$3" 2>&1 >/dev/null)
+	status=$?
+	echo 0 >"$switch"
+	record=$(grep -m 1 '"verdict":"fail"' /proc/krping_results)
+
+	if ((status == 124)); then
+		OUTCOME="no verdict in $HANG_SECONDS s"
+	elif ((status == 0)); then
+		OUTCOME=${record:+"the write succeeded despite $record"}
+		: "${OUTCOME:=pass}"
+	elif [[ $record =~ $fields ]]; then
+		OUTCOME="${BASH_REMATCH[1]}: ${BASH_REMATCH[2]}"
+	else
+		OUTCOME="no record of a failure: $error"
+	fi
+}
+
+# caught FAULT
+caught() {
+	local driver=${NAME[$1]%%.*} command
+
+	command=loopback,addr=${ADDRESS[$driver]},seed=1,${COMMAND[$1]}
+	echo "$command"
+	attempt "$driver" 0 "$command"
+	[[ $OUTCOME == pass ]] || { echo "without the fault: $OUTCOME"; return 1; }
+	attempt "$driver" "$1" "$command"
+	# shellcheck disable=SC2053 # both are patterns
+	if [[ $OUTCOME != ${ERRNO[$1]}:\ *${REASON[$1]}* ]]; then
+		echo "expected ${ERRNO[$1]}: ${REASON[$1]}"
+		echo "got $OUTCOME"
+		return 1
+	fi
+	echo "# $OUTCOME" >&3
+}
+
+in_guest() {
+	local n
+
+	[[ ${KRPING_GUEST-} == 1 ]] || die '--inside is for the guest'
+	ktap_plan "${#CHOSEN[@]}"
+	for n in "${CHOSEN[@]}"; do
+		ktap_check "${NAME[n]}" caught "$n" 3>&1
+	done
+	ktap_exit
+}
+
+if [[ ${1-} == --inside ]]; then
+	choose "${@:2}"
+	in_guest
+else
+	choose "$@"
+	on_host "$@"
+fi
