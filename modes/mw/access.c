@@ -134,7 +134,7 @@ static int blame(struct access *a, const char *should, const char *did)
 				   "%s, should have %s, but %s", a->tried, should, did);
 }
 
-/* Adds to @damage what the owner finds changed outside @range, or with @flipped, unchanged in it. */
+/* Adds to @damage what the owner finds changed outside @range, or with @flipped, not in it. */
 static int check_region(struct access *a, struct mw_range range, bool flipped,
 			struct krping_text *damage)
 {
@@ -149,7 +149,8 @@ static int check_region(struct access *a, struct mw_range range, bool flipped,
 	});
 
 	if (!err && reply->wrong)
-		krping_text_add(damage, "%sthe owner finds %llu wrong bytes, first at %+lld: expected 0x%02llx, found 0x%02llx",
+		krping_text_add(damage,
+				"%sthe owner finds %llu wrong bytes, first at %+lld: expected 0x%02llx, found 0x%02llx",
 				damage->len ? ", and " : "", reply->wrong,
 				(s64)(reply->offset - a->window->range.offset), reply->expected,
 				reply->found);

@@ -19,7 +19,8 @@ static int tell(struct mw_trial *t, struct krping_mw_request *request)
 	int err = krping_error(t->w) ?: t->asked ? hear(t) : 0;
 
 	request->kind = t->kind;
-	err = err ?: krping_send_words(t->s, KRPING_MSG_TEST, (u64 *)request, KRPING_MW_REQUEST_WORDS);
+	err = err ?: krping_send_words(t->s, KRPING_MSG_TEST, (u64 *)request,
+				       KRPING_MW_REQUEST_WORDS);
 	t->asked |= !err;
 	return err;
 }
@@ -42,8 +43,8 @@ int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what
 
 	if (t->reply.status == status)
 		return 0;
-	return krping_fail(t->w, -EIO, "the owner tried to %s; that should have %s, but it %s", what,
-			   status == KRPING_MW_DONE ? "succeeded" : "been refused",
+	return krping_fail(t->w, -EIO, "the owner tried to %s; that should have %s, but it %s",
+			   what, status == KRPING_MW_DONE ? "succeeded" : "been refused",
 			   outcomes[min_t(u64, t->reply.status, KRPING_MW_TROUBLE)]);
 }
 
@@ -53,14 +54,15 @@ struct mw_link *mw_connect(struct mw_trial *t, bool foreign)
 	static const struct krping_plan plan = {
 		.shape = { .send = 4, .recv = 1, .send_sge = 1, .recv_sge = 1 },
 	};
+	struct krping_mw_request request = { .op = KRPING_MW_CONNECT, .flag = foreign };
 	struct mw_link *link = &t->links[t->nr_links];
 	struct krping_session *s = t->s;
 	struct ib_send_wr *reg;
 
 	link->index = t->nr_links++;
 	link->mr = krping_mr_alloc(t->w, s->pd, t->buf->size);
-	if (tell(t, &(struct krping_mw_request) {
-			.op = KRPING_MW_CONNECT, .link = link->index, .flag = foreign }))
+	request.link = link->index;
+	if (tell(t, &request))
 		return NULL;
 	link->conn = krping_connect(s, &plan);
 	if (!link->conn || hear(t) || mw_expect(t, KRPING_MW_DONE, "accept a connection"))
@@ -156,12 +158,14 @@ int mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key)
 	};
 
 	return krping_post(link->conn, &wr) ?:
-	       mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_RECEIVE, .link = link->index });
+	       mw_ask(t, &(struct krping_mw_request) {
+			.op = KRPING_MW_RECEIVE, .link = link->index });
 }
 
 int mw_unbound_key(struct mw_trial *t, struct mw_window *window)
 {
-	int err = mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_KEY, .window = window->index });
+	int err = mw_ask(t, &(struct krping_mw_request) {
+		.op = KRPING_MW_KEY, .window = window->index });
 
 	window->key = t->reply.key;
 	return err;

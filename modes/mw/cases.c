@@ -92,7 +92,7 @@ static int far_away(struct mw_trial *t, u64 offset, const char *what)
 			  what);
 }
 
-static int wraps(struct mw_trial *t)
+static int wrapping(struct mw_trial *t)
 {
 	return prove(t, t->windows) ?:
 	       far_away(t, -8ULL - t->windows->base, "at an address whose end wraps round");
@@ -155,11 +155,9 @@ static int invalidate_remotely(struct mw_trial *t)
 	int err = mw_send_invalidate(t, t->home, t->windows->key) ?:
 		  mw_expect(t, KRPING_MW_DONE, "receive a SEND_WITH_INV for a bound window");
 
-	if (!err && !t->reply.flag)
-		return krping_fail(t->w, -EIO, "the receive of a SEND_WITH_INV should have had %s",
-				   "IB_WC_WITH_INVALIDATE, but did not");
 	if (!err && t->reply.key != t->windows->key)
-		return krping_fail(t->w, -EIO, "the receive of a SEND_WITH_INV should have named key %#x, but named %#llx",
+		return krping_fail(t->w, -EIO,
+				   "the receive of a SEND_WITH_INV should have named key %#x, but named %#llx",
 				   t->windows->key, t->reply.key);
 	return err;
 }
@@ -168,6 +166,19 @@ static int after_remote_inv(struct mw_trial *t)
 {
 	return prove(t, t->windows) ?: invalidate_remotely(t) ?:
 	       fails(t, t->windows, "after a SEND_WITH_INV");
+}
+
+/* A case of its own, so that a driver with this fault still has its keys tested. */
+static int remote_inv_flagged(struct mw_trial *t)
+{
+	int err = prove(t, t->windows) ?: invalidate_remotely(t);
+
+	if (!err && !t->reply.flag)
+		return krping_fail(t->w, -EIO,
+				   "the receive of a SEND_WITH_INV should have had %s, but did not",
+				   t->kind == KRPING_MW_FASTREG ? "IB_WC_WITH_INVALIDATE" :
+								  "IBV_WC_WITH_INV");
+	return err;
 }
 
 static int bound_again(struct mw_trial *t)
@@ -215,7 +226,8 @@ static int all_the_way_round(struct mw_trial *t)
 		old = *t->windows;
 		err = mw_bind(t, t->windows, around(t), MW_ALL_RIGHTS);
 		if (!err && t->windows->key == old.key)
-			return krping_fail(t->w, -EIO, "rebind %d should have changed key %#x, but did not",
+			return krping_fail(t->w, -EIO,
+					   "rebind %d should have changed key %#x, but did not",
 					   i, old.key);
 		/* Trying each would be slow; those at the edges of the byte can go wrong. */
 		if (!err && ((t->windows->key + 1) & 0x7f) < 3)
@@ -246,8 +258,9 @@ static int sibling_allowed(struct mw_trial *t)
 {
 	struct mw_link *link = prove(t, t->windows) ? NULL : mw_connect(t, false);
 
-	return link ? mw_allowed(t, link, t->windows, t->at, "from another queue pair of its domain") :
-		      krping_error(t->w);
+	if (!link)
+		return krping_error(t->w);
+	return mw_allowed(t, link, t->windows, t->at, "from another queue pair of its domain");
 }
 
 /* Try to invalidate the window through a new link. It must be refused, and the window live. */
@@ -291,7 +304,8 @@ static int type1_remote_inv(struct mw_trial *t)
 static int forged_remote_inv(struct mw_trial *t)
 {
 	if (t->iwarp)
-		return krping_fail(t->w, -EOPNOTSUPP, "iWARP need not compare the key byte to invalidate");
+		return krping_fail(t->w, -EOPNOTSUPP,
+				   "iWARP need not compare the key byte to invalidate");
 	return survives(t, false, true, 0x01, "receive a SEND_WITH_INV with a wrong key byte");
 }
 
@@ -331,6 +345,10 @@ static int bind_foreign(struct mw_trial *t)
 					      "bind through another protection domain");
 }
 
+/*
+ * A refused WRITE ends the connection. After a refused READ siw only sometimes flushes the
+ * bind, and a verdict must not depend on a race; see docs/driver-faults.md.
+ */
 static int bind_unconnected(struct mw_trial *t)
 {
 	struct mw_link *link = prove_apart(t) ? NULL : mw_connect(t, false);
@@ -338,7 +356,8 @@ static int bind_unconnected(struct mw_trial *t)
 	if (!link)
 		return krping_error(t->w);
 	return mw_refused(t, link, &t->windows[1], t->at, NOTHING, "after an unbind") ?:
-	       bind_refused(t, link, around(t), "bind through a queue pair whose connection has ended");
+	       bind_refused(t, link, around(t),
+			    "bind through a queue pair whose connection has ended");
 }
 
 static int bind_over(struct mw_trial *t)
@@ -430,7 +449,7 @@ const struct mw_case mw_cases[] = {
 	{ "bounds.long_end", BOUNDS, outside, LONG, 0, -1, .ops = READS | WRITES },
 	{ "bounds.narrowed_start", BOUNDS, narrowed, SMALL, -1, 256 },
 	{ "bounds.narrowed_end", BOUNDS, narrowed, SMALL, 256, -1 },
-	{ "bounds.wrap", BOUNDS, wraps, SMALL },
+	{ "bounds.wrap", BOUNDS, wrapping, SMALL },
 	{ "bounds.high_bits", BOUNDS, aliased, SMALL },
 
 	{ "rights.missing", RIGHTS, right_missing, SMALL },
@@ -443,6 +462,8 @@ const struct mw_case mw_cases[] = {
 	{ "stale.unbind", STALE, after_unbind, SMALL },
 	{ "stale.local_inv", STALE, after_local_inv, SMALL, .kinds = FASTREG | TYPE2 },
 	{ "stale.remote_inv", STALE, after_remote_inv, SMALL, .kinds = FASTREG | TYPE2 },
+	{ "stale.remote_inv_flag", "The receive of a SEND_WITH_INV says that it invalidated a key",
+	  remote_inv_flagged, SMALL, .kinds = FASTREG | TYPE2, .ops = WRITES },
 	{ "stale.bound_again", "A window that the peer invalidated can be bound again", bound_again,
 	  SMALL, .kinds = FASTREG | TYPE2, .ops = WRITES },
 
@@ -472,7 +493,7 @@ const struct mw_case mw_cases[] = {
 	{ "bind.past_region", REGION, bind_past_end, SMALL, .ops = READS },
 	{ "bind.wrap", REGION, bind_wraps, SMALL, .ops = READS },
 	{ "bind.unconnected", "A bind needs a connected queue pair", bind_unconnected, SMALL,
-	  .ops = READS },
+	  .ops = WRITES },
 	{ "bind.over", "A bound window must be invalidated before it is bound again", bind_over,
 	  SMALL, .kinds = FASTREG | TYPE2 },
 	{ "bind.replace", "A type 1 window may be bound over, which ends its old key",
