@@ -23,12 +23,13 @@ int conn_prepare(struct conn *conn, struct caller *caller, struct device *dev, s
 
 int conn_accept(struct conn *conn, const struct caller *caller, const struct device *dev)
 {
+	const struct ibv_device_attr *attr = &dev->attr;
 	u8 greeting[KRPING_GREETING_LEN];
 	struct rdma_conn_param param = {
 		.private_data		= greeting,
 		.private_data_len	= sizeof(greeting),
-		.responder_resources	= min(caller->responder_resources, dev->attr.max_qp_rd_atom),
-		.initiator_depth	= min(caller->initiator_depth, dev->attr.max_qp_init_rd_atom),
+		.responder_resources	= min(caller->responder_resources, attr->max_qp_rd_atom),
+		.initiator_depth	= min(caller->initiator_depth, attr->max_qp_init_rd_atom),
 		.rnr_retry_count	= RNR_FOREVER,
 	};
 

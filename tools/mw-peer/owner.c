@@ -230,10 +230,9 @@ static void note_invalidations(struct owner *o)
 		if (!link->recv.done || link->noted)
 			continue;
 		link->noted = true;
-		/* A faulty driver may have ignored the key byte. */
+		/* rxe does not set IBV_WC_WITH_INV, and a driver may ignore the key byte. */
 		for (i = 0; i < KRPING_MW_WINDOWS; i++)
-			if (!wc->status && (wc->wc_flags & IBV_WC_WITH_INV) &&
-			    wc->invalidated_rkey >> 8 == windows[i].mw->rkey >> 8)
+			if (!wc->status && wc->invalidated_rkey >> 8 == windows[i].mw->rkey >> 8)
 				windows[i].bound = false;
 	}
 }
@@ -244,7 +243,7 @@ static bool invalidate(struct owner *o, struct link *link, struct window *window
 
 	/* rxe would follow a NULL pointer. */
 	if (window->mw->type == IBV_MW_TYPE_2 && !window->bound) {
-		trouble(o, "invalidate a type 2 window that is not bound", EINVAL);
+		trouble(o, "unbind a type 2 window that is free", EINVAL);
 		return false;
 	}
 	carried_out(o, link, post(link, &wr));
@@ -370,7 +369,8 @@ struct owner *owner_new(struct session *s)
 	if (!o)
 		return NULL;
 	o->s = s;
-	o->memory = mmap(NULL, MEMORY_LEN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	o->memory = mmap(NULL, MEMORY_LEN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			 -1, 0);
 	if (o->memory != MAP_FAILED)
 		return o;
 	free(o);
