@@ -60,6 +60,14 @@ read_cases() {
 	read -ra SKIPPED <<<"${lines[2]}"
 }
 
+# timed COMMAND...: sets MS, to be checked last so that a slow host hides no verdict.
+timed() {
+	local start=${EPOCHREALTIME/./}
+
+	"$@"
+	MS=$(((${EPOCHREALTIME/./} - start) / 1000))
+}
+
 # judge KINDS: the run that has just ended was the whole suite, for those kinds.
 judge() {
 	local pattern known verdict=pass
@@ -91,18 +99,15 @@ judge() {
 }
 
 fast_registration() {
-	start_clock
-	loopback 'OK|EIO' test=mw
-	took 0 30000
+	timed loopback 'OK|EIO' test=mw
 	judge fastreg
+	holds "$MS < 30000"
 }
 per_device 'fast registration' fast_registration
 
 real_windows() {
 	mw_peer "$ADDR" --once
-	start_clock
-	client 'OK|EIO|EOPNOTSUPP' test=mw
-	took 0 30000
+	timed client 'OK|EIO|EOPNOTSUPP' test=mw
 	peer_exits 0
 	if [[ $VERDICT == EOPNOTSUPP || $DRIVER == siw ]]; then
 		matches 'the write' "$DRIVER $VERDICT" '!(rxe) EOPNOTSUPP'
@@ -113,6 +118,7 @@ real_windows() {
 	judge type
 	pick 'type1.*' "${PASSED[@]}" || fail 'no case of type 1 passed'
 	pick 'type2.*' "${PASSED[@]}" || fail 'no case of type 2 passed'
+	holds "$MS < 30000"
 }
 per_device 'real windows, or a skip without them' real_windows
 
