@@ -156,10 +156,11 @@ RXE_COMPLETE='spin_lock_irqsave(&cq->cq_lock, flags);'
 RXE_NOTIFY='if ((cq->notify & IB_CQ_NEXT_COMP)'
 A_READ='FAULT && cqe->ibwc.opcode == IB_WC_RDMA_READ'
 A_RECV='FAULT && cqe->ibwc.opcode == IB_WC_RECV && telltale(cqe->ibwc.byte_len)'
-A_PING='FAULT && cqe->ibwc.opcode == IB_WC_RECV && cqe->ibwc.byte_len == 16'
+# With server_inv, a go-ahead is like nothing on the control connection.
+A_GO_AHEAD='FAULT && (cqe->ibwc.wc_flags & IB_WC_WITH_INVALIDATE)'
 NO_EVENT='{ spin_unlock_irqrestore(&cq->cq_lock, flags); return 0; }'
-fault rxe.completion.lost_ping test=ping,$RUN ETIMEDOUT 'timed out' \
-	rxe_cq.c "$RXE_COMPLETE" "if ($A_PING && nth_time(5)) { return 0; } @"
+fault rxe.completion.lost_ping test=ping,server_inv,$RUN ETIMEDOUT 'timed out' \
+	rxe_cq.c "$RXE_COMPLETE" "if ($A_GO_AHEAD && nth_time(5)) { return 0; } @"
 fault rxe.completion.lost_read test=read_bw,signal=1,$RUN EIO 'an earlier request is missing' \
 	rxe_cq.c "$RXE_COMPLETE" "if ($A_READ && nth_time(1)) { return 0; } @"
 fault rxe.completion.lost_recv test=send_bw,$RUN EBADMSG 'received at iteration 4' \
@@ -174,7 +175,7 @@ fault rxe.completion.doubled_recv test=send_bw,$RUN '@(EIO|EBADMSG)' \
 SLOW=size=1M,count=4,validate,timeout=2s
 fault rxe.event.read_lat test=read_lat,$SLOW ETIMEDOUT 'timed out' \
 	rxe_cq.c "$RXE_NOTIFY" "if ($A_READ) $NO_EVENT @"
-fault rxe.event.workqueue test=ping,cq=workqueue,$SLOW ETIMEDOUT 'timed out' \
-	rxe_cq.c "$RXE_NOTIFY" "if ($A_PING) $NO_EVENT @"
-fault rxe.event.ping test=ping,$SLOW ETIMEDOUT 'timed out' \
-	rxe_cq.c "$RXE_NOTIFY" "if ($A_PING) $NO_EVENT @"
+fault rxe.event.workqueue test=ping,server_inv,cq=workqueue,$SLOW ETIMEDOUT 'timed out' \
+	rxe_cq.c "$RXE_NOTIFY" "if ($A_GO_AHEAD) $NO_EVENT @"
+fault rxe.event.ping test=ping,server_inv,$SLOW ETIMEDOUT 'timed out' \
+	rxe_cq.c "$RXE_NOTIFY" "if ($A_GO_AHEAD) $NO_EVENT @"
