@@ -47,6 +47,16 @@ static int parse(struct command *cmd, const char *line, size_t len, struct krpin
 	cmd->mode = krping_mode_find(cmd->opts.test, why);
 	if (!cmd->mode)
 		return -EINVAL;
+	if (cmd->opts.verb == KRPING_LOOPBACK && krping_given(cmd->opts.clients) &&
+	    cmd->opts.clients != 1) {
+		krping_text_add(why, "\"clients\" is for a server; a loopback run has one client");
+		return -EINVAL;
+	}
+	if (cmd->opts.barrier && krping_given(cmd->opts.clients) &&
+	    (!cmd->opts.clients || cmd->opts.clients > KRPING_MAX_CLIENTS)) {
+		krping_text_add(why, "\"barrier\" needs clients= from 1 to %u", KRPING_MAX_CLIENTS);
+		return -EINVAL;
+	}
 	/* A server's test is its client's to choose, and the client's options are harmless. */
 	if (cmd->opts.verb == KRPING_SERVER)
 		return 0;

@@ -109,6 +109,12 @@ static const struct option options[] = {
 	{ "reverse", "the server initiates", SENT | PER_TEST | STRICT, FLAG(reverse) },
 	{ "srq", "use a shared receive queue", SENT | PER_TEST | STRICT, FLAG(srq) },
 	{ "imm", "send immediate data", SENT | PER_TEST | STRICT, FLAG(imm) },
+	{ "ud", "send datagrams", SENT | PER_TEST | STRICT, FLAG(ud) },
+	{ "mcast", "the multicast group to send to", SENT | PER_TEST | STRICT, TYPED(mcast, addr) },
+	{ "ops", "the steps of a transaction", SENT | PER_TEST | STRICT,
+	  RANGE(ops, script, KRPING_BYTES, 1, KRPING_MAX_SIZE) },
+	{ "clients", "how many a server serves, 0 for no end", 0, NUMBER(clients, 0, U32_MAX - 1) },
+	{ "barrier", "no client starts until all are ready", 0, FLAG(barrier) },
 
 	{ "reads", "outstanding READs and atomics", SENT, NUMBER(reads, 1, U8_MAX) },
 	{ "retry", "transport retries", SENT, NUMBER(retry, 0, 7) },

@@ -12,6 +12,8 @@
 #define KRPING_MAX_WRITE	SZ_64K
 #define KRPING_MAX_SIZE		SZ_1G
 #define KRPING_MAX_LIST		64
+#define KRPING_MAX_OPS		16
+#define KRPING_MAX_CLIENTS	1024	/* of one server, at one time */
 #define KRPING_MAX_THREADS	256
 #define KRPING_MAX_QPS		1024	/* of one end, over all its threads */
 #define KRPING_MAX_DEPTH	SZ_1M
@@ -54,6 +56,13 @@ enum krping_cq_mode {
 	KRPING_CQ_WORKQUEUE,
 };
 
+enum krping_txn_op {
+	KRPING_TXN_SEND,
+	KRPING_TXN_READ,
+	KRPING_TXN_WRITE,
+	KRPING_TXN_REPLY,
+};
+
 struct krping_list {
 	u32 n;
 	u32 v[KRPING_MAX_LIST];
@@ -67,9 +76,9 @@ struct krping_opts {
 	char src[KRPING_ADDR_LEN];
 	char dev[KRPING_WORD_LEN];
 	u32 port, tos, reads, retry, rnr_retry, ack_timeout;
-	u32 wait, timeout, cq;
+	u32 wait, timeout, cq, clients;
 	struct krping_list cpu;		/* first and last of each range */
-	bool background, verbose, poll;
+	bool background, verbose, poll, barrier;
 
 	char test[KRPING_WORD_LEN];
 	char cases[KRPING_WORD_LEN];
@@ -78,7 +87,9 @@ struct krping_opts {
 	u32 warmup, mem_mode;
 	u32 txdepth, rxdepth, batch, signal, max_inline, sge, offset, qps, threads;
 	bool validate, server_inv, read_inv, local_dma_lkey;
-	bool duplex, reverse, srq, imm;
+	bool duplex, reverse, srq, imm, ud;
+	char mcast[KRPING_ADDR_LEN];
+	struct krping_list ops;		/* enum krping_txn_op and size of each */
 };
 
 static inline void krping_default(u32 *field, u32 value)

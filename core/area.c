@@ -101,7 +101,7 @@ static int create_span(struct krping_area *area, struct krping_session *s,
  * krping_area_create() - allocate and register cells
  * @area: filled in; it stays empty if @nr_cells is 0
  * @s: owns the memory
- * @conn: takes the registrations, and must be idle
+ * @conn: takes the registrations, and must be idle; NULL for the DMA key
  * @nr_cells: how many
  * @len: the length of each, at most krping_cell_most()
  * @access: IB_ACCESS_* flags
@@ -122,7 +122,8 @@ int krping_area_create(struct krping_area *area, struct krping_session *s, struc
 	area->guard = 0xa0 | access << 1 | s->client;
 	err = alloc_tables(area, &s->worker);
 	for (span = 0; span < area->nr_spans && !err; span++)
-		err = create_span(area, s, conn, span, access, by_dma_key(s, access, exposed));
+		err = create_span(area, s, conn, span, access,
+				  !conn || by_dma_key(s, access, exposed));
 	return err;
 }
 

@@ -220,9 +220,9 @@ static void conn_stop(void *object)
 	ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
 	/*
 	 * Unsignalled requests that succeeded never complete. To see the end of the queue,
-	 * put one more into the slot that is kept for it. Every type takes a SEND.
+	 * put one more into the slot that is kept for it. Datagrams end signalled.
 	 */
-	if (!krping_retired(&conn->sq))
+	if (!krping_retired(&conn->sq) && conn->qp->qp_type == IB_QPT_RC)
 		krping_try_post(conn, &marker);
 }
 

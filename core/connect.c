@@ -199,7 +199,7 @@ static int answer(struct krping_session *s, struct attempt *a)
 	int err;
 
 	for (;;) {
-		err = krping_wait(w, !list_empty_careful(&s->path.requests),
+		err = krping_wait(w, krping_requested(s),
 				  "the client to open a connection for the test");
 		if (err)
 			return err;

@@ -211,12 +211,26 @@ static void tell_session(struct krping_ctl *ctl)
 		krping_fault_raise(fault, &cause);
 }
 
+/* Changes whenever something happens that the session may be waiting for. */
+static u32 news_of(struct krping_ctl *ctl)
+{
+	return ctl->in_head + ctl->told + ctl->peer_ended +
+	       (ctl->peer_ended && krping_ctl_delivered(ctl)) * BIT(31);
+}
+
 static void ctl_thread(struct krping_worker *w)
 {
 	struct krping_ctl *ctl = container_of(w, struct krping_ctl, worker);
+	u32 news = 0;
 
-	while (!serve_once(ctl))
-		krping_kick(&ctl->s->worker);
+	while (!serve_once(ctl)) {
+		/* A test that keep-alives woke would find completions that raised no event. */
+		u32 now = news_of(ctl);
+
+		if (now != news)
+			krping_kick(&ctl->s->worker);
+		news = now;
+	}
 	if (!ctl->peer_ended)
 		tell_session(ctl);
 }
@@ -404,4 +418,16 @@ int krping_await_peer(struct krping_session *s, const char *what)
 {
 	return krping_send_words(s, KRPING_MSG_TEST, NULL, 0) ?:
 	       krping_recv_words(s, KRPING_MSG_TEST, NULL, 0, KRPING_WAIT_FOREVER, what);
+}
+
+/* Both ends must have counted the same number of @things. */
+int krping_same_count(struct krping_session *s, u64 count, const char *things)
+{
+	u64 theirs;
+	int err = krping_exchange(s, &count, &theirs, 1, "the peer's count");
+
+	if (err || theirs == count)
+		return err;
+	return krping_fail(&s->worker, -EIO, "this end counted %llu %s and its peer %llu", count,
+			   things, theirs);
 }

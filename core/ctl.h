@@ -60,6 +60,7 @@ int krping_recv_words(struct krping_session *s, u8 type, u64 *words, size_t n, u
 int krping_exchange(struct krping_session *s, const u64 *mine, u64 *theirs, size_t n,
 		    const char *what);
 int krping_await_peer(struct krping_session *s, const char *what);
+int krping_same_count(struct krping_session *s, u64 count, const char *things);
 int krping_bad_peer(struct krping_session *s, const char *what);
 
 /* Returns when the peer has come this far too. */

@@ -15,7 +15,7 @@ struct listener {
 	struct krping_run *run;
 };
 
-static __be16 *port_of(struct sockaddr_storage *addr)
+__be16 *krping_port_of(struct sockaddr_storage *addr)
 {
 	return addr->ss_family == AF_INET ? &((struct sockaddr_in *)addr)->sin_port :
 					    &((struct sockaddr_in6 *)addr)->sin6_port;
@@ -34,7 +34,7 @@ int krping_resolve_addresses(struct krping_run *run)
 	const struct krping_opts *opts = &run->opts;
 	int err = resolve(run, *opts->addr ? opts->addr : "::", &run->addr);
 
-	*port_of(&run->addr) = htons(krping_given(opts->port) ? opts->port : 0);
+	*krping_port_of(&run->addr) = htons(krping_given(opts->port) ? opts->port : 0);
 	if (!err && *opts->src && opts->verb != KRPING_SERVER)
 		err = resolve(run, opts->src, &run->src);
 	return err;
@@ -111,7 +111,7 @@ static int listen_at(struct krping_run *run, struct sockaddr_storage *addr)
 		err = krping_dev_hold(w, id->device, run->opts.dev);
 	err = err ?: rdma_listen(id, BACKLOG);
 	if (!err)
-		*port_of(addr) = *port_of(&id->route.addr.src_addr);
+		*krping_port_of(addr) = *krping_port_of(&id->route.addr.src_addr);
 	return err;
 }
 
@@ -129,11 +129,11 @@ static int listen_once(struct krping_run *run)
 
 	if (!is_any6(&run->addr))
 		return listen_at(run, &run->addr);
-	*port_of(&any4) = *port_of(&run->addr);
+	*krping_port_of(&any4) = *krping_port_of(&run->addr);
 	err = listen_at(run, &any4);
 	if (err || !ipv6_mod_enabled())
 		return err;
-	*port_of(&run->addr) = *port_of(&any4);
+	*krping_port_of(&run->addr) = *krping_port_of(&any4);
 	return listen_at(run, &run->addr);
 }
 
@@ -147,7 +147,7 @@ static bool only_the_port(struct krping_run *run)
 	id = rdma_create_id(run->net, on_listener_event, run, RDMA_PS_TCP, IB_QPT_RC);
 	if (IS_ERR(id))
 		return false;
-	*port_of(&addr) = 0;
+	*krping_port_of(&addr) = 0;
 	err = rdma_bind_addr(id, (struct sockaddr *)&addr);
 	rdma_destroy_id(id);
 	return !err;
@@ -168,7 +168,7 @@ int krping_listen(struct krping_run *run)
 		if (err != -EADDRINUSE || !any_port || ++tries == PORT_TRIES)
 			break;
 		krping_release(w, mark);
-		*port_of(&run->addr) = 0;
+		*krping_port_of(&run->addr) = 0;
 	}
 	if (!err)
 		return 0;

@@ -10,7 +10,7 @@
 
 static bool may_use_dma_keys(const struct krping_opts *opts)
 {
-	return opts->mem_mode == KRPING_MEM_DMA || opts->local_dma_lkey;
+	return opts->mem_mode == KRPING_MEM_DMA || opts->local_dma_lkey || opts->ud;
 }
 
 /* The longest region. It is the same at both ends, so they cut a message alike. */

@@ -51,8 +51,19 @@ void krping_run_decided(struct krping_session *s, const struct krping_cause *cau
 		run->told = true;
 	s->decided = true;
 	run->undecided--;
+	krping_barrier_check(run);
 	mutex_unlock(&run->lock);
 	krping_run_notify(run);
+}
+
+/* The last thing that a session's thread does. */
+void krping_run_ended(struct krping_session *s)
+{
+	/* A loopback run keeps both its ends, since one may pass a failure to the other. */
+	if (s->run->opts.verb != KRPING_SERVER)
+		return;
+	llist_add(&s->ended, &s->run->ended);
+	krping_run_notify(s->run);
 }
 
 /* The server of a loopback run has failed with no control connection to say so on. */
@@ -69,14 +80,17 @@ static int start_session(struct krping_run *run, struct krping_conn *request)
 	u32 nth = request && run->client;
 	int err;
 
-	if (!s) {
-		if (request)
-			krping_cm_refuse(w, request, "the server is out of memory");
-		return krping_fail(w, -ENOMEM, "cannot allocate a session");
+	if (!s && request) {
+		krping_cm_refuse(w, request, "the server is out of memory");
+		return -ENOMEM;
 	}
+	if (!s)
+		return krping_fail(w, -ENOMEM, "cannot allocate a session");
 	mutex_lock(&run->lock);
 	list_add_tail(&s->node, &run->sessions);
+	run->nr_sessions++;
 	run->undecided++;
+	run->admitted += !!request;
 	mutex_unlock(&run->lock);
 	if (!request)
 		run->client = s;
@@ -88,13 +102,16 @@ static int start_session(struct krping_run *run, struct krping_conn *request)
 		krping_run_pass_on(s);
 		krping_run_decided(s, &s->fault.cause);
 		krping_refuse_requests(s, w, s->fault.cause.reason);
+		krping_run_ended(s);
 	}
 	return err;
 }
 
 static bool wants_clients(const struct krping_run *run)
 {
-	return run->opts.verb != KRPING_CLIENT && !run->admitted;
+	if (run->opts.verb == KRPING_SERVER)
+		return !run->opts.clients || run->admitted < run->opts.clients;
+	return run->opts.verb == KRPING_LOOPBACK && !run->admitted;
 }
 
 /* Give a connection for a test to the session whose token it shows. */
@@ -127,8 +144,7 @@ static void admit(struct krping_run *run, struct krping_conn *request)
 	if (request->cm.greeted && request->cm.greeting.token) {
 		if (!route(run, request))
 			krping_cm_refuse(&run->worker, request, "the session has ended");
-	} else if (wants_clients(run)) {
-		run->admitted++;
+	} else if (wants_clients(run) && run->nr_sessions < KRPING_MAX_CLIENTS) {
 		start_session(run, request);
 	} else {
 		krping_cm_refuse(&run->worker, request, KRPING_BUSY);
@@ -140,6 +156,7 @@ static void free_session(struct krping_run *run, struct krping_session *s)
 	krping_worker_join(&s->worker);
 	mutex_lock(&run->lock);
 	list_del(&s->node);
+	run->nr_sessions--;
 	mutex_unlock(&run->lock);
 	krping_session_free(s);
 }
@@ -165,7 +182,7 @@ static bool over(struct krping_run *run)
 /* Whether it did all that it was for, so that a cancel came too late to matter. */
 static bool served(struct krping_run *run)
 {
-	return run->began && !list_empty(&run->sessions) && over(run);
+	return run->began && over(run);
 }
 
 static int await_news(struct krping_run *run, unsigned long idle_since)
@@ -174,7 +191,9 @@ static int await_news(struct krping_run *run, unsigned long idle_since)
 	u32 wait = run->opts.wait;
 	int err;
 
-	if (!krping_given(wait) || READ_ONCE(run->undecided))
+	/* Clients at a barrier are waiting for the same thing as we are. */
+	if (!krping_given(wait) || !wants_clients(run) ||
+	    (READ_ONCE(run->undecided) && !run->opts.barrier))
 		return krping_wait_as(w, READ_ONCE(run->news), .flags = KRPING_WAIT_FOREVER);
 	err = krping_wait_until(w, READ_ONCE(run->news), 0, idle_since + msecs_to_jiffies(wait) + 1);
 	if (err != -ETIME)
@@ -186,11 +205,15 @@ static int await_news(struct krping_run *run, unsigned long idle_since)
 static void serve(struct krping_run *run)
 {
 	unsigned long idle_since = jiffies;
+	struct krping_session *s, *next;
 	struct krping_conn *request;
 
 	while (!over(run) && !await_news(run, idle_since) && !krping_error(&run->worker)) {
+		idle_since = jiffies;
 		/* Whoever brings news sets the flag after changing what we look at. */
 		smp_store_mb(run->news, false);
+		llist_for_each_entry_safe(s, next, llist_del_all(&run->ended), ended)
+			free_session(run, s);
 		while (!krping_error(&run->worker) && (request = krping_next_request(run)))
 			admit(run, request);
 	}
@@ -207,14 +230,18 @@ static void cancel_sessions(struct krping_run *run)
 /* Write the record of a run whose end no session has told of, and publish its verdict. */
 void krping_run_conclude(struct krping_run *run)
 {
+	unsigned int flags = KRPING_REPORT_ALL;
 	struct krping_record record = {};
 	struct krping_cause cause;
 
 	krping_fault_get(&run->fault, &cause);
 	mutex_lock(&run->lock);
-	if (cause.v.err && !run->told && (run->undecided || !served(run))) {
-		if (!run->undecided)
-			krping_report(&record, &run->opts, &cause, KRPING_REPORT_ALL);
+	/* A server that has had clients has their records, and being stopped adds nothing. */
+	if (run->admitted && krping_verdict(cause.v.err) == KRPING_STOPPED)
+		flags = KRPING_REPORT_RESULT;
+	if (cause.v.err && (run->undecided || !served(run))) {
+		if (!run->undecided && !run->told)
+			krping_report(&record, &run->opts, &cause, flags);
 		worsen(run, &cause);
 	}
 	set_stage(run, KRPING_ENDED);

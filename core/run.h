@@ -7,7 +7,7 @@
 #include <linux/seq_file.h>
 #include <linux/workqueue.h>
 
-#include "core/session.h"
+#include "core/barrier.h"
 
 /* How far a run has come, for those who wait for it. */
 enum krping_stage {
@@ -32,6 +32,9 @@ enum krping_stage {
  * @nr_requests: how many
  * @admitted: clients that a server has taken
  * @undecided: sessions that have no verdict yet
+ * @nr_sessions: the length of @sessions
+ * @ended: sessions that have been torn down, and wait to be joined
+ * @barrier: where its clients wait for each other
  * @news: a session has come further, or there is a request
  * @began: it has come as far as KRPING_RUNNING
  * @told: a session's record has told of the run's cancel
@@ -58,6 +61,9 @@ struct krping_run {
 	u32 nr_requests;
 	u32 admitted;
 	u32 undecided;
+	u32 nr_sessions;
+	struct llist_head ended;
+	struct krping_barrier barrier;
 	bool news;
 	bool began;
 	bool told;
@@ -80,10 +86,12 @@ static inline void krping_run_notify(struct krping_run *run)
 void krping_run_main(struct krping_run *run);
 void krping_run_conclude(struct krping_run *run);
 void krping_run_decided(struct krping_session *s, const struct krping_cause *cause);
+void krping_run_ended(struct krping_session *s);
 void krping_run_pass_on(struct krping_session *s);
 void krping_run_show(struct krping_run *run, struct seq_file *m, unsigned int *line);
 
 /* listen.c */
+__be16 *krping_port_of(struct sockaddr_storage *addr);
 int krping_resolve_addresses(struct krping_run *run);
 int krping_listen(struct krping_run *run);
 struct krping_conn *krping_next_request(struct krping_run *run);

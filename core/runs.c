@@ -69,6 +69,12 @@ static struct krping_run *run_new(const struct krping_opts *opts, const struct k
 	krping_default(&run->opts.timeout, KRPING_DEFAULT_TIMEOUT);
 	if (opts->verb != KRPING_LOOPBACK)
 		krping_default(&run->opts.port, KRPING_DEFAULT_PORT);
+	if (opts->verb == KRPING_SERVER) {
+		krping_default(&run->opts.clients, 1);
+	} else {
+		krping_unset(run->opts.clients);
+		run->opts.barrier = false;
+	}
 	if (!opts->cq)
 		run->opts.cq = KRPING_CQ_DIRECT;
 	if (!krping_given(opts->seed) && opts->verb != KRPING_SERVER)

@@ -313,6 +313,8 @@ void krping_session_report(struct krping_session *s, const struct krping_cause *
 		return;
 	if (s->tallied && cause->v.err == s->tally_err && !cause->remote)
 		flags = KRPING_REPORT_RESULT;
+	if (!s->run->opts.clients)
+		flags |= KRPING_REPORT_LIMITED;
 	krping_session_describe(s, &record);
 	krping_report(&record, &s->opts, cause, flags);
 }
@@ -392,4 +394,5 @@ void krping_session_main(struct krping_worker *w)
 	if (s->ctl->worker.task)
 		part(s, !cause->v.err);
 	krping_release_all(w);
+	krping_run_ended(s);
 }

@@ -43,6 +43,7 @@ struct krping_path {
  * @fault: its verdict
  * @run: what it belongs to
  * @node: in the run's sessions
+ * @ended: in the run's ended
  * @client: which end it is
  * @old_peer: the peer speaks only the old wire format, so there is no @ctl
  * @decided: its last record is written; only its teardown remains
@@ -65,6 +66,7 @@ struct krping_session {
 	struct krping_fault fault;
 	struct krping_run *run;
 	struct list_head node;
+	struct llist_node ended;
 	bool client;
 	bool old_peer;
 	bool decided;
@@ -93,6 +95,12 @@ static inline void krping_count(struct krping_session *s, enum krping_counter co
 {
 	this_cpu_add(s->counters->bytes[counter], bytes);
 	this_cpu_add(s->counters->msgs[counter], msgs);
+}
+
+/* Whether a server's krping_connect() would find its client waiting. */
+static inline bool krping_requested(struct krping_session *s)
+{
+	return !list_empty_careful(&s->path.requests);
 }
 
 /* session.c */

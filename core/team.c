@@ -132,7 +132,8 @@ static int run_phase(struct krping_team *team, const struct krping_phase_ops *op
 	u32 i;
 
 	team->fn = ops->lane;
-	err = start_lanes(team) ?: await_lanes(team, READY) ?: krping_sync(s, "the start");
+	err = start_lanes(team) ?: await_lanes(team, READY) ?:
+	      (team->timed ? krping_start_line(s) : krping_sync(s, "the warm-up"));
 	team->started = err ? 0 : ktime_get_ns();
 	WRITE_ONCE(team->go, !err);
 	for (i = 0; i < team->nr_lanes; i++)
@@ -230,6 +231,7 @@ static int warm_up(struct krping_team *team, const struct krping_phase_ops *ops)
 		lane->iters = 0;
 		lane->bytes = 0;
 		lane->answered = 0;
+		lane->answered_bytes = 0;
 		if (lane->hist)
 			memset(lane->hist, 0, sizeof(*lane->hist));
 	}

@@ -93,6 +93,8 @@ static void add_figures(const struct krping_record *record, struct krping_text *
 	number(out, "elapsed_ns", figures->elapsed_ns);
 	number(out, "bytes_per_s", krping_per_second(figures->bytes, figures->elapsed_ns));
 	number(out, "msgs_per_s", krping_per_second(figures->iters, figures->elapsed_ns));
+	if (figures->has_lost)
+		number(out, "lost", figures->lost);
 }
 
 static void json_latency(const struct krping_figures *figures, struct krping_text *out)

@@ -35,7 +35,8 @@ struct krping_figures {
 	u64 iters;
 	u64 bytes;
 	u64 elapsed_ns;
-	bool has_lat;
+	bool has_lost, has_lat;
+	u64 lost;
 	u64 lat_ns[KRPING_LATS];
 };
 

@@ -207,6 +207,55 @@ const struct krping_type krping_type_ranges = {
 	.describe	= ranges_describe,
 };
 
+static const char * const step_names[] = {
+	[KRPING_TXN_SEND] = "send", [KRPING_TXN_READ] = "read",
+	[KRPING_TXN_WRITE] = "write", [KRPING_TXN_REPLY] = "reply",
+};
+
+static bool script_parse(const struct krping_value *value, char *text, void *field)
+{
+	struct krping_list *list = field;
+	char *item;
+	u64 size;
+	u32 op;
+
+	memset(list, 0, sizeof(*list));
+	while ((item = strsep(&text, ":"))) {
+		const char *name = strsep(&item, "/");
+
+		for (op = 0; op < ARRAY_SIZE(step_names) && strcasecmp(name, step_names[op]); op++)
+			;
+		if (op == ARRAY_SIZE(step_names) || list->n == 2 * KRPING_MAX_OPS || !item ||
+		    !parse_in_range(value, item, &size))
+			return false;
+		list->v[list->n++] = op;
+		list->v[list->n++] = size;
+	}
+	return true;
+}
+
+static void script_format(const struct krping_value *value, const void *field,
+			  struct krping_text *out)
+{
+	const struct krping_list *list = field;
+	u32 i;
+
+	for (i = 0; i < list->n; i += 2)
+		krping_text_add(out, "%s%s/%u", i ? ":" : "", step_names[list->v[i]], list->v[i + 1]);
+}
+
+static void script_describe(const struct krping_value *value, struct krping_text *out)
+{
+	krping_text_add(out, "up to %u steps with their sizes, such as %s", KRPING_MAX_OPS,
+			"send/64:read/4k:write/64k:reply/32");
+}
+
+const struct krping_type krping_type_script = {
+	.parse		= script_parse,
+	.format		= script_format,
+	.describe	= script_describe,
+};
+
 static bool string_store(const struct krping_value *value, const char *text, void *field)
 {
 	return strscpy_pad(field, text, value->size) > 0;

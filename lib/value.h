@@ -42,6 +42,7 @@ extern const struct krping_type krping_type_number;	/* u32 or u64 */
 extern const struct krping_type krping_type_keyword;	/* u32 */
 extern const struct krping_type krping_type_sizes;	/* struct krping_list */
 extern const struct krping_type krping_type_ranges;	/* the same, in pairs */
+extern const struct krping_type krping_type_script;	/* likewise */
 extern const struct krping_type krping_type_label;	/* the rest are strings */
 extern const struct krping_type krping_type_word;
 extern const struct krping_type krping_type_name;

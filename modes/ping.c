@@ -6,7 +6,7 @@
  */
 #include <linux/ktime.h>
 
-#include "core/own.h"
+#include "core/barrier.h"
 #include "core/region.h"
 #include "core/report.h"
 #include "core/wait.h"
@@ -277,17 +277,6 @@ static bool more_pings(struct ping *p)
 	       ktime_get_ns() - p->start < opts->duration * NSEC_PER_MSEC;
 }
 
-static int compare_counts(struct ping *p)
-{
-	u64 theirs;
-	int err = krping_exchange(p->s, &p->n, &theirs, 1, "the peer's count of pings");
-
-	if (err || theirs == p->n)
-		return err;
-	return krping_fail(&p->s->worker, -EIO, "this end counted %llu pings and its peer %llu",
-			   p->n, theirs);
-}
-
 static int ping_client(struct krping_session *s)
 {
 	u32 size = krping_size(&s->opts), most = krping_region_most(&s->opts, s->limits);
@@ -308,13 +297,12 @@ static int ping_client(struct krping_session *s)
 	}
 	/* An old server sees all the sizes of a sweep as one run. */
 	p->n = s->old_peer ? p->conn->rq.done / 2 : 0;
-	/* Keep the server's allocations off the clock. */
-	err = s->old_peer ? 0 : krping_sync(s, "the server's buffers");
+	err = krping_start_line(s);
 	start_clock(p);
 	while (!err && more_pings(p))
 		err = ping_once(p);
 	stop_clock(p);
-	return err || s->old_peer ? err : compare_counts(p);
+	return err || s->old_peer ? err : krping_same_count(s, p->n, "pings");
 }
 
 /* Copy the advertisement that has come, and be ready for the next. */
@@ -489,7 +477,8 @@ static int ping_server(struct krping_session *s)
 	if (s->old_peer)
 		krping_set_size(&s->opts, 0);
 	else
-		err = alloc_payload(p, krping_size(&s->opts)) ?: krping_sync(s, "the client's buffers");
+		err = alloc_payload(p, krping_size(&s->opts));
+	err = err ?: krping_start_line(s);
 	if (err)
 		return err;
 	start_clock(p);
@@ -498,7 +487,7 @@ static int ping_server(struct krping_session *s)
 	if (err || s->old_peer)
 		return err;
 	return krping_wait(w, krping_answered(&p->conn->sq), "the last go-ahead to complete") ?:
-	       compare_counts(p);
+	       krping_same_count(s, p->n, "pings");
 }
 
 const struct krping_mode krping_ping = {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The server of test=mw: it binds sub-ranges of its regions by fast registration, as asked. */
+#include "core/barrier.h"
 #include "core/wait.h"
 #include "modes/mw/mw.h"
 
@@ -230,6 +231,9 @@ static int serve_request(struct owner *o)
 	w->fault = &o->fault;
 	sensible = krping_mw_request_valid(&o->request) && act(o);
 	w->fault = &s->fault;
+	/* The first request stands for the start line. */
+	if (sensible && o->request.op == KRPING_MW_OFFER && krping_meet_the_others(s))
+		return krping_error(w);
 	if (!sensible)
 		return krping_bad_peer(s, "a request for a window that makes sense");
 	err = krping_fault_err(&o->fault);

@@ -114,6 +114,9 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 /* setup.c */
 int perf_run(struct krping_session *s);
 
+/* datagram.c */
+int perf_run_datagrams(struct krping_session *s);
+
 /* flow.c */
 int perf_post_recv(struct perf_inbox *inbox, struct krping_conn *conn, u32 buffer);
 void perf_on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc);
@@ -130,6 +133,12 @@ int perf_verify_end(struct perf_flow *flow);
 
 /* loops.c */
 int perf_loop(struct krping_lane *lane);
+
+/* With barrier, a server then sends once for all its clients. */
+static inline bool perf_fans_out(const struct perf_test *test, const struct krping_opts *opts)
+{
+	return !test->latency && *opts->mcast && opts->reverse && !opts->duplex;
+}
 
 static inline u32 perf_piece_len(const struct perf_plan *plan, const struct perf_cursor *at)
 {

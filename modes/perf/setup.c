@@ -273,7 +273,7 @@ static int settle_counts(void *context)
 	return err;
 }
 
-int perf_run(struct krping_session *s)
+static int run_connected(struct krping_session *s)
 {
 	struct perf *perf = perf_create(s);
 	struct krping_phase_ops ops = { .lane = perf_loop, .settle = settle_counts, .context = perf };
@@ -286,4 +286,9 @@ int perf_run(struct krping_session *s)
 	for (i = 0; i < perf->nr_flows && !err; i++)
 		err = perf_verify_end(&perf->flows[i]);
 	return err;
+}
+
+int perf_run(struct krping_session *s)
+{
+	return s->opts.ud ? perf_run_datagrams(s) : run_connected(s);
 }

@@ -4,6 +4,9 @@
 #include "modes/perf/perf.h"
 
 #define ATOMIC_BYTES	8
+#define LAT_BYTES	64
+#define BW_BYTES	SZ_64K
+#define UD_DEPTH	4096
 #define INLINE_MOST	220	/* still one doorbell's worth on common cards */
 #define BW_DEPTH	128
 #define BW_BATCH	32
@@ -82,6 +85,8 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 	};
 }
 
+#define DATAGRAMS "size count duration warmup validate seed txdepth rxdepth batch duplex reverse ud mcast"
+
 static int refuse(struct krping_text *why, const char *reason)
 {
 	krping_text_add(why, "%s", reason);
@@ -107,6 +112,9 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 		if (krping_given(opts->offset) && opts->offset % ATOMIC_BYTES)
 			return refuse(why, "\"offset\" must be a multiple of 8 for atomics");
 	}
+	opts->ud |= *opts->mcast;
+	if (opts->ud && krping_opts_restrict(opts, DATAGRAMS, why))
+		return -EINVAL;
 	return krping_team_check(opts, why);
 }
 
@@ -163,15 +171,46 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 	       krping_within("rxdepth", opts->rxdepth, most_rx, why);
 }
 
+static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts, const u32 *limits,
+			  struct krping_text *why)
+{
+	u32 mtu = limits[KRPING_LIMIT_MTU], most = limits[KRPING_LIMIT_DEPTH] - 1;
+	int err = krping_needs(limits[KRPING_LIMIT_UD] && mtu, "datagrams (UD)", why) ?:
+		  krping_needs(!*opts->mcast || limits[KRPING_LIMIT_MCAST], "multicast", why);
+
+	if (err)
+		return err;
+	if (!opts->size.n)
+		krping_set_size(opts, test->latency ? LAT_BYTES : mtu);
+	if (krping_size(opts) > mtu) {
+		krping_text_add(why, "size=%u is past the MTU; a datagram holds %u bytes or less",
+				krping_size(opts), mtu);
+		return -EINVAL;
+	}
+	krping_team_defaults(opts, test->latency ? WARMUP : 0);
+	krping_unset(opts->threads);
+	krping_unset(opts->qps);
+	krping_default(&opts->txdepth, max(min_t(u32, BW_DEPTH, most), given_or(opts->batch, 1)));
+	/* Nothing holds a sender back, so only depth keeps a receiver from dropping. */
+	krping_default(&opts->rxdepth, min_t(u32, test->latency ? LAT_DEPTH : UD_DEPTH, most));
+	if (!test->latency)
+		krping_default(&opts->batch, clamp_t(u32, opts->txdepth / 4, 1, BW_BATCH));
+	return krping_within("txdepth", opts->txdepth, most, why) ?:
+	       krping_within("rxdepth", opts->rxdepth, most, why);
+}
+
 static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		     struct krping_text *why)
 {
 	const struct perf_test *test = mode->data;
-	u32 size = krping_size(opts);
 	int err = check_features(test, opts, limits, why);
+	u32 size;
 
-	if (err)
-		return err;
+	if (err || opts->ud)
+		return err ?: tune_datagrams(test, opts, limits, why);
+	if (!opts->size.n)
+		krping_set_size(opts, test->latency ? LAT_BYTES : BW_BYTES);
+	size = krping_size(opts);
 	if (opts->srq && !takes_receives(test, opts))
 		return refuse(why, "\"srq\": a WRITE takes no receive without imm or validate");
 	if (!opts->mem_mode)
@@ -189,11 +228,10 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 		"offset qps threads duplex reverse"
 #define PUSHES	COMMON " sge inline imm srq rxdepth"
 
-#define PERF_MODE(what, operation, is_latency, default_size, takes)			\
+#define PERF_MODE(what, operation, is_latency, takes)					\
 	{										\
 		.name		= what,							\
 		.options	= takes,						\
-		.size		= default_size,						\
 		.check		= perf_check,						\
 		.tune		= perf_tune,						\
 		.client		= perf_run,						\
@@ -201,17 +239,12 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 		.data		= &(const struct perf_test){ operation, is_latency },	\
 	}
 
-const struct krping_mode krping_send_lat = PERF_MODE("send_lat", PERF_SEND, true, 64, PUSHES);
-const struct krping_mode krping_write_lat = PERF_MODE("write_lat", PERF_WRITE, true, 64, PUSHES);
-const struct krping_mode krping_read_lat =
-	PERF_MODE("read_lat", PERF_READ, true, 64, COMMON " sge");
-const struct krping_mode krping_atomic_lat =
-	PERF_MODE("atomic_lat", PERF_ATOMIC, true, ATOMIC_BYTES, COMMON);
-const struct krping_mode krping_send_bw =
-	PERF_MODE("send_bw", PERF_SEND, false, SZ_64K, PUSHES " batch");
-const struct krping_mode krping_write_bw =
-	PERF_MODE("write_bw", PERF_WRITE, false, SZ_64K, PUSHES " batch");
-const struct krping_mode krping_read_bw =
-	PERF_MODE("read_bw", PERF_READ, false, SZ_64K, COMMON " sge batch");
-const struct krping_mode krping_atomic_bw =
-	PERF_MODE("atomic_bw", PERF_ATOMIC, false, ATOMIC_BYTES, COMMON " batch");
+const struct krping_mode
+	krping_send_lat = PERF_MODE("send_lat", PERF_SEND, true, PUSHES " ud mcast"),
+	krping_write_lat = PERF_MODE("write_lat", PERF_WRITE, true, PUSHES),
+	krping_read_lat = PERF_MODE("read_lat", PERF_READ, true, COMMON " sge"),
+	krping_atomic_lat = PERF_MODE("atomic_lat", PERF_ATOMIC, true, COMMON),
+	krping_send_bw = PERF_MODE("send_bw", PERF_SEND, false, PUSHES " batch ud mcast"),
+	krping_write_bw = PERF_MODE("write_bw", PERF_WRITE, false, PUSHES " batch"),
+	krping_read_bw = PERF_MODE("read_bw", PERF_READ, false, COMMON " sge batch"),
+	krping_atomic_bw = PERF_MODE("atomic_bw", PERF_ATOMIC, false, COMMON " batch");

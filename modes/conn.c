@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* test=conn: the client connects and sends one message, and the server disconnects. */
+#include <linux/ktime.h>
+
+#include "core/barrier.h"
+#include "core/region.h"
+#include "core/team.h"
+#include "core/wait.h"
+#include "modes/modes.h"
+
+/* The message goes by the DMA key, so that no registration is timed with it. */
+#define LONGEST		SZ_64K
+
+struct churn {
+	struct krping_session *s;
+	struct krping_buf *buf;
+	struct ib_sge sge;
+	struct krping_plan plan;
+	u64 n;
+	struct krping_hist hist;
+};
+
+static int conn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
+		     struct krping_text *why)
+{
+	krping_team_defaults(opts, 1);
+	krping_unset(opts->threads);
+	krping_unset(opts->qps);
+	if (krping_size(opts) <= LONGEST)
+		return 0;
+	krping_text_add(why, "test=conn takes size=%u or less", LONGEST);
+	return -EINVAL;
+}
+
+static void fill(struct churn *c)
+{
+	struct krping_pattern pattern = krping_noise(krping_mix(c->s->opts.seed, c->n));
+
+	pattern.inverted = !c->s->client;
+	krping_pattern_fill(&pattern, krping_buf_take(c->buf, 0, c->sge.length), 0, c->sge.length);
+	krping_buf_give(c->buf, 0, c->sge.length);
+}
+
+static int check(struct churn *c, u32 len)
+{
+	struct krping_pattern pattern = krping_noise(krping_mix(c->s->opts.seed, c->n));
+	struct krping_worker *w = &c->s->worker;
+	int err;
+
+	if (len != c->sge.length)
+		return krping_fail(w, -EBADMSG, "message %llu arrived with %u bytes, not %u", c->n, len,
+				   c->sge.length);
+	if (!c->s->opts.validate)
+		return 0;
+	err = krping_check_data(w, &pattern, krping_buf_take(c->buf, 0, len), 0, len, "the message",
+				c->n);
+	krping_buf_give(c->buf, 0, len);
+	return err;
+}
+
+static int post_recv(struct krping_session *s, struct krping_conn *conn, void *arg)
+{
+	struct churn *c = arg;
+
+	return krping_post_recv(conn, &conn->rq, 0, &c->sge, 1);
+}
+
+static int say(struct churn *c, struct krping_conn *conn)
+{
+	struct ib_send_wr wr = {
+		.opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED, .sg_list = &c->sge, .num_sge = 1
+	};
+
+	/* Whether the message came is the server's to say. */
+	krping_conn_expect(conn, KRPING_MAY_CLOSE);
+	return krping_post(conn, &wr) ?:
+	       krping_wait(&c->s->worker, krping_conn_broken(conn), "the server to disconnect");
+}
+
+static int hear(struct churn *c, struct krping_conn *conn)
+{
+	return krping_wait(&c->s->worker, krping_idle(&conn->rq), "the client's message") ?:
+	       check(c, conn->rq.slots->byte_len);
+}
+
+static int one_connection(struct churn *c)
+{
+	struct krping_session *s = c->s;
+	struct krping_mark mark = krping_mark(&s->worker);
+	struct krping_conn *conn;
+	int err;
+
+	if (s->opts.validate)
+		fill(c);
+	conn = krping_connect(s, &c->plan);
+	if (!conn)
+		return krping_error(&s->worker);
+	err = s->client ? say(c, conn) : hear(c, conn);
+	if (err)
+		return err;
+	krping_release(&s->worker, mark);
+	c->n++;
+	return 0;
+}
+
+/* Returns 1 if there is to be another. */
+static int more(struct churn *c, u64 elapsed)
+{
+	const struct krping_opts *opts = &c->s->opts;
+	struct krping_session *s = c->s;
+
+	if (!s->client)
+		return krping_wait(&s->worker, krping_requested(s) || krping_ctl_pending(s),
+				   "the client's next connection") ?: krping_requested(s);
+	if (krping_given(opts->count) && opts->count && s->figures.iters >= opts->count)
+		return 0;
+	return !krping_given(opts->duration) || elapsed < opts->duration * NSEC_PER_MSEC;
+}
+
+static int churn(struct churn *c)
+{
+	struct krping_figures *figures = &c->s->figures;
+	u64 start = ktime_get_ns(), before = start, now;
+	int ret;
+
+	figures->valid = true;
+	while ((ret = more(c, before - start)) > 0) {
+		ret = one_connection(c);
+		if (ret)
+			break;
+		now = ktime_get_ns();
+		krping_hist_add(&c->hist, now - before);
+		before = now;
+		figures->iters++;
+		figures->bytes += c->sge.length;
+		figures->elapsed_ns = now - start;
+		krping_count(c->s, c->s->client ? KRPING_SENDS : KRPING_RECVS, c->sge.length, 1);
+	}
+	krping_hist_summarise(&c->hist, figures);
+	return ret;
+}
+
+static int conn_run(struct krping_session *s)
+{
+	struct churn *c = krping_alloc(&s->worker, sizeof(*c));
+	u32 size = krping_size(&s->opts);
+	int err = 0;
+
+	if (c)
+		c->buf = krping_buf_alloc(&s->worker, s->path.ib, size, KRPING_CONTIGUOUS);
+	if (!c || !c->buf)
+		return krping_error(&s->worker);
+	/* The CM works in threads of its own, which spinning would only hold up. */
+	krping_set_manner(&s->worker, KRPING_RESTING);
+	c->s = s;
+	c->sge = krping_buf_sge(c->buf, s->pd, 0, size);
+	c->plan = (struct krping_plan) {
+		.shape = { .send = 1, .recv = 1, .send_sge = 1, .recv_sge = 1 },
+		.prepare = s->client ? NULL : post_recv,
+		.arg = c,
+	};
+	while (!err && c->n < s->opts.warmup)
+		err = one_connection(c);
+	return err ?: krping_start_line(s) ?: churn(c) ?: krping_same_count(s, c->n, "connections");
+}
+
+const struct krping_mode krping_conn = {
+	.name		= "conn",
+	.options	= "size count duration warmup validate seed",
+	.size		= 64,
+	.tune		= conn_tune,
+	.client		= conn_run,
+	.server		= conn_run,
+};

@@ -1,0 +1,444 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * send_lat and send_bw with ud or mcast=. Datagrams get lost and overtake each other, so
+ * nothing here waits long for any one of them. Each carries its number as immediate data.
+ */
+#include <linux/bitmap.h>
+#include <linux/jhash.h>
+#include <linux/ktime.h>
+
+#include "core/region.h"
+#include "core/run.h"
+#include "core/ud.h"
+#include "core/wait.h"
+#include "modes/perf/perf.h"
+
+#define IMM_NUMBER	GENMASK(23, 0)
+#define IMM_TAG		GENMASK(30, 24)	/* tells streams apart in a group */
+#define IMM_ECHO	BIT(31)
+/* How far back a datagram that comes twice is recognised. */
+#define HISTORY		4096
+/* Silence after which the rest count as lost. */
+#define SILENCE_MS	300
+#define ECHO_SLACK_MS	50
+
+struct datagrams {
+	struct krping_session *s;
+	struct krping_conn *conn;
+	bool latency, drives, answers;
+	u32 size, batch;
+	struct krping_area out, in;
+	struct krping_stream mine, theirs;
+	struct krping_dest to, peer;
+	struct krping_broadcast *broadcast;	/* only at a server that has barrier */
+	bool leads;
+	struct ib_ud_wr *wrs;
+	struct ib_sge *sges;
+	u32 cell;
+
+	u64 sent, first_sent;
+	u64 echoed;		/* the number of the newest of ours that came back, plus one */
+	u64 unanswered;
+	u64 next, got;		/* the peer's: the newest number plus one, and how many */
+	DECLARE_BITMAP(seen, HISTORY);
+	bool owes_echo;
+	u64 expected, first_expected;
+	bool settled;
+};
+
+static u32 tag(const struct krping_stream *stream)
+{
+	return stream->key & IMM_TAG;
+}
+
+static u64 pattern_key(const struct krping_stream *stream, u64 n, bool echo)
+{
+	return krping_mix(stream->key, 2 * n + echo);
+}
+
+/* The number nearest to @near that ends in these bits. */
+static u64 widen(u32 imm, u64 near)
+{
+	return near + sign_extend32((imm - (u32)near) & IMM_NUMBER, 23);
+}
+
+static int post_recv(struct datagrams *d, u32 buffer)
+{
+	const struct krping_cell *cell = &d->in.cells[buffer % d->in.nr_cells];
+	struct ib_sge sge = { cell->addr, d->in.len, cell->key };
+
+	return krping_post_recv(d->conn, &d->conn->rq, buffer, &sge, 1);
+}
+
+static void check_payload(struct datagrams *d, u32 buffer, u64 key, u64 n)
+{
+	const struct krping_cell *cell = &d->in.cells[buffer];
+	struct krping_pattern pattern = krping_noise(key);
+	u8 *data = krping_cell_take(cell, d->in.len) + KRPING_GRH_BYTES;
+
+	krping_check_data(d->conn->cq->owner, &pattern, data, 0, d->size, "a datagram", n);
+	krping_pattern_spoil(&pattern, data, 0, d->size);
+	krping_cell_give(cell, d->in.len);
+}
+
+static bool first_sight(struct datagrams *d, u64 n)
+{
+	if (n + HISTORY < d->next)
+		return false;
+	if (n >= d->next + HISTORY)
+		d->next = n - HISTORY;
+	for (; d->next <= n; d->next++)
+		__clear_bit(d->next & (HISTORY - 1), d->seen);
+	return !__test_and_set_bit(n & (HISTORY - 1), d->seen);
+}
+
+static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
+{
+	struct krping_worker *w = d->conn->cq->owner;
+	u32 imm = be32_to_cpu(wc->ex.imm_data);
+	bool echo = imm & IMM_ECHO;
+	u64 n = widen(imm, echo ? d->sent : d->next);
+
+	if (!(wc->wc_flags & IB_WC_WITH_IMM) || wc->src_qp != d->theirs.qpn ||
+	    (imm & IMM_TAG) != tag(&d->theirs) || (s64)n < 0) {
+		/* A group has other senders, ourselves among them. */
+		if (!*d->s->opts.mcast)
+			krping_fail(w, -EBADMSG, "a datagram came with a wrong source or immediate data");
+		return;
+	}
+	if (wc->byte_len != KRPING_GRH_BYTES + d->size) {
+		krping_fail(w, -EBADMSG, "datagram %llu came with %u bytes, not %u and a header of %u", n,
+			    wc->byte_len, d->size, KRPING_GRH_BYTES);
+		return;
+	}
+	if (d->s->opts.validate)
+		check_payload(d, buffer, pattern_key(&d->theirs, n, echo), n);
+	if (echo) {
+		d->echoed = max(d->echoed, n + 1);
+	} else if (n >= d->first_expected && first_sight(d, n)) {
+		d->got++;
+		d->owes_echo = d->latency;
+	}
+	krping_count(d->s, KRPING_RECVS, d->size, 1);
+}
+
+static void on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
+{
+	take(rq->context, buffer, wc);
+	post_recv(rq->context, buffer);
+}
+
+/* Send @count datagrams, numbered from @n. */
+static int post(struct datagrams *d, u64 n, u32 count, bool echo)
+{
+	const struct krping_dest *dest = echo ? &d->peer : &d->to;
+	struct krping_chain chain = {};
+	int err;
+	u32 i;
+
+	/* With validate, there is a cell for each slot, and only a free one may be filled. */
+	err = krping_wait(d->conn->cq->owner, krping_room(&d->conn->sq) >= count,
+			  "room in the send queue");
+	for (i = 0; i < count && !err; i++, n++) {
+		const struct krping_cell *cell = &d->out.cells[d->cell];
+
+		if (++d->cell == d->out.nr_cells)
+			d->cell = 0;
+		if (d->s->opts.validate)
+			krping_cell_fill(cell, d->size, pattern_key(&d->mine, n, echo), false);
+		d->sges[i] = (struct ib_sge){ cell->addr, d->size, cell->key };
+		d->wrs[i] = (struct ib_ud_wr) {
+			.wr = {
+				.opcode		= IB_WR_SEND_WITH_IMM,
+				.send_flags	= i + 1 == count ? IB_SEND_SIGNALED : 0,
+				.sg_list	= &d->sges[i],
+				.num_sge	= 1,
+				.ex.imm_data	= cpu_to_be32((echo ? IMM_ECHO : 0) | tag(&d->mine) |
+							      (n & IMM_NUMBER)),
+			},
+			.ah		= dest->ah,
+			.remote_qpn	= dest->qpn,
+			.remote_qkey	= dest->qkey,
+		};
+		krping_chain_add(&chain, &d->wrs[i].wr);
+	}
+	krping_count(d->s, KRPING_SENDS, (u64)count * d->size, count);
+	return err ?: krping_post(d->conn, chain.first);
+}
+
+static int echo(struct datagrams *d)
+{
+	if (!d->owes_echo)
+		return 0;
+	d->owes_echo = false;
+	return post(d, d->next - 1, 1, true);
+}
+
+static int all_lost(struct datagrams *d, struct krping_worker *w, int err)
+{
+	return krping_fail(w, err, "%s; check the MTU%s", err == -ETIMEDOUT ?
+			   "no datagram has come for as long as timeout=" : "every datagram was lost",
+			   *d->s->opts.mcast ? ", and that there is a route for the group" : "");
+}
+
+/* Returns -ETIME if the datagram or its echo seems lost. */
+static int round_trip(struct datagrams *d, struct krping_lane *lane)
+{
+	struct krping_worker *w = &lane->worker;
+	unsigned long patience = w->timeout / 8, deadline;
+	int err = post(d, d->sent++, 1, false);
+
+	if (lane->hist->samples)
+		patience = min(patience, nsecs_to_jiffies(8 * lane->hist->max) +
+					 msecs_to_jiffies(ECHO_SLACK_MS));
+	deadline = jiffies + patience + 1;
+	while (!err && d->echoed < d->sent)
+		err = krping_wait_until(w, d->echoed >= d->sent || d->owes_echo, 0, deadline) ?: echo(d);
+	return err;
+}
+
+static int ping_pong(struct datagrams *d, struct krping_lane *lane)
+{
+	unsigned long heard = jiffies;
+	u64 before = lane->start, now;
+	int err;
+
+	do {
+		err = round_trip(d, lane);
+		now = ktime_get_ns();
+		if (!err) {
+			krping_hist_add(lane->hist, (now - before) / 2);
+			heard = jiffies;
+		} else if (err == -ETIME) {
+			d->unanswered++;
+			err = time_after(jiffies, heard + lane->worker.timeout) ?
+			      all_lost(d, &lane->worker, -ETIMEDOUT) : 0;
+		}
+		before = now;
+	} while (!err && !krping_lane_over(lane, d->sent - d->first_sent, now));
+	return err;
+}
+
+static int stream(struct datagrams *d, struct krping_lane *lane)
+{
+	u64 count = lane->team->count, done = 0;
+	int err;
+
+	do {
+		u32 n = count ? min_t(u64, d->batch, count - done) : d->batch;
+
+		err = post(d, d->sent, n, false);
+		d->sent += err ? 0 : n;
+		done += n;
+	} while (!err && !krping_lane_over(lane, done, ktime_get_ns()));
+	return err ?: krping_wait(&lane->worker, krping_idle(&d->conn->sq), "the last send");
+}
+
+static int drive(struct datagrams *d, struct krping_lane *lane)
+{
+	int err;
+
+	lane->start = ktime_get_ns();
+	err = d->latency ? ping_pong(d, lane) : stream(d, lane);
+	lane->end = ktime_get_ns();
+	lane->iters = d->sent - d->first_sent;
+	lane->bytes = lane->iters * d->size;
+	if (d->broadcast && lane->team->timed) {
+		d->broadcast->sent = lane->iters;
+		d->broadcast->elapsed_ns = lane->end - lane->start;
+		krping_broadcast_end(d->s, d->broadcast);
+	}
+	return err;
+}
+
+/* Another session sends for this one's client too. */
+static int follow(struct datagrams *d, struct krping_lane *lane)
+{
+	struct krping_worker *w = &lane->worker;
+	int err;
+
+	krping_set_manner(w, KRPING_RESTING);
+	do {
+		err = krping_wait_until(w, krping_broadcast_over(d->broadcast), 0,
+					krping_in_ms(ECHO_SLACK_MS));
+	} while (err == -ETIME);
+	if (err)
+		return err;
+	if (!d->broadcast->sent)
+		return krping_fail(w, -EIO, "the client whose run was to send to the group has ended");
+	d->sent = d->broadcast->sent;
+	lane->end = ktime_get_ns();
+	lane->start = lane->end - d->broadcast->elapsed_ns;
+	lane->iters = d->sent;
+	lane->bytes = d->sent * d->size;
+	return 0;
+}
+
+static bool settled(struct datagrams *d)
+{
+	/* Pairs with settle(). */
+	return smp_load_acquire(&d->settled);
+}
+
+static int listen_to_the_end(struct datagrams *d, struct krping_worker *w)
+{
+	int err = 0;
+
+	while (!err && !settled(d)) {
+		u64 got = d->got;
+
+		err = krping_wait_until(w, d->got != got || d->owes_echo || settled(d), 0,
+					jiffies + w->timeout) ?: echo(d);
+	}
+	if (err == -ETIME)
+		return all_lost(d, w, -ETIMEDOUT);
+	while (!err && !d->latency && d->got < d->expected - d->first_expected) {
+		u64 got = d->got;
+
+		err = krping_wait_until(w, d->got != got, 0, krping_in_ms(SILENCE_MS));
+	}
+	return err == -ETIME ? 0 : err;
+}
+
+static int datagram_loop(struct krping_lane *lane)
+{
+	struct datagrams *d = lane->context;
+	struct krping_worker *w = &lane->worker;
+	int err = 0;
+
+	d->first_sent = d->sent;
+	d->unanswered = 0;
+	if (d->drives)
+		err = d->broadcast && !d->leads ? follow(d, lane) : drive(d, lane);
+	if (err)
+		return err;
+	krping_lane_driven(lane);
+	if (d->answers)
+		err = listen_to_the_end(d, w);
+	else
+		err = krping_wait_as(w, settled(d), .what = "the end", .flags = KRPING_WAIT_FOREVER);
+	d->settled = false;
+	lane->answered = d->got;
+	lane->answered_bytes = d->got * d->size;
+	/* What is still to come of the warm-up is not the test's. */
+	if (!lane->team->timed) {
+		d->first_expected = d->expected;
+		d->got = 0;
+	}
+	return err;
+}
+
+static int settle(void *context)
+{
+	struct datagrams *d = context;
+	int err = krping_exchange(d->s, &d->sent, &d->expected, 1, "the peer's count");
+
+	/* Pairs with settled(). */
+	smp_store_release(&d->settled, !err);
+	return err;
+}
+
+/* A round trip's loss is seen by its sender, a stream's by its receiver. */
+static int count_lost(struct datagrams *d)
+{
+	struct krping_session *s = d->s;
+	u64 of = d->latency ? d->sent - d->first_sent : d->expected - d->first_expected;
+	u64 lost = d->latency ? d->unanswered : of - d->got, peers;
+	int err;
+
+	if (!d->latency && d->got > of)
+		return krping_fail(&s->worker, -EBADMSG, "%llu datagrams came, of %llu that were sent",
+				   d->got, of);
+	s->figures.has_lost = true;
+	s->figures.lost = lost;
+	err = krping_exchange(s, &lost, &peers, 1, "the peer's losses");
+	if (err)
+		return err;
+	s->figures.lost += peers;
+	if (of && lost == of)
+		return all_lost(d, &s->worker, -EIO);
+	return s->opts.validate ? krping_area_check_guards(&s->worker, &d->in, "a datagram", of) : 0;
+}
+
+static int find_stream(struct datagrams *d)
+{
+	struct krping_session *s = d->s;
+	const struct krping_opts *opts = &s->opts;
+	struct krping_stream mine = {
+		.qpn	= d->conn->qp->qp_num,
+		/* The two ends' tags differ, since their queue pairs' numbers may not. */
+		.key	= (krping_mix(opts->seed, s->client) & ~BIT_ULL(24)) | (u64)s->client << 24,
+		.size	= d->size,
+		.group	= jhash(opts->mcast, strlen(opts->mcast), 0),
+	};
+
+	d->mine = mine;
+	if (!s->client && s->run->opts.barrier && perf_fans_out(s->mode->data, opts)) {
+		if (opts->warmup)
+			return krping_fail(&s->worker, -EINVAL, "one sender for several clients needs warmup=0");
+		d->broadcast = krping_broadcast_join(s, &mine, &d->leads);
+		if (!d->broadcast)
+			return krping_error(&s->worker);
+		d->mine = d->broadcast->stream;
+		if (d->mine.size != mine.size || d->mine.group != mine.group)
+			return krping_fail(&s->worker, -EINVAL,
+					   "all clients of one sender must ask for the same size and group");
+	}
+	return 0;
+}
+
+static int setup(struct datagrams *d)
+{
+	struct krping_session *s = d->s;
+	const struct krping_opts *opts = &s->opts;
+	struct krping_shape shape = {
+		.send = opts->txdepth, .recv = opts->rxdepth, .send_sge = 1, .recv_sge = 1
+	};
+	struct krping_worker *w = &s->worker;
+	int err;
+	u32 i;
+
+	d->wrs = krping_alloc(w, array_size(d->batch, sizeof(*d->wrs)));
+	d->sges = krping_alloc(w, array_size(d->batch, sizeof(*d->sges)));
+	d->conn = krping_ud_open(s, &shape);
+	if (!d->conn)
+		return krping_error(w);
+	d->conn->rq.on_done = on_recv;
+	d->conn->rq.context = d;
+	err = krping_area_create(&d->out, s, NULL, opts->validate ? shape.send : 1, d->size, 0, false) ?:
+	      krping_area_create(&d->in, s, NULL, opts->validate ? shape.recv : 1,
+				 KRPING_GRH_BYTES + d->size, IB_ACCESS_LOCAL_WRITE, false);
+	for (i = 0; i < shape.recv && !err; i++)
+		err = post_recv(d, i);
+	err = err ?: find_stream(d) ?:
+	      krping_exchange(s, (u64 *)&d->mine, (u64 *)&d->theirs, sizeof(d->mine) / sizeof(u64),
+			      "the peer's queue pair") ?:
+	      krping_ud_peer(s, d->theirs.qpn, &d->peer);
+	d->to = d->peer;
+	if (!err && *opts->mcast)
+		err = krping_ud_join(s, d->answers ? d->conn : NULL, &d->to);
+	return err;
+}
+
+int perf_run_datagrams(struct krping_session *s)
+{
+	const struct perf_test *test = s->mode->data;
+	struct krping_team *team = krping_team_create(s, 1, test->latency);
+	struct datagrams *d = krping_alloc(&s->worker, sizeof(*d));
+	struct krping_phase_ops ops = { .lane = datagram_loop, .settle = settle, .context = d };
+	const struct krping_opts *opts = &s->opts;
+
+	if (!d)
+		return krping_error(&s->worker);
+	d->s = s;
+	d->latency = test->latency;
+	d->drives = opts->duplex || s->client != opts->reverse;
+	d->answers = opts->duplex || s->client == opts->reverse;
+	d->size = krping_size(opts);
+	d->batch = test->latency ? 1 : opts->batch;
+	if (setup(d))
+		return krping_error(&s->worker);
+	team->lanes->cq = d->conn->cq;
+	team->lanes->context = d;
+	return krping_team_run(team, &ops) ?: count_lost(d);
+}

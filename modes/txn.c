@@ -1,0 +1,508 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * test=txn: a scripted transaction, as in storage. The client issues each send, and the
+ * server the reads, writes and replies. Every endpoint has one transaction in flight.
+ */
+#include <linux/ktime.h>
+
+#include "core/area.h"
+#include "core/own.h"
+#include "core/region.h"
+#include "core/team.h"
+#include "core/wait.h"
+#include "modes/modes.h"
+
+/* The script, with an empty send before it and an empty reply after it if it lacks them. */
+#define MAX_STEPS	(KRPING_MAX_OPS + 2)
+#define KEYS_MOST	(KRPING_MAX_OPS * sizeof(struct krping_advert))
+
+struct step {
+	enum krping_txn_op op;
+	u32 len;
+	u32 index;		/* among the sends, among the replies, or among the transfers */
+};
+
+struct endpoint {
+	struct txn *txn;
+	struct txn_lane *lane;
+	struct krping_conn *conn;
+	struct list_head ready;
+	u64 key, n, started;
+	u64 first;		/* the value of n when the clock started */
+	u32 step;
+	u32 taken;		/* receives */
+	bool reading;
+	struct krping_area out, in;
+	struct krping_region *regions;
+	struct krping_advert *keys;	/* the server's copy */
+};
+
+struct txn_lane {
+	struct krping_lane *lane;
+	struct endpoint *endpoints;
+	struct list_head ready;
+	u32 busy;
+	bool settled;
+};
+
+struct txn {
+	struct krping_session *s;
+	struct step steps[MAX_STEPS];
+	u32 nr_steps, sends, replies, transfers;
+	u32 longest_send, longest_reply;
+	u64 bytes;
+	struct krping_team *team;
+	struct txn_lane *lanes;
+};
+
+static int txn_check(const struct krping_mode *mode, struct krping_opts *opts,
+		     struct krping_text *why)
+{
+	return krping_team_check(opts, why);
+}
+
+static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
+		    struct krping_text *why)
+{
+	static const struct krping_list nvme_read = {
+		6, { KRPING_TXN_SEND, 64, KRPING_TXN_WRITE, SZ_4K, KRPING_TXN_REPLY, 16 }
+	};
+	int err = krping_needs_fast_reg(limits, why) ?:
+		  krping_needs(!opts->read_inv || limits[KRPING_LIMIT_READ_INV], "READ_WITH_INV", why);
+	u32 i, most;
+
+	if (!opts->ops.n)
+		opts->ops = nvme_read;
+	if (!opts->mem_mode)
+		opts->mem_mode = KRPING_MEM_REG;
+	krping_team_defaults(opts, 4);
+	for (i = 0; i < opts->ops.n && !err; i += 2) {
+		most = min(krping_region_most(opts, limits), limits[KRPING_LIMIT_MSG_BYTES]);
+		if (opts->ops.v[i] == KRPING_TXN_SEND)
+			most -= KEYS_MOST;
+		err = krping_within("ops", opts->ops.v[i + 1], most, why);
+	}
+	return err;
+}
+
+static bool is_transfer(const struct step *step)
+{
+	return step->op == KRPING_TXN_READ || step->op == KRPING_TXN_WRITE;
+}
+
+static void add_step(struct txn *txn, enum krping_txn_op op, u32 len)
+{
+	struct step *step = &txn->steps[txn->nr_steps++];
+
+	*step = (struct step){ op, len };
+	txn->bytes += len;
+	if (op == KRPING_TXN_SEND) {
+		step->index = txn->sends++;
+		txn->longest_send = max(txn->longest_send, len);
+	} else if (op == KRPING_TXN_REPLY) {
+		step->index = txn->replies++;
+		txn->longest_reply = max(txn->longest_reply, len);
+	} else {
+		step->index = txn->transfers++;
+	}
+}
+
+static void read_script(struct txn *txn, const struct krping_list *ops)
+{
+	u32 i;
+
+	if (ops->v[0] != KRPING_TXN_SEND)
+		add_step(txn, KRPING_TXN_SEND, 0);
+	for (i = 0; i < ops->n; i += 2)
+		add_step(txn, ops->v[i], ops->v[i + 1]);
+	if (ops->v[ops->n - 2] != KRPING_TXN_REPLY)
+		add_step(txn, KRPING_TXN_REPLY, 0);
+}
+
+/* The first send carries the transaction's keys after its payload. */
+static u32 wire_len(const struct txn *txn, const struct step *step)
+{
+	return step->len + (step == txn->steps ? txn->transfers * sizeof(struct krping_advert) : 0);
+}
+
+static u64 step_key(const struct endpoint *e, const struct step *step)
+{
+	return krping_mix(e->key, e->n * MAX_STEPS + (step - e->txn->steps));
+}
+
+static struct krping_worker *worker(const struct endpoint *e)
+{
+	return e->conn->cq->owner;
+}
+
+static void count(struct endpoint *e, enum krping_counter counter, const struct step *step)
+{
+	if (e->txn->team->timed)
+		krping_count(e->txn->s, counter, step->len, 1);
+}
+
+static void on_done(struct krping_queue *queue, u64 cookie, const struct ib_wc *wc)
+{
+	struct endpoint *e = queue->context;
+
+	if (list_empty(&e->ready) && (queue->recv || e->reading))
+		list_add_tail(&e->ready, &e->lane->ready);
+}
+
+static int post_recv(struct endpoint *e, u32 index)
+{
+	struct ib_sge sge = { e->in.cells[index].addr, e->in.len, e->in.cells[index].key };
+
+	return krping_post_recv(e->conn, &e->conn->rq, index, &sge, 1);
+}
+
+static void prepare_region(struct endpoint *e, const struct step *step, bool sink)
+{
+	struct krping_pattern pattern = krping_noise(step_key(e, step));
+
+	krping_region_move(&e->regions[step->index], pattern.key >> (e->txn->s->client ? 0 : 32));
+	if (e->txn->s->opts.validate)
+		krping_region_fill(&e->regions[step->index], &pattern, 0, sink);
+}
+
+static int check_region(struct endpoint *e, const struct step *step, const char *name)
+{
+	struct krping_pattern pattern = krping_noise(step_key(e, step));
+
+	if (!e->txn->s->opts.validate)
+		return 0;
+	return krping_region_check(&e->regions[step->index], &pattern, 0, name, e->n);
+}
+
+/* Open the client's buffers, and write their keys behind the first send's payload. */
+static int advertise(struct endpoint *e, struct krping_chain *chain)
+{
+	const struct txn *txn = e->txn;
+	u8 *keys = krping_cell_take(e->out.cells, e->out.len) + txn->steps->len;
+	const struct step *step;
+	int err = 0;
+
+	for (step = txn->steps; step < txn->steps + txn->nr_steps && !err; step++) {
+		struct krping_region *region = &e->regions[step->index];
+		struct krping_advert advert;
+
+		if (!is_transfer(step))
+			continue;
+		prepare_region(e, step, step->op == KRPING_TXN_WRITE);
+		err = krping_region_open(region, region->uses, chain);
+		advert = (struct krping_advert) {
+			cpu_to_be64(region->sge.addr), cpu_to_be32(region->rkey), cpu_to_be32(step->len)
+		};
+		memcpy(keys + step->index * sizeof(advert), &advert, sizeof(advert));
+	}
+	krping_cell_give(e->out.cells, e->out.len);
+	return err;
+}
+
+static bool is_last(const struct txn *txn, const struct step *step)
+{
+	return step == txn->steps + txn->nr_steps - 1;
+}
+
+/* With server_inv, the last reply ends the first key. */
+static bool invalidates(const struct txn *txn, const struct step *step)
+{
+	return txn->s->opts.server_inv && txn->transfers && is_last(txn, step);
+}
+
+static int send_message(struct endpoint *e, const struct step *step)
+{
+	const struct krping_cell *cell = &e->out.cells[step->index];
+	struct ib_sge sge = { cell->addr, wire_len(e->txn, step), cell->key };
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = !!sge.length };
+	struct krping_chain chain = {};
+	int err = 0;
+
+	if (e->txn->s->opts.validate)
+		krping_cell_fill(cell, step->len, step_key(e, step), false);
+	if (step == e->txn->steps)
+		err = advertise(e, &chain);
+	if (invalidates(e->txn, step)) {
+		wr.opcode = IB_WR_SEND_WITH_INV;
+		wr.ex.invalidate_rkey = be32_to_cpu(e->keys->rkey);
+	}
+	if (!step->index)
+		wr.send_flags = IB_SEND_SIGNALED;
+	krping_chain_add(&chain, &wr);
+	count(e, KRPING_SENDS, step);
+	return err ?: krping_post(e->conn, chain.first);
+}
+
+static int take_message(struct endpoint *e, const struct step *step)
+{
+	const struct krping_slot *slot = &e->conn->rq.slots[step->index];
+	const struct krping_cell *cell = &e->in.cells[step->index];
+	const struct txn *txn = e->txn;
+	int err = 0;
+
+	e->taken++;
+	if (slot->pending || slot->byte_len != wire_len(txn, step))
+		return krping_fail(worker(e), -EBADMSG, "a message of transaction %llu came out of order, or not with %u bytes",
+				   e->n, wire_len(txn, step));
+	if (invalidates(txn, step)) {
+		if (!(slot->wc_flags & IB_WC_WITH_INVALIDATE) || slot->invalidated != e->regions->rkey)
+			return krping_fail(worker(e), -EIO, "the reply's completion does not name key %#x",
+					   e->regions->rkey);
+		krping_region_invalidated(e->regions);
+	}
+	if (step == txn->steps) {
+		memcpy(e->keys, krping_cell_take(cell, e->in.len) + step->len,
+		       txn->transfers * sizeof(*e->keys));
+		krping_cell_give(cell, e->in.len);
+	}
+	if (txn->s->opts.validate)
+		err = krping_cell_check(worker(e), &e->in, cell, step->len, step_key(e, step),
+					"a transaction's message", e->n);
+	count(e, KRPING_RECVS, step);
+	return err ?: post_recv(e, step->index);
+}
+
+static int transfer(struct endpoint *e, const struct step *step)
+{
+	struct krping_region *region = &e->regions[step->index];
+	bool read = step->op == KRPING_TXN_READ, invalidate = read && e->txn->s->opts.read_inv;
+	struct ib_rdma_wr wr = {
+		.wr = {
+			.opcode		= invalidate ? IB_WR_RDMA_READ_WITH_INV :
+					  read ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE,
+			.send_flags	= read ? IB_SEND_SIGNALED : 0,
+			.sg_list	= &region->sge,
+			.num_sge	= 1,
+		},
+		.remote_addr	= be64_to_cpu(e->keys[step->index].addr),
+		.rkey		= be32_to_cpu(e->keys[step->index].rkey),
+	};
+	struct krping_chain chain = {};
+	int err;
+
+	prepare_region(e, step, read);
+	err = krping_region_open(region, region->uses, &chain);
+	if (invalidate)
+		krping_region_invalidated(region);
+	krping_chain_add(&chain, &wr.wr);
+	count(e, read ? KRPING_READS : KRPING_WRITES, step);
+	e->reading = read;
+	return err ?: krping_post(e->conn, chain.first);
+}
+
+/* Do this end's part of @step. Returns -EINPROGRESS if that has to wait for a completion. */
+static int take_step(struct endpoint *e, const struct step *step)
+{
+	bool client = e->txn->s->client;
+	int err;
+
+	if (!is_transfer(step)) {
+		if ((step->op == KRPING_TXN_SEND) == client)
+			return send_message(e, step);
+		return e->taken == e->conn->rq.done ? -EINPROGRESS : take_message(e, step);
+	}
+	if (client)
+		return 0;
+	err = e->reading ? 0 : transfer(e, step);
+	if (err || !e->reading)
+		return err;
+	if (!krping_idle(&e->conn->sq))
+		return -EINPROGRESS;
+	e->reading = false;
+	return check_region(e, step, "the data that the server read");
+}
+
+/* Returns 1 if the endpoint has done its last. */
+static int finish(struct endpoint *e)
+{
+	struct krping_lane *lane = e->lane->lane;
+	const struct txn *txn = e->txn;
+	const struct step *step;
+	u64 now = ktime_get_ns();
+	int err = 0;
+
+	for (step = txn->steps; step < txn->steps + txn->nr_steps && !err; step++)
+		if (is_transfer(step))
+			err = check_region(e, step, step->op == KRPING_TXN_WRITE ?
+					   "the data that the server wrote" : "the client's source");
+	if (err)
+		return err;
+	krping_hist_add(lane->hist, now - e->started);
+	e->started = now;
+	lane->end = now;
+	lane->iters++;
+	lane->bytes += txn->bytes;
+	return krping_lane_over(lane, e->n + 1 - e->first, now);
+}
+
+/* Go on until the endpoint has to wait, or has had its turn. */
+static int advance(struct endpoint *e)
+{
+	struct krping_lane *lane = e->lane->lane;
+	const struct txn *txn = e->txn;
+	int ret = 0;
+
+	list_del_init(&e->ready);
+	for (; e->step < txn->nr_steps; e->step++) {
+		ret = take_step(e, &txn->steps[e->step]);
+		if (ret)
+			return ret == -EINPROGRESS ? 0 : ret;
+	}
+	if (txn->s->client) {
+		ret = finish(e);
+	} else {
+		lane->answered++;
+		lane->answered_bytes += txn->bytes;
+	}
+	e->n++;
+	e->step = 0;
+	if (ret > 0) {
+		list_del_init(&e->ready);
+		e->lane->busy--;
+	} else if (list_empty(&e->ready)) {
+		list_add_tail(&e->ready, &e->lane->ready);
+	}
+	return min(ret, 0);
+}
+
+static bool over(struct txn_lane *tl)
+{
+	/* Pairs with settle(). */
+	return tl->endpoints->txn->s->client ? !tl->busy : smp_load_acquire(&tl->settled);
+}
+
+static int txn_loop(struct krping_lane *lane)
+{
+	struct txn_lane *tl = lane->context;
+	struct krping_session *s = lane->team->s;
+	struct endpoint *e;
+	int err = 0;
+
+	if (s->client) {
+		lane->start = ktime_get_ns();
+		lane->end = lane->start;
+		tl->busy = s->opts.qps;
+		for (e = tl->endpoints; e < tl->endpoints + s->opts.qps; e++) {
+			e->first = e->n;
+			e->started = lane->start;
+			list_move_tail(&e->ready, &tl->ready);
+		}
+	} else {
+		krping_lane_driven(lane);
+	}
+	while (!err && !over(tl)) {
+		err = krping_wait(&lane->worker, !list_empty(&tl->ready) || over(tl),
+				  "the next step of a transaction");
+		if (!err && !list_empty(&tl->ready))
+			err = advance(list_first_entry(&tl->ready, struct endpoint, ready));
+	}
+	if (!s->client)
+		tl->settled = false;
+	return err;
+}
+
+/* The client has been driven only when it has had every reply. */
+static int settle(void *context)
+{
+	struct txn *txn = context;
+	u32 i;
+
+	for (i = 0; i < txn->team->nr_lanes && !txn->s->client; i++)
+		/* Pairs with over(). */
+		smp_store_release(&txn->lanes[i].settled, true);
+	return 0;
+}
+
+static int equip(struct endpoint *e)
+{
+	static const unsigned int uses[][2] = {
+		[KRPING_TXN_READ]	= { KRPING_OUR_SINK, KRPING_PEER_READS },
+		[KRPING_TXN_WRITE]	= { KRPING_OUR_SOURCE, KRPING_PEER_WRITES },
+	};
+	struct txn *txn = e->txn;
+	struct krping_session *s = txn->s;
+	u32 send_len = txn->longest_send + KEYS_MOST, reply_len = max(txn->longest_reply, 1U), i;
+	bool client = s->client;
+	int err;
+
+	e->regions = krping_alloc(&s->worker, txn->transfers * sizeof(*e->regions));
+	e->keys = krping_alloc(&s->worker, KEYS_MOST);
+	err = krping_error(&s->worker) ?:
+	      krping_area_create(&e->out, s, e->conn, client ? txn->sends : txn->replies,
+				 client ? send_len : reply_len, 0, false) ?:
+	      krping_area_create(&e->in, s, e->conn, e->conn->rq.depth,
+				 client ? reply_len : send_len, IB_ACCESS_LOCAL_WRITE, false);
+	for (i = 0; i < e->in.nr_cells && !err; i++)
+		err = post_recv(e, i);
+	for (i = 0; i < txn->nr_steps && !err; i++)
+		if (is_transfer(&txn->steps[i]))
+			err = krping_region_init(&e->regions[txn->steps[i].index], s, txn->steps[i].len,
+						 uses[txn->steps[i].op][client]);
+	e->conn->sq.on_done = on_done;
+	e->conn->sq.context = e;
+	e->conn->rq.on_done = on_done;
+	e->conn->rq.context = e;
+	return err;
+}
+
+static int setup_lane(struct txn *txn, u32 index)
+{
+	struct krping_session *s = txn->s;
+	struct txn_lane *tl = &txn->lanes[index];
+	struct krping_plan plan = {
+		.shape = {
+			/* A step may invalidate one key and register another. */
+			.send = 3 * txn->nr_steps, .recv = s->client ? txn->replies : txn->sends,
+			.send_sge = 1, .recv_sge = 1,
+		},
+	};
+	u32 qps = s->opts.qps, i;
+
+	tl->lane = &txn->team->lanes[index];
+	tl->lane->context = tl;
+	INIT_LIST_HEAD(&tl->ready);
+	tl->endpoints = krping_alloc(&s->worker, qps * sizeof(*tl->endpoints));
+	plan.cq = krping_cq_create(&s->worker, s->path.ib, s->opts.cq, &plan.shape, qps, 0);
+	tl->lane->cq = plan.cq;
+	for (i = 0; i < qps && !krping_error(&s->worker); i++) {
+		struct endpoint *e = &tl->endpoints[i];
+
+		e->txn = txn;
+		e->lane = tl;
+		e->key = krping_mix(s->opts.seed, index * qps + i);
+		INIT_LIST_HEAD(&e->ready);
+		e->conn = krping_connect(s, &plan);
+		if (e->conn)
+			equip(e);
+	}
+	return krping_error(&s->worker);
+}
+
+static int txn_run(struct krping_session *s)
+{
+	struct txn *txn = krping_alloc(&s->worker, sizeof(*txn));
+	struct krping_phase_ops ops = { .lane = txn_loop, .settle = settle, .context = txn };
+	u32 threads = s->opts.threads, i;
+	int err;
+
+	if (!txn)
+		return krping_error(&s->worker);
+	txn->s = s;
+	read_script(txn, &s->opts.ops);
+	txn->team = krping_team_create(s, threads, true);
+	txn->lanes = krping_alloc(&s->worker, threads * sizeof(*txn->lanes));
+	err = krping_error(&s->worker) ?:
+	      krping_check_memory(&s->worker, txn->bytes * threads * s->opts.qps);
+	for (i = 0; i < threads && !err; i++)
+		err = setup_lane(txn, i);
+	return err ?: krping_team_run(txn->team, &ops);
+}
+
+const struct krping_mode krping_txn = {
+	.name		= "txn",
+	.options	= "ops count duration warmup validate seed mem_mode server_inv read_inv local_dma_lkey qps threads",
+	.check		= txn_check,
+	.tune		= txn_tune,
+	.client		= txn_run,
+	.server		= txn_run,
+};
