@@ -92,6 +92,11 @@ struct krping_opts {
 	struct krping_list ops;		/* enum krping_txn_op and size of each */
 };
 
+static inline u32 krping_given_or(u32 value, u32 otherwise)
+{
+	return krping_given(value) ? value : otherwise;
+}
+
 static inline void krping_default(u32 *field, u32 value)
 {
 	if (!krping_given(*field))

@@ -16,7 +16,8 @@ void krping_barrier_check(struct krping_run *run)
 {
 	struct krping_barrier *barrier = &run->barrier;
 
-	if (!barrier->waiting || barrier->waiting + run->admitted - run->undecided < run->opts.clients)
+	if (!barrier->waiting ||
+	    barrier->waiting + run->admitted - run->undecided < run->opts.clients)
 		return;
 	barrier->waiting = 0;
 	barrier->first = NULL;

@@ -99,13 +99,13 @@ static const char *advice(enum ib_wc_status status)
 {
 	switch (status) {
 	case IB_WC_RETRY_EXC_ERR:
-		return "the peer did not acknowledge it: check the link and the MTU, or raise retry= or ack_timeout=";
+		return "no ACK came: check the link and the MTU, or raise retry= or ack_timeout=";
 	case IB_WC_RNR_RETRY_EXC_ERR:
 		return "the peer had no receive posted: raise rnr_retry= there";
 	case IB_WC_REM_ACCESS_ERR:
 	case IB_WC_REM_INV_REQ_ERR:
 	case IB_WC_REM_OP_ERR:
-		return "the peer's device refused it: see the peer's log, and try another mem_mode=";
+		return "the peer's device refused it: see its log, and try another mem_mode=";
 	case IB_WC_LOC_LEN_ERR:
 		return "the message was longer than its buffer: check what the peer sends";
 	default:

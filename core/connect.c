@@ -91,8 +91,8 @@ static struct krping_link link_for(struct krping_session *s, const struct attemp
 
 	return (struct krping_link) {
 		.reads		= a->first || s->old_peer ? 1 : opts->reads,
-		.retry		= krping_given(opts->retry) ? opts->retry : KRPING_RETRY_MOST,
-		.rnr_retry	= krping_given(opts->rnr_retry) ? opts->rnr_retry : KRPING_RETRY_MOST,
+		.retry		= krping_given_or(opts->retry, KRPING_RETRY_MOST),
+		.rnr_retry	= krping_given_or(opts->rnr_retry, KRPING_RETRY_MOST),
 		.ack_timeout	= opts->ack_timeout,
 		.tos		= opts->tos,
 	};
@@ -117,7 +117,8 @@ static int dial_once(struct krping_session *s, struct attempt *a)
 	if (a->first)
 		err = krping_use_device(s, a->conn->id) ?: tune_all_rounds(s);
 	else if (a->conn->id->device != s->path.ib)
-		err = krping_fail(w, -ENODEV, "the route to the server has moved to another device");
+		err = krping_fail(w, -ENODEV,
+				  "the route to the server has moved to another device");
 	return err ?: create_queues(s, a) ?: krping_cm_connect(a->conn, &link, &greeting);
 }
 
@@ -129,7 +130,8 @@ static bool server_absent(int err, const struct krping_conn *conn)
 		return false;
 	/* One of ours that gives a reason is there, and only a busy one will change its mind. */
 	if (conn && *conn->cm.refusal)
-		return !strcmp(conn->cm.refusal, KRPING_BUSY) || !strcmp(conn->cm.refusal, KRPING_GONE);
+		return !strcmp(conn->cm.refusal, KRPING_BUSY) ||
+		       !strcmp(conn->cm.refusal, KRPING_GONE);
 	return err == -ECONNREFUSED || err == -EHOSTUNREACH || err == -ENETUNREACH ||
 	       err == -ETIMEDOUT || err == -ECONNRESET;
 }

@@ -88,9 +88,10 @@ static const struct krping_owned_ops cq_ops = { .free = cq_free };
 static struct ib_cq *create_ib_cq(struct krping_cq *cq, struct ib_device *ib,
 				  enum krping_cq_mode mode, u32 entries)
 {
+	u32 vectors = max(ib->num_comp_vectors, 1);
 	struct ib_cq_init_attr attr = {
 		.cqe		= entries,
-		.comp_vector	= (u32)atomic_inc_return(&next_vector) % max(ib->num_comp_vectors, 1),
+		.comp_vector	= (u32)atomic_inc_return(&next_vector) % vectors,
 	};
 
 	if (cq->direct)

@@ -205,8 +205,8 @@ static void tell_session(struct krping_ctl *ctl)
 	if (cause.v.wc_status == IB_WC_LOC_LEN_ERR)
 		cause.v.err = -EPROTO;
 	if (cause.v.echo)
-		krping_fault_set(fault, -ECONNRESET, "the %s vanished: %s", krping_peer_role(ctl->s),
-				 cause.reason);
+		krping_fault_set(fault, -ECONNRESET, "the %s vanished: %s",
+				 krping_peer_role(ctl->s), cause.reason);
 	else
 		krping_fault_raise(fault, &cause);
 }
@@ -247,7 +247,8 @@ int krping_ctl_post_recvs(struct krping_session *s, struct krping_conn *conn, vo
 		return 0;
 	ctl->s = s;
 	ctl->conn = conn;
-	ctl->buf = krping_buf_alloc(&s->worker, s->pd->device, 2 * send_offset(0), KRPING_SCATTERED);
+	ctl->buf = krping_buf_alloc(&s->worker, s->pd->device, 2 * send_offset(0),
+				    KRPING_SCATTERED);
 	if (!ctl->buf)
 		return krping_error(&s->worker);
 	for (i = 0; i < KRPING_MSG_RING && !err; i++)

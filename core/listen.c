@@ -26,7 +26,8 @@ static int resolve(struct krping_run *run, const char *text, struct sockaddr_sto
 {
 	if (!inet_pton_with_scope(run->net, AF_UNSPEC, text, NULL, addr))
 		return 0;
-	return krping_fail(&run->worker, -ENODEV, "%s names no interface here; see \"ip link\"", text);
+	return krping_fail(&run->worker, -ENODEV, "%s names no interface here; see \"ip link\"",
+			   text);
 }
 
 int krping_resolve_addresses(struct krping_run *run)

@@ -45,7 +45,8 @@ static bool alloc_blocks(struct krping_worker *w, struct krping_buf *buf, unsign
 		block->page = alloc_pages(GFP_BLOCK, shift - PAGE_SHIFT);
 		if (!block->page)
 			break;
-		block->dma = ib_dma_map_page(buf->ib, block->page, 0, BIT(shift), DMA_BIDIRECTIONAL);
+		block->dma = ib_dma_map_page(buf->ib, block->page, 0, BIT(shift),
+					     DMA_BIDIRECTIONAL);
 		if (ib_dma_mapping_error(buf->ib, block->dma)) {
 			__free_pages(block->page, shift - PAGE_SHIFT);
 			break;

@@ -55,7 +55,8 @@ int krping_within(const char *option, u32 value, u32 limit, struct krping_text *
 {
 	if (!krping_given(value) || value <= limit)
 		return 0;
-	krping_text_add(why, "%s=%u is past the limit of the device, or the peer's; use %s=%u or less",
+	krping_text_add(why,
+			"%s=%u is past the limit of the device, or the peer's; use %s=%u or less",
 			option, value, option, limit);
 	return -EINVAL;
 }

@@ -37,7 +37,8 @@ static u64 memory_cap(void)
 
 static int refuse_memory(struct krping_worker *w, u64 bytes)
 {
-	return krping_fail(w, -ENOMEM, "%llu KiB more would pass max_memory_mb=%u (%llu KiB in use); %s",
+	return krping_fail(w, -ENOMEM,
+			   "%llu KiB more would pass max_memory_mb=%u (%llu KiB in use); %s",
 			   DIV_ROUND_UP_ULL(bytes, SZ_1K), READ_ONCE(krping_max_memory_mb),
 			   (u64)atomic64_read(&charged) / SZ_1K,
 			   "lower the size, the depths or the number of connections, or raise it");

@@ -188,7 +188,8 @@ int krping_post(struct krping_conn *conn, struct ib_send_wr *wr)
 	int err = 0;
 
 	while (wr && !err)
-		err = krping_wait(conn->cq->owner, krping_room(&conn->sq), "room in the send queue") ?:
+		err = krping_wait(conn->cq->owner, krping_room(&conn->sq),
+				  "room in the send queue") ?:
 		      post_some(conn, &wr);
 	return err;
 }
@@ -222,7 +223,8 @@ int krping_post_recv(struct krping_conn *conn, struct krping_queue *rq, u32 buff
 {
 	struct krping_slot *slot = &rq->slots[buffer];
 	struct ib_recv_wr wr = { .wr_cqe = &slot->cqe, .sg_list = sge, .num_sge = nr_sge };
-	int err = rq->srq ? ib_post_srq_recv(rq->srq, &wr, NULL) : ib_post_recv(conn->qp, &wr, NULL);
+	int err = rq->srq ? ib_post_srq_recv(rq->srq, &wr, NULL) :
+		  ib_post_recv(conn->qp, &wr, NULL);
 
 	if (unlikely(err))
 		return krping_conn_refused(conn, "receive", err);

@@ -131,7 +131,8 @@ int krping_region_open(struct krping_region *region, unsigned int use, struct kr
 		swap(region->mr[0], region->mr[1]);
 	if (!region->mr[0]->bound) {
 		reg = krping_mr_bind(&s->worker, region->mr[0], region->buf, region->offset,
-				     region->len, access_for(s, region->mr[1] ? use : region->uses));
+				     region->len,
+				     access_for(s, region->mr[1] ? use : region->uses));
 		if (!reg)
 			return krping_error(&s->worker);
 		krping_chain_add(chain, reg);
@@ -170,7 +171,8 @@ int krping_region_check(struct krping_region *region, const struct krping_patter
 	int err;
 
 	err = krping_check_data(w, pattern, data, pos, region->len, name, iteration) ?:
-	      krping_check_guards(w, data, region->len, region->guard, GUARD_BYTES, name, iteration);
+	      krping_check_guards(w, data, region->len, region->guard, GUARD_BYTES, name,
+				  iteration);
 	krping_buf_give(region->buf, start, len);
 	return err;
 }

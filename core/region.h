@@ -6,6 +6,8 @@
 #include "core/session.h"
 #include "lib/pattern.h"
 
+#define KRPING_REGION_OPTIONS	"mem_mode server_inv read_inv local_dma_lkey"
+
 /* What a region is opened for. */
 #define KRPING_OUR_SOURCE	BIT(0)	/* of a WRITE or a SEND */
 #define KRPING_OUR_SINK		BIT(1)	/* of a READ */

@@ -72,7 +72,8 @@ static void log_record(const struct krping_record *record, unsigned int flags)
 	struct krping_text text = krping_text(scratch, sizeof(scratch));
 	bool failed = krping_verdict(record->err) == KRPING_FAIL;
 
-	if ((flags & KRPING_REPORT_LIMITED) && !___ratelimit(failed ? &failures : &others, "krping"))
+	if ((flags & KRPING_REPORT_LIMITED) &&
+	    !___ratelimit(failed ? &failures : &others, "krping"))
 		return;
 	if (failed && (flags & KRPING_REPORT_FAILURE))
 		pr_err("%s %s failed: %s\n", record->test, record->test_case ?: record->role,

@@ -195,7 +195,8 @@ static int await_news(struct krping_run *run, unsigned long idle_since)
 	if (!krping_given(wait) || !wants_clients(run) ||
 	    (READ_ONCE(run->undecided) && !run->opts.barrier))
 		return krping_wait_as(w, READ_ONCE(run->news), .flags = KRPING_WAIT_FOREVER);
-	err = krping_wait_until(w, READ_ONCE(run->news), 0, idle_since + msecs_to_jiffies(wait) + 1);
+	err = krping_wait_until(w, READ_ONCE(run->news), 0,
+				idle_since + msecs_to_jiffies(wait) + 1);
 	if (err != -ETIME)
 		return err;
 	return krping_fail(w, -ETIMEDOUT, "no client came to %pISpc within %u ms; %s", &run->addr,
@@ -279,7 +280,8 @@ void krping_run_main(struct krping_run *run)
 	passed = !READ_ONCE(run->verdict.v.err) &&
 		 !krping_wait_until(w, all_torn_down(run), 0, jiffies + w->timeout);
 	if (!passed)
-		krping_wait_until(w, all_torn_down(run), KRPING_WAIT_ALWAYS, krping_in_ms(LINGER_MS));
+		krping_wait_until(w, all_torn_down(run), KRPING_WAIT_ALWAYS,
+				  krping_in_ms(LINGER_MS));
 	krping_run_conclude(run);
 
 	/* A loopback server may still be waiting for a client that has given up. */

@@ -119,7 +119,8 @@ static int recv_options(struct krping_session *s, enum krping_opt_group group, c
 	err = krping_opts_parse_peer(&scratch(s)->asked, group, text, &why);
 	krping_recv_done(s);
 	if (err == -ENOENT)
-		return krping_fail(&s->worker, -EOPNOTSUPP, "the %s asks for what this release lacks: %s",
+		return krping_fail(&s->worker, -EOPNOTSUPP,
+				   "the %s asks for what this release lacks: %s",
 				   krping_peer_role(s), why.buf);
 	if (err)
 		return krping_fail(&s->worker, -EPROTO, "the %s sent a bad setting: %s",
@@ -242,7 +243,8 @@ static int agree(struct krping_session *s, u32 round)
 		return agree_as_server(s);
 	return krping_session_tune(s, &scratch(s)->asked, round) ?:
 	       send_options(s, &s->opts, KRPING_OPTS_SETTINGS) ?:
-	       krping_recv_words(s, KRPING_MSG_READY, NULL, 0, 0, "the server to take the settings");
+	       krping_recv_words(s, KRPING_MSG_READY, NULL, 0, 0,
+				 "the server to take the settings");
 }
 
 static void send_verdict(struct krping_session *s, unsigned long deadline)
@@ -262,7 +264,8 @@ static void share_failure(struct krping_session *s)
 	struct krping_worker *w = &s->worker;
 	struct krping_fault *fault = &s->fault;
 
-	krping_wait_until(w, !krping_fault_is_echo(fault), KRPING_WAIT_ALWAYS, krping_in_ms(ECHO_MS));
+	krping_wait_until(w, !krping_fault_is_echo(fault), KRPING_WAIT_ALWAYS,
+			  krping_in_ms(ECHO_MS));
 	send_verdict(s, krping_in_ms(PARTING_MS));
 	krping_wait_until(w, !krping_fault_is_echo(fault) || heard_the_last(s->ctl),
 			  KRPING_WAIT_ALWAYS, jiffies + w->timeout);

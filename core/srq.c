@@ -37,7 +37,8 @@ struct krping_queue *krping_srq_create(struct krping_worker *w, struct ib_pd *pd
 	struct krping_queue *rq = krping_alloc_object(w, sizeof(*rq), &srq_ops);
 	struct ib_srq *srq;
 
-	if (!rq || krping_charge(w, rq, (u64)depth * (DRIVER_RQE_BYTES + sge * sizeof(struct ib_sge))))
+	if (!rq ||
+	    krping_charge(w, rq, (u64)depth * (DRIVER_RQE_BYTES + sge * sizeof(struct ib_sge))))
 		return NULL;
 	srq = ib_create_srq(pd, &attr);
 	if (IS_ERR(srq)) {

@@ -149,7 +149,8 @@ static int join(struct krping_session *s, struct route *route)
 
 	if (inet_pton_with_scope(s->run->net, AF_UNSPEC, s->opts.mcast, NULL, &group) ||
 	    !is_group(&group) || group.ss_family != route->id->route.addr.src_addr.ss_family)
-		return krping_fail(w, -EINVAL, "mcast=%s is no multicast group of the family of addr=",
+		return krping_fail(w, -EINVAL,
+				   "mcast=%s is no multicast group of the family of addr=",
 				   s->opts.mcast);
 	err = rdma_join_multicast(route->id, (struct sockaddr *)&group, BIT(FULLMEMBER_JOIN), NULL);
 	if (err == -ENOTSUPP)
@@ -158,7 +159,8 @@ static int join(struct krping_session *s, struct route *route)
 		return krping_fail_call(w, err, "join the multicast group");
 	err = krping_wait(w, answered(route), "the multicast group to be joined");
 	if (!err && !route->joined)
-		err = krping_fail(w, -EIO, "cannot join %s: CM event \"multicast error\", status %d",
+		err = krping_fail(w, -EIO,
+				  "cannot join %s: CM event \"multicast error\", status %d",
 				  s->opts.mcast, route->status);
 	return err;
 }
@@ -172,10 +174,12 @@ int krping_ud_join(struct krping_session *s, struct krping_conn *member, struct 
 	if (!route)
 		return krping_error(&s->worker);
 	route->waiter = &s->worker;
-	err = bind_id(s, route, &route->id) ?: join(s, route) ?: aim(s, route, &route->ah_attr, dest);
+	err = bind_id(s, route, &route->id) ?: join(s, route) ?:
+	      aim(s, route, &route->ah_attr, dest);
 	if (err || !member)
 		return err;
-	err = ib_attach_mcast(member->qp, &route->ah_attr.grh.dgid, rdma_ah_get_dlid(&route->ah_attr));
+	err = ib_attach_mcast(member->qp, &route->ah_attr.grh.dgid,
+			      rdma_ah_get_dlid(&route->ah_attr));
 	if (err)
 		return krping_fail_call(&s->worker, err, "attach to the multicast group");
 	route->attached = member->qp;

@@ -86,7 +86,8 @@ int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus)
 	for (i = 0; i < cpus->n; i += 2)
 		for (cpu = cpus->v[i]; cpu <= cpus->v[i + 1]; cpu++)
 			if (cpu >= nr_cpu_ids || !cpu_online(cpu))
-				return krping_fail(w, -EINVAL, "\"cpu=%u\" is not online; these are: %*pbl",
+				return krping_fail(w, -EINVAL,
+						   "\"cpu=%u\" is not online; these are: %*pbl",
 						   cpu, cpumask_pr_args(cpu_online_mask));
 	return 0;
 }

@@ -38,7 +38,8 @@ struct krping_pattern krping_ping_pattern(u64 seed, u64 ping, size_t size, bool 
 	};
 
 	/* Old peers count in an int. */
-	pattern.head_len = scnprintf(pattern.head, sizeof(pattern.head), "rdma-ping-%d: ", (int)ping);
+	pattern.head_len = scnprintf(pattern.head, sizeof(pattern.head), "rdma-ping-%d: ",
+				     (int)ping);
 	return pattern;
 }
 

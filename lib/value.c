@@ -198,7 +198,8 @@ static void ranges_format(const struct krping_value *value, const void *field,
 
 static void ranges_describe(const struct krping_value *value, struct krping_text *out)
 {
-	krping_text_add(out, "up to %u numbers and rising ranges, such as 0-3:8", KRPING_MAX_LIST / 2);
+	krping_text_add(out, "up to %u numbers and rising ranges, such as 0-3:8",
+			KRPING_MAX_LIST / 2);
 }
 
 const struct krping_type krping_type_ranges = {
@@ -241,7 +242,8 @@ static void script_format(const struct krping_value *value, const void *field,
 	u32 i;
 
 	for (i = 0; i < list->n; i += 2)
-		krping_text_add(out, "%s%s/%u", i ? ":" : "", step_names[list->v[i]], list->v[i + 1]);
+		krping_text_add(out, "%s%s/%u", i ? ":" : "", step_names[list->v[i]],
+				list->v[i + 1]);
 }
 
 static void script_describe(const struct krping_value *value, struct krping_text *out)

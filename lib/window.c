@@ -17,7 +17,8 @@ bool krping_mw_request_valid(const struct krping_mw_request *request)
 	       request->link < KRPING_MW_LINKS && request->window < KRPING_MW_WINDOWS &&
 	       request->region < KRPING_MW_REGIONS &&
 	       !(request->rights & ~(u64)(KRPING_MW_READ | KRPING_MW_WRITE | KRPING_MW_ATOMIC)) &&
-	       (request->op != KRPING_MW_CHECK || krping_mw_in_region(request->offset, request->len));
+	       (request->op != KRPING_MW_CHECK ||
+		krping_mw_in_region(request->offset, request->len));
 }
 
 void krping_mw_fill(void *region, const struct krping_mw_request *request)

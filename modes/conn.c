@@ -48,8 +48,8 @@ static int check(struct churn *c, u32 len)
 	int err;
 
 	if (len != c->sge.length)
-		return krping_fail(w, -EBADMSG, "message %llu arrived with %u bytes, not %u", c->n, len,
-				   c->sge.length);
+		return krping_fail(w, -EBADMSG, "message %llu arrived with %u bytes, not %u", c->n,
+				   len, c->sge.length);
 	if (!c->s->opts.validate)
 		return 0;
 	err = krping_check_data(w, &pattern, krping_buf_take(c->buf, 0, len), 0, len, "the message",
@@ -68,7 +68,8 @@ static int post_recv(struct krping_session *s, struct krping_conn *conn, void *a
 static int say(struct churn *c, struct krping_conn *conn)
 {
 	struct ib_send_wr wr = {
-		.opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED, .sg_list = &c->sge, .num_sge = 1
+		.opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED, .sg_list = &c->sge,
+		.num_sge = 1
 	};
 
 	/* Whether the message came is the server's to say. */

@@ -65,7 +65,8 @@ static struct fr_range range_of(const struct fr *fr, u64 n)
 	u32 len = 1 + (u32)random % krping_size(&s->opts);
 	u32 offsets = min_t(u32, s->limits[KRPING_LIMIT_MR_BYTES] - len + 1, OFFSETS);
 
-	return (struct fr_range){ krping_noise(random), PAGE_SIZE + (u32)(random >> 32) % offsets, len };
+	return (struct fr_range){ krping_noise(random), PAGE_SIZE + (u32)(random >> 32) % offsets,
+				  len };
 }
 
 static u32 slot_of(const struct fr *fr, u64 n)
@@ -80,7 +81,8 @@ static size_t msg_at(u32 slot, bool send)
 
 static struct ib_sge msg_sge(const struct fr *fr, u32 slot, bool send)
 {
-	return krping_buf_sge(fr->msgs, fr->s->pd, msg_at(slot, send), sizeof(struct krping_advert));
+	return krping_buf_sge(fr->msgs, fr->s->pd, msg_at(slot, send),
+			      sizeof(struct krping_advert));
 }
 
 static int post_recv(struct fr *fr, u32 slot)
@@ -100,7 +102,8 @@ static void fill(struct krping_buf *buf, const struct fr_range *range)
 	krping_buf_give(buf, start, len);
 }
 
-static int check(struct fr *fr, struct krping_buf *buf, const struct fr_range *range, const char *name)
+static int check(struct fr *fr, struct krping_buf *buf, const struct fr_range *range,
+		 const char *name)
 {
 	size_t start = range->offset - GUARD_BYTES, len = range->len + 2 * GUARD_BYTES;
 	const u8 *data = krping_buf_take(buf, start, len) + GUARD_BYTES;
@@ -262,7 +265,8 @@ static int use_loop(struct krping_lane *lane)
 
 	krping_lane_driven(lane);
 	while (fr->s->opts.validate && !err && !settled(fr)) {
-		err = krping_wait(&lane->worker, message_came(fr) || settled(fr), "the client's next key");
+		err = krping_wait(&lane->worker, message_came(fr) || settled(fr),
+				  "the client's next key");
 		if (!err && message_came(fr))
 			err = use_one(fr);
 	}
@@ -304,7 +308,8 @@ static int fr_setup(struct fr *fr)
 {
 	struct krping_session *s = fr->s;
 	struct krping_plan plan = {
-		.shape = { .send = s->opts.txdepth, .recv = fr->window, .send_sge = 1, .recv_sge = 1 },
+		.shape = { .send = s->opts.txdepth, .recv = fr->window, .send_sge = 1,
+			   .recv_sge = 1 },
 	};
 	struct ib_send_wr *reg;
 	int err;
@@ -317,7 +322,8 @@ static int fr_setup(struct fr *fr)
 	if (err || s->client)
 		return err;
 	reg = krping_mr_bind(&s->worker, fr->keys->mr, fr->keys->buf, PAGE_SIZE,
-			     krping_size(&s->opts), krping_read_sink_access(s->path.ib, s->path.port));
+			     krping_size(&s->opts),
+			     krping_read_sink_access(s->path.ib, s->path.port));
 	return reg ? krping_post_wait(fr->conn, reg, "a buffer to be registered") :
 		     krping_error(&s->worker);
 }

@@ -85,7 +85,8 @@ static struct krping_region *alloc_pieces(struct ping *p, unsigned int uses)
 	u32 i;
 
 	for (i = 0; pieces && i < p->pieces; i++)
-		if (krping_region_init(&pieces[i], p->s, min(p->piece, p->size - i * p->piece), uses))
+		if (krping_region_init(&pieces[i], p->s, min(p->piece, p->size - i * p->piece),
+				       uses))
 			return NULL;
 	return pieces;
 }
@@ -165,7 +166,8 @@ static void log_payload(struct ping *p)
  * Post the chain, ending in our 16-byte message. The peer's answer shows that all of it
  * has run, so few need a completion. Not every device can inline a SEND_WITH_INV.
  */
-static int post_message(struct ping *p, enum ib_wr_opcode opcode, unsigned int flags, u32 invalidate)
+static int post_message(struct ping *p, enum ib_wr_opcode opcode, unsigned int flags,
+			u32 invalidate)
 {
 	bool inlined = opcode == IB_WR_SEND && p->conn->max_inline >= p->send_sge.length;
 	struct ib_send_wr *first;
@@ -195,8 +197,8 @@ static int take_message(struct ping *p, const char *what)
 	u32 len = p->conn->rq.slots[0].byte_len;
 
 	if (len != sizeof(struct krping_advert))
-		return krping_fail(&p->s->worker, -EPROTO, "%s has %u bytes instead of %zu", what, len,
-				   sizeof(struct krping_advert));
+		return krping_fail(&p->s->worker, -EPROTO, "%s has %u bytes instead of %zu", what,
+				   len, sizeof(struct krping_advert));
 	krping_count(p->s, KRPING_RECVS, len, 1);
 	return 0;
 }
@@ -209,10 +211,12 @@ static int check_invalidation(struct ping *p, struct krping_region *region)
 	bool invalidated = slot->wc_flags & IB_WC_WITH_INVALIDATE;
 
 	if (invalidated && slot->invalidated != region->rkey)
-		return krping_fail(&s->worker, -EIO, "the go-ahead invalidated key %#x, not the advertised %#x",
+		return krping_fail(&s->worker, -EIO,
+				   "the go-ahead invalidated key %#x, not the advertised %#x",
 				   slot->invalidated, region->rkey);
 	if (!s->old_peer && invalidated != s->opts.server_inv)
-		return krping_fail(&s->worker, -EIO, "the go-ahead's completion %s IB_WC_WITH_INVALIDATE",
+		return krping_fail(&s->worker, -EIO,
+				   "the go-ahead's completion %s IB_WC_WITH_INVALIDATE",
 				   invalidated ? "wrongly has" : "lacks");
 	s->opts.server_inv = invalidated;
 	if (invalidated)
@@ -328,8 +332,8 @@ static int add_transfer(struct ping *p, u32 i, enum ib_wr_opcode opcode)
 	int err;
 
 	if (p->s->old_peer ? len < p->size : len != region->len)
-		return krping_fail(&p->s->worker, -EPROTO, "the client advertised %u bytes, not %u", len,
-				   p->s->old_peer ? p->size : region->len);
+		return krping_fail(&p->s->worker, -EPROTO, "the client advertised %u bytes, not %u",
+				   len, p->s->old_peer ? p->size : region->len);
 	err = krping_region_open(region, write ? KRPING_OUR_SOURCE : KRPING_OUR_SINK, &p->chain);
 	p->rdma = (struct ib_rdma_wr) {
 		.wr		= { .opcode = opcode, .sg_list = &region->sge, .num_sge = 1 },
@@ -469,7 +473,8 @@ static int ping_server(struct krping_session *s)
 	int err = 0;
 
 	if (s->opts.read_inv && !rdma_cap_read_inv(s->path.ib, s->path.port))
-		return krping_fail(w, -EOPNOTSUPP, "read_inv: the transport of %s has no READ_WITH_INV",
+		return krping_fail(w, -EOPNOTSUPP,
+				   "read_inv: the transport of %s has no READ_WITH_INV",
 				   s->path.dev.name);
 	p = ping_open(s);
 	if (!p)
@@ -492,7 +497,7 @@ static int ping_server(struct krping_session *s)
 
 const struct krping_mode krping_ping = {
 	.name		= "ping",
-	.options	= "size count duration validate verbose seed mem_mode server_inv read_inv local_dma_lkey txdepth",
+	.options	= "size count duration validate verbose seed txdepth " KRPING_REGION_OPTIONS,
 	.old_peer	= true,
 	.size		= 64,
 	.tune		= ping_tune,

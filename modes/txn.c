@@ -68,7 +68,8 @@ static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, co
 		6, { KRPING_TXN_SEND, 64, KRPING_TXN_WRITE, SZ_4K, KRPING_TXN_REPLY, 16 }
 	};
 	int err = krping_needs_fast_reg(limits, why) ?:
-		  krping_needs(!opts->read_inv || limits[KRPING_LIMIT_READ_INV], "READ_WITH_INV", why);
+		  krping_needs(!opts->read_inv || limits[KRPING_LIMIT_READ_INV], "READ_WITH_INV",
+			       why);
 	u32 i, most;
 
 	if (!opts->ops.n)
@@ -191,7 +192,8 @@ static int advertise(struct endpoint *e, struct krping_chain *chain)
 		prepare_region(e, step, step->op == KRPING_TXN_WRITE);
 		err = krping_region_open(region, region->uses, chain);
 		advert = (struct krping_advert) {
-			cpu_to_be64(region->sge.addr), cpu_to_be32(region->rkey), cpu_to_be32(step->len)
+			cpu_to_be64(region->sge.addr), cpu_to_be32(region->rkey),
+			cpu_to_be32(step->len)
 		};
 		memcpy(keys + step->index * sizeof(advert), &advert, sizeof(advert));
 	}
@@ -242,11 +244,14 @@ static int take_message(struct endpoint *e, const struct step *step)
 
 	e->taken++;
 	if (slot->pending || slot->byte_len != wire_len(txn, step))
-		return krping_fail(worker(e), -EBADMSG, "a message of transaction %llu came out of order, or not with %u bytes",
+		return krping_fail(worker(e), -EBADMSG,
+				   "a message of transaction %llu came out of order, or not with %u bytes",
 				   e->n, wire_len(txn, step));
 	if (invalidates(txn, step)) {
-		if (!(slot->wc_flags & IB_WC_WITH_INVALIDATE) || slot->invalidated != e->regions->rkey)
-			return krping_fail(worker(e), -EIO, "the reply's completion does not name key %#x",
+		if (!(slot->wc_flags & IB_WC_WITH_INVALIDATE) ||
+		    slot->invalidated != e->regions->rkey)
+			return krping_fail(worker(e), -EIO,
+					   "the reply's completion does not name key %#x",
 					   e->regions->rkey);
 		krping_region_invalidated(e->regions);
 	}
@@ -324,7 +329,8 @@ static int finish(struct endpoint *e)
 	for (step = txn->steps; step < txn->steps + txn->nr_steps && !err; step++)
 		if (is_transfer(step))
 			err = check_region(e, step, step->op == KRPING_TXN_WRITE ?
-					   "the data that the server wrote" : "the client's source");
+					   "the data that the server wrote" :
+					   "the client's source");
 	if (err)
 		return err;
 	krping_hist_add(lane->hist, now - e->started);
@@ -436,8 +442,8 @@ static int equip(struct endpoint *e)
 		err = post_recv(e, i);
 	for (i = 0; i < txn->nr_steps && !err; i++)
 		if (is_transfer(&txn->steps[i]))
-			err = krping_region_init(&e->regions[txn->steps[i].index], s, txn->steps[i].len,
-						 uses[txn->steps[i].op][client]);
+			err = krping_region_init(&e->regions[txn->steps[i].index], s,
+						 txn->steps[i].len, uses[txn->steps[i].op][client]);
 	e->conn->sq.on_done = on_done;
 	e->conn->sq.context = e;
 	e->conn->rq.on_done = on_done;
@@ -500,7 +506,8 @@ static int txn_run(struct krping_session *s)
 
 const struct krping_mode krping_txn = {
 	.name		= "txn",
-	.options	= "ops count duration warmup validate seed mem_mode server_inv read_inv local_dma_lkey qps threads",
+	.options	= KRPING_REGION_OPTIONS
+			  " ops count duration warmup validate seed qps threads",
 	.check		= txn_check,
 	.tune		= txn_tune,
 	.client		= txn_run,

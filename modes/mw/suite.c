@@ -81,7 +81,8 @@ static int run_case(struct mw_trial *t, const struct cursor *at, u64 served, u64
 	t->op = at->op;
 	t->at = at->c->at;
 	if (at->op == MW_ATOMIC)
-		t->at = (struct mw_range){ ALIGN_DOWN(t->at.offset + max(t->at.len, 8ULL) - 8, 8), 8 };
+		t->at = (struct mw_range){ ALIGN_DOWN(t->at.offset + max(t->at.len, 8ULL) - 8, 8),
+					   8 };
 	/* A case sees the same data whether it runs alone or among the others. */
 	t->seed = krping_mix(t->s->opts.seed, (at->c - mw_cases) * MW_OPS + at->op);
 	return mw_begin(t) ?: at->c->run(t);

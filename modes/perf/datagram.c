@@ -103,11 +103,13 @@ static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 	    (imm & IMM_TAG) != tag(&d->theirs) || (s64)n < 0) {
 		/* A group has other senders, ourselves among them. */
 		if (!*d->s->opts.mcast)
-			krping_fail(w, -EBADMSG, "a datagram came with a wrong source or immediate data");
+			krping_fail(w, -EBADMSG,
+				    "a datagram came with a wrong source or immediate data");
 		return;
 	}
 	if (wc->byte_len != KRPING_GRH_BYTES + d->size) {
-		krping_fail(w, -EBADMSG, "datagram %llu came with %u bytes, not %u and a header of %u", n,
+		krping_fail(w, -EBADMSG,
+			    "datagram %llu came with %u bytes, not %u and a header of %u", n,
 			    wc->byte_len, d->size, KRPING_GRH_BYTES);
 		return;
 	}
@@ -153,7 +155,8 @@ static int post(struct datagrams *d, u64 n, u32 count, bool echo)
 				.send_flags	= i + 1 == count ? IB_SEND_SIGNALED : 0,
 				.sg_list	= &d->sges[i],
 				.num_sge	= 1,
-				.ex.imm_data	= cpu_to_be32((echo ? IMM_ECHO : 0) | tag(&d->mine) |
+				.ex.imm_data	= cpu_to_be32((echo ? IMM_ECHO : 0) |
+							      tag(&d->mine) |
 							      (n & IMM_NUMBER)),
 			},
 			.ah		= dest->ah,
@@ -177,7 +180,8 @@ static int echo(struct datagrams *d)
 static int all_lost(struct datagrams *d, struct krping_worker *w, int err)
 {
 	return krping_fail(w, err, "%s; check the MTU%s", err == -ETIMEDOUT ?
-			   "no datagram has come for as long as timeout=" : "every datagram was lost",
+			   "no datagram has come for as long as timeout=" :
+			   "every datagram was lost",
 			   *d->s->opts.mcast ? ", and that there is a route for the group" : "");
 }
 
@@ -193,7 +197,8 @@ static int round_trip(struct datagrams *d, struct krping_lane *lane)
 					 msecs_to_jiffies(ECHO_SLACK_MS));
 	deadline = jiffies + patience + 1;
 	while (!err && d->echoed < d->sent)
-		err = krping_wait_until(w, d->echoed >= d->sent || d->owes_echo, 0, deadline) ?: echo(d);
+		err = krping_wait_until(w, d->echoed >= d->sent || d->owes_echo, 0, deadline) ?:
+		      echo(d);
 	return err;
 }
 
@@ -265,7 +270,8 @@ static int follow(struct datagrams *d, struct krping_lane *lane)
 	if (err)
 		return err;
 	if (!d->broadcast->sent)
-		return krping_fail(w, -EIO, "the client whose run was to send to the group has ended");
+		return krping_fail(w, -EIO,
+				   "the client whose run was to send to the group has ended");
 	d->sent = d->broadcast->sent;
 	lane->end = ktime_get_ns();
 	lane->start = lane->end - d->broadcast->elapsed_ns;
@@ -316,7 +322,8 @@ static int datagram_loop(struct krping_lane *lane)
 	if (d->answers)
 		err = listen_to_the_end(d, w);
 	else
-		err = krping_wait_as(w, settled(d), .what = "the end", .flags = KRPING_WAIT_FOREVER);
+		err = krping_wait_as(w, settled(d), .what = "the end",
+				     .flags = KRPING_WAIT_FOREVER);
 	d->settled = false;
 	lane->answered = d->got;
 	lane->answered_bytes = d->got * d->size;
@@ -347,8 +354,8 @@ static int count_lost(struct datagrams *d)
 	int err;
 
 	if (!d->latency && d->got > of)
-		return krping_fail(&s->worker, -EBADMSG, "%llu datagrams came, of %llu that were sent",
-				   d->got, of);
+		return krping_fail(&s->worker, -EBADMSG,
+				   "%llu datagrams came, of %llu that were sent", d->got, of);
 	s->figures.has_lost = true;
 	s->figures.lost = lost;
 	err = krping_exchange(s, &lost, &peers, 1, "the peer's losses");
@@ -357,7 +364,8 @@ static int count_lost(struct datagrams *d)
 	s->figures.lost += peers;
 	if (of && lost == of)
 		return all_lost(d, &s->worker, -EIO);
-	return s->opts.validate ? krping_area_check_guards(&s->worker, &d->in, "a datagram", of) : 0;
+	return s->opts.validate ? krping_area_check_guards(&s->worker, &d->in, "a datagram", of) :
+	       0;
 }
 
 static int find_stream(struct datagrams *d)
@@ -375,7 +383,8 @@ static int find_stream(struct datagrams *d)
 	d->mine = mine;
 	if (!s->client && s->run->opts.barrier && perf_fans_out(s->mode->data, opts)) {
 		if (opts->warmup)
-			return krping_fail(&s->worker, -EINVAL, "one sender for several clients needs warmup=0");
+			return krping_fail(&s->worker, -EINVAL,
+					   "one sender for several clients needs warmup=0");
 		d->broadcast = krping_broadcast_join(s, &mine, &d->leads);
 		if (!d->broadcast)
 			return krping_error(&s->worker);
@@ -405,7 +414,8 @@ static int setup(struct datagrams *d)
 		return krping_error(w);
 	d->conn->rq.on_done = on_recv;
 	d->conn->rq.context = d;
-	err = krping_area_create(&d->out, s, NULL, opts->validate ? shape.send : 1, d->size, 0, false) ?:
+	err = krping_area_create(&d->out, s, NULL, opts->validate ? shape.send : 1, d->size, 0,
+				 false) ?:
 	      krping_area_create(&d->in, s, NULL, opts->validate ? shape.recv : 1,
 				 KRPING_GRH_BYTES + d->size, IB_ACCESS_LOCAL_WRITE, false);
 	for (i = 0; i < shape.recv && !err; i++)

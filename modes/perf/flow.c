@@ -76,7 +76,8 @@ static struct perf_flow *find_flow(struct perf_inbox *inbox, const struct ib_wc 
 		if (inbox->flow->conn->qp == wc->qp)
 			return inbox->flow;
 	}
-	krping_fail(perf_worker(inbox->flow), -EIO, "a receive's completion names a wrong queue pair");
+	krping_fail(perf_worker(inbox->flow), -EIO,
+		    "a receive's completion names a wrong queue pair");
 	return NULL;
 }
 
@@ -88,11 +89,12 @@ static void check_arrival(struct perf_flow *flow, const struct ib_wc *wc, u32 le
 	u64 n = flow->arrived.n;
 
 	if (unlikely(!perf_is_target(flow) || wc->byte_len != (plan->marks ? 1 : len)))
-		krping_fail(perf_worker(flow), -EBADMSG, "message %llu arrived with %u bytes, not %u", n,
+		krping_fail(perf_worker(flow), -EBADMSG,
+			    "message %llu arrived with %u bytes, not %u", n,
 			    wc->byte_len, !perf_is_target(flow) ? 0 : plan->marks ? 1 : len);
 	else if (unlikely(imm != flow->perf->s->opts.imm))
-		krping_fail(perf_worker(flow), -EBADMSG, "message %llu arrived %s immediate data", n,
-			    imm ? "with" : "without its");
+		krping_fail(perf_worker(flow), -EBADMSG, "message %llu arrived %s immediate data",
+			    n, imm ? "with" : "without its");
 	else if (unlikely(imm && be32_to_cpu(wc->ex.imm_data) != (u32)n))
 		krping_fail(perf_worker(flow), -EBADMSG,
 			    "immediate data mismatch at iteration %llu: expected %#x, found %#x", n,
@@ -109,7 +111,8 @@ void perf_on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
 
 	if (unlikely(!flow))
 		return;
-	if (!wc->byte_len && plan->credits && perf_sends(flow) && !(wc->wc_flags & IB_WC_WITH_IMM)) {
+	if (!wc->byte_len && plan->credits && perf_sends(flow) &&
+	    !(wc->wc_flags & IB_WC_WITH_IMM)) {
 		flow->credit += plan->quantum;
 		make_ready(flow);
 	} else {

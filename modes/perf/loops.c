@@ -56,7 +56,8 @@ static int answer_to_the_end(struct perf_lane *lane)
 	err = err ?: push_ready(lane);
 	for (flow = lane->flows; takes && !err && flow < end_of(lane); flow++)
 		if (flow->arrived.n != flow->expected)
-			err = krping_fail(w, -EBADMSG, "%llu messages arrived, of %llu that were sent",
+			err = krping_fail(w, -EBADMSG,
+					  "%llu messages arrived, of %llu that were sent",
 					  flow->arrived.n, flow->expected);
 	/* For the next phase. The session sets it only after both ends have been driven. */
 	lane->settled = false;
@@ -96,7 +97,8 @@ static __always_inline bool turn_came(struct perf_flow *flow)
 
 	if (watches_memory(plan))
 		return turn_written(flow);
-	return (plan->ping_pong ? flow->arrived.n : flow->completed.n) >= flow->turns * plan->pieces;
+	return (plan->ping_pong ? flow->arrived.n : flow->completed.n) >=
+	       flow->turns * plan->pieces;
 }
 
 static bool peer_finished(struct perf_flow *flow)

@@ -142,7 +142,8 @@ static int connect_lane(struct perf *perf, u32 index)
 	INIT_LIST_HEAD(&lane->ready);
 	if (shared)
 		plan.shape.recv = 0;
-	plan.cq = krping_cq_create(&s->worker, s->path.ib, s->opts.cq, &plan.shape, perf->qps, shared);
+	plan.cq = krping_cq_create(&s->worker, s->path.ib, s->opts.cq, &plan.shape, perf->qps,
+				   shared);
 	lane->lane->cq = plan.cq;
 	if (plan.cq && shared)
 		lane->shared.rq = krping_srq_create(&s->worker, s->pd, plan.cq, shared,
@@ -166,7 +167,8 @@ static int settle_inline(struct perf *perf)
 
 	if (got < perf->plan.shape.max_inline) {
 		if (s->client && krping_given(s->run->opts.max_inline))
-			return krping_fail(&s->worker, -EINVAL, "inline=%u is past the limit of %s; %s=%u works",
+			return krping_fail(&s->worker, -EINVAL,
+					   "inline=%u is past the limit of %s; %s=%u works",
 					   s->opts.max_inline, s->path.dev.name, "inline", got);
 		s->opts.max_inline = got;
 	}
@@ -205,8 +207,8 @@ static int equip_flow(struct perf_flow *flow)
 	int access = plan->op >= PERF_READ ? krping_read_sink_access(s->path.ib, s->path.port) : 0;
 	int err;
 
-	err = krping_area_create(&flow->local, s, flow->conn, local_cells(flow), plan->piece, access,
-				 false) ?:
+	err = krping_area_create(&flow->local, s, flow->conn, local_cells(flow), plan->piece,
+				 access, false) ?:
 	      krping_area_create(&flow->target, s, flow->conn, target_cells(flow), plan->piece,
 				 target_access[plan->op], true);
 	if (!err && has_inbox(flow))
@@ -276,7 +278,8 @@ static int settle_counts(void *context)
 static int run_connected(struct krping_session *s)
 {
 	struct perf *perf = perf_create(s);
-	struct krping_phase_ops ops = { .lane = perf_loop, .settle = settle_counts, .context = perf };
+	struct krping_phase_ops ops = { .lane = perf_loop, .settle = settle_counts,
+					.context = perf };
 	int err;
 	u32 i;
 

@@ -67,7 +67,7 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 
 	/* A message has its full size in memory; with validate, so has each in flight. */
 	plan->local_cells = max(plan->pieces, opts->validate ? opts->txdepth : 1);
-	/* Soft iWARP may still be reading a source after its completion, but not after its credit. */
+	/* Soft iWARP may read a source after its completion, but not after its credit. */
 	if (opts->validate && plan->receives)
 		plan->local_cells = max(plan->local_cells, opts->rxdepth);
 	plan->far_cells = plan->local_cells;
@@ -85,7 +85,8 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 	};
 }
 
-#define DATAGRAMS "size count duration warmup validate seed txdepth rxdepth batch duplex reverse ud mcast"
+#define DATAGRAMS "size count duration warmup validate seed txdepth rxdepth batch " \
+		  "duplex reverse ud mcast"
 
 static int refuse(struct krping_text *why, const char *reason)
 {
@@ -121,19 +122,16 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 static int check_features(const struct perf_test *test, const struct krping_opts *opts,
 			  const u32 *limits, struct krping_text *why)
 {
+	u32 most_sge = limits[test->op == PERF_READ ? KRPING_LIMIT_READ_SGE : KRPING_LIMIT_SGE];
+
 	return krping_needs_fast_reg(limits, why) ?:
-	       krping_needs(test->op != PERF_ATOMIC || limits[KRPING_LIMIT_ATOMICS], "atomics", why) ?:
+	       krping_needs(test->op != PERF_ATOMIC || limits[KRPING_LIMIT_ATOMICS], "atomics",
+			    why) ?:
 	       krping_needs(test->op < PERF_READ || limits[KRPING_LIMIT_READS], "READs", why) ?:
 	       krping_needs(!opts->imm || limits[KRPING_LIMIT_IMM], "immediate data", why) ?:
 	       krping_needs(!opts->srq || limits[KRPING_LIMIT_SRQ_DEPTH], "shared receive queues",
 			    why) ?:
-	       krping_within("sge", opts->sge, limits[test->op == PERF_READ ? KRPING_LIMIT_READ_SGE :
-								       KRPING_LIMIT_SGE], why);
-}
-
-static u32 given_or(u32 value, u32 otherwise)
-{
-	return krping_given(value) ? value : otherwise;
+	       krping_within("sge", opts->sge, most_sge, why);
 }
 
 static int tune_depths(const struct perf_test *test, struct krping_opts *opts, const u32 *limits,
@@ -152,8 +150,8 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 		most_rx = max_t(u32, limits[KRPING_LIMIT_SRQ_DEPTH] / opts->qps, PERF_NOTES + 1) -
 			  PERF_NOTES;
 	depth = max(min3(depth, in_flight, share), 2U);
-	krping_default(&opts->txdepth, max3(min(depth, most_tx), given_or(opts->batch, 1),
-					    given_or(opts->signal, 1)));
+	krping_default(&opts->txdepth, max3(min(depth, most_tx), krping_given_or(opts->batch, 1),
+					    krping_given_or(opts->signal, 1)));
 	if (takes_receives(test, opts))
 		krping_default(&opts->rxdepth, min(opts->validate ? max(depth, opts->txdepth) :
 						   2 * depth, most_rx));
@@ -190,7 +188,8 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 	krping_team_defaults(opts, test->latency ? WARMUP : 0);
 	krping_unset(opts->threads);
 	krping_unset(opts->qps);
-	krping_default(&opts->txdepth, max(min_t(u32, BW_DEPTH, most), given_or(opts->batch, 1)));
+	krping_default(&opts->txdepth,
+		       max(min_t(u32, BW_DEPTH, most), krping_given_or(opts->batch, 1)));
 	/* Nothing holds a sender back, so only depth keeps a receiver from dropping. */
 	krping_default(&opts->rxdepth, min_t(u32, test->latency ? LAT_DEPTH : UD_DEPTH, most));
 	if (!test->latency)

@@ -90,8 +90,8 @@ static int check_atomic(struct perf_flow *flow, const char *name, u64 n, u64 exp
 	if (likely(found == expected))
 		return 0;
 	return krping_fail(perf_worker(flow), -EBADMSG,
-			   "data mismatch in %s at iteration %llu: expected %#llx, found %#llx", name, n,
-			   expected, found);
+			   "data mismatch in %s at iteration %llu: expected %#llx, found %#llx",
+			   name, n, expected, found);
 }
 
 /* For the oldest READ or atomic, which has completed. */
