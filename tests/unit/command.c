@@ -293,3 +293,27 @@ TEST(command_drops_what_the_test_ignores)
 	CHECK_INT(krping_opts_restrict(opts, "sizes account verbose count", new_text(99)), 0);
 	CHECK_STR(formatted(opts, KRPING_OPTS_ALL), "server,port=1,count=2,verbose");
 }
+
+TEST(command_lists_of_cpus_and_steps)
+{
+	CHECK_STR(formatted(accepted("server,cpu=0-3:8:0x10-16"), KRPING_OPTS_ALL),
+		  "server,cpu=0-3:8:16");
+	CHECK_STR(formatted(accepted("server,ops=SEND/64:read/4k:reply/1"), KRPING_OPTS_ALL),
+		  "server,ops=send/64:read/4096:reply/1");
+	CHECK_HAS(refusal("server,cpu=3-1"), "\"cpu=3-1\"");
+	CHECK_HAS(refusal("server,cpu=1:"), "\"cpu=1:\"");
+	CHECK_HAS(refusal("server,ops=send"), "\"ops=send\"");
+	CHECK_HAS(refusal("server,ops=recv/1"), "\"ops=recv/1\"");
+	CHECK_HAS(refusal(format("server,ops=%ssend/1", repeat("send/1:", 16))), "up to 16 steps");
+}
+
+TEST(command_refuses_what_its_test_cannot_honour)
+{
+	struct krping_text *why = new_text(KRPING_LINE_LEN);
+	struct krping_opts *opts = accepted("server,test=ping,qps=1,batch=4,count=2");
+
+	CHECK_INT(krping_opts_restrict(opts, "count", why), 0);
+	CHECK_STR(formatted(opts, KRPING_OPTS_ALL), "server,test=ping,count=2");
+	CHECK_INT(krping_opts_restrict(accepted("server,test=ping,qps=2"), "count", why), -EINVAL);
+	CHECK_HAS(why->buf, "\"qps\" does not apply to test=ping");
+}

@@ -345,10 +345,13 @@ PROPERTY(table_spelling_does_not_matter, 1000)
 
 PROPERTY(table_settings_reach_the_server, 1000)
 {
-	char *sent = formatted(accepted(random_command().clean), KRPING_OPTS_SETTINGS);
-	struct krping_opts *server = accepted("server");
+	struct krping_opts *client = accepted(random_command().clean), *server = accepted("server");
 	struct krping_msg msg;
+	char *sent;
 
+	/* The settings of a round hold one size. */
+	client->size.n = !!client->size.n;
+	sent = formatted(client, KRPING_OPTS_SETTINGS);
 	context("%s", sent);
 	krping_msg_put_text(&msg, KRPING_MSG_SETTINGS, sent);
 	CHECK_INT(krping_opts_parse_peer(server, KRPING_OPTS_SETTINGS, krping_msg_get_text(&msg),

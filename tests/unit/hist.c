@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "lib/hist.h"
+#include "unit.h"
+
+static struct krping_hist *new_hist(void)
+{
+	return memset(scratch(sizeof(struct krping_hist)), 0, sizeof(struct krping_hist));
+}
+
+static struct krping_figures summary(const struct krping_hist *hist)
+{
+	struct krping_figures figures = {};
+
+	krping_hist_summarise(hist, &figures);
+	return figures;
+}
+
+static int rising(const void *a, const void *b)
+{
+	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
+}
+
+static bool within_a_percent(u64 got, u64 want)
+{
+	return (got > want ? got - want : want - got) * 100 <= want;
+}
+
+TEST(hist_of_nothing_has_no_latency)
+{
+	CHECK(!summary(new_hist()).has_lat);
+}
+
+TEST(hist_of_1_to_100_is_exact)
+{
+	static const u64 want[KRPING_LATS] = { 1, 50, 99, 100, 100, 50, 28 };
+	struct krping_hist *hist = new_hist();
+	struct krping_figures figures;
+	u64 ns;
+
+	for (ns = 100; ns; ns--)
+		krping_hist_add(hist, ns);
+	figures = summary(hist);
+	CHECK(figures.has_lat);
+	CHECK_MEM(figures.lat_ns, want, sizeof(want));
+}
+
+TEST(hist_deviation_of_seconds_does_not_overflow)
+{
+	struct krping_hist *hist = new_hist();
+	int i;
+
+	for (i = 0; i < 1000; i++)
+		krping_hist_add(hist, i % 2 ? 100000000000ULL : 0);
+	CHECK(within_a_percent(summary(hist).lat_ns[KRPING_LAT_STDDEV], 50000000000ULL));
+}
+
+TEST(hist_takes_the_longest_sample)
+{
+	struct krping_hist *hist = new_hist();
+
+	krping_hist_add(hist, U64_MAX);
+	CHECK_INT(summary(hist).lat_ns[KRPING_LAT_P50], U64_MAX);
+}
+
+PROPERTY(hist_merged_percentiles_are_within_a_percent, 100)
+{
+	struct krping_hist *halves[] = { new_hist(), new_hist() };
+	size_t n = random_in(1, 3000), i;
+	u64 *samples = scratch(n * sizeof(*samples)), sum = 0;
+	struct krping_figures figures;
+
+	for (i = 0; i < n; i++) {
+		samples[i] = random_magnitude() >> 24;
+		sum += samples[i];
+		krping_hist_add(halves[one_in(2)], samples[i]);
+	}
+	qsort(samples, n, sizeof(*samples), rising);
+	krping_hist_merge(halves[0], halves[1]);
+	figures = summary(halves[0]);
+	CHECK_INT(figures.lat_ns[KRPING_LAT_MIN], samples[0]);
+	CHECK_INT(figures.lat_ns[KRPING_LAT_MAX], samples[n - 1]);
+	CHECK_INT(figures.lat_ns[KRPING_LAT_MEAN], sum / n);
+	CHECK(within_a_percent(figures.lat_ns[KRPING_LAT_P50], samples[(n + 1) / 2 - 1]));
+	CHECK(within_a_percent(figures.lat_ns[KRPING_LAT_P99], samples[(99 * n + 99) / 100 - 1]));
+	CHECK(within_a_percent(figures.lat_ns[KRPING_LAT_P999],
+			       samples[(999 * n + 999) / 1000 - 1]));
+}
