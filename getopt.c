@@ -29,9 +29,11 @@ struct option {
 	enum krping_verb verb;
 };
 
-#define FIELD(f, ...)							\
-	{ .offset = offsetof(struct krping_opts, f),			\
-	  .size = sizeof(((struct krping_opts *)0)->f), __VA_ARGS__ }
+/* Only the addresses and sizes of its fields are used. */
+static const struct krping_opts layout;
+
+#define MEMBER(m, ...)		{ .at = &(m), .size = sizeof(m), __VA_ARGS__ }
+#define FIELD(f, ...)		MEMBER(layout.f, __VA_ARGS__)
 #define FLAG(f)			FIELD(f)
 #define TYPED(f, t)		FIELD(f, .type = &krping_type_##t)
 #define RANGE(f, t, u, lo, hi)	FIELD(f, .type = &krping_type_##t, .unit = u, .min = lo, .max = hi)
@@ -144,7 +146,7 @@ static const struct alias {
 
 static void *field(const struct krping_opts *opts, const struct option *opt)
 {
-	return (char *)opts + opt->value.offset;
+	return (char *)opts + ((const char *)opt->value.at - (const char *)&layout);
 }
 
 static u8 unset_byte(const struct option *opt)

@@ -369,9 +369,11 @@ struct krping_msg *krping_recv(struct krping_session *s, u8 type, unsigned int h
 {
 	struct krping_ctl *ctl = s->ctl;
 	struct krping_msg *msg = &ctl->inbox[ctl->in_tail % KRPING_CTL_INBOX];
+	int err;
 
-	if (krping_wait_as(&s->worker, krping_ctl_pending(s) || krping_ctl_lost(ctl),
-			   .what = what, .flags = how))
+	err = krping_wait_as(&s->worker, krping_ctl_pending(s) || krping_ctl_lost(ctl),
+			     .what = what, .flags = how);
+	if (err)
 		return NULL;
 	if (krping_ctl_pending(s) && msg->type == type)
 		return msg;

@@ -166,10 +166,9 @@ static bool asked_to_stop(void)
 				       sigmask(SIGQUIT) | sigmask(SIGKILL);
 	sigset_t pending;
 
-	spin_lock_irq(&current->sighand->siglock);
+	/* Without the lock: a signal that is missed now is seen at the next look. */
 	sigorsets(&pending, &current->pending.signal, &current->signal->shared_pending.signal);
 	sigandnsets(&pending, &pending, &current->blocked);
-	spin_unlock_irq(&current->sighand->siglock);
 	return sigtestsetmask(&pending, stoppers);
 }
 

@@ -68,8 +68,9 @@ static void lane_thread(struct krping_worker *w)
 	WRITE_ONCE(lane->ready, true);
 	krping_kick(w->parent);
 	w->manner = KRPING_RESTING;
-	if (krping_wait_as(w, READ_ONCE(team->go), .what = "the start",
-			   .flags = KRPING_WAIT_FOREVER))
+	err = krping_wait_as(w, READ_ONCE(team->go), .what = "the start",
+			     .flags = KRPING_WAIT_FOREVER);
+	if (err)
 		return;
 	krping_set_manner(w, team->s->opts.poll ? KRPING_POLLING : team->manner);
 	err = team->fn(lane);

@@ -141,7 +141,7 @@ static bool is_group(const struct sockaddr_storage *addr)
 	return ipv6_addr_is_multicast(&((const struct sockaddr_in6 *)addr)->sin6_addr);
 }
 
-static int join(struct krping_session *s, struct route *route)
+static int become_member(struct krping_session *s, struct route *route)
 {
 	struct krping_worker *w = &s->worker;
 	struct sockaddr_storage group = {};
@@ -174,7 +174,7 @@ int krping_ud_join(struct krping_session *s, struct krping_conn *member, struct 
 	if (!route)
 		return krping_error(&s->worker);
 	route->waiter = &s->worker;
-	err = bind_id(s, route, &route->id) ?: join(s, route) ?:
+	err = bind_id(s, route, &route->id) ?: become_member(s, route) ?:
 	      aim(s, route, &route->ah_attr, dest);
 	if (err || !member)
 		return err;

@@ -32,7 +32,8 @@ struct krping_keyword {
 /* The values of one option, and the field of struct krping_opts that holds them. */
 struct krping_value {
 	const struct krping_type *type;
-	size_t offset, size;
+	const void *at;
+	size_t size;
 	enum krping_unit unit;
 	u64 min, max;
 	const struct krping_keyword *keywords;

@@ -208,8 +208,8 @@ static int register_loop(struct krping_lane *lane)
 	return err;
 }
 
-static int transfer(struct fr *fr, enum ib_wr_opcode opcode, const struct fr_range *range,
-		    const struct krping_advert *advert)
+static int move_range(struct fr *fr, enum ib_wr_opcode opcode, const struct fr_range *range,
+		      const struct krping_advert *advert)
 {
 	struct ib_mr *mr = fr->keys->mr->ib;
 	struct ib_sge sge = { mr->iova, range->len, mr->lkey };
@@ -241,14 +241,14 @@ static int use_one(struct fr *fr)
 	range.pattern.inverted = true;
 	fill(buf, &range);
 	range.pattern.inverted = false;
-	err = transfer(fr, IB_WR_RDMA_READ, &range, &advert) ?:
+	err = move_range(fr, IB_WR_RDMA_READ, &range, &advert) ?:
 	      check(fr, buf, &range, "the data that the server read");
 	if (err)
 		return err;
 	range.pattern.inverted = true;
 	fill(buf, &range);
 	fr->used++;
-	return transfer(fr, IB_WR_RDMA_WRITE, &range, &advert) ?: post_recv(fr, slot) ?:
+	return move_range(fr, IB_WR_RDMA_WRITE, &range, &advert) ?: post_recv(fr, slot) ?:
 	       krping_post(fr->conn, &send);
 }
 

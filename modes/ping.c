@@ -497,7 +497,8 @@ static int ping_server(struct krping_session *s)
 
 const struct krping_mode krping_ping = {
 	.name		= "ping",
-	.options	= "size count duration validate verbose seed txdepth " KRPING_REGION_OPTIONS,
+	.options	= KRPING_REGION_OPTIONS
+			  " size count duration validate verbose seed txdepth",
 	.old_peer	= true,
 	.size		= 64,
 	.tune		= ping_tune,

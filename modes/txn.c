@@ -302,7 +302,7 @@ static int take_step(struct endpoint *e, const struct step *step)
 	int err;
 
 	if (!is_transfer(step)) {
-		if ((step->op == KRPING_TXN_SEND) == client)
+		if (step->op == (client ? KRPING_TXN_SEND : KRPING_TXN_REPLY))
 			return send_message(e, step);
 		return e->taken == e->conn->rq.done ? -EINPROGRESS : take_message(e, step);
 	}

@@ -28,7 +28,7 @@ static inline u64 div64_u64_rem(u64 n, u64 by, u64 *rest)
 
 static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 by)
 {
-	return (unsigned __int128)a * b / by;
+	return (__uint128_t)a * b / by;
 }
 
 #endif
