@@ -14,6 +14,8 @@
 #define POLITE_NICE	11
 /* While it watches memory, a wait looks at its queues once in this many steps. */
 #define MEMORY_POLLS	16
+/* For how many waits spinning or yielding is left alone after it was in vain. */
+#define PAUSE_WAITS	64
 #define MANY_YIELDS	64
 #define NAP_US		20
 
@@ -123,10 +125,17 @@ static bool may_spin(struct krping_worker *w, struct krping_wait *wait, bool mus
 		return false;
 	if (must)
 		return true;
+	if (w->spin_pause) {
+		w->spin_pause -= wait->idle == 1;
+		return false;
+	}
 	now = local_clock();
 	if (!wait->spin_until)
 		wait->spin_until = now + (w->manner == KRPING_STREAMING ? STREAM_SPIN_NS : SPIN_NS);
-	return now < wait->spin_until;
+	/* In a guest whose host is busy, spinning takes the time that the answer needs. */
+	if (now >= wait->spin_until)
+		w->spin_pause = PAUSE_WAITS;
+	return !w->spin_pause;
 }
 
 /* A yield that is enough for the device saves a sleep. If it was not, leave it for a while. */
@@ -135,7 +144,7 @@ static bool worth_a_yield(struct krping_worker *w, const struct krping_wait *wai
 	if (w->manner != KRPING_ALONE)
 		return false;
 	if (wait->yields)
-		w->yield_pause = MANY_YIELDS;
+		w->yield_pause = PAUSE_WAITS;
 	else if (w->yield_pause)
 		w->yield_pause--;
 	return !w->yield_pause;

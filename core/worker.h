@@ -37,7 +37,8 @@ enum krping_manner {
  * @timeout: longest time without progress, in jiffies
  * @manner: how it waits
  * @server: it works for the server's end
- * @yield_pause: sleeps until it tries yielding again
+ * @spin_pause: waits until it tries spinning again
+ * @yield_pause: the same for yielding
  * @kicked: something has changed since it last slept
  * @sleep: where it sleeps
  * @alarm: ends a sleep; it is left running from one to the next
@@ -58,7 +59,7 @@ struct krping_worker {
 	unsigned long timeout;
 	enum krping_manner manner;
 	bool server;
-	unsigned int yield_pause;
+	unsigned int spin_pause, yield_pause;
 	bool kicked;
 	struct rcuwait sleep;
 	struct timer_list alarm;
