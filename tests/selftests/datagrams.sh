@@ -1,0 +1,165 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck disable=SC2317 # the cases are called by run_cases
+#
+# Datagrams and multicast: what arrives, and how what does not is counted.
+
+# shellcheck source=crowd.sh
+. "$(dirname "$0")/crowd.sh"
+
+GROUP=239.1.2.3
+# As /proc/net/igmp has it, in either byte order.
+GROUP_HEX='@(030201EF|EF010203)'
+
+# per_ud_device NAME FUNCTION [ARG...]
+per_ud_device() {
+	local device all=("${DEVICES[@]}")
+	local DEVICES=()
+
+	for device in "${all[@]}"; do
+		use_device "$device"
+		[[ $TRANSPORT == iwarp ]] || DEVICES+=("$device")
+	done
+	per_device "$@"
+}
+
+per_iwarp_device 'ud is skipped' lacks datagrams test=send_bw,ud
+per_iwarp_device 'mcast is skipped' lacks datagrams "test=send_lat,mcast=$GROUP"
+
+# all_arrive TEST DIRECTIONS OPTIONS: there are more receives than datagrams.
+all_arrive() {
+	both_ends "$1" 333 20 "$2" "validate,rxdepth=128,$3"
+	has lost=0
+	record role=client lost=0
+}
+for test in send_lat send_bw; do
+	per_ud_device "$test, ud" all_arrive "$test" 1 ud
+	per_ud_device "$test, ud, duplex" all_arrive "$test" 2 ud,duplex
+done
+per_ud_device 'send_bw, ud, reverse' all_arrive send_bw 1 ud,reverse
+
+mtu() {
+	local mtu
+
+	attribute active_mtu
+	mtu=$VALUE
+	loopback OK test=send_bw,ud,count=10,rxdepth=16,validate
+	measured role=client send_bw "$mtu" 10
+	has lost=0
+	loopback EINVAL "test=send_bw,ud,count=10,size=$((mtu + 1)),name=large"
+	failed name=large EINVAL "reason=*MTU*$mtu bytes*"
+}
+per_ud_device 'the default size is the MTU, and a byte more is refused' mtu
+
+refusals() {
+	loopback EINVAL test=write_bw,ud,count=1
+	loopback EINVAL "test=ping,mcast=$GROUP,count=1"
+	loopback EINVAL test=send_bw,ud,qps=2,count=1
+	records 0
+}
+once 'what datagrams cannot do is refused' refusals
+
+# One receive cannot keep up with batches of 32.
+overrun() {
+	local lost
+
+	both_ends send_bw 64 1000 1 ud,rxdepth=1,batch=32,validate
+	numbers lost
+	holds "0 < $lost && $lost < 1000"
+	record role=client "lost=$lost"
+}
+per_ud_device 'an overrun receiver counts what it lost' overrun
+
+# stopped TEST OPTIONS: the script's last case looks for leaks.
+stopped() {
+	serve
+	client OK "test=$1,size=64,count=0,warmup=0,rxdepth=64,$2,background,name=c"
+	await_count recv 50
+	[[ $2 != *mcast* ]] || is_member || fail "nobody has joined $GROUP"
+	expect OK stop=c
+	expect ECANCELED await=c
+	expect OK await=server
+	record role=client verdict=stopped 'iters=[1-9]*'
+	record role=server verdict=stopped
+	log_is_calm
+}
+per_ud_device 'send_bw, ud, stopped midway' stopped send_bw ud
+
+is_member() {
+	[[ $(</proc/net/igmp) == *$GROUP_HEX* ]]
+}
+
+# in_group CASE [ARG...]: with a route for it. Afterwards the group must have been left.
+in_group() {
+	needs_guest
+	ip route add 224.0.0.0/4 dev "$NETDEV" || fail 'cannot add a route for multicast'
+	defer ip route del 224.0.0.0/4 dev "$NETDEV"
+	"$@"
+	within 5 eval '! is_member' || fail "$GROUP has not been left"
+}
+for test in send_lat send_bw; do
+	per_ud_device "$test, mcast" in_group all_arrive "$test" 1 "mcast=$GROUP"
+	per_ud_device "$test, mcast, duplex" in_group all_arrive "$test" 2 "mcast=$GROUP,duplex"
+done
+per_ud_device 'send_lat, mcast, stopped midway' in_group stopped send_lat "mcast=$GROUP,duplex"
+
+# Sets SENT to the packets that have left by NETDEV.
+count_sent() {
+	read -r SENT <"/sys/class/net/$NETDEV/statistics/tx_packets"
+}
+
+one_sender() {
+	local before
+
+	count_sent
+	before=$SENT
+	serve clients=3,barrier
+	start_clients 3 "test=send_bw,mcast=$GROUP,reverse,size=333,count=50,rxdepth=64,validate"
+	await_clients 3 OK
+	expect OK await=server
+	each_record client 3 passed send_bw 333 50 lost=0
+	each_record server 3 passed send_bw 333 50 lost=0
+	# Each went out once, not once for each receiver. IGMP adds a few.
+	count_sent
+	holds "$SENT - $before >= 50 && $SENT - $before < 100"
+}
+per_ud_device 'one sender, three receivers' in_group one_sender
+
+not_a_group() {
+	loopback EINVAL "test=send_bw,mcast=$ADDR,count=1,rxdepth=16"
+	failed role=client EINVAL 'reason=*no multicast group*'
+}
+per_ud_device 'mcast= with an address that is no group' not_a_group
+
+# filter ACTION...: what tc does with the group's datagrams as they arrive.
+filter() {
+	needs_tool tc
+	tc qdisc add dev "$NETDEV" ingress || skip 'needs the ingress qdisc'
+	defer tc qdisc del dev "$NETDEV" ingress
+	tc filter add dev "$NETDEV" ingress protocol ip u32 match ip dst "$GROUP" \
+		match ip protocol 17 0xff action "$@" || skip "needs tc's u32 and gact"
+}
+
+every_fourth_is_lost() {
+	local test
+
+	filter pass random determ drop 4
+	for test in send_bw send_lat; do
+		clear_records
+		both_ends "$test" 64 12 1 "mcast=$GROUP,rxdepth=16,warmup=0,validate"
+		has lost=3
+		record role=client lost=3
+	done
+}
+per_ud_device 'lost is exact' in_group every_fourth_is_lost
+
+all_are_lost() {
+	filter drop
+	loopback EIO "test=send_bw,mcast=$GROUP,count=10,rxdepth=16"
+	failed role=client EIO 'reason=*every datagram was lost*' lost=10
+	loopback ETIMEDOUT "test=send_lat,mcast=$GROUP,count=0,timeout=1,name=endless"
+	failed name=endless ETIMEDOUT 'reason=*no datagram has come*'
+}
+per_ud_device 'losing all fails, and never hangs' in_group all_are_lost
+
+run_cases
