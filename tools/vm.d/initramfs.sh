@@ -71,6 +71,7 @@ initramfs_settings() {
 	local name
 
 	printf 'cwd=%q load=%q\n' "$(pwd -P)" "$opt_load"
+	printf 'side=%q has_input=%q\n' "$opt_side" "${opt_input:+1}"
 	printf 'kernel_root=%q\n' "$KERNEL_ROOT"
 	echo "command=(${opt_command[*]@Q})"
 	((${#opt_command[@]})) ||

@@ -81,6 +81,9 @@ qemu_start() {
 		-chardev "pipe,id=control,path=$dir/control"
 		-device 'virtserialport,chardev=control,nr=1')
 	[[ ! $opt_counted ]] || QEMU+=(-icount 'shift=0,sleep=off')
+	[[ ! $opt_input ]] || QEMU+=(-chardev "pipe,id=input,path=${opt_input//,/,,}"
+		-device 'virtserialport,chardev=input,nr=3')
+	QEMU+=("${LINK_QEMU[@]}")
 	if ((${#opt_command[@]})); then
 		"${QEMU[@]}" "${@:2}" -chardev "file,id=output,path=$dir/output" \
 			-device virtserialport,chardev=output,nr=2 </dev/null &>"$1/qemu.log" &
