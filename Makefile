@@ -44,7 +44,7 @@ help:
 	@echo 'make KDIR=DIR  build it for the kernel in DIR (KSRC=DIR is the same)'
 	@echo 'make tools     build krping-mw-peer, which owns real memory windows for test=mw'
 	@echo 'make demo      ping over rxe and siw in a QEMU guest'
-	@echo 'make test      run every test, or those in SUITES="lint unit harness 6.1 6.12"'
+	@echo 'make test      run every test, or those in SUITES="lint unit harness 6.1 6.12 wire"'
 	@echo 'make test-faults'
 	@echo '               show that faults planted in rxe and siw are caught; FAULTS=WORD picks'
 	@echo 'make lint      run checkpatch, shellcheck, sparse and W=1'

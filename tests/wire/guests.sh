@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Two linked guests, a and b, each running "agent", and what can be done to them.
+
+declare -A KERNEL=([a]=6.1 [b]=6.12) vm_pid to_guest from_guest
+GUEST_LIMIT=800 ASK_LIMIT=90
+
+# Ends the case. What it has printed so far is shown.
+fail() {
+	echo "$*"
+	exit 1
+}
+
+# ask SIDE COMMAND [SECONDS]: runs COMMAND there and sets ANSWER to its output.
+ask() {
+	local tag=@$EPOCHREALTIME deadline=$((SECONDS + ${3:-$ASK_LIMIT})) line='' part
+
+	[[ ! -e $DIR/$1.deaf ]] || fail "the ${KERNEL[$1]} guest no longer answers"
+	echo "${KERNEL[$1]}> $2"
+	echo "$tag $2" >&"${to_guest[$1]}"
+	ANSWER=''
+	while ((SECONDS < deadline)); do
+		if ! IFS= read -r -t 1 -u "${from_guest[$1]}" part; then
+			line+=$part
+			kill -0 "${vm_pid[$1]}" 2>/dev/null || break
+			continue
+		fi
+		line+=$part
+		if [[ $line == "$tag "* ]]; then
+			[[ $line == "$tag 0" ]] || fail "that ended with status ${line#* }"
+			return 0
+		fi
+		echo "$line"
+		ANSWER+=${ANSWER:+$'\n'}$line line=''
+	done
+	# Spare the later cases the same wait.
+	: >"$DIR/$1.deaf"
+	fail "the ${KERNEL[$1]} guest did not answer"
+}
+
+guests_start() {
+	local side fd
+
+	# Build first: that must not count against the time allowed for a boot.
+	for side in a b; do
+		tools/vm --kernel "${KERNEL[$side]}" --prepare || exit
+	done
+	DIR=$(mktemp -d -t krping-wire.XXXXXX) || exit
+	trap guests_clean_up EXIT
+	mkdir -p "$LOGS"
+	for side in a b; do
+		mkfifo "$DIR/$side".{to,from}
+		# Opened both ways, a FIFO never blocks in open() or raises SIGPIPE.
+		exec {fd}<>"$DIR/$side.to"
+		to_guest[$side]=$fd
+		exec {fd}<>"$DIR/$side.from"
+		from_guest[$side]=$fd
+		setpriv --pdeathsig TERM tools/vm --kernel "${KERNEL[$side]}" --memory 1024 \
+			--link "$DIR" --side "$side" --input "$DIR/$side.to" \
+			--timeout "$GUEST_LIMIT" --log "$LOGS/wire-${KERNEL[$side]}.console" \
+			tests/wire/agent >"$DIR/$side.from" 2>"$DIR/$side.errors" &
+		vm_pid[$side]=$!
+	done
+}
+
+guests_clean_up() {
+	local pid
+
+	for pid in $(jobs -pr); do
+		kill "$pid"
+	done
+	wait
+	rm -rf "$DIR"
+}
+
+# guest_end SIDE: returns the status of tools/vm.
+guest_end() {
+	echo '@ exit' >&"${to_guest[$1]}"
+	timeout 30 tail -s 0.1 --pid="${vm_pid[$1]}" -f /dev/null || kill "${vm_pid[$1]}"
+	wait "${vm_pid[$1]}"
+}
+
+# Kills QEMU alone, so that tools/vm still judges the console.
+guest_kill() {
+	local pid
+
+	pid=$(pgrep -P "${vm_pid[$1]}" '^qemu-system') || fail "the ${KERNEL[$1]} guest is not running"
+	kill -KILL "$pid"
+}
+
+# Frames go to a socket's name, so without the names they vanish while both
+# interfaces stay up, as when a switch fails.
+link_cut() {
+	mkdir -p "$DIR/cut" && mv "$DIR"/[ab].{rxe,siw} "$DIR/cut"
+}
+
+link_restore() {
+	mv "$DIR"/cut/* "$DIR"
+}
