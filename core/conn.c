@@ -203,10 +203,19 @@ int krping_conn_blame(struct krping_conn *conn, const char *waiting_for)
 				   how, waiting_for);
 }
 
+/* A connection that has ended may keep its requests until its queue pair is told so. */
+void krping_conn_flush(struct krping_conn *conn)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	if (READ_ONCE(conn->cm.established))
+		rdma_disconnect(conn->id);
+	ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
+}
+
 static void conn_stop(void *object)
 {
 	struct ib_send_wr marker = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED };
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 	struct krping_conn *conn = object;
 
 	if (!conn->cq)
@@ -215,9 +224,7 @@ static void conn_stop(void *object)
 	conn->expect = KRPING_MAY_FAIL;
 	conn->sq.on_done = NULL;
 	conn->rq.on_done = NULL;
-	if (READ_ONCE(conn->cm.established))
-		rdma_disconnect(conn->id);
-	ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
+	krping_conn_flush(conn);
 	/*
 	 * Unsignalled requests that succeeded never complete. To see the end of the queue,
 	 * put one more into the slot that is kept for it. Datagrams end signalled.

@@ -443,6 +443,16 @@ static bool client_finished(struct ping *p)
 	return krping_ctl_pending(p->s);
 }
 
+/* The break may have overtaken a last message, or the failed receive that caused it. */
+static int await_last_receive(struct ping *p)
+{
+	struct krping_worker *w = &p->s->worker;
+
+	krping_conn_flush(p->conn);
+	return krping_wait(w, krping_retired(&p->conn->rq), "the last receive to be flushed") ?:
+	       krping_error(w);
+}
+
 static int serve_pings(struct ping *p)
 {
 	struct krping_session *s = p->s;
@@ -453,9 +463,8 @@ static int serve_pings(struct ping *p)
 		err = krping_wait(&s->worker, exchanged(p) || client_finished(p) ||
 				  (krping_idle(&p->conn->rq) && krping_conn_broken(p->conn)),
 				  "the advertisement of the client's source");
-		/* The disconnect may have overtaken a last message, or the reason for it. */
-		if (!err && krping_conn_broken(p->conn))
-			err = krping_catch_up(&s->worker);
+		if (!err && s->old_peer && client_finished(p))
+			err = await_last_receive(p);
 		if (!err && krping_conn_violated(p->conn))
 			err = krping_conn_blame(p->conn, "the client's next ping");
 		if (err || client_finished(p))
