@@ -9,7 +9,8 @@
 
 /* What tells a sender's datagrams from all others. On the wire, these words in order. */
 struct krping_stream {
-	u64 qpn, key, size, group;
+	u64 qpn, key, size;
+	u64 terms;	/* a hash of what else its receivers must agree on */
 };
 
 /* One stream that several of a server's clients receive. */

@@ -199,8 +199,9 @@ static int await_news(struct krping_run *run, unsigned long idle_since)
 				idle_since + msecs_to_jiffies(wait) + 1);
 	if (err != -ETIME)
 		return err;
-	return krping_fail(w, -ETIMEDOUT, "no client came to %pISpc within %u ms; %s", &run->addr,
-			   wait, "check the client's addr= and port=, or raise wait=");
+	return krping_fail(w, -ETIMEDOUT, "no %sclient came to %pISpc within %u ms; %s",
+			   run->admitted ? "further " : "", &run->addr, wait,
+			   "check the client's addr= and port=, or raise wait=");
 }
 
 static void serve(struct krping_run *run)

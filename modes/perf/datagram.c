@@ -24,6 +24,7 @@
 
 struct datagrams {
 	struct krping_session *s;
+	struct krping_team *team;
 	struct krping_conn *conn;
 	bool latency, drives, answers;
 	u32 size, batch;
@@ -121,7 +122,8 @@ static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 		d->got++;
 		d->owes_echo = d->latency;
 	}
-	krping_count(d->s, KRPING_RECVS, d->size, 1);
+	if (d->team->timed)
+		krping_count(d->s, KRPING_RECVS, d->size, 1);
 }
 
 static void on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
@@ -165,7 +167,8 @@ static int post(struct datagrams *d, u64 n, u32 count, bool echo)
 		};
 		krping_chain_add(&chain, &d->wrs[i].wr);
 	}
-	krping_count(d->s, KRPING_SENDS, (u64)count * d->size, count);
+	if (d->team->timed)
+		krping_count(d->s, KRPING_SENDS, (u64)count * d->size, count);
 	return err ?: krping_post(d->conn, chain.first);
 }
 
@@ -377,7 +380,8 @@ static int find_stream(struct datagrams *d)
 		/* The two ends' tags differ, since their queue pairs' numbers may not. */
 		.key	= (krping_mix(opts->seed, s->client) & ~BIT_ULL(24)) | (u64)s->client << 24,
 		.size	= d->size,
-		.group	= jhash(opts->mcast, strlen(opts->mcast), 0),
+		.terms	= krping_mix(krping_mix(opts->count, opts->duration),
+				     jhash(opts->mcast, strlen(opts->mcast), opts->validate)),
 	};
 
 	d->mine = mine;
@@ -389,9 +393,9 @@ static int find_stream(struct datagrams *d)
 		if (!d->broadcast)
 			return krping_error(&s->worker);
 		d->mine = d->broadcast->stream;
-		if (d->mine.size != mine.size || d->mine.group != mine.group)
+		if (d->mine.size != mine.size || d->mine.terms != mine.terms)
 			return krping_fail(&s->worker, -EINVAL,
-					   "all clients of one sender must ask for the same size and group");
+					   "all clients of one sender must ask for the same group, size, count, duration and validate");
 	}
 	return 0;
 }
@@ -441,6 +445,7 @@ int perf_run_datagrams(struct krping_session *s)
 	if (!d)
 		return krping_error(&s->worker);
 	d->s = s;
+	d->team = team;
 	d->latency = test->latency;
 	d->drives = opts->duplex || s->client != opts->reverse;
 	d->answers = opts->duplex || s->client == opts->reverse;
