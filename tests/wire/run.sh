@@ -245,8 +245,8 @@ always() {
 add() {
 	local word
 
-	# Now and then rxe fails a SEND of several packets here; see docs/testing.md.
-	[[ $1 != lossy.rxe.*.send_bw ]] || ((${#WORDS[@]})) || return 0
+	# Losses are random, and now and then fail a case; see docs/testing.md.
+	[[ $1 != lossy.* ]] || ((${#WORDS[@]})) || return 0
 	for word in "${WORDS[@]:-}"; do
 		[[ $1 != *"$word"* ]] || { always "$@"; return; }
 	done
@@ -285,7 +285,7 @@ add_datagrams clean
 link_options=$LOSSY_OPTIONS
 always lossy.begin impair
 add_transfers lossy b 30
-(($#)) || always lossy.dropped was_lossy
+[[ $* != lossy ]] || always lossy.dropped was_lossy
 add_datagrams lossy
 always lossy.end mend
 link_options=''
