@@ -263,14 +263,20 @@ void krping_cm_adopt(struct krping_worker *w, struct krping_conn *conn)
 int krping_cm_accept(struct krping_conn *conn, const struct krping_link *link)
 {
 	const struct krping_greeting greeting = { .version = KRPING_VERSION };
+	int nice = task_nice(current), err;
 	struct call call;
-	int err;
 
 	prepare_call(&call, conn, link, conn->cm.greeted ? &greeting : NULL);
 	set_timers(conn->id, link);
+	/*
+	 * Soft iWARP sends its reply before it hands the socket to the queue pair, and misses
+	 * a message that comes in between. So do not let the woken client take our CPU.
+	 */
+	set_user_nice(current, MIN_NICE);
 	rdma_lock_handler(conn->id);
 	err = READ_ONCE(conn->closed) ? -ECONNRESET : rdma_accept(conn->id, &call.param);
 	rdma_unlock_handler(conn->id);
+	set_user_nice(current, nice);
 	if (err)
 		return krping_fail_call(conn->cm.waiter, err, "accept the connection");
 	return await_established(conn, "the client to confirm the connection", "accept");

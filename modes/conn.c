@@ -96,7 +96,9 @@ static int one_connection(struct churn *c)
 	conn = krping_connect(s, &c->plan);
 	if (!conn)
 		return krping_error(&s->worker);
-	err = s->client ? say(c, conn) : hear(c, conn);
+	/* On iWARP, send only when the accept is over: see krping_cm_accept(). */
+	err = krping_conn_iwarp(conn) ? krping_sync(s, "the connection to be accepted") : 0;
+	err = err ?: s->client ? say(c, conn) : hear(c, conn);
 	if (err)
 		return err;
 	krping_release(&s->worker, mark);

@@ -14,6 +14,7 @@
 
 #define DEFAULT_DEPTH	64
 #define SIGNAL_EVERY	16
+#define ACCEPT_MS	50
 /* The two messages do not share a cache line: the device writes one, and we the other. */
 #define RECV_AT		0
 #define SEND_AT		(PAGE_SIZE / 2)
@@ -301,6 +302,9 @@ static int ping_client(struct krping_session *s)
 	}
 	/* An old server sees all the sizes of a sweep as one run. */
 	p->n = s->old_peer ? p->conn->rq.done / 2 : 0;
+	/* An old server cannot say when its accept is over: see krping_cm_accept(). */
+	if (s->old_peer && !p->n && krping_conn_iwarp(p->conn))
+		krping_wait_until(&s->worker, false, 0, krping_in_ms(ACCEPT_MS));
 	err = krping_start_line(s);
 	start_clock(p);
 	while (!err && more_pings(p))
