@@ -18,7 +18,9 @@ void krping_team_defaults(struct krping_opts *opts, u32 warmup)
 	krping_default(&opts->qps, 1);
 }
 
-int krping_team_check(const struct krping_opts *opts, struct krping_text *why)
+/* A mode's check, or part of one. */
+int krping_team_check(const struct krping_mode *mode, struct krping_opts *opts,
+		      struct krping_text *why)
 {
 	if (!krping_given(opts->threads) || !krping_given(opts->qps) ||
 	    opts->threads * opts->qps <= KRPING_MAX_QPS)
@@ -114,6 +116,7 @@ static int start_lanes(struct krping_team *team)
 	u32 i;
 
 	team->go = false;
+	team->settled = false;
 	for (i = 0; i < team->nr_lanes && !err; i++) {
 		struct krping_lane *lane = &team->lanes[i];
 
@@ -143,6 +146,8 @@ static int run_phase(struct krping_team *team, const struct krping_phase_ops *op
 	err = err ?: await_lanes(team, DRIVEN) ?: krping_await_peer(s, "the peer to finish");
 	if (!err && ops->settle)
 		err = ops->settle(ops->context);
+	/* Pairs with krping_team_settled(). */
+	smp_store_release(&team->settled, !err);
 	for (i = 0; i < team->nr_lanes; i++)
 		krping_kick(&team->lanes[i].worker);
 	err = err ?: await_lanes(team, DONE);

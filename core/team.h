@@ -25,7 +25,7 @@ struct krping_team {
 	struct krping_session *s;
 	int (*fn)(struct krping_lane *lane);
 	enum krping_manner manner;
-	bool go;
+	bool go, settled;
 	bool timed;		/* not the warm-up */
 	u64 started;
 	u64 count;		/* iterations on each connection; 0 for no limit */
@@ -39,7 +39,7 @@ struct krping_team {
  * @lane: runs in each thread. It calls krping_lane_driven() when it has finished what
  *	it starts itself, and may go on to answer the peer.
  * @settle: optional; runs in the session's thread once the lanes of both ends have been
- *	driven, to tell those that still answer when to stop
+ *	driven, to learn what those that still answer must wait for
  * @context: for @settle
  */
 struct krping_phase_ops {
@@ -49,10 +49,18 @@ struct krping_phase_ops {
 };
 
 void krping_team_defaults(struct krping_opts *opts, u32 warmup);
-int krping_team_check(const struct krping_opts *opts, struct krping_text *why);
+int krping_team_check(const struct krping_mode *mode, struct krping_opts *opts,
+		      struct krping_text *why);
 struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, bool samples);
 int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops);
 void krping_lane_driven(struct krping_lane *lane);
+
+/* Whether the lanes of both ends have been driven, and the test's settle has run. */
+static inline bool krping_team_settled(const struct krping_team *team)
+{
+	/* Pairs with run_phase(). */
+	return smp_load_acquire(&team->settled);
+}
 
 /* Whether a lane that has done @n iterations on each connection by @now is to stop. */
 static inline bool krping_lane_over(const struct krping_lane *lane, u64 n, u64 now)

@@ -30,7 +30,6 @@ struct fr {
 	struct fr_key *keys;		/* the server has one */
 	u32 window;			/* registrations in flight */
 	u64 begun, used, ended;
-	bool settled;
 };
 
 /* The bytes of registration number n. Both ends work them out from the seed. */
@@ -252,36 +251,20 @@ static int use_one(struct fr *fr)
 	       krping_post(fr->conn, &send);
 }
 
-static bool settled(struct fr *fr)
-{
-	/* Pairs with settle(). */
-	return smp_load_acquire(&fr->settled);
-}
-
+/* The client has been driven only when every key has come back. */
 static int use_loop(struct krping_lane *lane)
 {
 	struct fr *fr = lane->context;
 	int err = 0;
 
 	krping_lane_driven(lane);
-	while (fr->s->opts.validate && !err && !settled(fr)) {
-		err = krping_wait(&lane->worker, message_came(fr) || settled(fr),
+	while (fr->s->opts.validate && !err && !krping_team_settled(lane->team)) {
+		err = krping_wait(&lane->worker, message_came(fr) || krping_team_settled(lane->team),
 				  "the client's next key");
 		if (!err && message_came(fr))
 			err = use_one(fr);
 	}
-	fr->settled = false;
 	return err;
-}
-
-/* The client has been driven only when every key has come back. */
-static int settle(void *context)
-{
-	struct fr *fr = context;
-
-	/* Pairs with settled(). */
-	smp_store_release(&fr->settled, true);
-	return 0;
 }
 
 static int alloc_keys(struct fr *fr)
@@ -332,9 +315,7 @@ static int fr_run(struct krping_session *s)
 {
 	struct krping_team *team = krping_team_create(s, 1, false);
 	struct fr *fr = krping_alloc(&s->worker, sizeof(*fr));
-	struct krping_phase_ops ops = {
-		.lane = s->client ? register_loop : use_loop, .settle = settle, .context = fr
-	};
+	struct krping_phase_ops ops = { .lane = s->client ? register_loop : use_loop };
 
 	if (!fr)
 		return krping_error(&s->worker);

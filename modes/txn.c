@@ -42,7 +42,6 @@ struct txn_lane {
 	struct endpoint *endpoints;
 	struct list_head ready;
 	u32 busy;
-	bool settled;
 };
 
 struct txn {
@@ -54,12 +53,6 @@ struct txn {
 	struct krping_team *team;
 	struct txn_lane *lanes;
 };
-
-static int txn_check(const struct krping_mode *mode, struct krping_opts *opts,
-		     struct krping_text *why)
-{
-	return krping_team_check(opts, why);
-}
 
 static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		    struct krping_text *why)
@@ -371,10 +364,12 @@ static int advance(struct endpoint *e)
 	return min(ret, 0);
 }
 
+/* The client has been driven only when it has had every reply. */
 static bool over(struct txn_lane *tl)
 {
-	/* Pairs with settle(). */
-	return tl->endpoints->txn->s->client ? !tl->busy : smp_load_acquire(&tl->settled);
+	const struct krping_team *team = tl->lane->team;
+
+	return team->s->client ? !tl->busy : krping_team_settled(team);
 }
 
 static int txn_loop(struct krping_lane *lane)
@@ -402,21 +397,7 @@ static int txn_loop(struct krping_lane *lane)
 		if (!err && !list_empty(&tl->ready))
 			err = advance(list_first_entry(&tl->ready, struct endpoint, ready));
 	}
-	if (!s->client)
-		tl->settled = false;
 	return err;
-}
-
-/* The client has been driven only when it has had every reply. */
-static int settle(void *context)
-{
-	struct txn *txn = context;
-	u32 i;
-
-	for (i = 0; i < txn->team->nr_lanes && !txn->s->client; i++)
-		/* Pairs with over(). */
-		smp_store_release(&txn->lanes[i].settled, true);
-	return 0;
 }
 
 static int equip(struct endpoint *e)
@@ -487,7 +468,7 @@ static int setup_lane(struct txn *txn, u32 index)
 static int txn_run(struct krping_session *s)
 {
 	struct txn *txn = krping_alloc(&s->worker, sizeof(*txn));
-	struct krping_phase_ops ops = { .lane = txn_loop, .settle = settle, .context = txn };
+	struct krping_phase_ops ops = { .lane = txn_loop };
 	u32 threads = s->opts.threads, i;
 	int err;
 
@@ -508,7 +489,7 @@ const struct krping_mode krping_txn = {
 	.name		= "txn",
 	.options	= KRPING_REGION_OPTIONS
 			  " ops count duration warmup validate seed qps threads",
-	.check		= txn_check,
+	.check		= krping_team_check,
 	.tune		= txn_tune,
 	.client		= txn_run,
 	.server		= txn_run,

@@ -44,7 +44,6 @@ struct datagrams {
 	DECLARE_BITMAP(seen, HISTORY);
 	bool owes_echo;
 	u64 expected, first_expected;
-	bool settled;
 };
 
 static u32 tag(const struct krping_stream *stream)
@@ -283,21 +282,16 @@ static int follow(struct datagrams *d, struct krping_lane *lane)
 	return 0;
 }
 
-static bool settled(struct datagrams *d)
-{
-	/* Pairs with settle(). */
-	return smp_load_acquire(&d->settled);
-}
-
 static int listen_to_the_end(struct datagrams *d, struct krping_worker *w)
 {
 	int err = 0;
 
-	while (!err && !settled(d)) {
+	while (!err && !krping_team_settled(d->team)) {
 		u64 got = d->got;
 
-		err = krping_wait_until(w, d->got != got || d->owes_echo || settled(d), 0,
-					jiffies + w->timeout) ?: echo(d);
+		err = krping_wait_until(w, d->got != got || d->owes_echo ||
+					krping_team_settled(d->team), 0, jiffies + w->timeout) ?:
+		      echo(d);
 	}
 	if (err == -ETIME)
 		return all_lost(d, w, -ETIMEDOUT);
@@ -325,9 +319,8 @@ static int datagram_loop(struct krping_lane *lane)
 	if (d->answers)
 		err = listen_to_the_end(d, w);
 	else
-		err = krping_wait_as(w, settled(d), .what = "the end",
+		err = krping_wait_as(w, krping_team_settled(d->team), .what = "the end",
 				     .flags = KRPING_WAIT_FOREVER);
-	d->settled = false;
 	lane->answered = d->got;
 	lane->answered_bytes = d->got * d->size;
 	/* What is still to come of the warm-up is not the test's. */
@@ -338,14 +331,11 @@ static int datagram_loop(struct krping_lane *lane)
 	return err;
 }
 
-static int settle(void *context)
+static int swap_counts(void *context)
 {
 	struct datagrams *d = context;
-	int err = krping_exchange(d->s, &d->sent, &d->expected, 1, "the peer's count");
 
-	/* Pairs with settled(). */
-	smp_store_release(&d->settled, !err);
-	return err;
+	return krping_exchange(d->s, &d->sent, &d->expected, 1, "the peer's count");
 }
 
 /* A round trip's loss is seen by its sender, a stream's by its receiver. */
@@ -439,7 +429,9 @@ int perf_run_datagrams(struct krping_session *s)
 	const struct perf_test *test = s->mode->data;
 	struct krping_team *team = krping_team_create(s, 1, test->latency);
 	struct datagrams *d = krping_alloc(&s->worker, sizeof(*d));
-	struct krping_phase_ops ops = { .lane = datagram_loop, .settle = settle, .context = d };
+	struct krping_phase_ops ops = {
+		.lane = datagram_loop, .settle = swap_counts, .context = d
+	};
 	const struct krping_opts *opts = &s->opts;
 
 	if (!d)

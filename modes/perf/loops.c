@@ -5,12 +5,6 @@
 #include "core/wait.h"
 #include "modes/perf/perf.h"
 
-static bool settled(struct perf_lane *lane)
-{
-	/* Pairs with settle_counts(). */
-	return smp_load_acquire(&lane->settled);
-}
-
 static struct perf_flow *end_of(struct perf_lane *lane)
 {
 	return lane->flows + lane->perf->qps;
@@ -20,7 +14,7 @@ static bool all_arrived(struct perf_lane *lane)
 {
 	struct perf_flow *flow;
 
-	if (!settled(lane))
+	if (!krping_team_settled(lane->perf->team))
 		return false;
 	for (flow = lane->flows; lane->perf->plan.receives && flow < end_of(lane); flow++)
 		if (flow->arrived.n < flow->expected)
@@ -59,8 +53,6 @@ static int answer_to_the_end(struct perf_lane *lane)
 			err = krping_fail(w, -EBADMSG,
 					  "%llu messages arrived, of %llu that were sent",
 					  flow->arrived.n, flow->expected);
-	/* For the next phase. The session sets it only after both ends have been driven. */
-	lane->settled = false;
 	return err;
 }
 
@@ -103,7 +95,8 @@ static __always_inline bool turn_came(struct perf_flow *flow)
 
 static bool peer_finished(struct perf_flow *flow)
 {
-	return !flow->drives && settled(flow->lane) && flow->goal >= flow->expected;
+	return !flow->drives && krping_team_settled(flow->perf->team) &&
+	       flow->goal >= flow->expected;
 }
 
 /* Until its send queue is full, which only a completion can change. */

@@ -70,7 +70,7 @@ struct perf_flow {
 	u64 goal;			/* post up to here */
 	u64 credit;			/* the peer has room up to here */
 	u64 granted;			/* arrivals that the peer has had credit for */
-	u64 expected;			/* all that will arrive, once the lane is settled */
+	u64 expected;			/* all that will arrive, once the team is settled */
 	u64 turns;			/* of a latency test, this one included */
 	u32 unsignalled;
 	bool fenced;			/* the closing READ is posted */
@@ -82,7 +82,6 @@ struct perf_lane {
 	struct krping_lane *lane;
 	struct perf_flow *flows;
 	struct list_head ready;
-	bool settled;			/* each flow's expected is known */
 	u32 driving;			/* flows that have not finished */
 	struct perf_inbox shared;
 	union perf_wr {

@@ -269,9 +269,6 @@ static int settle_counts(void *context)
 			      "the peer's counts");
 	for (i = 0; i < perf->nr_flows && !err; i++)
 		perf->flows[i].expected = perf->counts[i];
-	for (i = 0; i < perf->plan.lanes && !err; i++)
-		/* Pairs with settled() in loops.c. */
-		smp_store_release(&perf->lanes[i].settled, true);
 	return err;
 }
 

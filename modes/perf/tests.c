@@ -116,7 +116,7 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	opts->ud |= *opts->mcast;
 	if (opts->ud && krping_opts_restrict(opts, DATAGRAMS, why))
 		return -EINVAL;
-	return krping_team_check(opts, why);
+	return krping_team_check(mode, opts, why);
 }
 
 static int check_features(const struct perf_test *test, const struct krping_opts *opts,
