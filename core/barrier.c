@@ -61,78 +61,53 @@ int krping_start_line(struct krping_session *s)
 	       krping_meet_the_others(s) ?: krping_send_words(s, KRPING_MSG_TEST, NULL, 0);
 }
 
-static void broadcast_free(struct kref *ref)
-{
-	kfree(container_of(ref, struct krping_broadcast, ref));
-}
-
 struct share {
-	struct krping_session *s;
+	struct krping_run *run;
 	struct krping_broadcast *broadcast;
-	bool leads;
 };
 
 static void share_free(void *object)
 {
 	struct share *share = object;
-	struct krping_run *run;
+	struct krping_run *run = share->run;
 
 	if (!share->broadcast)
 		return;
-	run = share->s->run;
 	mutex_lock(&run->lock);
-	if (share->leads && run->barrier.first == share->broadcast)
-		run->barrier.first = NULL;
+	if (!--share->broadcast->members) {
+		if (run->barrier.first == share->broadcast)
+			run->barrier.first = NULL;
+		kfree(share->broadcast);
+	}
 	mutex_unlock(&run->lock);
-	if (share->leads)
-		krping_broadcast_end(share->s, share->broadcast);
-	kref_put(&share->broadcast->ref, broadcast_free);
 }
 
 static const struct krping_owned_ops share_ops = { .free = share_free };
 
 /**
- * krping_broadcast_join() - let one session send for all that meet at the barrier
+ * krping_broadcast_join() - share one stream with all that meet at the barrier
  * @s: a server's session, before its start line
  * @stream: what @s would send
- * @leads: set if @s is the one to send; it must then krping_broadcast_end()
  *
- * Return: the broadcast, whose stream is its leader's, or NULL.
+ * Return: the broadcast, whose stream is that of the first to join, or NULL.
  */
 struct krping_broadcast *krping_broadcast_join(struct krping_session *s,
-					       const struct krping_stream *stream, bool *leads)
+					       const struct krping_stream *stream)
 {
 	struct share *share = krping_alloc_object(&s->worker, sizeof(*share), &share_ops);
-	struct krping_broadcast *fresh, **first = &s->run->barrier.first;
+	struct krping_broadcast **first = &s->run->barrier.first;
 
-	fresh = share ? kzalloc(sizeof(*fresh), GFP_KERNEL) : NULL;
-	if (!fresh) {
-		krping_fail(&s->worker, -ENOMEM, "cannot allocate a broadcast");
+	if (!share)
 		return NULL;
-	}
-	kref_init(&fresh->ref);
-	fresh->stream = *stream;
-	share->s = s;
+	share->run = s->run;
 	mutex_lock(&s->run->lock);
-	share->leads = !*first;
-	if (share->leads)
-		*first = fresh;
-	else
-		kref_get(&(*first)->ref);
+	if (!*first)
+		*first = kzalloc(sizeof(**first), GFP_KERNEL);
 	share->broadcast = *first;
+	if (share->broadcast && !share->broadcast->members++)
+		share->broadcast->stream = *stream;
 	mutex_unlock(&s->run->lock);
-	if (!share->leads)
-		kfree(fresh);
-	*leads = share->leads;
+	if (!share->broadcast)
+		krping_fail(&s->worker, -ENOMEM, "cannot allocate a broadcast");
 	return share->broadcast;
-}
-
-/* The leader has sent all that it will, and has set the figures. */
-void krping_broadcast_end(struct krping_session *s, struct krping_broadcast *broadcast)
-{
-	mutex_lock(&s->run->lock);
-	/* Pairs with krping_broadcast_over(). */
-	smp_store_release(&broadcast->over, true);
-	kick_sessions(s->run);
-	mutex_unlock(&s->run->lock);
 }

@@ -21,6 +21,8 @@
 /* Silence after which the rest count as lost. */
 #define SILENCE_MS	300
 #define ECHO_SLACK_MS	50
+/* How often a session looks whether a broadcast has lost its sender. */
+#define STANDBY_MS	50
 
 struct datagrams {
 	struct krping_session *s;
@@ -32,7 +34,6 @@ struct datagrams {
 	struct krping_stream mine, theirs;
 	struct krping_dest to, peer;
 	struct krping_broadcast *broadcast;	/* only at a server that has barrier */
-	bool leads;
 	struct ib_ud_wr *wrs;
 	struct ib_sge *sges;
 	u32 cell;
@@ -49,6 +50,13 @@ struct datagrams {
 static u32 tag(const struct krping_stream *stream)
 {
 	return stream->key & IMM_TAG;
+}
+
+static bool is_of(const struct krping_stream *stream, const struct ib_wc *wc)
+{
+	return (wc->wc_flags & IB_WC_WITH_IMM) &&
+	       (be32_to_cpu(wc->ex.imm_data) & IMM_TAG) == tag(stream) &&
+	       (wc->src_qp == stream->qpn || stream->qpn == KRPING_ANY_QPN);
 }
 
 static u64 pattern_key(const struct krping_stream *stream, u64 n, bool echo)
@@ -99,8 +107,7 @@ static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 	bool echo = imm & IMM_ECHO;
 	u64 n = widen(imm, echo ? d->sent : d->next);
 
-	if (!(wc->wc_flags & IB_WC_WITH_IMM) || wc->src_qp != d->theirs.qpn ||
-	    (imm & IMM_TAG) != tag(&d->theirs) || (s64)n < 0) {
+	if (!is_of(&d->theirs, wc) || (s64)n < 0) {
 		/* A group has other senders, ourselves among them. */
 		if (!*d->s->opts.mcast)
 			krping_fail(w, -EBADMSG,
@@ -228,7 +235,7 @@ static int ping_pong(struct datagrams *d, struct krping_lane *lane)
 
 static int stream(struct datagrams *d, struct krping_lane *lane)
 {
-	u64 count = lane->team->count, done = 0;
+	u64 count = lane->team->count, done = d->sent - d->first_sent;
 	int err;
 
 	do {
@@ -241,44 +248,66 @@ static int stream(struct datagrams *d, struct krping_lane *lane)
 	return err ?: krping_wait(&lane->worker, krping_idle(&d->conn->sq), "the last send");
 }
 
+static void add_up(struct datagrams *d, struct krping_lane *lane, u64 end)
+{
+	lane->end = end;
+	lane->iters = d->sent - d->first_sent;
+	lane->bytes = lane->iters * d->size;
+}
+
 static int drive(struct datagrams *d, struct krping_lane *lane)
 {
 	int err;
 
 	lane->start = ktime_get_ns();
 	err = d->latency ? ping_pong(d, lane) : stream(d, lane);
-	lane->end = ktime_get_ns();
-	lane->iters = d->sent - d->first_sent;
-	lane->bytes = lane->iters * d->size;
-	if (d->broadcast && lane->team->timed) {
-		d->broadcast->sent = lane->iters;
-		d->broadcast->elapsed_ns = lane->end - lane->start;
-		krping_broadcast_end(d->s, d->broadcast);
-	}
+	add_up(d, lane, ktime_get_ns());
 	return err;
 }
 
-/* Another session sends for this one's client too. */
-static int follow(struct datagrams *d, struct krping_lane *lane)
+/* Go on from where the last sender, if any, has left off. */
+static int send_for_all(struct datagrams *d, struct krping_lane *lane)
 {
+	struct krping_broadcast *broadcast = d->broadcast;
+	const struct krping_queue *sq = &d->conn->sq;
+	u64 count = lane->team->count;
+	int err;
+
+	broadcast->start = broadcast->start ?: ktime_get_ns();
+	lane->start = broadcast->start;
+	d->sent = broadcast->sent;
+	err = stream(d, lane);
+	/* What has not completed may be flushed, so the next sender repeats it. */
+	d->sent -= min_t(u64, sq->posted - sq->done, d->sent - broadcast->sent);
+	add_up(d, lane, ktime_get_ns());
+	broadcast->sent = d->sent;
+	broadcast->end = lane->end;
+	krping_broadcast_put_down(broadcast, !err || (count && d->sent == count));
+	return err;
+}
+
+/* Send for all the server's clients, or stand by while another session does. */
+static int drive_together(struct datagrams *d, struct krping_lane *lane)
+{
+	struct krping_broadcast *broadcast = d->broadcast;
 	struct krping_worker *w = &lane->worker;
+	enum krping_manner manner = w->manner;
 	int err;
 
 	krping_set_manner(w, KRPING_RESTING);
 	do {
-		err = krping_wait_until(w, krping_broadcast_over(d->broadcast), 0,
-					krping_in_ms(ECHO_SLACK_MS));
+		if (krping_broadcast_take_up(broadcast)) {
+			krping_set_manner(w, manner);
+			return send_for_all(d, lane);
+		}
+		err = krping_wait_until(w, krping_broadcast_over(broadcast), 0,
+					krping_in_ms(STANDBY_MS));
 	} while (err == -ETIME);
 	if (err)
 		return err;
-	if (!d->broadcast->sent)
-		return krping_fail(w, -EIO,
-				   "the client whose run was to send to the group has ended");
-	d->sent = d->broadcast->sent;
-	lane->end = ktime_get_ns();
-	lane->start = lane->end - d->broadcast->elapsed_ns;
-	lane->iters = d->sent;
-	lane->bytes = d->sent * d->size;
+	d->sent = broadcast->sent;
+	lane->start = broadcast->start;
+	add_up(d, lane, broadcast->end);
 	return 0;
 }
 
@@ -312,7 +341,7 @@ static int datagram_loop(struct krping_lane *lane)
 	d->first_sent = d->sent;
 	d->unanswered = 0;
 	if (d->drives)
-		err = d->broadcast && !d->leads ? follow(d, lane) : drive(d, lane);
+		err = d->broadcast ? drive_together(d, lane) : drive(d, lane);
 	if (err)
 		return err;
 	krping_lane_driven(lane);
@@ -379,7 +408,8 @@ static int find_stream(struct datagrams *d)
 		if (opts->warmup)
 			return krping_fail(&s->worker, -EINVAL,
 					   "one sender for several clients needs warmup=0");
-		d->broadcast = krping_broadcast_join(s, &mine, &d->leads);
+		mine.qpn = KRPING_ANY_QPN;
+		d->broadcast = krping_broadcast_join(s, &mine);
 		if (!d->broadcast)
 			return krping_error(&s->worker);
 		d->mine = d->broadcast->stream;

@@ -125,6 +125,78 @@ one_sender() {
 }
 per_ud_device 'one sender, three receivers' in_group one_sender
 
+FAN_OUT=test=send_bw,mcast=$GROUP,reverse,size=64,validate
+
+# have_joined N: so many clients, and their sessions at the server.
+have_joined() {
+	[[ $(</proc/net/igmp) =~ (030201EF|EF010203)\ +([0-9]+) ]] && ((BASH_REMATCH[2] >= 2 * $1))
+}
+
+first_leaves_the_barrier() {
+	local n
+
+	serve clients=3,barrier
+	for n in 1 2; do
+		client OK "$FAN_OUT,count=50,rxdepth=64,background,name=c$n"
+		within 15 have_joined "$n" || fail "client $n has not joined"
+	done
+	expect OK stop=c1
+	client OK "$FAN_OUT,count=50,rxdepth=64,name=c3"
+	expect OK await=c2
+	expect OK await=server
+	for n in 2 3; do
+		record "name=c$n"
+		passed send_bw 64 50 lost=0
+	done
+}
+per_ud_device 'one sender, and the first receiver leaves the barrier' \
+	in_group first_leaves_the_barrier
+
+# Sets SENDER to the number of the client whose session sends. Those of the server come
+# first in /proc/krping, in the order of their clients.
+find_sender() {
+	is_live "+([0-9])-$DEV [1-9]*" && SENDER=${PICKED[0]%%-*}
+}
+
+# The interface holds the sender up, with its queue full, until its client has gone.
+sender_leaves_midway() {
+	local n iters count=400
+
+	needs_tool tc
+	tc qdisc add dev "$NETDEV" root tbf rate 1kbit burst 1600 limit 1m || skip 'needs tbf'
+	defer tc qdisc del dev "$NETDEV" root
+	serve clients=2,barrier
+	for n in 1 2; do
+		client OK "$FAN_OUT,count=$count,rxdepth=1024,background,name=c$n"
+		((n == 2)) || within 15 have_joined 1 || fail 'the first client has not joined'
+	done
+	within 15 find_sender || fail 'nobody sends'
+	expect OK "stop=c$SENDER"
+	tc qdisc replace dev "$NETDEV" root pfifo
+	expect OK "await=c$((3 - SENDER))"
+	expect OK await=server
+	server_record_of "c$SENDER"
+	has verdict=stopped
+	numbers iters
+	holds "$iters < $count"
+	record "name=c$((3 - SENDER))"
+	passed send_bw 64 "$count" lost=0
+}
+per_ud_device "one sender, and its session's receiver leaves midway" in_group sender_leaves_midway
+
+other_terms() {
+	serve clients=2,barrier
+	client OK "$FAN_OUT,count=5,rxdepth=16,background,name=c1"
+	within 15 have_joined 1 || fail 'the first client has not joined'
+	client EINVAL "$FAN_OUT,count=6,rxdepth=16,name=c2"
+	failed name=c2 EINVAL 'reason=*all clients of one sender*'
+	expect OK await=c1
+	expect EINVAL await=server
+	record name=c1
+	passed send_bw 64 5 lost=0
+}
+per_ud_device 'one sender refuses a receiver with other settings' in_group other_terms
+
 not_a_group() {
 	loopback EINVAL "test=send_bw,mcast=$ADDR,count=1,rxdepth=16"
 	failed role=client EINVAL 'reason=*no multicast group*'
@@ -137,7 +209,7 @@ filter() {
 	tc qdisc add dev "$NETDEV" ingress || skip 'needs the ingress qdisc'
 	defer tc qdisc del dev "$NETDEV" ingress
 	tc filter add dev "$NETDEV" ingress protocol ip u32 match ip dst "$GROUP" \
-		match ip protocol 17 0xff action "$@" || skip "needs tc's u32 and gact"
+		match ip protocol 17 0xff action "$@" || skip "needs tc's u32 and $1"
 }
 
 every_fourth_is_lost() {
@@ -161,5 +233,23 @@ all_are_lost() {
 	failed name=endless ETIMEDOUT 'reason=*no datagram has come*'
 }
 per_ud_device 'losing all fails, and never hangs' in_group all_are_lost
+
+# The bits that are flipped spell the polynomial of the packet's CRC, which so stays right.
+damaged() {
+	local bits offset=100 flips=() test
+
+	for bits in 0x41 0x06 0x71 0xdb 0x01; do
+		flips+=(munge offset $((offset++)) u8 invert retain "$bits")
+	done
+	filter pedit "${flips[@]}"
+	# Only validation can tell.
+	transfers send_bw 333 10 1 "mcast=$GROUP,rxdepth=16"
+	has lost=0
+	for test in send_bw send_lat; do
+		loopback EBADMSG "test=$test,mcast=$GROUP,count=10,rxdepth=16,validate,name=$test"
+		failed "name=$test" EBADMSG 'reason=*a datagram*' 'reason=*offset 48[!0-9]*'
+	done
+}
+per_ud_device 'a damaged datagram fails the run' in_group damaged
 
 run_cases
