@@ -7,6 +7,7 @@ TEST_PROGS := grammar.sh reports.sh ping.sh addresses.sh rping.sh
 TEST_PROGS += bad_peer.sh endings.sh privilege.sh lifecycle.sh
 TEST_PROGS += latency.sh bandwidth.sh perf_faults.sh
 TEST_PROGS += windows.sh fr.sh
+TEST_PROGS += clients.sh datagrams.sh txn.sh
 TEST_FILES := lib.sh perf.sh crowd.sh runner.sh run.sh known-faults config settings Makefile
 TEST_GEN_FILES := old_peer write_once
 

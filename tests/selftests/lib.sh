@@ -50,7 +50,7 @@ start_clock() {
 took() {
 	local ms=$(((${EPOCHREALTIME/./} - clock) / 1000))
 
-	((ms >= $1 && ms <= $2)) || fail "took $ms ms, expected $1 to $2"
+	((ms >= $1 && ms <= $2 * SLOW)) || fail "took $ms ms, expected $1 to $(($2 * SLOW))"
 }
 
 # Commands. A verdict is an errno's name, or OK.
@@ -213,11 +213,12 @@ records() {
 
 # field KEY: sets VALUE from RECORD, to "absent" if need be. Escapes stay as they are.
 field() {
-	local string='^"(([^"\]|\\.)*)"'
+	local string='^"(([^"\]|\\.)*)"' before
 
-	VALUE=absent
-	[[ $RECORD == *[\{,]\"$1\":* ]] || return 0
-	VALUE=${RECORD#*[\{,]\""$1"\":}
+	# Cutting from the front, with #*, takes bash twenty times as long.
+	before=${RECORD%%\""$1"\":*} VALUE=absent
+	((${#before} < ${#RECORD})) || return 0
+	VALUE=${RECORD:${#before}+${#1}+3}
 	if [[ $VALUE == \"* && $VALUE =~ $string ]]; then
 		VALUE=${BASH_REMATCH[1]}
 	else

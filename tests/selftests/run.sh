@@ -9,6 +9,7 @@
 #                   and have an IPv4 address). To choose the addresses too:
 #                   DEVICE,INTERFACE,IPV4[,IPV6[,LINK-LOCAL]]
 #   KRPING_PORT     the first of some 300 free ports (21000)
+#   KRPING_SLOW     stretch the upper time limits by this factor (1)
 #   KRPING_BIN      where "make" in this directory left its programs
 #   KRPING_GUEST=1  the machine is disposable: cases may delete RDMA links, add
 #                   addresses, and reload the module from KRPING_KO
@@ -21,7 +22,7 @@ if (($# == 0)); then
 		[[ ${words[0]-} != TEST_PROGS ]] || set -- "$@" "${words[@]:2}"
 	done <"$HERE/Makefile"
 fi
-limit=$(sed -n 's/^timeout=//p' "$HERE/settings")
+limit=$(($(sed -n 's/^timeout=//p' "$HERE/settings") * SLOW))
 discover_devices
 
 echo 'KTAP version 1'

@@ -19,7 +19,8 @@ HERE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 SCRIPT=${0##*/}
 SCRIPT=${SCRIPT%.sh}
 KSFT_SKIP=4
-CASE_LIMIT=60
+SLOW=${KRPING_SLOW:-1}
+CASE_LIMIT=$((60 * SLOW))
 COMMANDS=/proc/krping
 RESULTS=/proc/krping_results
 
@@ -145,7 +146,7 @@ nap() {
 
 # within SECONDS COMMAND...: repeats COMMAND until it succeeds or the time is up.
 within() {
-	local deadline=$((${EPOCHREALTIME/./} + $1 * 1000000))
+	local deadline=$((${EPOCHREALTIME/./} + $1 * SLOW * 1000000))
 
 	until "${@:2}"; do
 		((${EPOCHREALTIME/./} < deadline)) || return 1
