@@ -259,7 +259,8 @@ static int use_loop(struct krping_lane *lane)
 
 	krping_lane_driven(lane);
 	while (fr->s->opts.validate && !err && !krping_team_settled(lane->team)) {
-		err = krping_wait(&lane->worker, message_came(fr) || krping_team_settled(lane->team),
+		err = krping_wait(&lane->worker, message_came(fr) ||
+				  krping_team_settled(lane->team),
 				  "the client's next key");
 		if (!err && message_came(fr))
 			err = use_one(fr);
