@@ -12,11 +12,20 @@ PACKAGES_VM=(
 	iproute2:rdma procps:pgrep jq:jq perftest:ib_write_bw rdmacm-utils:rping
 	ibverbs-utils:ibv_devinfo ibverbs-providers:/etc/libibverbs.d/siw.driver
 	libibverbs-dev:/usr/include/infiniband/verbs.h
-	librdmacm-dev:/usr/include/rdma/rdma_cma.h
+	librdmacm-dev:/usr/include/rdma/rdma_cma.h libjson-c-dev:/usr/include/json-c/json.h
 )
 PACKAGES_LINT=(
 	sparse:sparse shellcheck:shellcheck
 	'perl:/usr/share/perl/*/Term/ANSIColor.pm /usr/share/perl5/*/Term/ANSIColor.pm'
+)
+# The compilers that Debian built its kernels with.
+PACKAGES_CROSS=(
+	gcc-12-aarch64-linux-gnu:aarch64-linux-gnu-gcc-12
+	gcc-12-arm-linux-gnueabihf:arm-linux-gnueabihf-gcc-12
+)
+PACKAGES_FUZZ=(
+	clang:clang libc6-dev:/usr/include/stdio.h make:make
+	'libclang-rt-dev:/usr/lib*/clang/*/lib/*/libclang_rt.fuzzer*.a'
 )
 
 packages_present() {
