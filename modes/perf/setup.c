@@ -267,8 +267,11 @@ static int settle_counts(void *context)
 		perf->counts[i] = perf->flows[i].drives ? perf->flows[i].posted.n : 0;
 	err = krping_exchange(perf->s, perf->counts, perf->counts, perf->nr_flows,
 			      "the peer's counts");
-	for (i = 0; i < perf->nr_flows && !err; i++)
+	for (i = 0; i < perf->nr_flows && !err; i++) {
+		if (perf->counts[i] && !perf->flows[i].answers)
+			return krping_bad_peer(perf->s, "a count of 0 where it does not send");
 		perf->flows[i].expected = perf->counts[i];
+	}
 	return err;
 }
 
