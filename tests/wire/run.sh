@@ -28,7 +28,9 @@ BOOT_LIMIT=240
 
 NETEM='loss 1% delay 1ms reorder 10% limit 10000'
 # Resend after 34 ms. The connection manager waits over 4 s for a lost packet.
-LOSSY_OPTIONS=ack_timeout=13,timeout=30s
+# Each packet out of order has all that is in flight sent again.
+LOSSY_OPTIONS=ack_timeout=13,timeout=30s,txdepth=4
+RESEND_FAULT_TRIES=4
 
 # A survivor has this timeout=, and this much longer to tear down and tell us.
 SILENCE_MS=3000 SLACK_MS=2000
@@ -93,7 +95,7 @@ pair() {
 # Cases
 
 boots() {
-	ask "$1" : "$BOOT_LIMIT"
+	ask "$1" add_counters "$BOOT_LIMIT"
 }
 
 # transfers DRIVER.FAMILY CLIENT-SIDE TEST SIZE COUNT
@@ -105,6 +107,51 @@ transfers() {
 	*_lat) holds "$BOTH" '.client.lat_ns | 0 < .min and .min <= .p50 and .p50 <= .max' ;;
 	*_bw) holds "$BOTH" 'all(.bytes_per_s > 0)' ;;
 	esac
+}
+
+# unposted CLIENT-SIDE: sets UNPOSTED to how many requests of kinds that the module never
+# posts have left the guests. Its only empty ones are a server's credits.
+unposted() {
+	ask "$1" 'counted empty_send empty_write'
+	UNPOSTED=$ANSWER
+	ask "${OTHER[$1]}" 'counted empty_write'
+	UNPOSTED=$((UNPOSTED + ANSWER))
+}
+
+# lossy_transfers DRIVER.FAMILY CLIENT-SIDE TEST SIZE COUNT: now and then rxe resends a
+# finished message as an empty one (docs/driver-faults.md). A run that has failed with
+# such a packet on the wire is tried again, and any other failure stands.
+lossy_transfers() {
+	local try before
+
+	[[ $1 == rxe.* ]] || { transfers "$@"; return; }
+	for ((try = 0; try < RESEND_FAULT_TRIES; try++)); do
+		unposted "$2"
+		before=$UNPOSTED
+		(transfers "$@") && return
+		unposted "$2"
+		((UNPOSTED > before)) || fail 'that is not the known fault of rxe'
+		finish run "$2"
+		holds "$RECORD" '.errno | IN("EIO", "EBADMSG")'
+		echo "# $3 met the known fault of rxe: req_retry() sent an empty request" >&"$KTAP"
+	done
+	fail 'every try met the known fault of rxe'
+}
+
+# marked DRIVER.FAMILY: each end sends two packets or more for each ping.
+marked() {
+	local link_options=tos=0x60 side count=20
+	local -A before
+
+	for side in a b; do
+		ask "$side" 'counted tos'
+		before[$side]=$ANSWER
+	done
+	transfers "$1" a ping 64 "$count"
+	for side in a b; do
+		ask "$side" 'counted tos'
+		((ANSWER - before[$side] >= 2 * count)) || fail 'too few packets carried the tos='
+	done
 }
 
 # datagrams CLIENT-SIDE OPTION COUNT: each has a receive waiting, so that only the
@@ -245,8 +292,6 @@ always() {
 add() {
 	local word
 
-	# Losses are random, and now and then fail a case; see docs/testing.md.
-	[[ $1 != lossy.* ]] || ((${#WORDS[@]})) || return 0
 	for word in "${WORDS[@]:-}"; do
 		[[ $1 != *"$word"* ]] || { always "$@"; return; }
 	done
@@ -254,16 +299,17 @@ add() {
 
 # add_transfers LINK IPV4-CLIENT-SIDE COUNT: IPv6 goes the other way.
 add_transfers() {
-	local path side
+	local path side run=transfers
 
+	[[ $1 != lossy ]] || run=lossy_transfers
 	for path in {rxe,siw}.ipv{4,6}; do
 		side=$2
 		[[ $path == *4 ]] || side=${OTHER[$2]}
-		add "$1.$path.ping" transfers "$path" "$side" ping 4000 "$3"
-		add "$1.$path.send_lat" transfers "$path" "$side" send_lat 64 "$3"
-		add "$1.$path.send_bw" transfers "$path" "$side" send_bw 8192 "$3"
-		add "$1.$path.write_bw" transfers "$path" "$side" write_bw 8192 "$3"
-		add "$1.$path.read_bw" transfers "$path" "$side" read_bw 8192 "$3"
+		add "$1.$path.ping" "$run" "$path" "$side" ping 4000 "$3"
+		add "$1.$path.send_lat" "$run" "$path" "$side" send_lat 64 "$3"
+		add "$1.$path.send_bw" "$run" "$path" "$side" send_bw 8192 "$3"
+		add "$1.$path.write_bw" "$run" "$path" "$side" write_bw 8192 "$3"
+		add "$1.$path.read_bw" "$run" "$path" "$side" read_bw 8192 "$3"
 	done
 }
 
@@ -282,10 +328,14 @@ always boot.6.1 boots a
 always boot.6.12 boots b
 add_transfers clean a 50
 add_datagrams clean
+# siw ignores the type of service.
+for path in rxe.ipv{4,6}; do
+	add "clean.$path.tos" marked "$path"
+done
 link_options=$LOSSY_OPTIONS
 always lossy.begin impair
 add_transfers lossy b 30
-[[ $* != lossy ]] || always lossy.dropped was_lossy
+[[ $* && $* != lossy ]] || always lossy.dropped was_lossy
 add_datagrams lossy
 always lossy.end mend
 link_options=''
@@ -296,6 +346,7 @@ add killed peer_killed {rxe,siw}.ipv4/b/ping {rxe,siw}.ipv6/a/write_bw
 
 ktap_plan $((${#names[@]} + 2))
 guests_start
+exec {KTAP}>&1
 : >"$TRANSCRIPT"
 for i in "${!names[@]}"; do
 	link_options=${options[i]}
