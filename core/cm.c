@@ -3,6 +3,7 @@
 #include <rdma/ib_cm.h>
 
 #include "core/conn.h"
+#include "core/netns.h"
 #include "core/own.h"
 #include "core/wait.h"
 
@@ -10,13 +11,22 @@ static void note_greeting(struct krping_cm_state *cm, const struct rdma_conn_par
 {
 	cm->greeted = krping_greeting_decode(&cm->greeting, param->private_data,
 					     param->private_data_len);
+	if (!cm->greeted)
+		return;
+	cm->extra_len = param->private_data_len - KRPING_GREETING_LEN;
+	memcpy(cm->extra, param->private_data + KRPING_GREETING_LEN, cm->extra_len);
 }
 
-static void note_refusal(struct krping_cm_state *cm, const struct rdma_conn_param *param)
+static void note_refusal(struct krping_cm_state *cm, struct rdma_cm_id *id,
+			 struct rdma_cm_event *event)
 {
 	struct krping_text text = krping_text(cm->refusal, sizeof(cm->refusal));
+	const struct rdma_conn_param *param = &event->param.conn;
+	u8 len;
 
+	/* Take the reason even from a driver that does not report the reject as a consumer's. */
 	krping_reject_decode(&text, param->private_data, param->private_data_len);
+	cm->by_consumer = rdma_consumer_reject_data(id, event, &len);
 }
 
 /* Only notes what happened. Returning 0 leaves the id for its owner to destroy. */
@@ -40,7 +50,7 @@ static int on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		WRITE_ONCE(cm->established, true);
 		break;
 	case RDMA_CM_EVENT_REJECTED:
-		note_refusal(cm, &event->param.conn);
+		note_refusal(cm, id, event);
 		fallthrough;
 	default:
 		over = true;
@@ -83,14 +93,14 @@ static int nobody_listens(struct krping_conn *conn, const char *how)
 {
 	return krping_fail(conn->cm.waiter, -ECONNREFUSED,
 			   "cannot connect to %pISpc (%s): nobody listens there or it refused; %s",
-			   &conn->id->route.addr.dst_addr, how,
+			   &conn->cm.peer, how,
 			   "start the server first, or give the client wait=");
 }
 
 /* The CM ended the step that we were @doing with an error event. */
 static int explain(struct krping_conn *conn, const char *doing)
 {
-	struct sockaddr_storage *dst = &conn->id->route.addr.dst_addr;
+	struct sockaddr_storage *dst = &conn->cm.peer;
 	struct krping_cm_state *cm = &conn->cm;
 	int err = cm->status < 0 ? krping_call_errno(cm->status) : -ECONNRESET;
 
@@ -168,6 +178,7 @@ struct krping_conn *krping_cm_resolve(struct krping_worker *w, struct net *net,
 	if (!conn)
 		return NULL;
 	conn->cm.waiter = w;
+	conn->cm.peer = *dst;
 	id = rdma_create_id(net, on_cm_event, conn, RDMA_PS_TCP, IB_QPT_RC);
 	if (IS_ERR(id)) {
 		krping_fail_call(w, PTR_ERR(id), "create a CM id");
@@ -182,7 +193,7 @@ struct krping_conn *krping_cm_resolve(struct krping_worker *w, struct net *net,
 struct call {
 	struct rdma_cm_id *id;
 	struct rdma_conn_param param;
-	u8 greeting[KRPING_GREETING_LEN];
+	u8 data[KRPING_PRIVATE_LEN];
 };
 
 static void prepare_call(struct call *call, struct krping_conn *conn,
@@ -196,9 +207,11 @@ static void prepare_call(struct call *call, struct krping_conn *conn,
 		.rnr_retry_count	= link->rnr_retry,
 	};
 	if (greeting) {
-		krping_greeting_encode(greeting, call->greeting);
-		call->param.private_data = call->greeting;
-		call->param.private_data_len = sizeof(call->greeting);
+		krping_greeting_encode(greeting, call->data);
+		if (link->extra)
+			memcpy(call->data + KRPING_GREETING_LEN, link->extra, link->extra_len);
+		call->param.private_data = call->data;
+		call->param.private_data_len = KRPING_GREETING_LEN + link->extra_len;
 	}
 	WRITE_ONCE(conn->cm.answered, false);
 }
@@ -207,7 +220,7 @@ static int call_connect(void *arg)
 {
 	struct call *call = arg;
 
-	return rdma_connect(call->id, &call->param);
+	return krping_rdma_connect(call->id, &call->param);
 }
 
 /* A connection that closes at once was still made: its completions may say why. */
@@ -235,7 +248,7 @@ int krping_cm_connect(struct krping_conn *conn, const struct krping_link *link,
 	if (err == -ECONNREFUSED)
 		return nobody_listens(conn, "connection refused");
 	return krping_fail(w, krping_call_errno(err), "cannot connect to %pISpc: %pe; %s",
-			   &conn->id->route.addr.dst_addr, ERR_PTR(err),
+			   &conn->cm.peer, ERR_PTR(err),
 			   "check the peer and the link");
 }
 
@@ -247,6 +260,7 @@ struct krping_conn *krping_cm_request(struct rdma_cm_id *id, const struct rdma_c
 	if (!conn)
 		return NULL;
 	conn->id = id;
+	conn->cm.peer = id->route.addr.dst_addr;
 	note_greeting(&conn->cm, &event->param.conn);
 	id->context = conn;
 	id->event_handler = on_cm_event;

@@ -56,9 +56,9 @@ int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, str
 			.event_handler	= on_qp_event,
 			.qp_context	= conn,
 			.send_cq	= cq->ib,
-			.recv_cq	= cq->ib,
+			.recv_cq	= (conn->recv_cq ?: cq)->ib,
 			.srq		= srq,
-			.sq_sig_type	= IB_SIGNAL_REQ_WR,
+			.sq_sig_type	= shape->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 			.qp_type	= conn->id->qp_type,
 			.cap = {
 				/* One more for the marker of the drain. */
@@ -71,6 +71,7 @@ int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, str
 		};
 
 		err = rdma_create_qp(conn->id, pd, &attr);
+		conn->cap = attr.cap;
 		if (err != -EINVAL || !max_inline)
 			break;
 	}
@@ -240,11 +241,12 @@ static bool conn_drained(void *object)
 	return krping_retired(&conn->sq) && krping_retired(&conn->rq);
 }
 
-/* The id goes first: until then the CM may use the queue pair, and iWARP holds it. */
-static void conn_detach(void *object)
+/*
+ * Safe to repeat. The id goes first: until then the CM may use the queue pair, and iWARP
+ * holds it.
+ */
+void krping_conn_destroy(struct krping_conn *conn)
 {
-	struct krping_conn *conn = object;
-
 	if (conn->id)
 		rdma_destroy_id(conn->id);
 	if (conn->qp)
@@ -254,6 +256,14 @@ static void conn_detach(void *object)
 		krping_queue_forget(&conn->sq);
 		krping_queue_forget(&conn->rq);
 	}
+	conn->id = NULL;
+	conn->qp = NULL;
+	conn->cq = NULL;
+}
+
+static void conn_detach(void *object)
+{
+	krping_conn_destroy(object);
 }
 
 const struct krping_owned_ops krping_conn_ops = {

@@ -12,10 +12,15 @@ enum krping_expect {
 	KRPING_MAY_FAIL,	/* its owner looks at the status for itself */
 };
 
-/* What the CM is told of a connection. The last two may be left out: see krping_given(). */
+/* The most private data that the CM's interface has room for. */
+#define KRPING_PRIVATE_LEN	U8_MAX
+
+/* What the CM is told of a connection. */
 struct krping_link {
 	u32 reads, retry, rnr_retry;
-	u32 ack_timeout, tos;
+	u32 ack_timeout, tos;	/* may be left out: see krping_given() */
+	const u8 *extra;	/* private data, to follow the greeting */
+	u8 extra_len;
 };
 
 /* The last thing that the CM said. */
@@ -28,7 +33,11 @@ struct krping_cm_state {
 	int status;
 	bool greeted;		/* the peer is one of ours, and said this: */
 	struct krping_greeting greeting;
+	u8 extra[KRPING_PRIVATE_LEN - KRPING_GREETING_LEN];
+	u8 extra_len;
 	char refusal[KRPING_REJECT_LEN];
+	bool by_consumer;	/* the reject was the peer's own, not its CM's */
+	struct sockaddr_storage peer;	/* iWARP may clear the id's own when a connect fails */
 };
 
 /**
@@ -36,11 +45,13 @@ struct krping_cm_state {
  * @id: the id
  * @qp: its queue pair
  * @cq: where its requests complete; its owner is the only one to post
+ * @recv_cq: if set before the queue pair is created, where its receives complete instead
  * @cq_node: in the conns of @cq
  * @node: in a list of requests, until a worker owns it
  * @sq: the send queue
  * @rq: the receive queue
  * @max_inline: what the queue pair takes
+ * @cap: the sizes that the driver says it has
  * @expect: what a break means
  * @closed: the CM says that the connection is over
  * @event: the first asynchronous error, plus one
@@ -51,11 +62,12 @@ struct krping_cm_state {
 struct krping_conn {
 	struct rdma_cm_id *id;
 	struct ib_qp *qp;
-	struct krping_cq *cq;
+	struct krping_cq *cq, *recv_cq;
 	struct list_head cq_node;
 	struct list_head node;
 	struct krping_queue sq, rq;
 	u32 max_inline;
+	struct ib_qp_cap cap;
 	enum krping_expect expect;
 	bool closed;
 	u8 event;
@@ -83,6 +95,7 @@ int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, str
 void krping_conn_attach(struct krping_conn *conn, struct krping_cq *cq,
 			const struct krping_shape *shape);
 void krping_conn_flush(struct krping_conn *conn);
+void krping_conn_destroy(struct krping_conn *conn);
 void krping_conn_alert(struct krping_conn *conn);
 void krping_conn_expect(struct krping_conn *conn, enum krping_expect expect);
 void krping_conn_failed(struct krping_cq *cq, const struct krping_slot *slot,

@@ -75,6 +75,7 @@ static int create_queues(struct krping_session *s, struct attempt *a)
 	a->cq = plan->cq ?: krping_cq_create(w, s->path.ib, s->opts.cq, &a->shape, 1, 0);
 	if (!a->cq)
 		return krping_error(w);
+	a->conn->recv_cq = plan->recv_cq;
 	return krping_conn_create_qp(w, a->conn, plan->pd ?: s->pd, a->cq, &a->shape, plan->srq);
 }
 
@@ -88,14 +89,17 @@ static int attach(struct krping_session *s, struct attempt *a)
 static struct krping_link link_for(struct krping_session *s, const struct attempt *a)
 {
 	const struct krping_opts *opts = &s->opts;
-
-	return (struct krping_link) {
+	struct krping_link link = {
 		.reads		= a->first || s->old_peer ? 1 : opts->reads,
 		.retry		= krping_given_or(opts->retry, KRPING_RETRY_MOST),
 		.rnr_retry	= krping_given_or(opts->rnr_retry, KRPING_RETRY_MOST),
 		.ack_timeout	= opts->ack_timeout,
 		.tos		= opts->tos,
 	};
+
+	if (a->plan->adjust)
+		a->plan->adjust(&link, a->plan->arg);
+	return link;
 }
 
 static int dial_once(struct krping_session *s, struct attempt *a)
@@ -155,7 +159,7 @@ static int dial(struct krping_session *s, struct attempt *a)
 	for (;;) {
 		krping_fault_init(&try);
 		w->fault = &try;
-		err = dial_once(s, a);
+		err = dial_once(s, a) ?: krping_fault_err(&try);
 		w->fault = outer;
 		if (!err)
 			return attach(s, a);
@@ -229,6 +233,8 @@ static struct krping_conn *make(struct krping_session *s, const struct krping_pl
 	int err = krping_error(&s->worker) ?: s->client ? dial(s, &a) : answer(s, &a);
 
 	s->path.next_index++;
+	if (err && plan->refused)
+		*plan->refused = a.conn;
 	if (err)
 		return NULL;
 	krping_dbg("%s: connection %u is up", s->path.dev.name, s->path.next_index);

@@ -20,6 +20,7 @@ static void on_completion(struct ib_cq *ib, void *context)
 
 	if (in_serving_softirq())
 		WRITE_ONCE(cq->deferred, true);
+	WRITE_ONCE(cq->events, cq->events + 1);
 	/* Pairs with event_due(). */
 	smp_store_release(&cq->armed, false);
 	krping_kick(READ_ONCE(cq->owner));
@@ -37,7 +38,8 @@ static void on_event(struct ib_event *event, void *context)
 	raise_overrun(context);
 }
 
-static void on_cqe(struct ib_cq *ib, struct ib_wc *wc)
+/* The done() of every request: it passes the completion on to the owner. */
+void krping_cqe_done(struct ib_cq *ib, struct ib_wc *wc)
 {
 	struct krping_cq *cq = ib->cq_context;
 
@@ -132,7 +134,7 @@ struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib
 	cq->nr_slots = slots;
 	INIT_LIST_HEAD(&cq->conns);
 	for (i = 0; i < slots; i++)
-		cq->slots[i].cqe.done = on_cqe;
+		cq->slots[i].cqe.done = krping_cqe_done;
 	if (!cq->direct && kfifo_init(&cq->fifo, (void *)cq + size, fifo_bytes))
 		ib_cq = ERR_PTR(-EINVAL);
 	else
@@ -156,6 +158,12 @@ void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to)
 	WRITE_ONCE(cq->owner, to);
 }
 
+/* Keep the waits from polling or arming @cq, until it is lent to a worker again. */
+void krping_cq_withhold(struct krping_cq *cq)
+{
+	list_del_init(&cq->node);
+}
+
 /* Handle some completions, and return how many. */
 int krping_cq_poll(struct krping_cq *cq)
 {
@@ -171,27 +179,36 @@ int krping_cq_poll(struct krping_cq *cq)
 		return 0;
 	}
 	cq->polled |= n;
-	for (i = 0; i < n; i++)
-		krping_complete(cq, &cq->wc[i]);
+	for (i = 0; i < n; i++) {
+		if (unlikely(cq->on_wc))
+			cq->on_wc(cq, &cq->wc[i]);
+		else
+			krping_complete(cq, &cq->wc[i]);
+	}
 	return n;
 }
 
-/* Returns whether the next completion will wake the owner; if not, poll again. */
-bool krping_cq_arm(struct krping_cq *cq)
+/* ib_req_notify_cq() for a direct queue, with its answer. */
+int krping_cq_notify(struct krping_cq *cq, enum ib_cq_notify_flags flags)
 {
 	int missed;
 
-	if (!cq->direct || READ_ONCE(cq->armed))
-		return true;
 	WRITE_ONCE(cq->armed, true);
 	cq->polled = false;
-	missed = ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
+	missed = ib_req_notify_cq(cq->ib, flags);
 	/* What was missed raises no event, so it must not make one seem due. */
 	if (missed)
 		WRITE_ONCE(cq->armed, false);
 	if (missed < 0)
 		krping_fail_call(cq->owner, missed, "arm the completion queue");
-	return !missed;
+	return missed;
+}
+
+/* Returns whether the next completion will wake the owner; if not, poll again. */
+bool krping_cq_arm(struct krping_cq *cq)
+{
+	return !cq->direct || READ_ONCE(cq->armed) ||
+	       !krping_cq_notify(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
 }
 
 /* Answer an alert: fail the owner if a connection has broken that must not. */

@@ -17,6 +17,7 @@ struct krping_shape {
 	u32 send, recv;
 	u32 send_sge, recv_sge;
 	u32 max_inline;		/* a wish: see krping_conn's */
+	bool signal_all;
 };
 
 /*
@@ -77,6 +78,10 @@ struct krping_cq {
 	bool alert;		/* one of the connections may have broken */
 	bool overrun;
 	u32 alert_polls;
+	u32 events;		/* that the driver has raised */
+	/* For a test that posts and accounts for itself, in place of the slots. */
+	void (*on_wc)(struct krping_cq *cq, const struct ib_wc *wc);
+	void *context;
 	DECLARE_KFIFO_PTR(fifo, struct ib_wc);	/* from the softirq or the workqueue */
 	struct ib_wc wc[KRPING_POLL_BATCH];
 	u32 nr_slots, used_slots;
@@ -88,7 +93,10 @@ struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib
 				   enum krping_cq_mode mode, const struct krping_shape *shape,
 				   u32 conns, u32 shared_recvs);
 void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to);
+void krping_cq_withhold(struct krping_cq *cq);
+void krping_cqe_done(struct ib_cq *ib, struct ib_wc *wc);
 int krping_cq_poll(struct krping_cq *cq);
+int krping_cq_notify(struct krping_cq *cq, enum ib_cq_notify_flags flags);
 bool krping_cq_arm(struct krping_cq *cq);
 int krping_cq_blame(struct krping_cq *cq, const char *waiting_for);
 
