@@ -31,7 +31,7 @@ static const struct krping_mode * const modes[] = {
 	&krping_ping,
 	&krping_send_lat, &krping_write_lat, &krping_read_lat, &krping_atomic_lat,
 	&krping_send_bw, &krping_write_bw, &krping_read_bw, &krping_atomic_bw,
-	&krping_fr, &krping_txn, &krping_conn, &krping_mw,
+	&krping_fr, &krping_txn, &krping_conn, &krping_mw, &krping_verbs,
 	NULL
 };
 

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* data.*: the right bytes arrive, and no others change. */
+#include "modes/verbs/verbs.h"
+
+#define SHORT_MOST	128
+/* What some drivers copy into the header, by code of its own. */
+#define TINY_MOST	32
+#define NEAR		4
+#define INLINE_WISH	SZ_1K
+#define INLINE_SEGS	4
+#define SOAK_MESSAGES	2048
+
+static void opcode(struct verbs_trial *t)
+{
+	/* Alone, and then in a chain; of one packet, and of several. */
+	VERBS_MOVE(t, .len = 200);
+	verbs_finish(t);
+	VERBS_MOVE(t, .len = 2 * t->terms.page + 301);
+	VERBS_MOVE(t, .len = 3);
+	VERBS_MOVE(t, .len = t->terms.page);
+}
+
+static void zero_alone(struct verbs_trial *t)
+{
+	u32 i;
+
+	for (i = 0; i < 4; i++) {
+		VERBS_MOVE(t, .len = i == 1 ? 40 : 0, .slack = i == 2 ? 40 : 0);
+		verbs_finish(t);
+	}
+}
+
+/* The long ones keep the device busy, so that the empty ones must queue. */
+static void zero_queued(struct verbs_trial *t)
+{
+	u32 i;
+
+	for (i = 0; i < 4 * VERBS_BATCH; i++)
+		VERBS_MOVE(t, .len = i % 4 == 0 ? SZ_16K + i : i % 4 == 3 ? 41 : 0);
+}
+
+static void lengths(struct verbs_trial *t)
+{
+	u32 len;
+
+	for (len = 1; len <= SHORT_MOST; len++) {
+		VERBS_MOVE(t, .len = len);
+		VERBS_MOVE(t, .len = len, .slack = 9, .local.skew = 1, .remote.skew = 3);
+	}
+}
+
+static void around(struct verbs_trial *t, u32 boundary)
+{
+	u32 page = t->terms.page, len;
+
+	for (len = boundary - NEAR; len <= boundary + NEAR; len++) {
+		VERBS_MOVE(t, .len = len, .local.edge = page, .remote.edge = page);
+		VERBS_MOVE(t, .len = len, .slack = 5, .local.skew = 5, .remote.skew = 62);
+	}
+}
+
+static void boundaries(struct verbs_trial *t)
+{
+	u32 size;
+
+	/* Each MTU of InfiniBand, and then pages. */
+	for (size = SZ_256; size <= 2 * t->terms.page; size *= 2) {
+		around(t, size);
+		around(t, 3 * size / 2);
+	}
+	/* What fits into a TCP segment on Ethernet, with any options. */
+	for (size = 1380; t->terms.iwarp && size <= 1460; size++)
+		VERBS_MOVE(t, .len = size);
+}
+
+static void alignment(struct verbs_trial *t)
+{
+	static const u32 lens[] = { 13, 150, 1100 };
+	u32 i, skew;
+
+	for (i = 0; i < ARRAY_SIZE(lens); i++) {
+		for (skew = 0; skew < 64; skew++) {
+			VERBS_MOVE(t, .len = lens[i], .local.skew = skew, .remote.skew = 63 - skew);
+			VERBS_MOVE(t, .len = lens[i] + skew, .local.skew = skew / 8,
+				   .remote.skew = skew % 8);
+		}
+	}
+}
+
+static void page_edge(struct verbs_trial *t)
+{
+	u32 len, before;
+
+	for (len = 1; len <= TINY_MOST; len++)
+		for (before = 1; before <= len; before++)
+			VERBS_MOVE(t, .len = len, .local.edge = before,
+				   .remote.edge = len + 1 - before);
+	for (; len <= SHORT_MOST; len++)
+		VERBS_MOVE(t, .len = len, .local.edge = 1 + verbs_random(t, len - 1),
+			   .remote.edge = len / 2);
+}
+
+static void open_with_segments(struct verbs_trial *t)
+{
+	verbs_open(t, &(struct verbs_setup) {
+		.shape = { .send_sge = t->terms.send_sge, .recv_sge = t->terms.recv_sge } });
+}
+
+static void move_segments(struct verbs_trial *t, u32 local, u32 remote, bool unsignalled)
+{
+	u32 n = max(local, remote), i;
+	const u32 lens[] = { n, n + 23, 700 + n, 3 * t->terms.page + verbs_random(t, 1000) };
+
+	for (i = 0; i < ARRAY_SIZE(lens); i++)
+		VERBS_MOVE(t, .len = lens[i], .slack = i % 2 * 300, .unsignalled = unsignalled,
+			   .local = { .segs = local, .mixed = i == 2 },
+			   .remote = { .segs = remote, .mixed = i == 2 });
+}
+
+static void gather(struct verbs_trial *t)
+{
+	u32 n;
+
+	open_with_segments(t);
+	for (n = 1; n <= t->terms.send_sge; n++)
+		move_segments(t, n, 1, false);
+}
+
+static void scatter(struct verbs_trial *t)
+{
+	u32 n;
+
+	open_with_segments(t);
+	for (n = 1; t->op == IB_WR_RDMA_READ && n <= t->terms.read_sge; n++)
+		move_segments(t, n, 1, false);
+	for (n = 1; t->op == IB_WR_SEND && n <= t->terms.recv_sge; n++)
+		move_segments(t, 1 + verbs_random(t, t->terms.send_sge), n, false);
+}
+
+/* The first segment crosses a page edge, so its page list is longer than most that follow. */
+static void own_keys(struct verbs_trial *t)
+{
+	bool local = t->c->arg == VERBS_CLIENT || t->op == IB_WR_RDMA_READ;
+	u32 most = t->op == IB_WR_RDMA_READ ? t->terms.read_sge :
+		   local ? t->terms.send_sge : t->terms.recv_sge;
+	struct verbs_layout layout = { .edge = 1, .own_keys = true };
+	struct verbs_move how = {};
+	u32 i;
+
+	if (most < 2)
+		verbs_skip(t, "the device takes only one segment there");
+	open_with_segments(t);
+	for (i = 0; i < VERBS_BATCH && verbs_ok(t); i++) {
+		layout.segs = 2 + i % min(most - 1, 3U);
+		how.len = 600 + 500 * i;
+		*(local ? &how.local : &how.remote) = layout;
+		verbs_move(t, &how);
+	}
+}
+
+/* A driver may send what is unsignalled by another path, without copying it. */
+static void unsignalled(struct verbs_trial *t)
+{
+	u32 most = t->op == IB_WR_RDMA_READ ? t->terms.read_sge : t->terms.send_sge, n;
+
+	open_with_segments(t);
+	for (n = 1; n <= min(most, 8U); n++) {
+		move_segments(t, n, 1, true);
+		VERBS_MOVE(t, .len = t->terms.page + n - 2, .local.skew = n - 1,
+			   .unsignalled = true);
+	}
+}
+
+/* Returns how much the client's queue pair takes inline. */
+static u32 open_for_inline(struct verbs_trial *t)
+{
+	struct ib_qp_init_attr init = {};
+	struct ib_qp_attr attr = {};
+	struct verbs_link *link;
+	u32 most = 0;
+
+	link = verbs_open(t, &(struct verbs_setup) { .shape = {
+		.send_sge	= min_t(u32, t->terms.send_sge, INLINE_SEGS),
+		.max_inline	= INLINE_WISH,
+	} });
+	if (verbs_ok(t))
+		most = link->conn->max_inline;
+	if (most && !ib_query_qp(link->conn->qp, &attr, IB_QP_CAP, &init))
+		most = max(most, attr.cap.max_inline_data);
+	most = min_t(u64, verbs_share(t, VERBS_CLIENT, most), INLINE_WISH);
+	if (verbs_ok(t) && !most)
+		verbs_skip(t, "the device takes no inline data");
+	return most;
+}
+
+static void inline_data(struct verbs_trial *t)
+{
+	u32 most = open_for_inline(t), len;
+
+	for (len = 1; len <= most; len += len < SHORT_MOST || len + 8 >= most ? 1 : 7)
+		VERBS_MOVE(t, .len = len, .flags = IB_SEND_INLINE, .local.skew = len % 8);
+}
+
+static void inline_segments(struct verbs_trial *t)
+{
+	u32 most = open_for_inline(t), n, i;
+
+	for (n = 1; n <= min_t(u32, t->terms.send_sge, INLINE_SEGS); n++)
+		for (i = 0; i < 2 * VERBS_BATCH; i++)
+			VERBS_MOVE(t, .len = i ? 1 + verbs_random(t, most) : most,
+				   .flags = IB_SEND_INLINE, .local.segs = n);
+}
+
+static void open_with_room(struct verbs_trial *t)
+{
+	u32 covered = t->s->limits[KRPING_LIMIT_MR_BYTES] / t->terms.page;
+
+	verbs_equip(t, clamp_t(u32, covered, VERBS_PAGES, 4 * VERBS_PAGES), 0);
+	open_with_segments(t);
+}
+
+static void large(struct verbs_trial *t)
+{
+	u32 most, len;
+
+	open_with_room(t);
+	most = t->arena.size - 4 * t->terms.page;
+	for (len = SZ_16K; len < most; len *= 2) {
+		VERBS_MOVE(t, .len = len - 1, .local.skew = 1);
+		VERBS_MOVE(t, .len = len, .local.edge = t->terms.page,
+			   .remote.edge = t->terms.page);
+		VERBS_MOVE(t, .len = len + 1, .remote.skew = 7, .slack = 1);
+	}
+	VERBS_MOVE(t, .len = most, .local.segs = t->op == IB_WR_RDMA_READ ? 1 :
+						 min(t->terms.send_sge, 3U));
+}
+
+static void soak(struct verbs_trial *t)
+{
+	u32 i;
+
+	open_with_room(t);
+	for (i = 1; i <= SOAK_MESSAGES && verbs_ok(t); i++) {
+		u32 len = (i % 16 ? SZ_8K : SZ_64K) + verbs_random(t, SZ_8K);
+		u32 skew = verbs_random(t, 64);
+
+		VERBS_MOVE(t, .len = len, .local.skew = skew, .remote.skew = i % 64,
+			   .unsignalled = i % 3);
+	}
+}
+
+const struct verbs_case verbs_data[] = {
+	{ "data.opcode", "Each operation moves exactly its bytes.", opcode, VERBS_MOVING },
+	{ "data.zero.alone", "A message of no bytes succeeds, and moves none.", zero_alone,
+	  VERBS_BASIC | VERBS_IMM | VERBS_OP(SEND_WITH_INV) },
+	{ "data.zero.queued", "A message of no bytes stays empty when it waits behind others.",
+	  zero_queued, VERBS_BASIC },
+	{ "data.lengths", "Every length up to 128 bytes arrives whole.", lengths, VERBS_BASIC,
+	  .keys = true },
+	{ "data.boundaries", "Every length near a multiple of an MTU or a page arrives whole.",
+	  boundaries, VERBS_BASIC | VERBS_IMM, .keys = true },
+	{ "data.alignment", "A source and a sink may start at any address.", alignment,
+	  VERBS_BASIC, .keys = true },
+	{ "data.page_edge", "A short payload may cross a page edge at any byte.", page_edge,
+	  VERBS_BASIC, .keys = true },
+	{ "data.gather", "A message is its segments in order, however many and however uneven.",
+	  gather, VERBS_SEND | VERBS_WRITE, .keys = true, .bare = true },
+	{ "data.scatter", "A message fills the segments of its sink in order, and no more of them.",
+	  scatter, VERBS_SEND | VERBS_READ, .keys = true, .bare = true },
+	{ "data.gather_keys", "Each segment of a source may have a key of its own.", own_keys,
+	  VERBS_SEND | VERBS_WRITE, .bare = true, .arg = VERBS_CLIENT },
+	{ "data.scatter_keys", "Each segment of a sink may have a key of its own.", own_keys,
+	  VERBS_SEND | VERBS_READ, .bare = true, .arg = VERBS_SERVER },
+	{ "data.unsignalled", "An unsignalled request moves the same bytes as a signalled one.",
+	  unsignalled, VERBS_BASIC, .keys = true, .bare = true },
+	{ "data.inline", "Inline data of any length is copied at the post, with no key.",
+	  inline_data, VERBS_SEND | VERBS_WRITE | VERBS_IMM, .bare = true },
+	{ "data.inline_gather", "Inline data may come in several segments.", inline_segments,
+	  VERBS_SEND | VERBS_WRITE, .bare = true },
+	{ "data.large", "A message of many packets and pages arrives whole.", large, VERBS_BASIC,
+	  .bare = true },
+	{ "data.soak", "Not one of thousands of large messages is damaged.", soak, VERBS_BASIC,
+	  .bare = true },
+	{}
+};

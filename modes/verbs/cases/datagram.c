@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* datagram.*: unreliable datagram queue pairs. A wire may lose any, so each is tried again. */
+#include "modes/verbs/verbs.h"
+
+#define TRIES		3
+#define LEN		100
+
+/* The two ends' queue pairs. */
+struct route {
+	struct krping_dest dest;
+	u32 qpn[VERBS_SIDES];
+	u32 mtu, segs;
+};
+
+/* The case's first connection has registered the arena. */
+static void open_route(struct verbs_trial *t, struct route *route)
+{
+	struct krping_shape shape = { VERBS_BATCH, VERBS_BATCH };
+	u64 qpn = 0;
+
+	*route = (struct route){ .mtu = max_t(u32, t->s->limits[KRPING_LIMIT_MTU], SZ_256) };
+	route->segs = min3(t->terms.send_sge, t->terms.recv_sge, 3U);
+	shape.send_sge = route->segs;
+	shape.recv_sge = route->segs;
+	verbs_add_link(t, verbs_ok(t) ? krping_ud_open(t->s, &shape) : NULL);
+	if (verbs_ok(t))
+		qpn = t->link->conn->qp->qp_num;
+	route->qpn[t->side] = qpn;
+	verbs_swap(t, &qpn, 1);
+	route->qpn[!t->side] = qpn;
+	if (verbs_at(t, VERBS_CLIENT))
+		krping_ud_peer(t->s, qpn, &route->dest);
+}
+
+static void send(struct verbs_trial *t, const struct krping_dest *dest, struct verbs_cell *source,
+		 u32 word)
+{
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(t->op, .local = source, .dest = dest,
+						 .word = word)));
+}
+
+/* Send @source until @recv has completed. Both ends learn whether it has. */
+static bool deliver(struct verbs_trial *t, const struct route *route, struct verbs_cell *source,
+		    struct verbs_req *recv, u32 word)
+{
+	bool came = false;
+	u32 try;
+
+	for (try = 0; try < TRIES && !came && verbs_ok(t); try++) {
+		verbs_meet(t);
+		send(t, &route->dest, source, word);
+		came = verbs_share(t, VERBS_SERVER,
+				   recv && verbs_within(t, verbs_over(recv), t->grace));
+	}
+	if (recv && !came)
+		verbs_fail(t, "none of %u datagrams of %u bytes arrived", TRIES, source->len);
+	return came;
+}
+
+static void check_arrival(struct verbs_trial *t, const struct route *route, struct verbs_req *recv,
+			  struct verbs_cell *sink, u32 len, u32 word)
+{
+	verbs_received(t, recv, t->op, KRPING_GRH_BYTES + len, word);
+	if (recv && verbs_ok(t) && recv->wc.src_qp != route->qpn[VERBS_CLIENT])
+		verbs_blame(t, recv, "completed with src_qp %u, not %u", recv->wc.src_qp,
+			    route->qpn[VERBS_CLIENT]);
+	if (recv && rdma_protocol_roce(t->s->path.ib, t->s->path.port) &&
+	    !(recv->wc.wc_flags & IB_WC_GRH))
+		verbs_blame(t, recv, "completed without IB_WC_GRH, which RoCE always has");
+	verbs_check_part(t, sink, KRPING_GRH_BYTES, KRPING_GRH_BYTES + len, true);
+	verbs_check_part(t, sink, KRPING_GRH_BYTES + len, sink->len, false);
+}
+
+/* Room for @len bytes of @source, behind the header. */
+static struct verbs_cell *sink_for(struct verbs_trial *t, const struct verbs_cell *source, u32 len,
+				   u32 segs)
+{
+	struct verbs_cell *sink = verbs_sink(t, VERBS_SERVER, KRPING_GRH_BYTES + len,
+					     &(struct verbs_layout){ .segs = segs }, source);
+
+	sink->lead = KRPING_GRH_BYTES;
+	verbs_spoil(t, sink);
+	return sink;
+}
+
+static void transfer(struct verbs_trial *t, const struct route *route, u32 len, u32 segs)
+{
+	struct verbs_layout layout = { .segs = segs, .skew = len % 8 };
+	struct verbs_cell *source = verbs_source(t, VERBS_CLIENT, len, &layout);
+	struct verbs_cell *sink = sink_for(t, source, len + len % 2 * 30, segs);
+	struct verbs_req *recv = verbs_recv(t, sink);
+	u32 word = verbs_random(t, U32_MAX);
+
+	deliver(t, route, source, recv, word);
+	check_arrival(t, route, recv, sink, len, word);
+	verbs_wipe(t);
+}
+
+static void lengths(struct verbs_trial *t)
+{
+	struct route route;
+	u32 len;
+
+	open_route(t, &route);
+	for (len = 0; len < route.mtu - 8; len += 1 + len / 8)
+		transfer(t, &route, len, 1);
+	for (len = route.mtu - 8; len <= route.mtu; len++)
+		transfer(t, &route, len, 1);
+}
+
+static void segments(struct verbs_trial *t)
+{
+	struct route route;
+	u32 i;
+
+	open_route(t, &route);
+	for (i = 0; i < VERBS_BATCH; i++)
+		transfer(t, &route, 8 + verbs_random(t, route.mtu - 7), 1 + i % route.segs);
+}
+
+enum flaw { WRONG_QKEY, NO_RECV };
+
+/* A datagram that must not arrive is followed by one that must find the receive unused. */
+static void unwanted(struct verbs_trial *t)
+{
+	struct verbs_cell *bad, *good, *sink;
+	struct verbs_req *recv = NULL;
+	enum flaw flaw = t->c->arg;
+	struct krping_dest dest;
+	struct route route;
+
+	open_route(t, &route);
+	dest = route.dest;
+	dest.qkey ^= flaw == WRONG_QKEY;
+	bad = verbs_source(t, VERBS_CLIENT, LEN + 1, NULL);
+	good = verbs_source(t, VERBS_CLIENT, LEN, NULL);
+	sink = sink_for(t, good, LEN + 1, 1);
+	if (flaw != NO_RECV)
+		recv = verbs_recv(t, sink);
+	verbs_meet(t);
+	send(t, &dest, bad, 0);
+	/* Long enough for it to have been dropped, before there is a receive that it could take. */
+	verbs_meet(t);
+	verbs_within(t, false, flaw == NO_RECV ? t->grace / 8 : 0);
+	if (flaw == NO_RECV)
+		recv = verbs_recv(t, sink);
+	deliver(t, &route, good, recv, 0);
+	if (recv && verbs_succeeded(recv) && recv->wc.byte_len == KRPING_GRH_BYTES + LEN + 1)
+		verbs_blame(t, recv, "took a datagram that should have been dropped");
+	check_arrival(t, &route, recv, sink, LEN, 0);
+}
+
+/* These may be dropped, or fail at either end. */
+static void too_long(struct verbs_trial *t)
+{
+	struct verbs_cell *source, *sink;
+	struct verbs_req *recv, *req, *bad;
+	struct route route;
+	u32 len;
+
+	open_route(t, &route);
+	/* The two ports' MTUs may differ, and the datagram must be past that of the sender's. */
+	len = t->c->arg ? SZ_4K + 4 : LEN;
+	source = verbs_source(t, VERBS_CLIENT, len, NULL);
+	sink = sink_for(t, source, len - !t->c->arg, 1);
+	recv = verbs_recv(t, sink);
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	req = verbs_add_send(t, VERBS_WR(IB_WR_SEND, .local = source, .dest = &route.dest));
+	if (!verbs_try_post(t, &t->link->sq, &bad))
+		verbs_await(t, req);
+	verbs_meet(t);
+	verbs_linger(t);
+	if (recv && verbs_succeeded(recv))
+		verbs_blame(t, recv, "succeeded for a datagram of %u bytes", len);
+}
+
+#define UD		VERBS_NEEDS(UD)
+
+const struct verbs_case verbs_datagram[] = {
+	{ "datagram.lengths",
+	  "A datagram of up to the MTU lands behind 40 bytes of header, and names its sender.",
+	  lengths, VERBS_SEND | VERBS_OP(SEND_WITH_IMM), .needs = UD },
+	{ "datagram.segments", "A datagram and its receive may each have several segments.",
+	  segments, .needs = UD },
+	{ "datagram.qkey", "A datagram with a wrong Q_Key is dropped, and harms nothing.", unwanted,
+	  .needs = UD, .arg = WRONG_QKEY },
+	{ "datagram.no_recv", "A datagram that finds no receive is dropped, and harms nothing.",
+	  unwanted, .needs = UD, .arg = NO_RECV },
+	{ "datagram.short_recv", "A receive that is too small never succeeds, or is overrun.",
+	  too_long, .needs = UD },
+	{ "datagram.past_mtu", "A datagram that is longer than the MTU does not arrive.", too_long,
+	  .needs = UD, .arg = true },
+	{}
+};

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* limit.*: what a device advertises can be used, as far as max_memory_mb allows. */
+#include "modes/verbs/verbs.h"
+
+/* Generous guesses at what a request costs: in a driver's queue alone, and with our accounts. */
+#define DRIVER_BYTES	256
+#define REQUEST_BYTES	SZ_1K
+#define READ_LEN	200
+
+static void segments(struct verbs_trial *t)
+{
+	u32 local = t->op == IB_WR_RDMA_READ ? t->terms.read_sge : t->terms.send_sge, i;
+
+	verbs_open(t, &(struct verbs_setup) {
+		.shape = { .send_sge = t->terms.send_sge, .recv_sge = t->terms.recv_sge } });
+	/* Round the queue twice, so that the largest request meets its end too. */
+	for (i = 0; i < 2 * VERBS_DEPTH + 5; i++)
+		VERBS_MOVE(t, .len = 8 * KRPING_MAX_SGE + i, .local.segs = local,
+			   .remote.segs = t->op == IB_WR_SEND ? t->terms.recv_sge : 1);
+}
+
+static void pages(struct verbs_trial *t)
+{
+	u32 bytes = min3(t->s->limits[KRPING_LIMIT_MR_BYTES], t->terms.budget,
+			 t->s->limits[KRPING_LIMIT_MSG_BYTES]);
+
+	verbs_equip(t, max_t(u32, bytes / t->terms.page, VERBS_PAGES), 0);
+	verbs_open(t, NULL);
+	VERBS_MOVE(t, .len = t->arena.size - 8 * VERBS_GAP);
+}
+
+static void reads(struct verbs_trial *t)
+{
+	u32 most = t->s->limits[KRPING_LIMIT_READS], n = 2 * most, i;
+	struct verbs_wr wr;
+
+	verbs_equip(t, VERBS_PAGES, n);
+	verbs_open(t, &(struct verbs_setup){ .shape.send = n, .reads = most });
+	verbs_pair(t, n * READ_LEN, &wr);
+	verbs_meet(t);
+	wr.len = READ_LEN;
+	for (i = 0; i < n; i++) {
+		wr.at = i * READ_LEN;
+		verbs_add_send(t, &wr);
+	}
+	verbs_post(t, &t->link->sq);
+	verbs_await_idle(t, &t->link->sq);
+	verbs_holds(t, wr.local, n * READ_LEN);
+}
+
+static int try_depth(struct verbs_trial *t, struct krping_cq *cq, u32 depth)
+{
+	struct ib_qp_init_attr attr = {
+		.send_cq	= cq->ib,
+		.recv_cq	= cq->ib,
+		.qp_type	= IB_QPT_RC,
+		.sq_sig_type	= IB_SIGNAL_REQ_WR,
+		.port_num	= t->s->path.port,
+		.cap = {
+			.max_send_wr	= t->side == VERBS_CLIENT ? depth : 1,
+			.max_recv_wr	= t->side == VERBS_SERVER ? depth : 1,
+			.max_send_sge	= 1,
+			.max_recv_sge	= 1,
+		},
+	};
+	struct ib_qp *qp = ib_create_qp(t->s->pd, &attr);
+
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	ib_destroy_qp(qp);
+	return 0;
+}
+
+/*
+ * How deep a queue @side can make and fill. A card counts its depth in the smallest
+ * requests that it has, so it may run out of room for ours; but it may not call it invalid.
+ */
+static u32 deepest(struct verbs_trial *t, enum verbs_side side)
+{
+	const u32 *limits = t->s->limits;
+	u32 depth = min(limits[KRPING_LIMIT_DEPTH], t->terms.budget / DRIVER_BYTES);
+	struct krping_mark mark = krping_mark(t->w);
+	struct krping_cq *cq = NULL;
+	int err = 0;
+
+	if (verbs_at(t, side))
+		cq = krping_cq_create(t->w, t->s->path.ib, KRPING_CQ_DIRECT,
+				      &(struct krping_shape){ 1, 1 }, 1, 0);
+	while (cq && (err = try_depth(t, cq, depth)) == -ENOMEM && depth > 2 * VERBS_DEPTH)
+		depth /= 2;
+	krping_release(t->w, mark);
+	if (err)
+		verbs_fail(t, "a queue of depth %u is advertised, but making it returned %pe",
+			   depth, ERR_PTR(err));
+	depth = min_t(u64, verbs_share(t, side, depth), limits[KRPING_LIMIT_DEPTH]);
+	depth = min3(depth, limits[KRPING_LIMIT_CQ_DEPTH], t->terms.budget / REQUEST_BYTES);
+	if (depth < 2 * VERBS_DEPTH)
+		verbs_skip(t, "max_memory_mb, or the device, leaves no room for a deep queue");
+	/* The other queue and the drain's marker need completions too. */
+	return verbs_ok(t) ? min(depth - 1, limits[KRPING_LIMIT_CQ_DEPTH] - 1 - VERBS_BATCH) : 0;
+}
+
+/* One chain, so that all are outstanding at once. Each WRITEs a byte of its own. */
+static void send_depth(struct verbs_trial *t)
+{
+	u32 depth = deepest(t, VERBS_CLIENT), len, i;
+	struct verbs_wr wr;
+
+	verbs_equip(t, VERBS_PAGES, depth);
+	verbs_open(t, &(struct verbs_setup) {
+		.shape = { .send = t->side == VERBS_CLIENT ? depth : 0, .recv = VERBS_BATCH } });
+	len = min_t(u32, depth, SZ_64K);
+	t->op = IB_WR_RDMA_WRITE;
+	verbs_pair(t, len, &wr);
+	verbs_meet(t);
+	wr.len = 1;
+	for (i = 0; i < depth; i++) {
+		wr.at = i % len;
+		wr.unsignalled = (depth - 1 - i) % VERBS_DEPTH;
+		verbs_add_send(t, &wr);
+	}
+	verbs_post(t, &t->link->sq);
+	if (verbs_at(t, VERBS_CLIENT))
+		verbs_await(t, list_last_entry(&t->link->sq.posted, struct verbs_req, node));
+	verbs_mark(t);
+	verbs_holds(t, wr.remote, len);
+}
+
+/* The flush is not polled as it comes, so it fills the completion queue too. */
+static void recv_depth(struct verbs_trial *t)
+{
+	u32 depth = deepest(t, VERBS_SERVER), i;
+	struct verbs_req *first;
+	struct verbs_wr wr;
+
+	verbs_equip(t, VERBS_PAGES, depth);
+	verbs_open(t, &(struct verbs_setup) {
+		.shape = { .send = VERBS_BATCH, .recv = t->side == VERBS_SERVER ? depth : 0 } });
+	first = verbs_pair(t, 8, &wr);
+	for (i = 1; i < depth; i++)
+		verbs_add_recv(t, &t->link->rq, VERBS_SERVER, wr.remote);
+	verbs_post(t, &t->link->rq);
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	verbs_succeeds(t, verbs_send(t, &wr));
+	verbs_received(t, first, IB_WR_SEND, 8, 0);
+	verbs_meet(t);
+	if (!verbs_at(t, VERBS_SERVER))
+		return;
+	krping_cq_withhold(t->link->rq.cq);
+	krping_conn_flush(t->link->conn);
+	verbs_linger(t);
+	krping_cq_lend(t->link->rq.cq, t->w);
+	verbs_await_idle(t, &t->link->rq);
+}
+
+const struct verbs_case verbs_limit[] = {
+	{ "limit.segments",
+	  "Every request in a queue may have the most segments that are advertised.",
+	  segments, VERBS_BASIC, .bare = true },
+	{ "limit.pages", "A fast registration takes as many pages as are advertised.", pages,
+	  VERBS_BASIC, .bare = true },
+	{ "limit.reads", "As many READs as are advertised may be outstanding.", reads, VERBS_READ,
+	  .bare = true },
+	{ "limit.depth.sq", "A send queue holds as many requests as are advertised.", send_depth,
+	  .bare = true },
+	{ "limit.depth.rq", "A receive queue and its completion queue hold what is advertised.",
+	  recv_depth, .bare = true },
+	{}
+};

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* order.*: what one request may assume of those before it. */
+#include "modes/verbs/verbs.h"
+
+/* A race may be lost once by chance. */
+#define ROUNDS		8
+#define LONG_LEN	(12 * SZ_4K + 77)
+#define TAIL_LEN	64
+
+static void write_then_send(struct verbs_trial *t)
+{
+	enum ib_wr_opcode op = t->op;
+	u32 i;
+
+	for (i = 0; i < ROUNDS; i++) {
+		t->op = IB_WR_RDMA_WRITE;
+		VERBS_MOVE(t, .len = i % 2 ? LONG_LEN : 16, .unsignalled = i % 4 < 2);
+		t->op = op;
+		VERBS_MOVE(t, .len = 4, .flags = i % 3 ? 0 : IB_SEND_SOLICITED);
+		verbs_finish(t);
+	}
+}
+
+static void end_round(struct verbs_trial *t)
+{
+	verbs_meet(t);
+	verbs_wipe(t);
+}
+
+static void write_then_read(struct verbs_trial *t)
+{
+	struct verbs_cell *source, *middle, *sink;
+	u32 i;
+
+	for (i = 0; i < ROUNDS; i++) {
+		source = verbs_source(t, VERBS_CLIENT, LONG_LEN, NULL);
+		middle = verbs_sink(t, VERBS_SERVER, LONG_LEN, NULL, source);
+		sink = verbs_sink(t, VERBS_CLIENT, LONG_LEN, NULL, source);
+		verbs_meet(t);
+		verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = source, .remote = middle,
+					   .unsignalled = true));
+		verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_RDMA_READ, .local = sink,
+							 .remote = middle, .len = TAIL_LEN,
+							 .at = LONG_LEN - TAIL_LEN)));
+		verbs_check_part(t, sink, LONG_LEN - TAIL_LEN, LONG_LEN, true);
+		end_round(t);
+	}
+}
+
+/* The fenced request sends on the last bytes that @fetch brings; too early, they are wrong. */
+static void relay(struct verbs_trial *t, enum ib_wr_opcode fetch, u32 len, u32 tail, u32 fetches)
+{
+	struct verbs_cell *source = verbs_source(t, VERBS_SERVER, len, NULL);
+	struct verbs_cell *middle = verbs_sink(t, VERBS_CLIENT, len, NULL, source);
+	struct verbs_cell *sink = verbs_sink(t, VERBS_SERVER, len, NULL, source);
+	u32 part = len / fetches, at;
+
+	if (t->op == IB_WR_SEND)
+		verbs_recv(t, sink);
+	verbs_meet(t);
+	for (at = 0; at < len; at += part)
+		verbs_add_send(t, VERBS_WR(fetch, .local = middle, .remote = source, .at = at,
+					   .len = part, .unsignalled = fetches > 1));
+	/* A receive cannot be aimed, so a SEND takes all. */
+	at = t->op == IB_WR_SEND ? 0 : len - tail;
+	verbs_send(t, VERBS_WR(t->op, .local = middle, .remote = sink, .at = at, .len = len - at,
+			       .flags = IB_SEND_FENCE));
+	verbs_mark(t);
+	verbs_check_part(t, sink, at, len, true);
+	end_round(t);
+}
+
+static void fence(struct verbs_trial *t)
+{
+	u32 i;
+
+	for (i = 0; i < ROUNDS; i++)
+		relay(t, IB_WR_RDMA_READ, 12 * SZ_4K, TAIL_LEN, 1 + i % 4);
+}
+
+static void fence_atomic(struct verbs_trial *t)
+{
+	u32 i;
+
+	if (t->terms.swapped)
+		verbs_skip(t, "the two ends differ in byte order");
+	for (i = 0; i < ROUNDS; i++)
+		relay(t, IB_WR_ATOMIC_FETCH_AND_ADD, sizeof(u64), sizeof(u64), 1);
+}
+
+static int sink_access(struct verbs_trial *t)
+{
+	return krping_read_sink_access(t->s->path.ib, t->s->path.port);
+}
+
+/* As a storage target fetches a command's data: register, READ, invalidate, in one chain. */
+static void read_and_invalidate(struct verbs_trial *t)
+{
+	bool by_hand = t->op == IB_WR_RDMA_READ;
+	struct verbs_cell *source, *sink = NULL;
+	struct krping_mr *mr;
+	struct verbs_req *last;
+	u32 i;
+
+	for (i = 0; i < ROUNDS; i++) {
+		if (i)
+			end_round(t);
+		source = verbs_source(t, VERBS_SERVER, LONG_LEN, NULL);
+		sink = verbs_sink(t, VERBS_CLIENT, LONG_LEN, NULL, source);
+		mr = verbs_map(t, sink, LONG_LEN, sink_access(t));
+		verbs_meet(t);
+		verbs_add_send(t, VERBS_WR(IB_WR_REG_MR, .reg = mr ? &mr->reg : NULL,
+					   .unsignalled = true));
+		last = verbs_add_send(t, VERBS_WR(t->op, .local = sink, .remote = source,
+						  .word = sink->sge[0].lkey,
+						  .unsignalled = by_hand && i % 2));
+		if (by_hand)
+			last = verbs_add_send(t, VERBS_WR(IB_WR_LOCAL_INV, .word = sink->rkey,
+							  .flags = IB_SEND_FENCE));
+		verbs_post(t, &t->link->sq);
+		verbs_succeeds(t, last);
+		verbs_holds(t, sink, LONG_LEN);
+	}
+	verbs_key_is_dead(t, sink, by_hand ? "a LOCAL_INV" : "a READ_WITH_INV");
+}
+
+static void register_then_use(struct verbs_trial *t)
+{
+	struct verbs_req *send;
+	struct krping_mr *mr;
+	struct verbs_wr wr;
+	u32 i;
+
+	for (i = 0; i < ROUNDS; i++) {
+		verbs_pair(t, i % 2 ? LONG_LEN : 16, &wr);
+		mr = verbs_map(t, wr.local, wr.local->len, sink_access(t));
+		verbs_meet(t);
+		verbs_add_send(t, VERBS_WR(IB_WR_REG_MR, .reg = mr ? &mr->reg : NULL,
+					   .unsignalled = i % 4 < 2));
+		send = verbs_send(t, &wr);
+		verbs_succeeds(t, send);
+		verbs_mark(t);
+		verbs_holds(t, verbs_sink_of(&wr), wr.local->len);
+		end_round(t);
+	}
+}
+
+/* As a storage target answers: WRITE the data, then end the key with the reply. */
+static void write_then_invalidate(struct verbs_trial *t)
+{
+	struct verbs_cell *source = verbs_source(t, VERBS_CLIENT, LONG_LEN, NULL);
+	struct verbs_cell *sink = verbs_sink(t, VERBS_SERVER, LONG_LEN, NULL, source);
+	struct verbs_req *recv;
+
+	verbs_rekey(t, sink, LONG_LEN, IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE);
+	recv = verbs_recv(t, verbs_sink(t, VERBS_SERVER, TAIL_LEN, NULL, NULL));
+	sink->rkey = verbs_share(t, VERBS_SERVER, sink->rkey);
+	verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = source, .remote = sink));
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND_WITH_INV, .local = source,
+						 .len = TAIL_LEN, .word = sink->rkey)));
+	verbs_received(t, recv, IB_WR_SEND_WITH_INV, TAIL_LEN, sink->rkey);
+	verbs_holds(t, sink, LONG_LEN);
+	verbs_key_is_dead(t, sink, "a SEND_WITH_INV");
+}
+
+static void reads_take_turns(struct verbs_trial *t)
+{
+	u32 i;
+
+	verbs_open(t, &(struct verbs_setup){ .reads = 1 });
+	for (i = 0; i < 2 * VERBS_BATCH; i++)
+		VERBS_MOVE(t, .len = i % 3 ? 8 : 2 * SZ_4K);
+}
+
+/* READs that are answered and requests that are sent share the same path out. */
+static void both_ways(struct verbs_trial *t)
+{
+	struct verbs_cell *source[VERBS_SIDES], *sink[VERBS_SIDES];
+	u32 part = LONG_LEN / VERBS_BATCH, side, i;
+
+	verbs_mark(t);
+	for (side = 0; side < VERBS_SIDES; side++) {
+		source[side] = verbs_source(t, !side, LONG_LEN, NULL);
+		sink[side] = verbs_sink(t, side, LONG_LEN, NULL, source[side]);
+	}
+	verbs_meet(t);
+	for (i = 0; i < VERBS_BATCH; i++)
+		verbs_send(t, VERBS_WR(IB_WR_RDMA_READ, .local = sink[t->side],
+				       .remote = source[t->side], .at = i * part, .len = part));
+	verbs_await_idle(t, &t->link->sq);
+	verbs_holds(t, sink[t->side], VERBS_BATCH * part);
+}
+
+const struct verbs_case verbs_order[] = {
+	{ "order.write_before", "A WRITE's data is in place when the message after it is received.",
+	  write_then_send, VERBS_SEND | VERBS_IMM },
+	{ "order.read_after_write", "A READ sees the data of the WRITE before it.", write_then_read,
+	  .needs = VERBS_NEEDS(READS) },
+	{ "order.fence", "A fenced request starts only when all READs before it have completed.",
+	  fence, VERBS_SEND | VERBS_WRITE, .needs = VERBS_NEEDS(READS) },
+	{ "order.fence_atomic",
+	  "A fenced request starts only when atomics before it have completed.",
+	  fence_atomic, VERBS_SEND | VERBS_WRITE, .needs = VERBS_NEEDS(ATOMICS) },
+	{ "order.fenced_invalidate", "A fenced LOCAL_INV ends a key only after the READ into it.",
+	  read_and_invalidate, VERBS_READ },
+	{ "order.sink_invalidated", "A READ_WITH_INV fills its sink, and leaves its key invalid.",
+	  read_and_invalidate, VERBS_OP(RDMA_READ_WITH_INV) },
+	{ "order.remote_invalidate",
+	  "A SEND_WITH_INV ends a key, and only after the WRITE before it.",
+	  write_then_invalidate },
+	{ "order.registered", "A request may use the key that the one before it registers.",
+	  register_then_use, VERBS_BASIC },
+	{ "order.take_turns", "Requests past the number of outstanding READs wait their turn.",
+	  reads_take_turns, VERBS_READ | VERBS_OP(ATOMIC_FETCH_AND_ADD), .bare = true },
+	{ "order.both_ways", "Both ends may READ from each other at once.", both_ways,
+	  .needs = VERBS_NEEDS(READS) },
+	{}
+};

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A case's connections, and the keys that it registers through them. */
+#include "modes/verbs/verbs.h"
+
+static const struct verbs_setup plain;
+
+/* The ledger comes first, since it must outlive the completion queues. */
+void verbs_equip(struct verbs_trial *t, u32 pages, u32 requests)
+{
+	verbs_ledger_alloc(t, requests + 8 * VERBS_DEPTH);
+	verbs_arena_alloc(t, pages);
+}
+
+static struct krping_shape shape_of(const struct verbs_setup *setup)
+{
+	struct krping_shape shape = setup->shape;
+
+	shape.send = shape.send ?: VERBS_DEPTH;
+	shape.send_sge = shape.send_sge ?: 1;
+	shape.recv = setup->srq ? 0 : shape.recv ?: VERBS_DEPTH;
+	shape.recv_sge = setup->srq ? 0 : shape.recv_sge ?: 1;
+	return shape;
+}
+
+/* A completion queue for @conns connections of @setup, and @more completions. */
+struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setup, u32 conns,
+			   u32 more)
+{
+	struct krping_shape shape = shape_of(setup);
+
+	if (!t->reqs)
+		verbs_equip(t, VERBS_PAGES, 0);
+	return krping_cq_create(t->w, t->s->path.ib, setup->context ?: t->s->opts.cq, &shape, conns,
+				more);
+}
+
+/* Make @conn, which is NULL after a failure, the one that steps use. */
+struct verbs_link *verbs_add_link(struct verbs_trial *t, struct krping_conn *conn)
+{
+	struct verbs_link *link = &t->links[t->nr_links];
+
+	t->link = link;
+	if (!conn)
+		return link;
+	t->nr_links++;
+	link->conn = conn;
+	link->sq.conn = conn;
+	link->rq.conn = conn;
+	verbs_queue_init(t, &link->sq, conn->cq, false);
+	verbs_queue_init(t, &link->rq, conn->recv_cq ?: conn->cq, true);
+	return link;
+}
+
+static void adjust(struct krping_link *link, void *arg)
+{
+	const struct verbs_setup *setup = arg;
+
+	link->reads = setup->reads ?: link->reads;
+	link->rnr_retry = setup->no_rnr_retry ? 0 : KRPING_RETRY_MOST;
+	link->extra = setup->extra;
+	link->extra_len = setup->extra_len;
+}
+
+/* A new key for a part of this end's arena. */
+struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access)
+{
+	struct krping_mr *mr = krping_mr_alloc(t->w, t->link->conn->qp->pd,
+					       offset_in_page(offset) + len);
+
+	return mr && krping_mr_bind(t->w, mr, t->arena.pages, offset, len, access) ? mr : NULL;
+}
+
+void verbs_register(struct verbs_trial *t, struct krping_mr *mr)
+{
+	if (mr)
+		verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_REG_MR, .side = t->side,
+							 .reg = &mr->reg)));
+}
+
+static void register_arena(struct verbs_trial *t)
+{
+	int access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |
+		     (t->s->limits[KRPING_LIMIT_ATOMICS] ? IB_ACCESS_REMOTE_ATOMIC : 0);
+	struct verbs_arena *arena = &t->arena;
+	struct krping_mr *mr = verbs_map_range(t, 0, arena->size, access);
+
+	if (!mr)
+		return;
+	verbs_register(t, mr);
+	arena->addr[t->side] = mr->ib->iova;
+	arena->rkey[t->side] = mr->ib->rkey;
+	arena->lkey = mr->ib->lkey;
+}
+
+/* Connect, as @setup says or with NULL by default. The first connection registers the arena. */
+struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *setup)
+{
+	struct krping_plan plan = { .adjust = adjust };
+	struct verbs_arena *arena = &t->arena;
+	u64 words[2];
+
+	setup = setup ?: &plain;
+	plan.arg = (void *)setup;
+	plan.shape = shape_of(setup);
+	plan.pd = setup->pd;
+	plan.srq = setup->srq;
+	plan.cq = setup->cq ?: verbs_cq(t, setup, 1, 0);
+	plan.recv_cq = setup->two_cqs ? verbs_cq(t, setup, 1, 0) : NULL;
+	verbs_meet(t);
+	if (t->side == VERBS_SERVER)
+		verbs_wait(t, krping_requested(t->s), "the client to connect");
+	verbs_add_link(t, verbs_ok(t) ? krping_connect(t->s, &plan) : NULL);
+	t->link->signal_all = plan.shape.signal_all;
+	if (verbs_ok(t) && t->nr_links == 1)
+		register_arena(t);
+	words[0] = arena->addr[t->side];
+	words[1] = arena->rkey[t->side];
+	verbs_swap(t, words, ARRAY_SIZE(words));
+	arena->addr[!t->side] = words[0];
+	arena->rkey[!t->side] = words[1];
+	return t->link;
+}
+
+/* From the next meeting on the connection may break, and the case judges each status. */
+void verbs_expect_errors(struct verbs_trial *t)
+{
+	if (verbs_ok(t))
+		krping_conn_expect(t->link->conn, KRPING_MAY_FAIL);
+}
+
+/* Move this end's queue pair to the error state, without a word to the CM. */
+void verbs_break(struct verbs_trial *t)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	int err = ib_modify_qp(t->link->conn->qp, &attr, IB_QP_STATE);
+
+	if (err)
+		krping_fail_call(t->w, err, "move a queue pair to the error state");
+}
+
+/* Give @cell a key of its own for its first @len bytes. Its @reg has yet to be posted. */
+struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_cell *cell, u32 len, int access)
+{
+	struct krping_mr *mr;
+
+	mr = verbs_at(t, cell->side) ? verbs_map_range(t, cell->offsets[0], len, access) : NULL;
+	if (mr) {
+		cell->sge[0].lkey = mr->ib->lkey;
+		cell->rkey = mr->ib->rkey;
+	}
+	return mr;
+}
+
+/* The same, and register it. */
+struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_cell *cell, u32 len, int access)
+{
+	struct krping_mr *mr = verbs_map(t, cell, len, access);
+
+	verbs_register(t, mr);
+	return mr;
+}
+
+void verbs_invalidate(struct verbs_trial *t, struct verbs_cell *cell)
+{
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_LOCAL_INV, .local = cell,
+						 .word = cell->rkey)));
+}
+
+/* A WRITE from @cell must fail, which ends the connection. */
+void verbs_key_is_dead(struct verbs_trial *t, struct verbs_cell *cell, const char *after)
+{
+	struct verbs_cell *sink = verbs_sink(t, !cell->side, cell->len, NULL, cell);
+	char why[96];
+
+	snprintf(why, sizeof(why), "its key should be invalid after %s", after);
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	verbs_fails(t, verbs_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = cell, .remote = sink)),
+		    why);
+}
+
+/* The last steps of every case. */
+void verbs_close(struct verbs_trial *t)
+{
+	u32 i;
+
+	verbs_finish(t);
+	if (!verbs_ok(t) || krping_catch_up(t->w))
+		return;
+	for (i = 0; i < t->nr_links; i++)
+		t->links[i].conn->expect = KRPING_MAY_FAIL;
+	t->closing = true;
+	verbs_meet(t);
+	if (verbs_ok(t))
+		krping_catch_up(t->w);
+	verbs_wipe(t);
+}

@@ -1,0 +1,396 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * test=verbs. A case is one function that both ends run, step for step. A step that
+ * belongs to the other end does nothing here and returns NULL, and every step does
+ * nothing once the case has failed. So a case reads as one script, with no error paths.
+ *
+ * Two releases run each other's cases by name: new steps need a new name.
+ */
+#ifndef KRPING_MODES_VERBS_H
+#define KRPING_MODES_VERBS_H
+
+#include "core/mr.h"
+#include "core/suite.h"
+#include "core/ud.h"
+#include "core/wait.h"
+
+#define VERBS_BATCH	16	/* transfers in flight together; words in a meeting */
+#define VERBS_CELLS	(2 * VERBS_BATCH + 2)
+#define VERBS_LINKS	12
+#define VERBS_PAGES	32	/* of an arena, unless its case asks for more */
+#define VERBS_DEPTH	64	/* of a queue, likewise */
+/* The least guard on each side of a segment; and no two share a cache line. */
+#define VERBS_GAP	128
+
+enum verbs_side { VERBS_CLIENT, VERBS_SERVER, VERBS_SIDES };
+
+/* How a cell lies in its arena. All zeroes is one aligned segment, by the registered key. */
+struct verbs_layout {
+	u32 segs;	/* of uneven lengths */
+	u32 skew;	/* start this far from an aligned address */
+	u32 edge;	/* or this far before a page edge */
+	bool dma;	/* by local_dma_lkey */
+	bool mixed;	/* only every other segment is */
+	bool own_keys;	/* each segment has a registration to itself */
+};
+
+/* A payload's place at one end. Both ends know its shape. */
+struct verbs_cell {
+	enum verbs_side side;
+	bool source;		/* it holds its pattern; a sink starts as the complement */
+	bool dma;
+	u64 pattern;
+	u32 len, nr;
+	u32 lead;		/* bytes of header before the pattern starts */
+	u64 addr;		/* for the other end */
+	u32 rkey;
+	u32 offsets[KRPING_MAX_SGE];
+	struct krping_buf *bufs[KRPING_MAX_SGE];
+	struct ib_sge sge[KRPING_MAX_SGE];
+};
+
+/* An end's memory. Every byte of it that is in no cell is a guard byte. */
+struct verbs_arena {
+	struct krping_buf *pages;	/* scattered, and registered as a whole */
+	struct krping_buf *flat;	/* for segments by the DMA key that cross a page edge */
+	u32 size, used[VERBS_SIDES];
+	u64 addr[VERBS_SIDES];
+	u32 rkey[VERBS_SIDES], lkey;
+	u32 nr_cells;
+	struct verbs_cell cells[VERBS_CELLS];
+};
+
+enum verbs_state {
+	VERBS_UNPOSTED,
+	VERBS_POSTED,
+	VERBS_IMPLIED,		/* unsignalled, and a later one has completed */
+	VERBS_COMPLETED,
+};
+
+struct verbs_req {
+	struct ib_cqe cqe;
+	struct list_head node;
+	struct verbs_queue *queue;
+	enum verbs_state state;
+	bool signalled;
+	u32 len;
+	struct ib_sge slice;
+	struct ib_wc wc;
+	union {
+		struct ib_send_wr send;
+		struct ib_rdma_wr rdma;
+		struct ib_atomic_wr atomic;
+		struct ib_ud_wr ud;
+		struct ib_reg_wr reg;
+		struct ib_recv_wr recv;
+	};
+};
+
+struct verbs_queue {
+	struct krping_conn *conn;	/* NULL for a shared receive queue */
+	struct ib_srq *srq;
+	struct krping_cq *cq;
+	bool recv;
+	bool unordered;			/* the order of its completions is not judged */
+	bool failed;
+	struct list_head built, posted;
+};
+
+struct verbs_link {
+	struct krping_conn *conn;
+	struct verbs_queue sq, rq;
+	bool signal_all;
+};
+
+/* A connection. What is left out is the default. */
+struct verbs_setup {
+	struct krping_shape shape;
+	enum krping_cq_mode context;
+	struct krping_cq *cq;		/* from verbs_cq() */
+	bool two_cqs;
+	struct ib_pd *pd;
+	struct ib_srq *srq;
+	u32 reads;
+	bool no_rnr_retry;
+	const u8 *extra;		/* private data */
+	u8 extra_len;
+};
+
+/* A request for a send queue: that of @local's end, or with none that of @side. */
+struct verbs_wr {
+	enum ib_wr_opcode opcode;
+	enum verbs_side side;
+	unsigned int flags;		/* other than IB_SEND_SIGNALED */
+	bool unsignalled;
+	struct verbs_cell *local, *remote;
+	u32 at, len;			/* with a length, only that part of both */
+	u32 word;			/* immediate data, or the key to invalidate */
+	u64 compare_add, swap;
+	const struct ib_reg_wr *reg;
+	const struct krping_dest *dest;
+};
+
+/* A transfer for verbs_move(), by the case's operation. */
+struct verbs_move {
+	u32 len;
+	u32 slack;			/* how much longer the receive is */
+	unsigned int flags;
+	bool unsignalled;
+	struct verbs_layout local, remote;
+};
+
+struct verbs_transfer {
+	enum ib_wr_opcode opcode;
+	struct verbs_move how;
+	struct verbs_cell *local, *remote;
+	struct krping_mr *mr;
+	struct verbs_req *send, *recv;
+	u32 word;
+};
+
+/* What the two ends agree on before the first case. */
+struct verbs_terms {
+	u32 page;			/* a multiple of both ends' page sizes */
+	u32 send_sge, recv_sge, read_sge;
+	u32 budget;			/* bytes that one case may take */
+	bool swapped;			/* their byte orders differ */
+	bool iwarp;
+};
+
+/* What the other end has said in this case. */
+struct verbs_hearing {
+	bool waiting, ended;
+	u64 words[VERBS_BATCH];
+};
+
+/**
+ * struct verbs_trial - the case that is running
+ * @s: the session
+ * @w: its worker
+ * @side: this end
+ * @terms: for all cases
+ * @grace: how long to wait for what must follow at once, in jiffies
+ * @c: the case; from here on, all starts as zeroes in each
+ * @op: its operation, if it has several
+ * @dma: its local buffers go by the DMA key
+ * @random: the same at both ends, as long as both draw the same number of times
+ * @closing: the steps are over, and the other end may disconnect
+ * @peer: see struct verbs_hearing
+ * @link: the connection that steps use: the newest, unless the case picks another
+ * @links: all of them
+ * @nr_links: how many
+ * @shared: the shared receive queue
+ * @reqs: a ring of all requests
+ * @nr_reqs: its size
+ * @next_req: its next place
+ * @batch: the transfers that verbs_move() has yet to run
+ * @nr_batched: how many
+ * @arena: the memory
+ */
+struct verbs_trial {
+	struct krping_session *s;
+	struct krping_worker *w;
+	enum verbs_side side;
+	struct verbs_terms terms;
+	unsigned long grace;
+
+	const struct verbs_case *c;
+	enum ib_wr_opcode op;
+	bool dma;
+	u64 random;
+	bool closing;
+	struct verbs_hearing peer;
+	struct verbs_link *link, links[VERBS_LINKS];
+	u32 nr_links;
+	struct verbs_queue shared;
+	struct verbs_req *reqs;
+	u32 nr_reqs, next_req;
+	struct verbs_transfer batch[VERBS_BATCH + 1];
+	u32 nr_batched;
+	struct verbs_arena arena;
+};
+
+#define VERBS_OP(name)		BIT_ULL(IB_WR_##name)
+#define VERBS_SEND		VERBS_OP(SEND)
+#define VERBS_WRITE		VERBS_OP(RDMA_WRITE)
+#define VERBS_READ		VERBS_OP(RDMA_READ)
+#define VERBS_BASIC		(VERBS_SEND | VERBS_WRITE | VERBS_READ)
+#define VERBS_IMM		(VERBS_OP(SEND_WITH_IMM) | VERBS_OP(RDMA_WRITE_WITH_IMM))
+#define VERBS_INV		(VERBS_OP(SEND_WITH_INV) | VERBS_OP(RDMA_READ_WITH_INV))
+#define VERBS_ATOMIC		(VERBS_OP(ATOMIC_CMP_AND_SWP) | VERBS_OP(ATOMIC_FETCH_AND_ADD))
+#define VERBS_SENDS		(VERBS_SEND | VERBS_OP(SEND_WITH_IMM) | VERBS_OP(SEND_WITH_INV))
+#define VERBS_RECEIVED		(VERBS_SENDS | VERBS_IMM)
+#define VERBS_FETCHING		(VERBS_READ | VERBS_OP(RDMA_READ_WITH_INV) | VERBS_ATOMIC)
+#define VERBS_MOVING		(VERBS_BASIC | VERBS_IMM | VERBS_INV | VERBS_ATOMIC)
+#define VERBS_EVERY		(VERBS_MOVING | VERBS_OP(REG_MR) | VERBS_OP(LOCAL_INV))
+
+#define VERBS_NEEDS(limit)	BIT(KRPING_LIMIT_##limit)
+
+/**
+ * struct verbs_case - a rule
+ * @name: no name may be the start of another, so that case= can pick any one alone
+ * @rule: in a sentence
+ * @run: the steps
+ * @ops: makes a case for each of these operations, whose name follows a dot
+ * @keys: makes one with registered keys and one with the DMA key: ".reg" and ".dma"
+ * @needs: what it is skipped without, besides what its operation needs
+ * @bare: @run calls verbs_open() for itself
+ * @arg: for a function that serves several rules
+ */
+struct verbs_case {
+	const char *name;
+	const char *rule;
+	void (*run)(struct verbs_trial *t);
+	u64 ops;
+	bool keys;
+	u32 needs;
+	bool bare;
+	unsigned int arg;
+};
+
+/* cases/; each ends with an empty entry */
+extern const struct verbs_case verbs_data[], verbs_completion[], verbs_notify[], verbs_order[];
+extern const struct verbs_case verbs_error[], verbs_life[], verbs_limit[], verbs_atomic[];
+extern const struct verbs_case verbs_datagram[];
+
+#define verbs_fail(t, ...)	krping_fail((t)->w, -EIO, __VA_ARGS__)
+#define verbs_skip(t, ...)	krping_fail((t)->w, -EOPNOTSUPP, __VA_ARGS__)
+
+static inline bool verbs_ok(const struct verbs_trial *t)
+{
+	return !krping_error(t->w);
+}
+
+/* Whether this end has steps of @side's to take. */
+static inline bool verbs_at(const struct verbs_trial *t, enum verbs_side side)
+{
+	return t->side == side && verbs_ok(t);
+}
+
+static inline bool verbs_is(enum ib_wr_opcode opcode, u64 ops)
+{
+	return BIT_ULL(opcode) & ops;
+}
+
+static inline const char *verbs_side_name(enum verbs_side side)
+{
+	return side == VERBS_CLIENT ? "client" : "server";
+}
+
+/* Where @wr's data goes. */
+static inline struct verbs_cell *verbs_sink_of(const struct verbs_wr *wr)
+{
+	return verbs_is(wr->opcode, VERBS_FETCHING) ? wr->local : wr->remote;
+}
+
+/* talk.c: keeping the two ends in step */
+int verbs_agree(struct verbs_trial *t);
+int verbs_announce(struct verbs_trial *t, u64 id);
+int verbs_await_case(struct verbs_trial *t, u64 *id);
+int verbs_listen(struct verbs_trial *t);
+void verbs_meet(struct verbs_trial *t);
+void verbs_swap(struct verbs_trial *t, u64 *words, size_t n);
+u64 verbs_share(struct verbs_trial *t, enum verbs_side from, u64 word);
+int verbs_tell_verdict(struct verbs_trial *t);
+int verbs_hear_verdict(struct verbs_trial *t, struct krping_fault *verdict);
+
+/* As krping_wait(), but the other end's failure ends it too. */
+#define verbs_wait(t, cond, text)						\
+({										\
+	struct verbs_trial *__t = t;						\
+										\
+	krping_wait(__t->w, verbs_listen(__t) || (cond), text) ?: krping_error(__t->w);	\
+})
+
+/* Returns whether @cond came to hold within @time jiffies. */
+#define verbs_within(t, cond, time)						\
+({										\
+	struct verbs_trial *__t = t;						\
+										\
+	!krping_wait_until(__t->w, verbs_listen(__t) || (cond), 0, jiffies + (time)) &&	\
+		verbs_ok(__t);							\
+})
+
+/* link.c: connections, and keys */
+void verbs_equip(struct verbs_trial *t, u32 pages, u32 requests);
+struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setup, u32 conns,
+			   u32 more);
+struct verbs_link *verbs_add_link(struct verbs_trial *t, struct krping_conn *conn);
+struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *setup);
+void verbs_expect_errors(struct verbs_trial *t);
+void verbs_break(struct verbs_trial *t);
+struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
+void verbs_register(struct verbs_trial *t, struct krping_mr *mr);
+struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_cell *cell, u32 len, int access);
+struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_cell *cell, u32 len, int access);
+void verbs_invalidate(struct verbs_trial *t, struct verbs_cell *cell);
+void verbs_key_is_dead(struct verbs_trial *t, struct verbs_cell *cell, const char *after);
+void verbs_close(struct verbs_trial *t);
+
+/* cell.c: payloads and guard bytes */
+u32 verbs_random(struct verbs_trial *t, u32 below);
+void verbs_arena_alloc(struct verbs_trial *t, u32 pages);
+bool verbs_fits(const struct verbs_trial *t, enum verbs_side side, u32 len,
+		const struct verbs_layout *layout);
+struct verbs_cell *verbs_source(struct verbs_trial *t, enum verbs_side side, u32 len,
+				const struct verbs_layout *layout);
+struct verbs_cell *verbs_sink(struct verbs_trial *t, enum verbs_side side, u32 len,
+			      const struct verbs_layout *layout, const struct verbs_cell *of);
+void verbs_spoil(struct verbs_trial *t, struct verbs_cell *cell);
+void verbs_check_part(struct verbs_trial *t, const struct verbs_cell *cell, u32 from, u32 to,
+		      bool arrived);
+void verbs_holds(struct verbs_trial *t, const struct verbs_cell *cell, u32 len);
+u64 verbs_peek(struct verbs_trial *t, const struct verbs_cell *cell, u32 at);
+void verbs_poke(struct verbs_trial *t, const struct verbs_cell *cell, u32 at, u64 value);
+void verbs_wipe(struct verbs_trial *t);
+
+/* ledger.c: requests, and what every completion must be */
+void verbs_ledger_alloc(struct verbs_trial *t, u32 requests);
+void verbs_queue_init(struct verbs_trial *t, struct verbs_queue *queue, struct krping_cq *cq,
+		      bool recv);
+struct verbs_req *verbs_add_send(struct verbs_trial *t, const struct verbs_wr *wr);
+struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
+				 enum verbs_side side, struct verbs_cell *cell);
+int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verbs_req **bad);
+void verbs_post(struct verbs_trial *t, struct verbs_queue *queue);
+struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr);
+struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_cell *cell);
+const char *verbs_req_name(const struct verbs_req *req);
+__printf(3, 4) void verbs_blame(struct verbs_trial *t, const struct verbs_req *req,
+				const char *fmt, ...);
+void verbs_await(struct verbs_trial *t, struct verbs_req *req);
+void verbs_succeeds(struct verbs_trial *t, struct verbs_req *req);
+void verbs_fails(struct verbs_trial *t, struct verbs_req *req, const char *why);
+void verbs_received(struct verbs_trial *t, struct verbs_req *recv, enum ib_wr_opcode sent, u32 len,
+		    u32 word);
+void verbs_await_idle(struct verbs_trial *t, struct verbs_queue *queue);
+void verbs_linger(struct verbs_trial *t);
+
+#define VERBS_WR(op, ...)	(&(struct verbs_wr){ .opcode = op, __VA_ARGS__ })
+
+static inline bool verbs_over(const struct verbs_req *req)
+{
+	return req->state != VERBS_POSTED;
+}
+
+static inline bool verbs_link_idle(const struct verbs_link *link)
+{
+	return list_empty(&link->sq.posted) && list_empty(&link->rq.posted);
+}
+
+static inline bool verbs_succeeded(const struct verbs_req *req)
+{
+	return req->state == VERBS_COMPLETED && req->wc.status == IB_WC_SUCCESS;
+}
+
+/* move.c: checked transfers, in batches */
+struct verbs_transfer *verbs_move(struct verbs_trial *t, const struct verbs_move *how);
+void verbs_launch(struct verbs_trial *t);
+void verbs_land(struct verbs_trial *t);
+void verbs_finish(struct verbs_trial *t);
+struct verbs_req *verbs_pair(struct verbs_trial *t, u32 len, struct verbs_wr *wr);
+void verbs_mark(struct verbs_trial *t);
+
+#define VERBS_MOVE(t, ...)	verbs_move(t, &(struct verbs_move){ __VA_ARGS__ })
+
+#endif
