@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# Builds krping at the top of the checkout, or as PROGRAM, with the module's own parser.
+
+TOP := ../..
+PROGRAM ?= $(TOP)/krping
+O ?= $(TOP)/build/krping
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+RELEASE := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(TOP)/dkms.conf)
+JSON_CFLAGS := $(shell $(PKG_CONFIG) --cflags json-c 2>/dev/null || echo -I/usr/include/json-c)
+JSON_LIBS := $(shell $(PKG_CONFIG) --libs json-c 2>/dev/null || echo -ljson-c)
+FLAGS := -std=gnu11 -D_GNU_SOURCE -DKRPING_RELEASE='"$(RELEASE)"' -I$(TOP)/tools/shim -I$(TOP) \
+	$(JSON_CFLAGS) -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare \
+	-Wno-unused-parameter
+SOURCES := $(addprefix tools/krping/,$(sort $(wildcard *.c))) getopt.c \
+	$(patsubst %,lib/%.c,errname number record text value)
+OBJECTS := $(SOURCES:%.c=$(O)/%.o)
+
+$(PROGRAM): $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(JSON_LIBS) -lm
+
+$(O)/%.o: $(TOP)/%.c $(TOP)/dkms.conf Makefile | json-c
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+.PHONY: json-c
+json-c:
+	@echo '#include <json.h>' | $(CC) $(JSON_CFLAGS) $(CPPFLAGS) -E - >/dev/null || { \
+		echo "Install json-c's headers (Debian: apt install libjson-c-dev)."; \
+		exit 1; } >&2
+
+-include $(OBJECTS:.o=.d)

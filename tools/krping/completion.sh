@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# bash completion for krping(8).
+
+# _krping_offer PREFIX WORD...
+_krping_offer() {
+	local word
+
+	for word in "${@:2}"; do
+		[[ $word != "$1"* ]] || COMPREPLY+=("$word")
+	done
+}
+
+_krping_devices() {
+	local path
+
+	for path in /sys/class/infiniband/*; do
+		[[ ! -e $path ]] || echo "${path##*/}"
+	done
+}
+
+# _krping_item PROGRAM WORD: the last item of a command.
+_krping_item() {
+	local item=${2##*,} words=() head
+
+	case $item in
+	test=*)
+		words=(ping send_lat write_lat read_lat atomic_lat send_bw write_bw read_bw atomic_bw
+			fr txn conn mw verbs)
+		;;
+	mem_mode=*) words=(reg mr dma mw) ;;
+	cq=*) words=(direct softirq workqueue) ;;
+	dev=*) mapfile -t words < <(_krping_devices) ;;
+	addr=* | addr6=*) mapfile -t words < <(compgen -A hostname) ;;
+	*=*) ;;
+	*) mapfile -t words < <("$1" run help 2>/dev/null | cut -d' ' -f1) ;;
+	esac
+	_krping_offer "${item#*=}" "${words[@]}"
+	# Readline replaces only what follows the last of its word breaks, such as "=".
+	head=${2%"${item#*=}"}
+	head=${head##*["$COMP_WORDBREAKS"]}
+	COMPREPLY=("${COMPREPLY[@]/#/$head}")
+	compopt -o nospace 2>/dev/null
+}
+
+_krping() {
+	local line=${COMP_LINE:0:COMP_POINT} word words
+	local -A options=(
+		[run]='--json --csv'
+		[check]='--peer --port --only --expect --tap --junit --json --csv'
+		[show]='--json --csv --tap --junit --expect'
+		[compare]='--threshold'
+		[plot]='--output --title'
+	)
+
+	# Not COMP_WORDS, which is cut at each "=" and ":".
+	word=${line##*[[:space:]]}
+	read -ra words <<<"${line%"$word"}"
+	COMPREPLY=()
+	case ${words[1]-}:${words[-1]}:$word in
+	:*) _krping_offer "$word" "${!options[@]}" --help --version ;;
+	*:--peer:*) mapfile -t COMPREPLY < <(compgen -A hostname -- "$word") ;;
+	*:--only:*) _krping_offer "$word" ping data speed mw mw.fastreg mw.type verbs ;;
+	*:--port:* | *:--threshold:* | *:--title:*) ;;
+	*:*:-*)
+		read -ra words <<<"${options[${words[1]}]-} --help"
+		_krping_offer "$word" "${words[@]}"
+		;;
+	*:--expect:* | show:* | compare:* | plot:*) compopt -o default 2>/dev/null ;;
+	run:*) _krping_item "$1" "$word" ;;
+	check:*)
+		mapfile -t words < <(_krping_devices)
+		_krping_offer "$word" "${words[@]}"
+		;;
+	esac
+	return 0
+}
+
+complete -F _krping krping

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* krping plot: having gnuplot draw result files. */
+#include <strings.h>
+
+#include "tools/krping/plot.h"
+
+static bool is_png(const char *path)
+{
+	const char *suffix = strrchr(path, '.') ?: "";
+
+	if (strcasecmp(suffix, ".png") && strcasecmp(suffix, ".svg") && strcmp(path, "-"))
+		errx(EXIT_USAGE, "--output takes a name that ends in .svg or .png, or \"-\"");
+	return !strcasecmp(suffix, ".png");
+}
+
+/* @field, if all records agree on it; otherwise "". */
+static const char *common(struct json_object *series, const char *field)
+{
+	struct json_object_iter curve;
+	const char *value = NULL;
+
+	json_object_object_foreachC(series, curve) {
+		const char *own = string_of(list_item(curve.val, 0), field);
+
+		if (value && strcmp(value, own))
+			return "";
+		value = own;
+	}
+	return value;
+}
+
+static char *default_title(struct json_object *series)
+{
+	char *title = text_new("%s", common(series, "device"));
+
+	if (*common(series, "kernel"))
+		text_add(&title, ", ", "Linux %s", common(series, "kernel"));
+	return title;
+}
+
+static FILE *scratch_file(void)
+{
+	FILE *file = tmpfile();
+
+	if (!file)
+		err(EXIT_USAGE, "cannot make a temporary file");
+	return file;
+}
+
+/* gnuplot never sees the picture's name, in which a leading '|' would be a command. */
+static FILE *draw(struct json_object *series, bool png, const char *title)
+{
+	static const char * const argv[] = { "gnuplot", "--default-settings", NULL };
+	FILE *script = scratch_file(), *picture = scratch_file();
+	int status;
+
+	script_write(script, series, png, title);
+	if (fseek(script, 0, SEEK_SET) || ferror(script))
+		err(EXIT_USAGE, "cannot write a temporary file");
+	status = child_wait(child_start(argv, fileno(script), fileno(picture), -1));
+	fclose(script);
+	if (status == CHILD_NOT_FOUND)
+		errx(EXIT_USAGE, "plotting needs gnuplot (Debian: apt install gnuplot-nox)");
+	if (status)
+		errx(EXIT_USAGE, "gnuplot ended with status %d", status);
+	rewind(picture);
+	return picture;
+}
+
+static void save(FILE *picture, const char *path)
+{
+	FILE *out = strcmp(path, "-") ? fopen(path, "we") : stdout;
+	char block[BUFSIZ];
+	size_t len;
+
+	if (!out)
+		err(EXIT_USAGE, "%s", path);
+	while ((len = fread(block, 1, sizeof(block), picture)))
+		fwrite(block, 1, len, out);
+	if (ferror(picture) || ferror(out) || (out != stdout && fclose(out)))
+		err(EXIT_USAGE, "%s", path);
+	fclose(picture);
+}
+
+int plot_main(const struct args *args)
+{
+	const char *path = args->output ?: "krping.svg";
+	bool png = is_png(path);
+	struct json_object *series = series_form(args->words, args->nr_words);
+	char *title;
+
+	if (!json_object_object_length(series)) {
+		json_object_put(series);
+		errx(EXIT_USAGE, "nothing to draw: no record that passed has a size and a speed");
+	}
+	title = args->title ? must(strdup(args->title)) : default_title(series);
+	save(draw(series, png, title), path);
+	if (!args->output)
+		printf("wrote %s\n", path);
+	free(title);
+	json_object_put(series);
+	return EXIT_PASS;
+}

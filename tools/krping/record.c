@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A record's fields. */
+#include <math.h>
+
+#include "tools/krping/cli.h"
+
+const char * const verdict_names[KRPING_VERDICTS] = {
+	[KRPING_PASS]		= "pass",
+	[KRPING_FAIL]		= "fail",
+	[KRPING_SKIP]		= "skip",
+	[KRPING_STOPPED]	= "stopped",
+};
+
+/* @path is a key, or as in "lat_ns/p50". NULL if it is absent or null. */
+struct json_object *member(struct json_object *object, const char *path)
+{
+	static const char latency[] = "lat_ns/";
+
+	if (starts_with(path, latency))
+		return member(member(object, "lat_ns"), path + strlen(latency));
+	return json_object_object_get(object, path);
+}
+
+const char *string_of(struct json_object *record, const char *path)
+{
+	return json_object_get_string(member(record, path)) ?: "";
+}
+
+static bool is_number(struct json_object *value)
+{
+	return json_object_is_type(value, json_type_int) ||
+	       json_object_is_type(value, json_type_double);
+}
+
+double number_of(struct json_object *record, const char *path)
+{
+	struct json_object *value = member(record, path);
+
+	return is_number(value) ? json_object_get_double(value) : NAN;
+}
+
+/* KRPING_VERDICTS if it has none, which record_flaw() does not let through. */
+enum krping_verdict verdict_of(struct json_object *record)
+{
+	enum krping_verdict verdict = 0;
+
+	while (verdict < KRPING_VERDICTS &&
+	       strcmp(string_of(record, "verdict"), verdict_names[verdict]))
+		verdict++;
+	return verdict;
+}
+
+void set_string(struct json_object *object, const char *key, const char *value)
+{
+	json_object_object_add(object, key, must(json_object_new_string(value)));
+}
+
+/* The list that @object has under @key, which is made if need be. */
+struct json_object *list_at(struct json_object *object, const char *key)
+{
+	struct json_object *list = json_object_object_get(object, key);
+
+	if (!list) {
+		list = must(json_object_new_array());
+		json_object_object_add(object, key, list);
+	}
+	return list;
+}
+
+/* A datagram test's rates count what was sent, so a link that lost more would look no slower. */
+double arrived(struct json_object *record, const char *rate)
+{
+	double lost = number_of(record, "lost"), iters = number_of(record, "iters");
+
+	return number_of(record, rate) * (lost > 0 && iters >= lost ? 1 - lost / iters : 1);
+}
+
+static char *field_flaw(struct json_object *record)
+{
+	static const char * const strings[] = {
+		"name", "role", "test", "case", "errno", "reason", "device", "driver", "options",
+	};
+	static const char * const numbers[] = {
+		"schema", "size", "iters", "bytes", "elapsed_ns", "bytes_per_s", "msgs_per_s",
+		"lost", "lat_ns/min", "lat_ns/p50", "lat_ns/p99", "lat_ns/p999", "lat_ns/max",
+		"lat_ns/mean", "lat_ns/stddev",
+	};
+	struct json_object *value = member(record, "lat_ns");
+	size_t i;
+
+	if (value && !json_object_is_type(value, json_type_object))
+		return text_new("\"lat_ns\" must be an object");
+	for (i = 0; i < ARRAY_SIZE(strings); i++) {
+		value = member(record, strings[i]);
+		if (value && !json_object_is_type(value, json_type_string))
+			return text_new("\"%s\" must be a string", strings[i]);
+	}
+	for (i = 0; i < ARRAY_SIZE(numbers); i++) {
+		double number = number_of(record, numbers[i]);
+
+		value = member(record, numbers[i]);
+		if (value && !(number >= 0 && number <= (double)U64_MAX))
+			return text_new("\"%s\" must be a number from 0 to 2^64, not %.40s",
+					numbers[i], json_object_to_json_string(value));
+	}
+	return NULL;
+}
+
+/* Why @record is none that we can use, or NULL. Fields that we do not know are no flaw. */
+char *record_flaw(struct json_object *record)
+{
+	if (!member(record, "test") || !member(record, "verdict"))
+		return text_new("not a krping record: it lacks \"%s\"",
+				member(record, "test") ? "verdict" : "test");
+	if (number_of(record, "schema") > KRPING_SCHEMA)
+		return text_new("the record has schema %s, and this krping reads only %d",
+				string_of(record, "schema"), KRPING_SCHEMA);
+	if (verdict_of(record) == KRPING_VERDICTS)
+		return text_new("\"verdict\" must be pass, fail, skip or stopped, not %.40s",
+				json_object_to_json_string(member(record, "verdict")));
+	return field_flaw(record);
+}

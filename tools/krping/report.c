@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The cases of a check, and how each stands. */
+#include "tools/krping/check.h"
+
+/* The entry is valid until the next is added. */
+struct entry *report_add(struct report *report, const char *target, const char *name,
+			 struct json_object *record)
+{
+	enum krping_verdict verdict = verdict_of(record);
+	struct entry *entry;
+	const char *excuse;
+
+	report->entries = grow(report->entries, report->count, sizeof(*report->entries));
+	entry = &report->entries[report->count++];
+	entry->target = must(strdup(target));
+	entry->name = must(strdup(name));
+	entry->record = json_object_get(record);
+	excuse = expect_excuse(report, entry);
+	entry->excuse = excuse ?: "";
+	if (verdict == KRPING_FAIL)
+		entry->standing = excuse ? KNOWN : FAILED;
+	else
+		entry->standing = verdict == KRPING_PASS ? PASSED : SKIPPED;
+	report->tally[entry->standing]++;
+	return entry;
+}
+
+void report_free(struct report *report)
+{
+	struct entry *entry;
+
+	for (entry = report->entries; entry < report->entries + report->count; entry++) {
+		free(entry->target);
+		free(entry->name);
+		free(entry->repeat);
+		json_object_put(entry->record);
+	}
+	free(report->entries);
+	expect_free(report);
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Host names, which the module cannot look up. */
+#include <arpa/inet.h>
+#include <netdb.h>
+
+#include "tools/krping/drive.h"
+
+/* A mistyped number is for the module to refuse: the resolver takes 10.1.2 for 10.1.0.2. */
+static bool is_name(const char *host)
+{
+	struct in_addr number;
+
+	return host[strspn(host, "0123456789.")] && !strpbrk(host, ":/%") &&
+	       !inet_aton(host, &number);
+}
+
+static bool is_loopback(const struct sockaddr *addr)
+{
+	if (addr->sa_family == AF_INET6)
+		return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)addr)->sin6_addr);
+	return ntohl(((const struct sockaddr_in *)addr)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+}
+
+/* Returns a numeric address, or @host if it is no name. An unknown one ends the program. */
+char *resolve_host(const char *host, int family)
+{
+	const struct addrinfo hints = { .ai_family = family, .ai_socktype = SOCK_STREAM };
+	struct addrinfo *all, *one;
+	char text[NI_MAXHOST];
+	int error;
+
+	if (!is_name(host))
+		return must(strdup(host));
+	error = getaddrinfo(host, NULL, &hints, &all);
+	if (error)
+		errx(EXIT_USAGE, "cannot resolve \"%s\": %s", host, gai_strerror(error));
+	/* A host's own name often has 127.0.1.1 too, which leads to no RDMA device. */
+	for (one = all; one && is_loopback(one->ai_addr); one = one->ai_next)
+		;
+	one = one ?: all;
+	error = getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof(text), NULL, 0,
+			    NI_NUMERICHOST);
+	freeaddrinfo(all);
+	if (error)
+		errx(EXIT_USAGE, "cannot resolve \"%s\": %s", host, gai_strerror(error));
+	return must(strdup(text));
+}
+
+static int family_of(const char *address)
+{
+	if (!*address || is_name(address))
+		return AF_UNSPEC;
+	return strchr(address, ':') ? AF_INET6 : AF_INET;
+}
+
+/* Both addresses must be of one family, so whichever is known first decides. */
+static int family_asked(const char *line)
+{
+	struct json_object *items = items_parse(line);
+	int family = family_of(string_of(items, "addr")) ?: family_of(string_of(items, "addr6")) ?:
+		     family_of(string_of(items, "src"));
+
+	if (!family && member(items, "addr6"))
+		family = AF_INET6;
+	json_object_put(items);
+	return family;
+}
+
+/* All else stays as it was typed, since a refusal quotes it. */
+char *resolve_command(const char *line)
+{
+	static const char * const addresses[] = { "addr", "addr6", "src", NULL };
+	char *copy = must(strdup(line)), *rest = copy, *item, *resolved = NULL;
+	int family = family_asked(line);
+
+	while ((item = strsep(&rest, ","))) {
+		char *name = item_name(item), *value = item_value(item);
+
+		if (among(name, addresses) && is_name(value)) {
+			char *address = resolve_host(value, family);
+
+			family = family_of(address);
+			text_add(&resolved, ",", "%s=%s", name, address);
+			free(address);
+		} else {
+			text_add(&resolved, ",", "%s", item);
+		}
+		free(name);
+		free(value);
+	}
+	free(copy);
+	return resolved;
+}

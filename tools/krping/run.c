@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* krping run: commands in the module's own language. */
+#include "tools/krping/drive.h"
+
+struct run {
+	struct output out;
+	bool explained;		/* the table has shown a reason */
+};
+
+static bool has_verb(const char *text)
+{
+	static const char * const verbs[] = {
+		"client", "server", "loopback", "stop", "await", "clear", "help",
+	};
+	struct json_object *items = items_parse(text);
+	bool found = false;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(verbs); i++)
+		found |= !!member(items, verbs[i]);
+	json_object_put(items);
+	return found;
+}
+
+/* Words are items of one command, but a second role starts the next. */
+static char *command_text(const struct args *args)
+{
+	bool had_verb = false;
+	char *text = NULL;
+	int i;
+
+	if (args->nr_words == 1 && !strcmp(args->words[0], "-"))
+		return file_read("-");
+	for (i = 0; i < args->nr_words; i++) {
+		bool verb = has_verb(args->words[i]);
+
+		text_add(&text, verb && had_verb ? "\n" : ",", "%s", args->words[i]);
+		had_verb |= verb;
+	}
+	return text;
+}
+
+/* From our copy of the module's table: it would only log them, and only for root. */
+static int list_options(void)
+{
+	char buf[KRPING_LINE_LEN];
+	struct krping_text text = krping_text(buf, sizeof(buf));
+	unsigned int i;
+
+	for (i = 0; krping_opts_help(i, &text); i++) {
+		int name = strcspn(buf, " ");
+
+		printf("%-15.*s %s\n", name, buf, buf + name + strspn(buf + name, " "));
+		text = krping_text(buf, sizeof(buf));
+	}
+	return EXIT_PASS;
+}
+
+static void take(void *context, struct json_object *record)
+{
+	struct run *run = context;
+
+	output_record(&run->out, record);
+	run->explained |= run->out.format == FORMAT_TEXT && verdict_of(record) != KRPING_PASS;
+}
+
+static void tell_of_background(const struct plan *plan)
+{
+	const struct plan_line *line;
+
+	for (line = plan->lines; line < plan->lines + plan->count; line++) {
+		char *item, *word;
+
+		if (!line->opts.background || line->awaited)
+			continue;
+		if (!*line->opts.name) {
+			warnx("started in the background; await= would need a name=");
+			continue;
+		}
+		item = text_new("await=%s", line->opts.name);
+		word = text_for_shell(item);
+		warnx("started in the background; for its verdict: %s run %s",
+		      program_invocation_name, word);
+		free(word);
+		free(item);
+	}
+}
+
+static int carry_out(const struct plan *plan, enum format format)
+{
+	struct run run = { .out.format = format };
+	struct outcome outcome;
+
+	module_need();
+	signals_catch();
+	outcome = drive(plan, &(struct listener){ take, &run, "running" });
+	if (!outcome.refused)
+		output_end(&run.out);
+	if (outcome.lost)
+		warnx("records may be missing: some were dropped unread; raise max_results");
+	if (!outcome.err) {
+		tell_of_background(plan);
+		return EXIT_PASS;
+	}
+	if (outcome.refused || outcome.lost || !run.explained)
+		warnx("%s", outcome.why);
+	if (outcome.refused)
+		return EXIT_USAGE;
+	return outcome.err == EOPNOTSUPP ? EXIT_SKIP : EXIT_FAIL;
+}
+
+int run_main(const struct args *args)
+{
+	char *text = command_text(args);
+	struct plan plan;
+	int status = EXIT_USAGE;
+
+	if (strlen(text) > KRPING_MAX_WRITE)
+		errx(EXIT_USAGE, "the commands are longer than 64 KiB");
+	plan_make(&plan, text);
+	free(text);
+	if (!plan.count)
+		warnx("there is no command to run");
+	else if (plan.count == 1 && plan.lines->opts.verb == KRPING_HELP)
+		status = list_options();
+	else
+		status = carry_out(&plan, args->format);
+	plan_free(&plan);
+	return status;
+}

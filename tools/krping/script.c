@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A plot in gnuplot's language. */
+#include <math.h>
+
+#include "tools/krping/plot.h"
+
+#define WIDTH		900
+#define PANEL_HEIGHT	340
+#define KEY_LINE	19
+#define MOST_TICS	12
+
+enum panel {
+	BANDWIDTH,
+	LATENCY,
+	PANELS,
+};
+
+static const struct line {
+	enum panel panel;
+	const char *field, *title;
+	double unit;
+	const char *style;
+} lines[] = {
+	{ BANDWIDTH,	"bytes_per_s",	NULL,		MIB, "lw 2 ps 0.8" },
+	{ LATENCY,	"lat_ns/p50",	"median",	1e3, "lw 2 ps 0.8" },
+	{ LATENCY,	"lat_ns/p99",	"p99",		1e3, "lw 1.3 dt 2 ps 0.4" },
+	{ LATENCY,	"lat_ns/p999",	"p99.9",	1e3, "lw 1.3 dt 3 ps 0.25" },
+	{}
+};
+
+/* Okabe and Ito's, which the colour-blind can tell apart. With the symbols they give 42 looks. */
+static const char * const colours[] = {
+	"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000",
+};
+
+static const int symbols[] = { 7, 5, 9, 13, 11, 15 };
+
+/* Every odd byte is an octal escape, so no quote ends the text and no backquote runs a command. */
+static void put_string(FILE *out, const char *text)
+{
+	char *plain = text_plain(text), *at;
+
+	fputc('"', out);
+	for (at = plain; *at; at++)
+		fprintf(out, strchr("\"\\`@'#;", *at) ? "\\%03o" : "%c", *at);
+	fputc('"', out);
+	free(plain);
+}
+
+static enum panel panel_of(struct json_object *records)
+{
+	return member(list_item(records, 0), "lat_ns") ? LATENCY : BANDWIDTH;
+}
+
+static int curves_in(struct json_object *series, enum panel panel)
+{
+	struct json_object_iter curve;
+	int count = 0;
+
+	json_object_object_foreachC(series, curve)
+		count += panel_of(curve.val) == panel;
+	return count;
+}
+
+static int by_size(const void *a, const void *b)
+{
+	double x = number_of(*(struct json_object * const *)a, "size");
+	double y = number_of(*(struct json_object * const *)b, "size");
+
+	return (x > y) - (x < y);
+}
+
+/* Repeats of a size become their median. */
+static void put_data(FILE *out, struct json_object *records, const struct line *line)
+{
+	size_t i = 0;
+
+	json_object_array_sort(records, by_size);
+	while (i < list_len(records)) {
+		struct json_object *repeats = must(json_object_new_array());
+		double size = number_of(list_item(records, i), "size");
+
+		while (number_of(list_item(records, i), "size") == size)
+			json_object_array_add(repeats, json_object_get(list_item(records, i++)));
+		fprintf(out, "%.0f %.9g\n", size,
+			sample_of(repeats, line->field).median / line->unit);
+		json_object_put(repeats);
+	}
+	fputs("e\n", out);
+}
+
+/* The least and the most of @field in @panel, leaving out zeroes. */
+static struct sample range_of(struct json_object *series, enum panel panel, const char *field)
+{
+	struct sample range = { .least = INFINITY };
+	struct json_object_iter curve;
+	size_t i;
+
+	json_object_object_foreachC(series, curve) {
+		for (i = 0; panel_of(curve.val) == panel && i < list_len(curve.val); i++) {
+			double value = number_of(list_item(curve.val, i), field);
+
+			range.least = value > 0 ? fmin(range.least, value) : range.least;
+			range.most = fmax(range.most, value);
+		}
+	}
+	return range;
+}
+
+static void put_axes(FILE *out, struct json_object *series, enum panel panel)
+{
+	struct sample sizes = range_of(series, panel, "size");
+	int first = floor(log2(sizes.least)), last = ceil(log2(sizes.most)), power;
+	int stride = (last - first) / MOST_TICS + 1;
+
+	fprintf(out, "set xrange [%g:%g]\nset xtics (", exp2(first - 0.3), exp2(last + 0.3));
+	for (power = first; power <= last; power += stride) {
+		char *size = text_size(exp2(power));
+
+		fprintf(out, "%s'%s' %.1f", power > first ? ", " : "", size, exp2(power));
+		free(size);
+	}
+	fputs(")\n", out);
+	if (panel == BANDWIDTH)
+		fprintf(out, "set ylabel 'Bandwidth (MiB/s)'\nset yrange [0:%s]\n",
+			range_of(series, panel, "bytes_per_s").most ? "*" : "1");
+	else
+		fputs("set ylabel 'Latency (µs)'\nset yrange [*:*]\n"
+		      "set logscale y\nset grid mytics\n", out);
+}
+
+static void put_styles(FILE *out, struct json_object *series, enum panel panel)
+{
+	struct json_object_iter curve;
+	const struct line *line;
+	int number = 0;
+
+	json_object_object_foreachC(series, curve) {
+		if (panel_of(curve.val) != panel)
+			continue;
+		for (line = lines; line->field; line++) {
+			if (line->panel != panel)
+				continue;
+			fprintf(out, "'-' with linespoints lc rgb '%s' pt %d %s title ",
+				colours[number % ARRAY_SIZE(colours)],
+				symbols[number % ARRAY_SIZE(symbols)], line->style);
+			put_string(out, line == lines || line[-1].panel != panel ? curve.key : "");
+			fputs(", ", out);
+		}
+		number++;
+	}
+	for (line = lines; line->field; line++)
+		if (line->panel == panel && line->title)
+			fprintf(out, "keyentry with lp lc rgb '#777777' pt -1 %s title '%s', ",
+				line->style, line->title);
+	fputs("keyentry notitle\n", out);
+}
+
+static void put_panel(FILE *out, struct json_object *series, enum panel panel)
+{
+	struct json_object_iter curve;
+	const struct line *line;
+
+	put_axes(out, series, panel);
+	fputs("plot ", out);
+	put_styles(out, series, panel);
+	json_object_object_foreachC(series, curve)
+		for (line = lines; line->field; line++)
+			if (line->panel == panel && panel_of(curve.val) == panel)
+				put_data(out, curve.val, line);
+}
+
+/* The keys stand right of the panels, so that they hide no curve. Returns their width. */
+static int key_width(struct json_object *series)
+{
+	struct json_object_iter curve;
+	int longest = 8;
+
+	json_object_object_foreachC(series, curve)
+		longest = max(longest, text_width(curve.key));
+	return 90 + 9 * longest;
+}
+
+void script_write(FILE *out, struct json_object *series, bool png, const char *title)
+{
+	int panels = !!curves_in(series, BANDWIDTH) + !!curves_in(series, LATENCY);
+	int entries = max(curves_in(series, BANDWIDTH), curves_in(series, LATENCY) + 3);
+	int height = max(PANEL_HEIGHT, 110 + KEY_LINE * entries);
+	int key = key_width(series), width = WIDTH - 160 + key;
+	enum panel panel;
+
+	fputs("set encoding utf8\n", out);
+	fprintf(out, "set terminal %s size %d,%d noenhanced background 'white'\n",
+		png ? "pngcairo font 'sans,10'" : "svg font 'sans-serif,13'", width,
+		panels * height);
+	fprintf(out, "set lmargin at screen %g\nset rmargin at screen %g\n", 85.0 / width,
+		1 - (double)key / width);
+	fputs("set key outside right top Left reverse\n", out);
+	fputs("set logscale x 2\nset xlabel 'Message size'\n", out);
+	fputs("set grid lt 1 lc rgb '#dddddd', lt 1 lc rgb '#f0f0f0'\nset format y '%g'\n", out);
+	fprintf(out, "set multiplot layout %d,1\nset title ", panels);
+	put_string(out, title);
+	fputc('\n', out);
+	for (panel = 0; panel < PANELS; panel++) {
+		if (!curves_in(series, panel))
+			continue;
+		put_panel(out, series, panel);
+		fputs("unset title\n", out);
+	}
+	fputs("unset multiplot\n", out);
+}

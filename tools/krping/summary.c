@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A report on one screen. Cases that share a fate share a line. */
+#include <math.h>
+
+#include "tools/krping/check.h"
+
+static const struct entry *end_of(const struct report *report)
+{
+	return report->entries + report->count;
+}
+
+/* A target's entries are next to each other. */
+static bool opens_target(const struct report *report, const struct entry *entry)
+{
+	return entry == report->entries || strcmp(entry->target, entry[-1].target);
+}
+
+static bool opens_part(const struct step *step)
+{
+	return step == steps || strcmp(step->part, step[-1].part);
+}
+
+/* How long the name of a suite's case is up to its group, as in "mw.type1.bounds". */
+static size_t group_len(const struct entry *entry)
+{
+	const char *name = entry->name, *dot = name;
+	int dots = starts_with(name, "mw.") ? 3 : 2;
+
+	while (dot && dots--)
+		dot = strchr(dot + 1, '.');
+	return dot && member(entry->record, "case") ? dot + 1 - name : strlen(name) + 1;
+}
+
+static bool same_fate(const struct entry *a, const struct entry *b)
+{
+	if (a->standing != b->standing || strcmp(a->target, b->target))
+		return false;
+	if (a->standing == SKIPPED)
+		return !strcmp(string_of(a->record, "reason"), string_of(b->record, "reason"));
+	return !strncmp(a->name, b->name, group_len(a));
+}
+
+/* Returns how many share the fate of @first, or 0 if an earlier one does. */
+static unsigned int gather(const struct report *report, const struct entry *first, int *common)
+{
+	const struct entry *entry;
+	unsigned int count = 0;
+
+	*common = strlen(first->name);
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		if (!same_fate(first, entry))
+			continue;
+		if (entry < first)
+			return 0;
+		count++;
+		while (strncmp(first->name, entry->name, *common))
+			--*common;
+	}
+	while (count > 1 && *common && first->name[*common - 1] != '.')
+		--*common;
+	return count;
+}
+
+static char *cases_text(const struct entry *first, unsigned int count, int common)
+{
+	if (count == 1)
+		return text_new("%s", first->name);
+	if (!common)
+		return text_new("%u cases", count);
+	return text_new("%.*s* (%u)", common, first->name, count);
+}
+
+static void print_skips(const struct report *report)
+{
+	struct grid grid = { .align = "lll" };
+	const struct entry *entry;
+	unsigned int count;
+	int common;
+
+	puts("Skipped:");
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		count = entry->standing == SKIPPED ? gather(report, entry, &common) : 0;
+		if (!count)
+			continue;
+		grid_add(&grid, text_new("  %s", entry->target));
+		grid_add(&grid, cases_text(entry, count, common));
+		grid_add(&grid, text_new("%s", string_of(entry->record, "reason")));
+	}
+	grid_print(&grid);
+	putchar('\n');
+}
+
+static void print_failures(const struct report *report)
+{
+	const struct entry *entry;
+	unsigned int count;
+	int common, len;
+	char *names;
+
+	puts("Failed:");
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		count = entry->standing == FAILED ? gather(report, entry, &common) : 0;
+		if (!count)
+			continue;
+		names = cases_text(entry, count, common);
+		text_add(&names, ", ", "%s", count > 1 ? "first" : "");
+		print_line("  %s %s: %s", entry->target, names, string_of(entry->record, "reason"));
+		/* With less of the case's name, the command runs all that start so. */
+		len = strlen(entry->repeat) - strlen(entry->name + common);
+		print_line("      %.*s", len, entry->repeat);
+		free(names);
+	}
+	putchar('\n');
+}
+
+static bool is_speed(const struct step *step)
+{
+	return !strcmp(step->part, PART_SPEED);
+}
+
+static char *speed_cell(const struct report *report, const char *target, const struct step *step)
+{
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		if (entry->step != step || entry->standing != PASSED ||
+		    strcmp(entry->target, target))
+			continue;
+		if (member(entry->record, "lat_ns"))
+			return text_figure(number_of(entry->record, "lat_ns/p50") / 1e3);
+		return text_figure(number_of(entry->record, "bytes_per_s") / MIB);
+	}
+	return text_figure(NAN);
+}
+
+static char *speed_title(const struct step *step)
+{
+	return text_new("%s", strchr(step->name, '.') + 1);
+}
+
+static char *speed_unit(const struct step *step)
+{
+	return text_new("%s", strstr(step->name, "_lat") ? "µs" : "MiB/s");
+}
+
+static char *tally_cell(const struct report *report, const char *target, const struct step *step)
+{
+	unsigned int tally[STANDINGS] = {};
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++)
+		if (!strcmp(entry->target, target) && !strcmp(entry->step->part, step->part))
+			tally[entry->standing]++;
+	if (!tally[PASSED] && !tally[FAILED] && !tally[KNOWN])
+		return text_new("%s", tally[SKIPPED] ? "skip" : "-");
+	return text_new("%u/%u", tally[PASSED], tally[PASSED] + tally[FAILED] + tally[KNOWN]);
+}
+
+static char *tally_title(const struct step *step)
+{
+	return text_new("%s", step->part);
+}
+
+/* A table with a row for each target, and a column for some of the steps. */
+struct layout {
+	bool (*wants)(const struct step *step);
+	struct {
+		const char *corner;
+		char *(*title)(const struct step *step);
+	} heads[2];
+	char *(*cell)(const struct report *report, const char *target, const struct step *step);
+};
+
+static void print_table(const struct report *report, const struct layout *layout)
+{
+	char *align = text_new("l");
+	const struct entry *entry;
+	const struct step *step;
+	struct grid grid = {};
+	int row;
+
+	for (step = steps; step->name; step++)
+		text_add(&align, "", "%s", layout->wants(step) ? "r" : "");
+	for (row = 0; row < ARRAY_SIZE(layout->heads) && layout->heads[row].title; row++) {
+		grid_add(&grid, text_new("%s", layout->heads[row].corner));
+		for (step = steps; step->name; step++)
+			if (layout->wants(step))
+				grid_add(&grid, layout->heads[row].title(step));
+	}
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		if (!opens_target(report, entry))
+			continue;
+		grid_add(&grid, text_new("  %s", entry->target));
+		for (step = steps; step->name; step++)
+			if (layout->wants(step))
+				grid_add(&grid, layout->cell(report, entry->target, step));
+	}
+	grid.align = align;
+	grid_print(&grid);
+	putchar('\n');
+	free(align);
+}
+
+static bool has_speeds(const struct report *report)
+{
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++)
+		if (entry->standing == PASSED && is_speed(entry->step))
+			return true;
+	return false;
+}
+
+static const char *verdict(const struct report *report)
+{
+	if (report->cut_short)
+		return "STOPPED";
+	if (report->tally[FAILED])
+		return "FAIL";
+	return report->count > report->tally[SKIPPED] ? "PASS" : "SKIP";
+}
+
+/* The verdict comes last, where a long list of failures cannot push it off the screen. */
+void print_summary(const struct report *report)
+{
+	static const struct layout speeds = {
+		is_speed, { { "Speed:", speed_title }, { "", speed_unit } }, speed_cell
+	};
+	static const struct layout tallies = {
+		opens_part, { { "Passed:", tally_title } }, tally_cell
+	};
+	const unsigned int *tally = report->tally;
+
+	if (tally[SKIPPED])
+		print_skips(report);
+	if (tally[FAILED])
+		print_failures(report);
+	if (has_speeds(report))
+		print_table(report, &speeds);
+	if (report->count > tally[SKIPPED])
+		print_table(report, &tallies);
+	printf("%s: %u passed, %u failed, ", verdict(report), tally[PASSED], tally[FAILED]);
+	if (tally[KNOWN])
+		printf("%u known to fail, ", tally[KNOWN]);
+	printf("%u skipped\n", tally[SKIPPED]);
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Records for people. Rows are printed as they come, so the columns have fixed widths. */
+#include <math.h>
+
+#include "tools/krping/cli.h"
+
+enum {
+	SIZE	= BIT(0),
+	COUNT	= BIT(1),
+	BYTES	= BIT(2),
+	RATE	= BIT(3),
+	LATENCY	= BIT(4),
+	LOST	= BIT(5),
+	PEER	= BIT(6),
+};
+
+static const struct column {
+	const char *title, *field;
+	unsigned int group;
+	int width;
+	double unit;	/* 0 for a whole number */
+} columns[] = {
+	{ "size",	"size",		SIZE,		10 },
+	{ "iterations",	"iters",	COUNT,		11 },
+	{ "time s",	"elapsed_ns",	BYTES,		8,	1e9 },
+	{ "MiB/s",	"bytes_per_s",	BYTES,		9,	MIB },
+	{ "msgs/s",	"msgs_per_s",	RATE,		10 },
+	{ "min µs",	"lat_ns/min",	LATENCY,	8,	1e3 },
+	{ "p50 µs",	"lat_ns/p50",	LATENCY,	8,	1e3 },
+	{ "mean µs",	"lat_ns/mean",	LATENCY,	8,	1e3 },
+	{ "p99 µs",	"lat_ns/p99",	LATENCY,	8,	1e3 },
+	{ "p99.9 µs",	"lat_ns/p999",	LATENCY,	9,	1e3 },
+	{ "max µs",	"lat_ns/max",	LATENCY,	8,	1e3 },
+	{ "lost",	"lost",		LOST,		9 },
+};
+
+static bool is_server(struct json_object *record)
+{
+	return !strcmp(string_of(record, "role"), "server");
+}
+
+static unsigned int columns_of(struct json_object *record)
+{
+	unsigned int groups = member(record, "size") ? SIZE : 0;
+
+	if (is_server(record) && member(record, "peer"))
+		groups |= PEER;
+	if (member(record, "lost"))
+		groups |= LOST;
+	if (!member(record, "iters"))
+		return groups;
+	if (!member(record, "lat_ns"))
+		return groups | COUNT | BYTES | RATE;
+	/* The rate of a pure latency test would only repeat its mean. */
+	return groups | COUNT | LATENCY | (strstr(string_of(record, "test"), "_lat") ? 0 : RATE);
+}
+
+static char *heading_of(struct json_object *record)
+{
+	char *text = text_new("%s", string_of(record, "test"));
+	char *settings = settings_essential(record);
+	const char *peer = string_of(record, "peer"), *port = strrchr(peer, ':');
+
+	text_add(&text, ",", "%s", settings);
+	free(settings);
+	if (member(record, "name"))
+		text_add(&text, " ", "\"%s\"", string_of(record, "name"));
+	text_add(&text, ": ", "%s", string_of(record, "role"));
+	if (member(record, "device"))
+		text_add(&text, " ", "on %s (%s, %s)", string_of(record, "device"),
+			 string_of(record, "driver"), string_of(record, "transport"));
+	if (port && !is_server(record))
+		text_add(&text, " ", "to %.*s", (int)(port - peer), peer);
+	return text;
+}
+
+static char *cell_of(const struct column *column, struct json_object *record)
+{
+	double value = number_of(record, column->field);
+
+	if (column->unit || isnan(value))
+		return text_figure(value / column->unit);
+	return column->group == SIZE ? text_size(value) : text_new("%.0f", value);
+}
+
+/* With no @record, the titles. */
+static void print_row(unsigned int groups, struct json_object *record)
+{
+	const struct column *column;
+	char *line = NULL;
+
+	for (column = columns; column < columns + ARRAY_SIZE(columns); column++) {
+		char *cell = record ? cell_of(column, record) : text_new("%s", column->title);
+
+		if (groups & column->group)
+			text_add(&line, " ", "%*s%s", max(column->width - text_width(cell), 0), "",
+				 cell);
+		free(cell);
+	}
+	text_add(&line, "  ", "%-7s", record ? string_of(record, "verdict") : "verdict");
+	if (groups & PEER)
+		text_add(&line, "  ", "%s", record ? string_of(record, "peer") : "client");
+	print_line("%s", line);
+	free(line);
+}
+
+static void print_case(struct table *table, struct json_object *record)
+{
+	table->cases[verdict_of(record)]++;
+	print_line("  %s  %s%s%s", string_of(record, "verdict"), string_of(record, "case"),
+		   member(record, "reason") ? ": " : "", string_of(record, "reason"));
+}
+
+static void print_round(struct table *table, struct json_object *record)
+{
+	unsigned int groups = columns_of(record);
+
+	/* A run that never began needs no table, unless it is one client's of several. */
+	if ((groups & ~table->columns) && (groups & (COUNT | PEER))) {
+		table->columns |= groups;
+		print_row(table->columns, NULL);
+	}
+	if (table->columns)
+		print_row(table->columns, record);
+	if (verdict_of(record) != KRPING_PASS)
+		print_line("  %s, %s: %s", string_of(record, "verdict"), string_of(record, "errno"),
+			   string_of(record, "reason"));
+	else if (!table->columns)
+		print_line("  pass");
+}
+
+void table_row(struct table *table, struct json_object *record)
+{
+	char *heading = heading_of(record);
+
+	if (!table->heading || strcmp(heading, table->heading)) {
+		bool first = !table->heading;
+
+		table_end(table);
+		if (!first)
+			putchar('\n');
+		print_line("%s", heading);
+	}
+	free(table->heading);
+	table->heading = heading;
+
+	if (member(record, "case"))
+		print_case(table, record);
+	else
+		print_round(table, record);
+}
+
+void table_end(struct table *table)
+{
+	const unsigned int *cases = table->cases;
+
+	if (cases[KRPING_PASS] || cases[KRPING_FAIL] || cases[KRPING_SKIP])
+		printf("%u passed, %u failed, %u skipped\n", cases[KRPING_PASS], cases[KRPING_FAIL],
+		       cases[KRPING_SKIP]);
+	free(table->heading);
+	*table = (struct table){};
+}
