@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# The table, CSV, TAP and JUnit; --expect; the command line.
+
+case_table_has_units_and_aligns() {
+	{
+		bw 100 '' '"size":1024,"elapsed_ns":2000000000'
+		bw 12345 '' '"size":1048576,"elapsed_ns":2000000000'
+		record write_bw fail '' '"size":1048577'
+		lat 3 duplex
+		suite a.b pass
+		suite a.c skip
+	} >in
+	exits 0 show in
+	shows 'size iterations time s MiB/s msgs/s verdict' '1 KiB 100 2.00 100.0 1600 pass' \
+		'1 MiB 100 2.00 12345 197520 pass' '1048577 B - - - - fail' 'fail, EIO: it went wrong' \
+		'send_lat,duplex: client on rxe0 (rxe, roce)' '* p50 µs * p99.9 µs *' \
+		'64 B 100 - 3.00 - 30.00 300.0 - pass' 'skip a.c: it went wrong' \
+		'1 passed, 0 failed, 1 skipped'
+	same "$(sed -nE '2,5s/ +[a-z]+$//p' out | awk '{ print length }' | uniq | wc -l)" 1
+}
+
+case_table_lets_no_escape_through() {
+	bw 1 '' '"name":"a\u001b[2J\n\u009bb"' >in
+	exits 0 show in
+	shows 'write_bw "a \[2J b": *'
+}
+
+case_csv_keeps_names_as_text() {
+	local name
+
+	for name in '=1+1' +1 -1 @a ' =1' 'a,b' 'say "hi"' plain; do
+		lat 3 '' | named "$name"
+	done >in
+	exits 0 show --csv in
+	lines out 1 'seq,time,name,role,test,*,lat_p50_ns,*,options'
+	for name in "\"'=1+1\"" "\"'+1\"" "\"'-1\"" "\"'@a\"" "\"' =1\"" '"a,b"' '"say ""hi"""' plain; do
+		shows ",,$name,client,send_lat,,pass,*,3000,30000,300000,*,\"loopback,*\""
+	done
+	same "$(sed 's/"[^"]*"//g' out | awk -F, '{ print NF }' | uniq | wc -l)" 1
+}
+
+xpath() {
+	xmllint --xpath "$1" out || fail "no $1"
+}
+
+case_junit_is_xml_with_an_entry_for_each_case() {
+	{
+		suite a.one pass
+		suite a.two skip
+		suite a.three fail | jq -c --arg odd "$ODD" '.name = $odd | .reason = $odd + "\u0001\uffff."'
+	} >in
+	exits 0 show --junit in
+	same "$(xpath 'concat(count(//testcase), //@tests, //@failures, //@skipped)')" 3311
+	same "$(xpath 'string(//testcase[failure]/@name)')" "mw.a.three $ODD"
+	same "$(xpath 'string(//failure/@message)')" "$ODD  ."
+	same "$(xpath 'string(//testcase[skipped]/@name)')" mw.a.two
+}
+
+case_tap_has_an_entry_for_each_case() {
+	{
+		suite a.one pass
+		suite a.two skip
+		suite a.three fail | named 'x # SKIP'
+		record ping fail "name=it's" '"reason":"one\nok 9"'
+	} >in
+	exits 0 show --tap in
+	shows 1..4 'ok 1 rxe0 mw.a.one' 'ok 2 rxe0 mw.a.two # SKIP it went wrong' \
+		'not ok 3 rxe0 mw.a.three x \\# SKIP' '# EIO: one ok 9'
+	eval "set -- $(sed -n '$s/^# repeat: //p' out)"
+	same "$3" "loopback,addr=192.0.2.1,test=ping,name=it's"
+}
+
+case_expect_excuses_only_what_it_lists() {
+	local name
+
+	for name in a.1 a.2 b c d e f g; do
+		suite "$name" fail
+	done >in
+	printf '%s\r\n' $'\xef\xbb\xbf# known' '' 'mw.a.*  # why | not' b 'rxe0 mw.c' 'siw mw.d' \
+		'rxe | 6.12* | mw: e | a column' 'rxe | 6.1.* | mw: f |' 'rxe | * | verbs: g |' >known
+	exits 0 show --tap --expect known in
+	lines out 2 'ok ? rxe0 mw.a.? # SKIP known failure: why | not'
+	shows 'ok 3 * known failure: it went wrong' 'ok 4 *' 'not ok 5 *' 'ok 6 *: a column' \
+		'not ok 7 *' 'not ok 8 *'
+	[[ ! -s err ]] || fail 'a warning'
+}
+
+case_expect_tells_of_lines_that_now_pass() {
+	{ suite a.1 pass; suite b.1 pass; suite b.2 fail; } >in
+	printf '%s\n' 'mw.b.*' 'mw.a.*' >known
+	exits 0 show --tap --expect known in
+	shows 'ok 1 rxe0 mw.a.1'
+	same "$(<err)" 'krping: known:2: mw.a.* is expected to fail, but now passes'
+	echo 'three words here' >>known
+	exits 2 show --tap --expect known in
+	warns 'known:3: expected *'
+}
+
+case_usage_errors_are_status_2() {
+	exits 2
+	exits 2 chekc
+	warns '*did you mean "check"?'
+	exits 2 show --json --csv "$SAMPLE"
+	exits 2 show --threshold 5 "$SAMPLE"
+	warns '--threshold is no option of "show"'
+	exits 2 show --nonsense "$SAMPLE"
+	exits 2 compare "$SAMPLE"
+	exits 2 compare --threshold=-1 "$SAMPLE" "$SAMPLE"
+	exits 2 compare --threshold=nan "$SAMPLE" "$SAMPLE"
+	exits 2 compare --threshold=2,5 "$SAMPLE" "$SAMPLE"
+	exits 2 run
+	exits 2 run ' # a comment'
+	exits 0 --help
+	shows 'Usage: krping run *'
+}
+
+case_output_that_cannot_be_written_is_no_pass() {
+	"$KRPING" show "$SAMPLE" >/dev/full 2>err
+	same $? 2
+	warns 'could not write*'
+}

@@ -1,0 +1,114 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck disable=SC2317 # the cases are called through ktap_check
+#
+# "make deb", "make install" and the kselftest collection. Nothing is installed on this
+# machine: the packages go into a guest, and dkms itself is only unpacked.
+# Usage: tests/install/run.sh [--build-in-guest]
+#
+# An emulated compiler is slow, so by default dkms builds the packaged source here, and
+# the guest's dkms takes the result over.
+
+set -uo pipefail
+
+TOP=$(realpath "$(dirname "$0")/../..")
+cd "$TOP" || exit
+# shellcheck source=tools/vm.d/common.sh
+. tools/vm.d/common.sh
+# shellcheck source=tools/vm.d/packages.sh
+. tools/vm.d/packages.sh
+# shellcheck source=tests/ktap.sh
+. tests/ktap.sh
+
+VERSION=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
+mode=${1-}
+
+packages_are_built() {
+	tools/deb "$WORK" && ls "$WORK/krping_${VERSION}_"*.deb "$WORK/krping-dkms_${VERSION}_all.deb"
+}
+
+download_dkms() {
+	(cd "$WORK" && timeout 600 apt-get -qq -o APT::Sandbox::User="$(id -un)" download dkms)
+}
+
+host_dkms() {
+	"$WORK/root/usr/sbin/dkms" "$@" -m krping -v "$VERSION" -k "$RELEASE" \
+		--dkmstree "$WORK/dkms" --sourcetree "$WORK/root/usr/src" --kernelsourcedir "$KDIR"
+}
+
+dkms_builds_the_packaged_source() {
+	download_dkms || { locked "$CACHE/apt.lock" packages_update && download_dkms; } || return
+	dpkg-deb -x "$WORK"/dkms_*.deb "$WORK/root" &&
+		dpkg-deb -x "$WORK"/krping-dkms_*.deb "$WORK/root" && mkdir "$WORK/dkms" || return
+	# Debugging information is a third of the work, and 20 MB for the guest to copy.
+	KCFLAGS=-g0 host_dkms build || { cat "$WORK/dkms/krping/$VERSION/build/make.log"; return 1; }
+	host_dkms mktarball --archive "$WORK/built.tar.gz" &&
+		cp "$WORK/dkms/krping/$VERSION/$RELEASE"/*/module/rdma_krping.ko "$WORK"
+}
+
+# staged TARGET: with the module that dkms has built, to spare a second build.
+staged() {
+	make -s -C "$WORK/tree" -o modules -o tools "$1" DESTDIR="$WORK/a stage" PREFIX=/opt/k \
+		KDIR="$KDIR" && find "$WORK/a stage" ! -type d -printf '%P\n' | LC_ALL=C sort
+}
+
+install_and_uninstall_agree() {
+	mkdir -p "$WORK/tree/tools" &&
+		cp -r Makefile dkms.conf krping krping-mw-peer "$WORK/rdma_krping.ko" "$WORK/tree" &&
+		cp -r tools/krping "$WORK/tree/tools" || return
+	diff - <(staged install) <<-END || return
+		lib/modules/$RELEASE/extra/rdma_krping.ko
+		opt/k/sbin/krping
+		opt/k/sbin/krping-mw-peer
+		opt/k/share/bash-completion/completions/krping
+		opt/k/share/man/man8/krping-mw-peer.8
+		opt/k/share/man/man8/krping.8
+	END
+	[[ $("$WORK/a stage/opt/k/sbin/krping" --version) == "krping $VERSION" ]] &&
+		diff /dev/null <(staged uninstall)
+}
+
+# No real OFED is at hand. This shows only that its headers would be the ones found.
+ofed_headers_come_first() {
+	local source=$WORK/root/usr/src/krping-$VERSION output
+
+	mkdir -p "$WORK/ofed/include/rdma" && : >"$WORK/ofed/Module.symvers" &&
+		echo '#error from OFED' >"$WORK/ofed/include/rdma/ib_verbs.h" &&
+		cp Makefile "$source" || return
+	! output=$(make -s -C "$source" KDIR="$KDIR" OFED="$WORK/ofed" 2>&1) &&
+		grep 'error from OFED' <<<"$output"
+}
+
+# Its cases are nested, so that a kernel warning fails the one that sums them up.
+in_the_guest() {
+	local name='in a guest, away from the checkout' limit=900
+
+	[[ ! $mode ]] || limit=5400
+	cp tests/install/guest.sh tests/ktap.sh tests/selftests/known-faults "$WORK"
+	ktap_number=$((ktap_number + 1))
+	if (cd "$WORK" && "$TOP/tools/vm" --module rdma_krping.ko --no-load --timeout "$limit" \
+		./guest.sh "$TOP" "$VERSION" ${mode:+"$KDIR"} 2>&1 | sed -u 's/^/  /'); then
+		echo "ok $ktap_number $name"
+	else
+		echo "not ok $ktap_number $name"
+		ktap_failures=$((ktap_failures + 1))
+	fi
+}
+
+[[ $mode == '' || $mode == --build-in-guest ]] || die "usage: $0 [--build-in-guest]"
+# The last three are what the dkms package depends on.
+packages_need "${PACKAGES_VM[@]}" dpkg-dev:dpkg-buildpackage patch:patch lsb-release:lsb_release
+KDIR=$(tools/vm --print kdir) || exit
+RELEASE=${KDIR##*/linux-headers-}
+make -s -j"$(nproc)" tools >&2 || exit
+WORK=$(mktemp -d -t krping-install.XXXXXX) || exit
+trap 'rm -rf "$WORK"' EXIT
+
+ktap_plan 6
+ktap_check 'the packages are built' packages_are_built
+ktap_check 'dkms builds the packaged source' dkms_builds_the_packaged_source
+ktap_check 'make install and make uninstall agree' install_and_uninstall_agree
+ktap_check 'OFED= puts its headers first' ofed_headers_come_first
+ktap_check 'the selftests install as a kselftest collection' tools/kselftest "$WORK/kselftest"
+in_the_guest
+ktap_exit
