@@ -49,7 +49,7 @@ case_manual_has_every_flag_of_the_command() {
 	flags=$(grep -oP '^\t\{ "\K\w+(?=", \w+_argument)' "$TOP/tools/krping/main.c" |
 		grep -vxE 'help|version')
 	agree 'flags of --help' "$flags" "$("$KRPING" --help | long_options)"
-	agree 'flags of tool.md' "$flags" "$(long_options <"$TOP/docs/tool.md")"
+	agree 'flags of tool.md' "$flags" "$(grep -v tools/vm "$TOP/docs/tool.md" | long_options)"
 	agree 'flags of the completion' "$flags" "$(long_options <"$TOP/tools/krping/completion.sh")"
 	groff -man -ww -Tascii -P-cbou "$TOP/tools/krping/krping.8" >page 2>err
 	[[ ! -s err ]] || fail 'groff warns'
@@ -91,6 +91,5 @@ case_completion_knows_subcommands_flags_and_items() {
 	same "$(completions 'krping run loopback,val')" loopback,validate
 	same "$(completions 'krping run client,addr=a,tx')" a,txdepth=
 	same "$(completions 'krping run --json client,cq=so')" softirq
-	agree 'completed tests' "$(table_tests)" "$(completions 'krping run client,test=' |
-		grep -Fx "$(table_tests)")"
+	agree 'completed tests' "$(table_tests)" "$(completions 'krping run client,test=')"
 }

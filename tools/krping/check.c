@@ -37,7 +37,9 @@ static const char *wanted(const struct args *args, const struct step *step)
 {
 	if (!args->only || starts_with(step->name, args->only))
 		return step->name;
-	return is_suite(step) && starts_with(args->only, step->name) ? args->only : NULL;
+	if (!is_suite(step) || !strchr(args->only, '.'))
+		return NULL;
+	return starts_with(args->only, step->name) ? args->only : NULL;
 }
 
 /* A suite's case in the module's terms: without the test before it. */

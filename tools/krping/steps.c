@@ -35,5 +35,6 @@ const struct step steps[] = {
 
 	{ "mw", "mw.fastreg",		"test=mw", STEP_SUITE },
 	{ "windows", "mw.type",		"test=mw", STEP_WINDOWS },
+	{ "verbs", "verbs",		"test=verbs", STEP_SUITE },
 	{}
 };
