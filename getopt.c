@@ -301,12 +301,6 @@ static int parse_items(struct krping_opts *opts, enum krping_opt_group group, ch
 	return settings;
 }
 
-static int refuse(struct krping_text *why, const char *reason)
-{
-	krping_text_add(why, "%s", reason);
-	return -EINVAL;
-}
-
 /**
  * krping_opts_parse() - read one line of a write
  * @opts: filled in; its verb is KRPING_NOTHING for a line that holds no command
@@ -330,14 +324,14 @@ int krping_opts_parse(struct krping_opts *opts, char *line, struct krping_text *
 	if (settings < 0)
 		return -EINVAL;
 	if (settings && !opts->verb)
-		return refuse(why, "no role: add \"client\", \"server\" or \"loopback\"");
+		return krping_invalid(why, "no role: add \"client\", \"server\" or \"loopback\"");
 	if (settings && !krping_starts_run(opts))
-		return refuse(why, "stop, await, clear and help take no options");
+		return krping_invalid(why, "stop, await, clear and help take no options");
 	if (krping_starts_run(opts) && opts->verb != KRPING_SERVER && !*opts->addr)
-		return refuse(why, "no address: \"client\" and \"loopback\" need addr=");
+		return krping_invalid(why, "no address: \"client\" and \"loopback\" need addr=");
 	if (opts->verb != KRPING_SERVER && *opts->src &&
 	    !strchr(opts->src, ':') != !strchr(opts->addr, ':'))
-		return refuse(why, "src= and addr= must be both IPv4 or both IPv6");
+		return krping_invalid(why, "src= and addr= must be both IPv4 or both IPv6");
 	return 0;
 }
 

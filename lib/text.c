@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Building strings, and making other people's text safe to show. */
+#include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -20,6 +21,12 @@ void krping_text_add(struct krping_text *text, const char *fmt, ...)
 	va_start(args, fmt);
 	krping_text_vadd(text, fmt, args);
 	va_end(args);
+}
+
+int krping_invalid(struct krping_text *why, const char *reason)
+{
+	krping_text_add(why, "%s", reason);
+	return -EINVAL;
 }
 
 /* Add up to @most bytes of @s, with all but printable ASCII as \xNN. */

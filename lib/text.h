@@ -30,6 +30,7 @@ void krping_text_escape(struct krping_text *text, const char *s, size_t most);
 void krping_text_quote(struct krping_text *text, const char *s);
 void krping_text_json(struct krping_text *text, const char *s);
 void krping_text_calm(char *line);
+int krping_invalid(struct krping_text *why, const char *reason);
 
 int krping_printable_chars(const char *s);
 
