@@ -150,6 +150,7 @@ static int send_what_is_due(struct krping_ctl *ctl)
 	int err;
 
 	if (message_due(ctl)) {
+		ctl->verdicts += ctl->out.type == KRPING_MSG_VERDICT;
 		err = send_message(ctl, &ctl->out);
 		WRITE_ONCE(ctl->told, ctl->sent);
 		/* Pairs with outbox_free(). */
@@ -218,6 +219,13 @@ static u32 news_of(struct krping_ctl *ctl)
 	       (ctl->peer_ended && krping_ctl_delivered(ctl)) * BIT(31);
 }
 
+/* A peer that passes must stay for our verdict: an endless test has nothing else to end it. */
+static bool peer_may_leave(const struct krping_ctl *ctl)
+{
+	return ctl->peer_ended &&
+	       (ctl->verdicts >= ctl->passes || krping_fault_err(&ctl->s->fault));
+}
+
 static void ctl_thread(struct krping_worker *w)
 {
 	struct krping_ctl *ctl = container_of(w, struct krping_ctl, worker);
@@ -231,7 +239,7 @@ static void ctl_thread(struct krping_worker *w)
 			krping_kick(&ctl->s->worker);
 		news = now;
 	}
-	if (!ctl->peer_ended)
+	if (!peer_may_leave(ctl))
 		tell_session(ctl);
 }
 

@@ -24,6 +24,7 @@ struct krping_ctl {
 	u32 told;			/* value of sent after the last that was no keep-alive */
 	u32 taken, acked;		/* the peer's */
 	u32 passes;			/* rounds that the peer has passed */
+	u32 verdicts;			/* that we have sent */
 	bool ack_now;
 	bool peer_ended;		/* it has given its last verdict */
 	unsigned long heard_at, sent_at, period;

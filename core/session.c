@@ -142,6 +142,13 @@ static int send_hello(struct krping_session *s)
 	return krping_send_words(s, KRPING_MSG_HELLO, words, ARRAY_SIZE(words));
 }
 
+/* What the control connection itself needs. The tests subtract from these. */
+static bool limits_credible(const u64 *limits)
+{
+	return limits[KRPING_LIMIT_DEPTH] > KRPING_MSG_RING &&
+	       limits[KRPING_LIMIT_MSG_BYTES] >= KRPING_MSG_LEN;
+}
+
 static int recv_hello(struct krping_session *s)
 {
 	u64 words[KRPING_HELLO_WORDS], rounds;
@@ -152,8 +159,7 @@ static int recv_hello(struct krping_session *s)
 	if (err)
 		return err;
 	rounds = words[KRPING_HELLO_ROUNDS];
-	if (!rounds || rounds > KRPING_MAX_LIST ||
-	    words[KRPING_HELLO_LIMITS + KRPING_LIMIT_DEPTH] <= KRPING_MSG_RING)
+	if (!rounds || rounds > KRPING_MAX_LIST || !limits_credible(words + KRPING_HELLO_LIMITS))
 		return krping_bad_peer(s, "a hello with numbers in range");
 	if (s->client)
 		s->path.token = words[KRPING_HELLO_TOKEN];
