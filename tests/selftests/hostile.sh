@@ -1,0 +1,130 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck disable=SC2317 # the cases are called by run_cases
+#
+# A peer that speaks our own protocol, and breaks it at each step: see hostile/.
+# KRPING_HOSTILE=N:K tries part K of N of the trials, counted from 0; 1:0 is all.
+
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+CASE_LIMIT=$((280 * SLOW))
+PARTS=16
+MW_PEER=$BIN/krping-mw-peer
+[[ -x $MW_PEER ]] || MW_PEER=$HERE/../../krping-mw-peer
+
+# start_hostile ROLE [OPTION...]: each case, device and kernel takes another part.
+start_hostile() {
+	local minor=${RELEASE#*.}
+
+	minor=${minor%%[^0-9]*}
+	start_peer "$BIN/hostile_peer" -s "${KRPING_HOSTILE:-$PARTS:$(((number + 2 * minor) % PARTS))}" \
+		"${@:2}" "$1" "$ADDR" "$PORT"
+}
+
+hostile_is_content() {
+	within 280 has_exited "$PEER"
+	reap "$PEER"
+	((STATUS == 0)) || fail "$(<"$TMP/peer")"
+}
+
+start_servers() {
+	serve clients=0,timeout=20
+	expect OK "server,addr=$ADDR,port=$((PORT + 1)),background,name=hasty,clients=0,timeout=2"
+}
+
+only_listening() {
+	read_live && [[ ${LIVE[*]} == '1 listen 2 listen' ]]
+}
+
+# Sets HELD to the module's threads, verbs objects and memory. It tells how much memory
+# is in use when it refuses more.
+read_held() {
+	local cap file=/sys/module/rdma_krping/parameters/max_memory_mb
+
+	read -r cap <"$file"
+	echo 0 >"$file"
+	send "server,addr=$ADDR,wait=0"
+	echo "$cap" >"$file"
+	matches 'a server with no memory' "$VERDICT" ENOMEM
+	[[ $(tail -n 1 "$RESULTS") =~ [0-9]+\ KiB\ in\ use ]] || fail 'no memory is named'
+	HELD="${BASH_REMATCH[0]} $(resources || true)"
+}
+
+holds_as_before() {
+	only_listening && read_held && [[ $HELD == "$1" ]]
+}
+
+# besiege OPTION...: the servers must serve a client meanwhile, and keep nothing afterwards.
+besiege() {
+	local before
+
+	start_servers
+	read_held
+	before=$HELD
+	start_hostile client "$@"
+	within 280 peer_said begun
+	client OK count=3,validate,timeout=20,wait=150
+	hostile_is_content
+	within 15 holds_as_before "$before" || fail "before: $before"$'\n'"after: $HELD ${LIVE[*]}"
+	expect OK stop=all
+}
+per_device 'hostile clients are refused, while others are served' besiege
+
+hostile_servers() {
+	start_hostile server
+	hostile_is_content
+}
+per_device 'hostile servers are refused' hostile_servers
+
+# The limit is 64 in 5 s. After a reload no such period has begun.
+log_is_limited() {
+	local ms periods
+
+	reload debug=0
+	start_servers
+	start_hostile client -s 1:0 -o 'ping/first connection/version 0' -n 150
+	hostile_is_content
+	matches 'the records' "$(grep -c '"errno":"EPROTO"' "$RESULTS")" 150
+	peer_says '150 trials in * ms*'
+	read -r _ _ _ ms _ <<<"${PICKED[0]}"
+	periods=$((ms / 5000 + 1))
+	read_log
+	((64 * periods < 150)) || skip 'the clients came too slowly to meet the limit'
+	pick '* failed: *' "${LOG[@]}"
+	holds "${#PICKED[@]} <= 64 * $periods"
+	expect OK stop=all
+}
+once 'a flood of failures is rate-limited in the log, and whole in the records' log_is_limited
+
+crowd() {
+	[[ ${KRPING_HOSTILE-} == 1:0 ]] || skip 'slow; runs with KRPING_HOSTILE=1:0'
+	serve clients=0,timeout=1h
+	start_hostile client -c 1030
+	hostile_is_content
+	peer_says '1024 were taken, and 6 told that it is busy'
+	client OK count=3,validate,wait=100
+	expect OK stop=all
+}
+once 'a server takes no more than 1,024 silent clients' crowd
+
+# mw_peer_drops STEP
+mw_peer_drops() {
+	local out
+
+	[[ -x $MW_PEER || ${KRPING_GUEST-} == 1 ]] || skip "run 'make tools' first"
+	start_peer "$MW_PEER" --addr "$ADDR" --port "$PORT" --timeout 1
+	peer_says 'listening *'
+	start_clock
+	out=$("$BIN/hostile_peer" -f -o "$1" client "$ADDR" "$PORT" 2>&1) || fail "not dropped: $out"
+	took 1000 10000
+	peer_says '*: @(timed out waiting for|the client has been silent)*'
+	client 'OK|EOPNOTSUPP' test=mw,case=type2.inside.pages.write,wait=5
+	has_exited "$PEER" && fail 'krping-mw-peer has exited'
+	kill "$PEER"
+	reap "$PEER"
+}
+once 'krping-mw-peer drops a client that never speaks' mw_peer_drops hello
+once 'krping-mw-peer drops a client that falls silent' mw_peer_drops offer
+
+run_cases
