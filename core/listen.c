@@ -3,6 +3,7 @@
 #include <linux/inet.h>
 #include <net/ipv6.h>
 
+#include "core/netns.h"
 #include "core/own.h"
 #include "core/run.h"
 
@@ -110,7 +111,7 @@ static int listen_at(struct krping_run *run, struct sockaddr_storage *addr)
 	err = rdma_set_afonly(id, 1) ?: rdma_bind_addr(id, (struct sockaddr *)addr);
 	if (!err && (id->device || *run->opts.dev))
 		err = krping_dev_hold(w, id->device, run->opts.dev);
-	err = err ?: rdma_listen(id, BACKLOG);
+	err = err ?: krping_rdma_listen(id, BACKLOG);
 	if (!err)
 		*krping_port_of(addr) = *krping_port_of(&id->route.addr.src_addr);
 	return err;
