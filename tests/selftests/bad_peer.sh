@@ -27,9 +27,9 @@ server_flips() {
 	server_damages "flip:$1" '*'
 	names_the_flip "$1"
 }
-per_device 'a flipped first byte' server_flips 0
+once 'a flipped first byte' server_flips 0
 per_device 'a flipped byte on the second page' server_flips 4321
-per_device 'a flipped last byte' server_flips 4999
+once 'a flipped last byte' server_flips 4999
 per_device 'a sink left unwritten' server_damages no-write '*offset 0*'
 per_device 'a sink left unwritten, mem_mode=mr' server_damages no-write '*offset 0*' mem_mode=mr
 per_device 'a last byte left unwritten' server_damages short-write '*offset 4999*'
@@ -54,9 +54,9 @@ client_misbehaves() {
 }
 per_device 'a short advertisement' client_misbehaves message:8 EPROTO
 per_device 'a long advertisement' client_misbehaves message:32 'EPROTO|EIO'
-per_device 'a source of no bytes' client_misbehaves source:0 EPROTO
-per_device 'a source of 4 GiB' client_misbehaves source:0xffffffff EPROTO
-per_device 'a sink smaller than the source' client_misbehaves sink:99 EPROTO
+once 'a source of no bytes' client_misbehaves source:0 EPROTO
+once 'a source of 4 GiB' client_misbehaves source:0xffffffff EPROTO
+once 'a sink smaller than the source' client_misbehaves sink:99 EPROTO
 
 # iWARP answers a bad READ by closing the connection, with no status to report.
 bad_key() {

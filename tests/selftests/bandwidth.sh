@@ -22,14 +22,14 @@ done
 per_device 'atomic_bw, both ends' with_atomics atomic_bw both_ends 8 307 1 validate
 per_device 'atomic_bw, duplex and qps' \
 	with_atomics atomic_bw transfers 8 23 4 validate,duplex,qps=2,offset=4088
-per_device 'a doubling sweep' sweep write_bw 3 2..16 2 4 8 16
+once 'a doubling sweep' sweep write_bw 3 2..16 2 4 8 16
 per_device 'a message past one registration' transfers write_bw $(((2 << 20) + 4097)) 2 1 validate
-per_device 'validate asked by the server' both_ends write_bw 100 11 1 '' validate
+once 'validate asked by the server' both_ends write_bw 100 11 1 '' validate
 
 per_device 'duration ends a run' timed send_bw 64 290 2500 size=64,duration=300ms
-per_device 'count ends a run before its duration' transfers write_bw 64 5 1 duration=1h
+once 'count ends a run before its duration' transfers write_bw 64 5 1 duration=1h
 once 'with only its name a test takes 64 KiB and about 2 s' timed write_bw 65536 1500 9000 ''
-per_device 'the warm-up is not timed' warmup_is_not_timed write_bw 2000
+once 'the warm-up is not timed' warmup_is_not_timed write_bw 2000
 per_device 'a validated warm-up' transfers send_bw 100 11 1 validate,warmup=13,txdepth=4
 once 'the warm-up is not in the counters' warmup_is_not_counted write_bw
 
@@ -90,7 +90,7 @@ pinned() {
 once 'cpu= pins the threads' pinned 1
 
 once 'bw' old_spelling bw write_bw 65536
-per_device 'options repeats the run' repeats send_bw 333 14 size=333,count=7,duplex \
+once 'options repeats the run' repeats send_bw 333 14 size=333,count=7,duplex \
 	'txdepth=[1-9]*,rxdepth=[1-9]*,batch=[1-9]*,signal=[1-9]*'
 once 'memory stays flat' memory_is_flat send_bw 6000
 

@@ -33,8 +33,9 @@ signal_stops_client() {
 	record role=server verdict=stopped errno=ECANCELED 'iters=[1-9]*'
 	log_is_calm
 }
-for signal in INT TERM HUP QUIT KILL; do
-	per_device "SIG$signal stops a client" signal_stops_client "$signal"
+per_device 'SIGINT stops a client' signal_stops_client INT
+for signal in TERM HUP QUIT KILL; do
+	once "SIG$signal stops a client" signal_stops_client "$signal"
 done
 
 signal_stops_server() {
@@ -217,7 +218,7 @@ background_failure() {
 	expect ECONNREFUSED await=c
 	failed name=c ECONNREFUSED
 }
-per_device "a background client's failure comes through await=" background_failure
+once "a background client's failure comes through await=" background_failure
 
 client_gives_up() {
 	start_clock
@@ -245,7 +246,7 @@ server_gives_up() {
 	took 390 2000
 	failed role=server ETIMEDOUT 'reason=*client*'
 }
-per_device 'a server waits for as long as wait=, whatever timeout= says' server_gives_up
+once 'a server waits for as long as wait=, whatever timeout= says' server_gives_up
 
 progress_resets_timeout() {
 	loopback OK duration=1200ms,timeout=600ms

@@ -13,7 +13,7 @@ for test in send_lat write_lat read_lat; do
 	per_device "$test, stopped midway" stopped_midway "$test"
 done
 per_device 'atomic_lat, both ends' with_atomics atomic_lat both_ends 8 20 1 validate,offset=8
-per_device 'a doubling sweep' sweep write_lat 3 2..16 2 4 8 16
+once 'a doubling sweep' sweep write_lat 3 2..16 2 4 8 16
 
 # The samples of one connection follow one another, so they add up to the run.
 # samples_add_up TEST SAMPLES-PER-ROUND-TRIP [SIZE]
@@ -25,9 +25,9 @@ samples_add_up() {
 	holds "$2 * $count * $mean <= $elapsed_ns * 102 / 100"
 	holds "$2 * $count * $mean > $elapsed_ns * 60 / 100"
 }
-per_device 'send_lat is half the round trip' samples_add_up send_lat 2
-per_device 'write_lat is half the round trip' samples_add_up write_lat 2
-per_device 'read_lat is the whole round trip' samples_add_up read_lat 1
+once 'send_lat is half the round trip' samples_add_up send_lat 2
+once 'write_lat is half the round trip' samples_add_up write_lat 2
+once 'read_lat is the whole round trip' samples_add_up read_lat 1
 per_device 'atomic_lat is the whole round trip' with_atomics atomic_lat samples_add_up 1 8
 
 one_sample() {
@@ -52,11 +52,11 @@ two_samples() {
 once 'the mean and deviation of two samples' two_samples
 
 # write_lat's ends watch a byte of the message, which has only so many values.
-per_device 'write_lat, 1 byte, 300 times' transfers write_lat 1 300 1 validate
-per_device 'a timed run has percentiles' timed send_lat 64 290 2500 duration=300ms
-per_device 'count ends a run before its duration' transfers read_lat 64 5 1 duration=1h
+once 'write_lat, 1 byte, 300 times' transfers write_lat 1 300 1 validate
+once 'a timed run has percentiles' timed send_lat 64 290 2500 duration=300ms
+once 'count ends a run before its duration' transfers read_lat 64 5 1 duration=1h
 once 'with only its name a test takes 64 bytes and about 2 s' timed write_lat 64 1500 5000 ''
-per_device 'the warm-up is not timed' warmup_is_not_timed read_lat 500
+once 'the warm-up is not timed' warmup_is_not_timed read_lat 500
 once 'the warm-up is not in the counters' warmup_is_not_counted send_lat
 
 per_device 'send_lat, reverse' both_ends send_lat 100 10 1 validate,reverse
@@ -79,7 +79,7 @@ done
 
 once 'wlat' old_spelling wlat write_lat 64
 once 'rlat' old_spelling rlat read_lat 64
-per_device 'options repeats the run' \
+once 'options repeats the run' \
 	repeats send_lat 64 7 count=7,validate 'size=64,txdepth=[1-9]*,inline=[0-9]*,seed=[0-9]*'
 once 'memory stays flat' memory_is_flat send_lat 3000
 

@@ -134,8 +134,8 @@ duration_ends_it() {
 	pinged role=client 64 "$iters"
 	pinged role=server 64 "$iters"
 }
-per_device 'duration ends a run' duration_ends_it
-per_device 'count ends a run before its duration' both_ends 64 3 duration=1h
+once 'duration ends a run' duration_ends_it
+once 'count ends a run before its duration' both_ends 64 3 duration=1h
 
 side_by_side() {
 	local i

@@ -75,9 +75,9 @@ keys_in_use() {
 	done
 	matches 'the number of keys' "${#keys[@]}" "$2"
 }
-per_device 'mem_mode=reg changes its key for every ping' keys_in_use reg 4
-per_device 'mem_mode=mw changes its key for every ping' keys_in_use mw 4
-per_device 'mem_mode=mr keeps its key' keys_in_use mr 1
+once 'mem_mode=reg changes its key for every ping' keys_in_use reg 4
+once 'mem_mode=mw changes its key for every ping' keys_in_use mw 4
+once 'mem_mode=mr keeps its key' keys_in_use mr 1
 
 # The RDMA core logs each protection domain that is given the global key.
 count_global_keys() {

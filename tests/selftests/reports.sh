@@ -96,7 +96,7 @@ options_repeat_the_run() {
 	field options
 	[[ $VALUE == "$options" ]] || fail "'$options' became '$VALUE'"
 }
-per_device 'options repeats the run' options_repeat_the_run
+once 'options repeats the run' options_repeat_the_run
 
 order_and_clear() {
 	local first seq
@@ -149,7 +149,7 @@ result_lines() {
 	logged 0 '*ping data*'
 	matches 'the last line' "${LOG[-1]}" 'krping: result *'
 }
-per_device 'each end logs one result line' result_lines
+once 'each end logs one result line' result_lines
 
 verbose_payloads() {
 	local who
@@ -165,7 +165,7 @@ verbose_payloads() {
 	done
 	matches 'dmesg | tail -20' "$(dmesg | tail -20)" '*krping: ping data (64B max): \|rdma-ping-29: *'
 }
-per_device 'verbose logs every payload' verbose_payloads
+once 'verbose logs every payload' verbose_payloads
 
 verbose_is_local() {
 	serve

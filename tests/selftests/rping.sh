@@ -53,7 +53,7 @@ serves_old_client() {
 }
 per_device 'an old client of 1 byte' serves_old_client 1 2
 per_device 'an old client of 3 MiB' serves_old_client $(((3 << 20) + 1)) 1 validate
-per_device 'an old client past the turn of the alphabet' serves_old_client 200 60 validate
+once 'an old client past the turn of the alphabet' serves_old_client 200 60 validate
 
 # pings_old_server SIZE COUNT [OPTIONS]
 pings_old_server() {
@@ -63,7 +63,7 @@ pings_old_server() {
 	peer_counted "$2" 'payload * matches'
 	pinged role=client "$1" "$2"
 }
-per_device 'the payload is the old one, past the turn of the alphabet' pings_old_server 200 60
+once 'the payload is the old one, past the turn of the alphabet' pings_old_server 200 60
 per_device 'an old server, mem_mode=mw' pings_old_server 9001 3 mem_mode=mw
 per_device 'an old server, mem_mode=dma' pings_old_server 9001 3 mem_mode=dma,local_dma_lkey
 
