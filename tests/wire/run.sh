@@ -109,6 +109,19 @@ transfers() {
 	esac
 }
 
+# conforms DRIVER.FAMILY CLIENT-SIDE CASE-PREFIX: of test=verbs, which has a record a case.
+conforms() {
+	ask a reset
+	ask b reset
+	start run "$1" "$2" "test=verbs,case=$3"
+	finish run "${OTHER[$2]}"
+	[[ $VERDICT == OK ]] || fail "the server got '$VERDICT'"
+	finish run "$2"
+	[[ $VERDICT == OK ]] || fail "the client got '$VERDICT'"
+	holds "[${RECORD//$'\n'/,}]" 'any(.verdict == "pass") and all(.verdict != "fail")' \
+		"all(.driver == \"${1%.*}\" and (.case | startswith(\"$3\")))"
+}
+
 # unposted CLIENT-SIDE: sets UNPOSTED to how many requests of kinds that the module never
 # posts have left the guests. Its only empty ones are a server's credits.
 unposted() {
@@ -328,6 +341,9 @@ always boot.6.1 boots a
 always boot.6.12 boots b
 add_transfers clean a 50
 add_datagrams clean
+add clean.rxe.verbs.opcode conforms rxe.ipv4 a data.opcode
+add clean.siw.verbs.opcode conforms siw.ipv4 b data.opcode
+add clean.rxe.verbs.datagram conforms rxe.ipv4 b datagram.lengths
 # siw ignores the type of service.
 for path in rxe.ipv{4,6}; do
 	add "clean.$path.tos" marked "$path"
