@@ -88,12 +88,6 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 #define DATAGRAMS "size count duration warmup validate seed txdepth rxdepth batch " \
 		  "duplex reverse ud mcast"
 
-static int refuse(struct krping_text *why, const char *reason)
-{
-	krping_text_add(why, "%s", reason);
-	return -EINVAL;
-}
-
 static bool exceeds(u32 value, u32 bound)
 {
 	return krping_given(value) && krping_given(bound) && value > bound;
@@ -105,13 +99,15 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	const struct perf_test *test = mode->data;
 
 	if (opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW)
-		return refuse(why, "\"mem_mode\": this test registers once, so it takes mr or dma");
+		return krping_invalid(why,
+				      "\"mem_mode\": this test registers once, so it takes mr or dma");
 	if (exceeds(opts->batch, opts->txdepth) || exceeds(opts->signal, opts->txdepth))
-		return refuse(why, "\"batch\" and \"signal\" can be at most txdepth");
+		return krping_invalid(why, "\"batch\" and \"signal\" can be at most txdepth");
 	if (test->op == PERF_ATOMIC) {
 		krping_set_size(opts, ATOMIC_BYTES);
 		if (krping_given(opts->offset) && opts->offset % ATOMIC_BYTES)
-			return refuse(why, "\"offset\" must be a multiple of 8 for atomics");
+			return krping_invalid(why,
+					      "\"offset\" must be a multiple of 8 for atomics");
 	}
 	opts->ud |= *opts->mcast;
 	if (opts->ud && krping_opts_restrict(opts, DATAGRAMS, why))
@@ -211,7 +207,8 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 		krping_set_size(opts, test->latency ? LAT_BYTES : BW_BYTES);
 	size = krping_size(opts);
 	if (opts->srq && !takes_receives(test, opts))
-		return refuse(why, "\"srq\": a WRITE takes no receive without imm or validate");
+		return krping_invalid(why,
+				      "\"srq\": a WRITE takes no receive without imm or validate");
 	if (!opts->mem_mode)
 		opts->mem_mode = KRPING_MEM_MR;
 	krping_team_defaults(opts, size <= SZ_64K ? WARMUP : 1);
