@@ -193,6 +193,7 @@ refusals() {
 once 'clients= that cannot be met' refusals
 
 NAMESPACE=krping-selftest
+INNER=203.0.113.1
 
 add_namespace() {
 	needs_guest
@@ -218,22 +219,44 @@ outside_is_hidden() {
 }
 per_device "a namespace cannot use the host's addresses" outside_is_hidden
 
-# The soft drivers send through the first namespace only, so this one just listens.
-inside_is_seen() {
-	local listen=server,addr=203.0.113.1,port=$PORT,wait=1ms
-
+# add_inner_device DRIVER: at INNER, in the namespace.
+add_inner_device() {
 	add_namespace
 	ip -n "$NAMESPACE" -batch - <<-END || fail 'cannot add an interface'
+		link set lo up
 		link add inner type dummy
-		address add 203.0.113.1/24 dev inner
+		address add $INNER/24 dev inner
 		link set inner up
 	END
-	ip netns exec "$NAMESPACE" rdma link add rxe_inner type rxe netdev inner ||
-		skip 'cannot add an rxe device in a namespace'
-	defer rdma link delete rxe_inner
+	ip netns exec "$NAMESPACE" rdma link add "$1_inner" type "$1" netdev inner ||
+		skip "cannot add a device of $1 in a namespace"
+	defer rdma link delete "$1_inner"
+}
+
+# rxe sends through the first namespace only, so this one just listens.
+inside_is_seen() {
+	local listen=server,addr=$INNER,port=$PORT,wait=1ms
+
+	add_inner_device rxe
 	inside ETIMEDOUT "$listen,dev=rxe_inner"
 	expect 'EADDRNOTAVAIL|ENODEV' "$listen"
 }
 once "a namespace's address is its own" inside_is_seen
+
+# A server on all addresses takes its port inside, and leaves the host's to the host.
+inside_has_its_sockets() {
+	add_inner_device siw
+	inside OK "server,port=$PORT,background,name=inner"
+	expect OK "server,port=$PORT,background,name=server"
+	inside OK "client,addr=$INNER,port=$PORT,count=3,validate,name=c"
+	expect OK await=inner
+	client OK count=2
+	expect OK await=server
+	pinged name=server 64 2
+	DEV=siw_inner
+	pinged name=c 64 3 "local=$INNER:*" "peer=$INNER:$PORT"
+	pinged name=inner 64 3 "local=$INNER:$PORT"
+}
+per_iwarp_device 'a ping within a namespace, beside one on the same port' inside_has_its_sockets
 
 run_cases
