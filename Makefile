@@ -22,7 +22,7 @@ MODULE_SOURCES = Kbuild $(filter-out %.mod.c,$(wildcard *.[ch])) \
 	$(shell find core lib modes -name '*.[ch]')
 
 .PHONY: modules tools install install-module install-tools install-dkms uninstall deb \
-	clean demo test test-faults lint bench help
+	clean demo test test-faults fuzz lint bench help
 
 # The module has a krping.c and a krping.o, from which make must not try to link the command.
 .SUFFIXES:
@@ -89,6 +89,9 @@ test:
 test-faults:
 	@tests/faults/run.sh $(FAULTS)
 
+fuzz:
+	@tests/fuzz/run.sh $(or $(FUZZ_SECONDS),600)
+
 lint:
 	@tools/lint
 
@@ -106,8 +109,9 @@ help:
 	@echo 'make test      run the tests; SUITES="unit 6.12" picks, and "tests/run --list" lists'
 	@echo 'make test-faults'
 	@echo '               show that faults planted in rxe and siw are caught; FAULTS=WORD picks'
+	@echo 'make fuzz      fuzz the parser and the wire decoders, each for FUZZ_SECONDS=600'
 	@echo 'make lint      run checkpatch, shellcheck, sparse and W=1'
 	@echo 'make bench     compare with perftest and rping; BENCH=--help lists the choices'
 	@echo 'make clean     remove what was built; downloaded kernels stay in the cache'
 	@echo
-	@echo 'deb, demo, test, lint and bench install what they lack through apt. See docs/testing.md.'
+	@echo 'deb, demo and the tests install what they lack through apt. See docs/testing.md.'
