@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# Plant the faults of table.sh in copies of rxe and siw, and show in one guest that
+# Plant the faults of table.sh and verbs.sh in copies of rxe and siw, and show in one guest that
 # the module catches each.
 # Usage: tests/faults/run.sh [TEXT...]    only the faults whose names hold a TEXT
 
@@ -46,6 +46,8 @@ fault() {
 
 # shellcheck source=tests/faults/table.sh
 . tests/faults/table.sh
+# shellcheck source=tests/faults/verbs.sh
+. tests/faults/verbs.sh
 
 # choose [TEXT...]: sets CHOSEN to the faults' numbers.
 choose() {
@@ -57,7 +59,7 @@ choose() {
 			[[ ${NAME[n]} != *"$text"* ]] || CHOSEN[n]=$n
 		done
 	done
-	((${#CHOSEN[@]})) || die "no fault's name holds '$*'; see tests/faults/table.sh"
+	((${#CHOSEN[@]})) || die "no fault's name holds '$*'; see the tables in tests/faults/"
 }
 
 # On the host
@@ -149,7 +151,7 @@ attempt() {
 		OUTCOME=${record:+"the write succeeded despite $record"}
 		: "${OUTCOME:=pass}"
 	elif [[ $record =~ $fields ]]; then
-		OUTCOME="${BASH_REMATCH[1]}: ${BASH_REMATCH[2]}"
+		OUTCOME="${BASH_REMATCH[1]}: ${BASH_REMATCH[2]//\\\"/\"}"
 	else
 		OUTCOME="no record of a failure: $error"
 	fi

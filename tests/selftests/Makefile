@@ -6,9 +6,9 @@
 TEST_PROGS := grammar.sh reports.sh ping.sh addresses.sh rping.sh
 TEST_PROGS += bad_peer.sh endings.sh privilege.sh lifecycle.sh
 TEST_PROGS += latency.sh bandwidth.sh perf_faults.sh
-TEST_PROGS += windows.sh fr.sh
+TEST_PROGS += windows.sh verbs.sh fr.sh
 TEST_PROGS += clients.sh datagrams.sh txn.sh
-TEST_FILES := lib.sh perf.sh crowd.sh runner.sh run.sh known-faults config settings Makefile
+TEST_FILES := lib.sh perf.sh crowd.sh suite.sh runner.sh run.sh known-faults config settings Makefile
 TEST_GEN_FILES := old_peer write_once
 
 OUTPUT ?= $(abspath ../../build/selftests)

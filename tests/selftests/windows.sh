@@ -2,11 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck disable=SC2317 # the cases are called by run_cases
 #
-# test=mw, kernel to kernel and against krping-mw-peer. The suite's cases that fail
-# must be exactly those in known-faults: one that passes there has lost its teeth.
+# test=mw, kernel to kernel and against krping-mw-peer.
 
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=suite.sh
+. "$(dirname "$0")/suite.sh"
 
 MW_PEER=$BIN/krping-mw-peer
 [[ -x $MW_PEER ]] || MW_PEER=$HERE/../../krping-mw-peer
@@ -29,60 +28,8 @@ peer_exits() {
 	matches "the peer's status" "$STATUS" "$1"
 }
 
-# known_cases KINDS: sets KNOWN to the patterns of this driver's faults in those kinds.
-known_cases() {
-	local driver release name
-
-	KNOWN=()
-	while IFS='|' read -r driver release name _; do
-		# shellcheck disable=SC2053 # the columns are patterns
-		[[ "$DRIVER " == $driver && " $RELEASE " == $release &&
-			$name == " mw: $1"* ]] || continue
-		name=${name# mw: }
-		KNOWN+=("${name% }")
-	done <"$HERE/known-faults"
-}
-
-# Sets PASSED, FAILED and SKIPPED to the names of the cases, each of which has one record.
-read_cases() {
-	local lines
-
-	jq -rs --arg dev "$DEV" '
-		if any(.test != "mw" or .role != "client" or .device != $dev or .case == null or
-		       .rule == null or (.case as $c | .options | contains("case=" + $c) | not))
-		then error("a record lacks a field")
-		elif (map(.case) | unique | length) != length then error("a case has two records")
-		else ("pass", "fail", "skip") as $v | map(select(.verdict == $v).case) | join(" ")
-		end' "$RESULTS" >"$TMP/cases" || fail 'the records are wrong'
-	mapfile -t lines <"$TMP/cases"
-	read -ra PASSED <<<"${lines[0]}"
-	read -ra FAILED <<<"${lines[1]}"
-	read -ra SKIPPED <<<"${lines[2]}"
-}
-
-# timed COMMAND...: sets MS, to be checked last so that a slow host hides no verdict.
-timed() {
-	local start=${EPOCHREALTIME/./}
-
-	"$@"
-	MS=$(((${EPOCHREALTIME/./} - start) / 1000))
-}
-
-# judge KINDS: the run that has just ended was the whole suite, for those kinds.
-judge() {
-	local pattern known verdict=pass
-
-	known_cases "$1"
-	read_cases
-	printf -v known '%s|' "${KNOWN[@]}"
-	! pick "@($known)" "${PASSED[@]}" "${SKIPPED[@]}" ||
-		fail "known faults were not found: ${PICKED[*]}"
-	pick "@($known)" "${FAILED[@]}"
-	[[ ${PICKED[*]} == "${FAILED[*]}" ]] ||
-		fail "unknown faults: $(printf '%s\n' "${PICKED[@]}" "${FAILED[@]}" | sort | uniq -u)"
-	for pattern in "${KNOWN[@]}"; do
-		pick "$pattern" "${FAILED[@]}" || fail "known-faults names no case with $pattern"
-	done
+judge_windows() {
+	judge mw "$1"
 	holds "${#PASSED[@]} >= 30"
 	if [[ $DRIVER == rxe ]]; then
 		matches 'the cases skipped' "${SKIPPED[*]}" ''
@@ -90,17 +37,11 @@ judge() {
 		pick '@(*.atomic|*.key.remote_inv.read)' "${SKIPPED[@]}"
 		matches 'the cases skipped' "${#SKIPPED[@]}" "${#PICKED[@]}"
 	fi
-
-	((${#FAILED[@]} == 0)) || verdict=fail
-	matches 'the write' "$verdict $VERDICT" 'pass OK|fail EIO'
-	read_log
-	logged 1 "krping: result verdict=$verdict test=mw * passes=${#PASSED[@]} failures=${#FAILED[@]} skips=${#SKIPPED[@]}*"
-	logged "${#FAILED[@]}" "krping: mw $1*.* failed: ?*"
 }
 
 fast_registration() {
 	timed loopback 'OK|EIO' test=mw
-	judge fastreg
+	judge_windows fastreg
 	holds "$MS < 30000"
 }
 per_device 'fast registration' fast_registration
@@ -115,7 +56,7 @@ real_windows() {
 		logged 1 'krping: result verdict=skip test=mw * passes=0 failures=0 *memory windows*'
 		return
 	fi
-	judge type
+	judge_windows type
 	pick 'type1.*' "${PASSED[@]}" || fail 'no case of type 1 passed'
 	pick 'type2.*' "${PASSED[@]}" || fail 'no case of type 2 passed'
 	holds "$MS < 30000"
@@ -159,21 +100,7 @@ reason() {
 }
 once "a failed case says what happened, over IPv6" reason
 
-has_a_record() {
-	read_records && ((${#RECORDS[@]}))
-}
-
-# stop_midway VERB
-stop_midway() {
-	expect OK "$1,addr=$ADDR,port=$PORT,test=mw,background,name=c"
-	within 15 has_a_record || fail 'no case ended'
-	start_clock
-	expect OK stop=c
-	took 0 3000
-	expect ECANCELED await=c
-	record verdict=stopped errno=ECANCELED case=absent
-}
-per_device 'stopped midway' stop_midway loopback
+per_device 'stopped midway' stop_midway mw loopback
 
 peer_goes_on() {
 	uses_rxe
@@ -181,7 +108,7 @@ peer_goes_on() {
 	client EOPNOTSUPP count=1
 	record test=ping verdict=skip 'reason=*only test=mw*'
 	expect OK clear
-	stop_midway client
+	stop_midway mw client
 	client OK test=mw,case=type2.inside.pages.write,wait=5
 	peer_says '*: passed'
 

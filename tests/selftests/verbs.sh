@@ -1,0 +1,68 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck disable=SC2317 # the cases are called by run_cases
+#
+# test=verbs. tests/faults shows that its cases catch what they should.
+
+# shellcheck source=suite.sh
+. "$(dirname "$0")/suite.sh"
+
+whole_suite() {
+	timed loopback 'OK|EIO' test=verbs
+	judge verbs ''
+	holds "${#PASSED[@]} >= 150"
+	jq -es 'map(.case) | sort | [.[:-1], .[1:]] | transpose |
+		all(.[0] as $name | .[1] | startswith($name) | not)' "$RESULTS" >/dev/null ||
+		fail "one case's name is the start of another's"
+	jq -es 'all(.rule | test("^[^ ].*[a-zA-Z]\\.$"))' "$RESULTS" >/dev/null ||
+		fail 'a rule is no sentence'
+	if [[ $DRIVER == rxe ]]; then
+		pick '*.inv_read' "${SKIPPED[@]}"
+		matches 'the cases skipped' "${SKIPPED[*]}" "${PICKED[*]}"
+	fi
+	holds "$MS < 60000 * $SLOW"
+}
+per_device 'the whole suite' whole_suite
+
+selection() {
+	loopback OK test=verbs,case=data.opcode.write
+	records 1
+	record case=data.opcode.write verdict=pass 'rule=Each operation *'
+	log_is_calm
+	logged 1 'krping: result verdict=pass test=verbs * passes=1 failures=0 skips=0'
+	expect OK clear
+	loopback EINVAL test=verbs,case=opcode
+	records 0
+	read_log
+	logged 1 'krping: command error: *"case=opcode" matches no case of test=verbs*data.*'
+}
+once 'case= selects by prefix' selection
+
+lacking() {
+	loopback EOPNOTSUPP test=verbs,case=atomic.sums
+	record case=atomic.sums.add verdict=skip errno=EOPNOTSUPP 'reason=*has no atomics'
+}
+per_iwarp_device 'a missing feature is a skip' lacking
+
+two_commands() {
+	ADDR=${ADDR6:-$ADDR}
+	serve cq=softirq
+	client OK test=verbs,case=completion.fields,cq=workqueue
+	expect OK await=server
+	record role=server verdict=pass test=verbs case=absent
+}
+per_device 'a server and a client, in other contexts' two_commands
+
+reason() {
+	[[ $DRIVER == @(rxe|siw) ]] || skip 'needs a driver with a known fault'
+	serve
+	client EIO test=verbs,case=notify.solicited.flush,timeout=2s
+	failed case=notify.solicited.flush EIO 'reason=at the server: a receive * raised no event*'
+	expect EIO await=server
+	record role=server verdict=fail 'reason=*1 of 1 cases did not pass*'
+}
+per_device 'what the server finds fails both ends' reason
+
+per_device 'stopped midway' stop_midway verbs loopback
+
+run_cases
