@@ -113,6 +113,23 @@ static int hear_reason(struct verbs_trial *t, struct krping_cause *cause)
 	return 0;
 }
 
+static bool is_finding(const struct krping_cause *cause)
+{
+	return krping_verdict(cause->v.err) == KRPING_FAIL && !cause->v.echo;
+}
+
+/* If both ends have found something, either may be the cause, so tell of both. */
+static void add_cause(struct krping_fault *verdict, const struct krping_cause *cause)
+{
+	char *reason = verdict->cause.reason;
+	size_t len = strlen(reason);
+
+	if (is_finding(&verdict->cause) && is_finding(cause))
+		scnprintf(reason + len, KRPING_LINE_LEN - len, "; and %s", cause->reason);
+	else
+		krping_fault_raise(verdict, cause);
+}
+
 /* Take one message within a case. What the other end found goes to @verdict. */
 static int take(struct verbs_trial *t, struct krping_fault *verdict)
 {
@@ -139,7 +156,7 @@ static int take(struct verbs_trial *t, struct krping_fault *verdict)
 	t->peer.ended = true;
 	err = cause.v.err ? hear_reason(t, &cause) : 0;
 	if (!err)
-		krping_fault_raise(verdict, &cause);
+		add_cause(verdict, &cause);
 	return err;
 }
 

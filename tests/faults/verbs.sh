@@ -51,6 +51,12 @@ fault rxe.data.many_segments "${V}data.gather.send.reg" EBADMSG "$MISMATCH" \
 	'@ if (FAULT && num_sge == 17) { swap(wqe->dma.sge[15], wqe->dma.sge[16]); }'
 fault rxe.data.inline_late "${V}data.inline.write" EBADMSG "$MISMATCH of 512 bytes" \
 	rxe_verbs.c 'p += sge->length;' '@ if (FAULT && sge->length == 512) { p[-1] = ~p[-1]; }'
+fault rxe.data.completed_early "${V}data.reuse.send" EBADMSG "$MISMATCH of 100 bytes" \
+	rxe_req.c 'err = finish_packet(qp, av, wqe, &pkt, skb, payload);' \
+	'if (FAULT && payload == 100) {
+		struct rxe_cqe early = { .ibwc = { .wr_id = wqe->wr.wr_id, .qp = &qp->ibqp } };
+
+		wqe->wr.send_flags = 0; rxe_cq_post(qp->scq, &early, 0); msleep(200); } @'
 fault rxe.data.rare "${V}data.soak.write" EBADMSG "$MISMATCH * (1 of * bytes are wrong)" \
 	rxe_resp.c 'qp->resp.va += data_len;' \
 	'if (FAULT && qp->resp.resid == data_len && nth_time(1500)) {
@@ -156,6 +162,8 @@ fault rxe.error.rnr_ignored "${V}error.no_recv.send" EIO 'should have completed 
 	rxe_comp.c 'wqe->status = IB_WC_RNR_RETRY_EXC_ERR;' '@ if (FAULT) { wqe->status = IB_WC_RETRY_EXC_ERR; }'
 fault rxe.error.rnr_timer "${V}error.late_recv.send" ETIMEDOUT 'to complete' \
 	rxe_req.c 'rxe_dbg_qp(qp, "nak timer fired\n");' '@ if (FAULT) { return; }'
+fault rxe.error.retry_offset "${V}error.late_chain.write" EBADMSG "$MISMATCH" \
+	rxe_req.c 'wqe->dma.sge_offset = 0;' '@ if (FAULT && !first && (mask & WR_WRITE_MASK)) { wqe->iova++; }'
 fault siw.error.segments "${V}error.segments.rq" EIO 'was accepted, with more segments' \
 	siw_verbs.c 'wr->num_sge > qp->attrs.rq_max_sges' '@ + FAULT'
 # Real, until "RDMA/siw: Always report immediate post SQ errors".
@@ -207,6 +215,12 @@ fault siw.limit.reads "${V}limit.reads" EIO 'READ' \
 	siw_qp.c 'irq_size = roundup_pow_of_two(irq_size);' '@ if (FAULT) { irq_size = min(irq_size, 16); }'
 fault rxe.limit.segments "${V}limit.segments.send" EIO 'was refused at the post' \
 	rxe_verbs.c 'unlikely(num_sge > rq->max_sge' '@ - (FAULT && num_sge == 32)'
+fault siw.limit.pages "${V}limit.pages.read" EIO 'a page list of 256 is advertised' \
+	siw_verbs.c 'max_sge > SIW_MAX_SGE_PBL' '@ - FAULT'
+fault rxe.limit.cq "${V}limit.depth.cq" EIO 'a completion queue of 32767 is advertised' \
+	rxe_cq.c 'cqe > rxe->attr.max_cqe' '@ - FAULT'
+fault siw.limit.srq "${V}limit.depth.srq" EIO 'took only 1024 receives' \
+	siw_verbs.c 'u32 idx = srq->rq_put % srq->num_rqe;' '@ if (FAULT) { idx %= 1024; }'
 
 # Atomics and datagrams
 

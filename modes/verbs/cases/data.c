@@ -18,6 +18,11 @@ static void opcode(struct verbs_trial *t)
 	VERBS_MOVE(t, .len = 2 * t->terms.page + 301);
 	VERBS_MOVE(t, .len = 3);
 	VERBS_MOVE(t, .len = t->terms.page);
+	/* These flags change a message's header, or its path through the driver. */
+	if (verbs_is(t->op, VERBS_RECEIVED))
+		VERBS_MOVE(t, .len = 1500, .flags = IB_SEND_SOLICITED);
+	if (!verbs_is(t->op, VERBS_FETCHING))
+		VERBS_MOVE(t, .len = 1500, .flags = IB_SEND_FENCE);
 }
 
 static void zero_alone(struct verbs_trial *t)
@@ -235,6 +240,20 @@ static void large(struct verbs_trial *t)
 						 min(t->terms.send_sge, 3U));
 }
 
+static void reuse(struct verbs_trial *t)
+{
+	struct verbs_transfer *x;
+	u32 i;
+
+	for (i = 0; i < VERBS_BATCH; i++) {
+		x = VERBS_MOVE(t, .len = i % 2 ? SZ_64K + i : 100);
+		verbs_launch(t);
+		verbs_succeeds(t, x->send);
+		verbs_spoil(t, x->local);
+		verbs_land(t);
+	}
+}
+
 static void soak(struct verbs_trial *t)
 {
 	u32 i;
@@ -251,6 +270,8 @@ static void soak(struct verbs_trial *t)
 
 const struct verbs_case verbs_data[] = {
 	{ "data.opcode", "Each operation moves exactly its bytes.", opcode, VERBS_MOVING },
+	{ "data.result", "An atomic's result may go to a registered key or to the DMA key.", opcode,
+	  VERBS_ATOMIC, .keys = true },
 	{ "data.zero.alone", "A message of no bytes succeeds, and moves none.", zero_alone,
 	  VERBS_BASIC | VERBS_IMM | VERBS_OP(SEND_WITH_INV) },
 	{ "data.zero.queued", "A message of no bytes stays empty when it waits behind others.",
@@ -279,6 +300,8 @@ const struct verbs_case verbs_data[] = {
 	  VERBS_SEND | VERBS_WRITE, .bare = true },
 	{ "data.large", "A message of many packets and pages arrives whole.", large, VERBS_BASIC,
 	  .bare = true },
+	{ "data.reuse", "A source may be changed as soon as its request has completed.", reuse,
+	  VERBS_SEND | VERBS_WRITE },
 	{ "data.soak", "Not one of thousands of large messages is damaged.", soak, VERBS_BASIC,
 	  .bare = true },
 	{}

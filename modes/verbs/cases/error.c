@@ -283,6 +283,29 @@ static void late_receive(struct verbs_trial *t)
 	verbs_holds(t, sink, len);
 }
 
+/* All that is behind the message is sent again with it, and must still run only once. */
+static void late_chain(struct verbs_trial *t)
+{
+	enum ib_wr_opcode op = t->op;
+	LIST_HEAD(recvs);
+	u32 i;
+
+	if (t->terms.iwarp)
+		verbs_skip(t, "iWARP does not retry a message that finds no receive");
+	for (i = 0; i < 7; i++) {
+		t->op = i % 3 ? op : IB_WR_SEND;
+		VERBS_MOVE(t, .len = i % 2 ? 30 : t->terms.page + 30 * i);
+	}
+	if (verbs_at(t, VERBS_SERVER))
+		list_splice_init(&t->link->rq.built, &recvs);
+	verbs_launch(t);
+	verbs_linger(t);
+	if (t->side == VERBS_SERVER)
+		list_splice(&recvs, &t->link->rq.built);
+	verbs_post(t, &t->link->rq);
+	verbs_land(t);
+}
+
 /* A cell at @side with one segment more than the queue pair there says that it takes. */
 static struct verbs_layout one_too_many(struct verbs_trial *t, enum verbs_side side)
 {
@@ -431,6 +454,8 @@ const struct verbs_case verbs_error[] = {
 	  no_receive, VERBS_SEND | VERBS_OP(RDMA_WRITE_WITH_IMM), .bare = true },
 	{ "error.late_recv", "A message is retried until a receive is posted, and arrives once.",
 	  late_receive, VERBS_SEND | VERBS_IMM },
+	{ "error.late_chain", "The requests behind a message that is retried are not harmed.",
+	  late_chain, VERBS_BASIC },
 	{ "error.segments.sq", "A request with too many segments is refused, and harms nothing.",
 	  too_many_to_send, SOURCES },
 	{ "error.segments.rq", "A receive with too many segments is refused, and harms nothing.",

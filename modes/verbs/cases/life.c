@@ -349,7 +349,8 @@ static void draw(struct verbs_trial *t, struct stock *stock, struct verbs_link *
 
 static void shared_receives(struct verbs_trial *t)
 {
-	u32 segs = min3(t->terms.recv_sge, 3U, t->s->limits[KRPING_LIMIT_SGE] ?: 1), round, i;
+	u64 most = verbs_share(t, VERBS_SERVER, t->s->path.ib->attrs.max_srq_sge);
+	u32 segs = clamp_t(u64, most, 1, 3), round, i;
 	struct stock stock;
 
 	/* Only as deep as one stock, so that its slots are used again. */

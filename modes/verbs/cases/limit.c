@@ -4,8 +4,10 @@
 
 /* Generous guesses at what a request costs: in a driver's queue alone, and with our accounts. */
 #define DRIVER_BYTES	256
+#define CQE_BYTES	128
 #define REQUEST_BYTES	SZ_1K
 #define READ_LEN	200
+#define HALVINGS	3
 
 static void segments(struct verbs_trial *t)
 {
@@ -19,11 +21,28 @@ static void segments(struct verbs_trial *t)
 			   .remote.segs = t->op == IB_WR_SEND ? t->terms.recv_sge : 1);
 }
 
+static void refused(struct verbs_trial *t, const char *what, u32 size, const void *err)
+{
+	verbs_fail(t, "%s of %u is advertised, but making it returned %pe", what, size, err);
+}
+
+/* Later, an ENOMEM would pass for a machine that is short of memory. */
+static void try_pages(struct verbs_trial *t, u32 n)
+{
+	struct ib_mr *mr = ib_alloc_mr(t->s->pd, IB_MR_TYPE_MEM_REG, n);
+
+	if (IS_ERR(mr))
+		refused(t, "a page list", n, mr);
+	else
+		ib_dereg_mr(mr);
+}
+
 static void pages(struct verbs_trial *t)
 {
 	u32 bytes = min3(t->s->limits[KRPING_LIMIT_MR_BYTES], t->terms.budget,
 			 t->s->limits[KRPING_LIMIT_MSG_BYTES]);
 
+	try_pages(t, max_t(u32, bytes / PAGE_SIZE, 1));
 	verbs_equip(t, max_t(u32, bytes / t->terms.page, VERBS_PAGES), 0);
 	verbs_open(t, NULL);
 	VERBS_MOVE(t, .len = t->arena.size - 8 * VERBS_GAP);
@@ -73,7 +92,7 @@ static int try_depth(struct verbs_trial *t, struct krping_cq *cq, u32 depth)
 
 /*
  * How deep a queue @side can make and fill. A card counts its depth in the smallest
- * requests that it has, so it may run out of room for ours; but it may not call it invalid.
+ * requests that it has, so it may run out of room for ours; but not by much.
  */
 static u32 deepest(struct verbs_trial *t, enum verbs_side side)
 {
@@ -81,17 +100,20 @@ static u32 deepest(struct verbs_trial *t, enum verbs_side side)
 	u32 depth = min(limits[KRPING_LIMIT_DEPTH], t->terms.budget / DRIVER_BYTES);
 	struct krping_mark mark = krping_mark(t->w);
 	struct krping_cq *cq = NULL;
-	int err = 0;
+	int err = 0, i;
 
 	if (verbs_at(t, side))
 		cq = krping_cq_create(t->w, t->s->path.ib, KRPING_CQ_DIRECT,
 				      &(struct krping_shape){ 1, 1 }, 1, 0);
-	while (cq && (err = try_depth(t, cq, depth)) == -ENOMEM && depth > 2 * VERBS_DEPTH)
+	for (i = 0; cq; i++) {
+		err = try_depth(t, cq, depth);
+		if (err != -ENOMEM || i == HALVINGS)
+			break;
 		depth /= 2;
+	}
 	krping_release(t->w, mark);
 	if (err)
-		verbs_fail(t, "a queue of depth %u is advertised, but making it returned %pe",
-			   depth, ERR_PTR(err));
+		refused(t, "a queue", depth, ERR_PTR(err));
 	depth = min_t(u64, verbs_share(t, side, depth), limits[KRPING_LIMIT_DEPTH]);
 	depth = min3(depth, limits[KRPING_LIMIT_CQ_DEPTH], t->terms.budget / REQUEST_BYTES);
 	if (depth < 2 * VERBS_DEPTH)
@@ -154,6 +176,63 @@ static void recv_depth(struct verbs_trial *t)
 	verbs_await_idle(t, &t->link->rq);
 }
 
+static void cq_depth(struct verbs_trial *t)
+{
+	struct ib_device *ib = t->s->path.ib;
+	struct ib_cq_init_attr attr = {
+		.cqe = clamp_t(u32, t->terms.budget / CQE_BYTES, 1, ib->attrs.max_cqe),
+	};
+	struct ib_cq *cq = ib_create_cq(ib, NULL, NULL, NULL, &attr);
+
+	if (IS_ERR(cq)) {
+		refused(t, "a completion queue", attr.cqe, cq);
+		return;
+	}
+	if (cq->cqe < attr.cqe)
+		verbs_fail(t, "a completion queue of %u was asked for, and has %d", attr.cqe,
+			   cq->cqe);
+	ib_destroy_cq(cq);
+}
+
+/* No message takes these receives, so they need no memory. */
+static void fill_srq(struct verbs_trial *t, struct ib_srq *srq, u32 depth)
+{
+	struct ib_recv_wr wr = {};
+	int err = 0;
+	u32 n;
+
+	for (n = 0; n < depth && !err; n += !err) {
+		err = ib_post_srq_recv(srq, &wr, NULL);
+		krping_progress(t->w);
+	}
+	if (err)
+		verbs_fail(t, "a shared queue of %u took only %u receives: %pe", depth, n,
+			   ERR_PTR(err));
+}
+
+static void srq_depth(struct verbs_trial *t)
+{
+	const struct ib_device_attr *dev = &t->s->path.ib->attrs;
+	u32 bytes = DRIVER_BYTES + 2 * dev->max_srq_sge * sizeof(struct ib_sge);
+	struct ib_srq_init_attr init = {
+		.attr.max_wr	= clamp_t(u32, t->terms.budget / bytes, 1, dev->max_srq_wr),
+		.attr.max_sge	= dev->max_srq_sge,
+		.srq_type	= IB_SRQT_BASIC,
+	};
+	u32 depth = init.attr.max_wr;
+	struct ib_srq *srq;
+
+	if (t->side != VERBS_SERVER)
+		return;
+	srq = ib_create_srq(t->s->pd, &init);
+	if (IS_ERR(srq)) {
+		refused(t, "a shared queue", depth, srq);
+		return;
+	}
+	fill_srq(t, srq, depth);
+	ib_destroy_srq(srq);
+}
+
 const struct verbs_case verbs_limit[] = {
 	{ "limit.segments",
 	  "Every request in a queue may have the most segments that are advertised.",
@@ -166,5 +245,9 @@ const struct verbs_case verbs_limit[] = {
 	  .bare = true },
 	{ "limit.depth.rq", "A receive queue and its completion queue hold what is advertised.",
 	  recv_depth, .bare = true },
+	{ "limit.depth.cq", "A completion queue can be as deep as is advertised.", cq_depth,
+	  .bare = true },
+	{ "limit.depth.srq", "A shared queue holds the receives and segments that are advertised.",
+	  srq_depth, .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true },
 	{}
 };
