@@ -10,13 +10,14 @@
 
 # known_cases TEST START: sets KNOWN to the patterns of this driver's faults that start so.
 known_cases() {
-	local driver release name
+	local driver release name reason
 
 	KNOWN=()
-	while IFS='|' read -r driver release name _; do
+	while IFS='|' read -r driver release name reason; do
 		# shellcheck disable=SC2053 # the columns are patterns
 		[[ "$DRIVER " == $driver && " $RELEASE " == $release &&
 			$name == " $1: $2"* ]] || continue
+		[[ $reason != *'two CPUs'* ]] || (($(nproc) > 1)) || continue
 		name=${name# "$1": }
 		KNOWN+=("${name% }")
 	done <"$HERE/known-faults"
