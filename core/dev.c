@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* RDMA devices: what each can do, and holding one so that its removal ends the run. */
+#define pr_fmt(fmt) "krping: " fmt
+
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
@@ -130,8 +132,11 @@ static int dev_add(struct ib_device *ib)
 {
 	struct dev *dev = kzalloc(sizeof(*dev), GFP_KERNEL);
 
-	if (!dev)
+	if (!dev) {
+		/* The RDMA core drops the error, and a run would only find no device. */
+		pr_err("failed to take %s: no memory; reload the module\n", dev_name(&ib->dev));
 		return -ENOMEM;
+	}
 	dev->ib = ib;
 	INIT_LIST_HEAD(&dev->holds);
 	ib_set_client_data(ib, &client, dev);

@@ -190,15 +190,17 @@ static int look(struct krping_worker *w, const struct krping_wait *wait)
 	return poll_all(w, wait);
 }
 
+static int failure(struct krping_worker *w, const struct krping_wait *wait)
+{
+	return wait->flags & KRPING_WAIT_ALWAYS ? 0 : krping_error(w);
+}
+
 int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 {
 	long left;
 	int ret;
 
-	if (unlikely(krping_error(w)) && !(wait->flags & KRPING_WAIT_ALWAYS))
-		return krping_error(w);
-
-	ret = look(w, wait);
+	ret = failure(w, wait) ?: look(w, wait);
 	if (unlikely(ret < 0))
 		return ret;
 	if (ret) {
@@ -206,6 +208,10 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 		wait->yields = 0;
 		wait->spin_until = 0;
 		krping_moved(w);
+		/* Or a peer that never stops sending could hold up a stop. */
+		if (unlikely(wait->flags & KRPING_WAIT_ALWAYS) &&
+		    time_after(jiffies, wait->deadline))
+			return -ETIME;
 		return 0;
 	}
 
@@ -217,5 +223,6 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 
 	if (w->manner != KRPING_RESTING && stay_awake(w, wait))
 		return 0;
-	return arm_all(w) ? sleep_until_kicked(w, wait, left) : 0;
+	/* The poll may have failed a case of a suite, which unlike a cancel wakes nobody. */
+	return arm_all(w) ? failure(w, wait) ?: sleep_until_kicked(w, wait, left) : 0;
 }

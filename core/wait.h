@@ -11,7 +11,7 @@
 #define KRPING_WAIT_UNTIL	BIT(0)	/* instead, return -ETIME at the deadline */
 #define KRPING_WAIT_FOREVER	BIT(1)	/* instead, leave it to the keep-alives or a cancel */
 #define KRPING_WAIT_FIXED	BIT(2)	/* the peer's progress does not count */
-#define KRPING_WAIT_ALWAYS	BIT(3)	/* go on after a failure or a cancel */
+#define KRPING_WAIT_ALWAYS	BIT(3)	/* with UNTIL: go on after a failure or a cancel */
 #define KRPING_WAIT_MEMORY	BIT(4)	/* no completion will announce the condition */
 
 struct krping_wait {
