@@ -37,7 +37,7 @@ int krping_fault_raise(struct krping_fault *fault, const struct krping_cause *ca
 	if (cause->v.err && replaces(&cause->v, &fault->cause.v)) {
 		fault->cause = *cause;
 		list_for_each_entry(w, &fault->watchers, watch)
-			krping_interrupt(w);
+			krping_kick(w);
 	}
 	err = fault->cause.v.err;
 	spin_unlock_irqrestore(&fault->lock, flags);

@@ -8,6 +8,8 @@
 #include "core/worker.h"
 
 #define MAX_WORKERS	8192
+/* How long a blocking call may outlast a cancel. */
+#define BLOCKED_MS	250
 
 static atomic_t workers;
 
@@ -57,6 +59,7 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 			void (*fn)(struct krping_worker *w), int cpu, const char *job)
 {
 	struct task_struct *task;
+	int err = 0;
 
 	if (atomic_inc_return(&workers) > MAX_WORKERS) {
 		atomic_dec(&workers);
@@ -73,7 +76,13 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 				   "cannot start a thread: %pe", task);
 	}
 	if (cpu >= 0)
-		set_cpus_allowed_ptr(task, cpumask_of(cpu));
+		err = set_cpus_allowed_ptr(task, cpumask_of(cpu));
+	if (err) {
+		kthread_stop(task);
+		atomic_dec(&workers);
+		return krping_fail(w, -EINVAL, "cannot run on \"cpu=%d\" (%pe); is it online?",
+				   cpu, ERR_PTR(err));
+	}
 	w->task = get_task_struct(task);
 	wake_up_process(task);
 	return 0;
@@ -117,50 +126,48 @@ void krping_worker_join(struct krping_worker *w)
 	atomic_dec(&workers);
 }
 
-/* Called with the lock of @w->cancel held. */
-void krping_interrupt(struct krping_worker *w)
-{
-	krping_kick(w);
-	if (w->blocked)
-		send_sig(SIGINT, w->task, 1);
-}
-
 struct alarm_work {
 	struct delayed_work work;
-	struct task_struct *task;
+	struct krping_worker *w;
+	unsigned long deadline;
 };
+
+static void set_alarm(struct alarm_work *alarm)
+{
+	schedule_delayed_work(&alarm->work, clamp_t(long, alarm->deadline - jiffies, 0,
+						    msecs_to_jiffies(BLOCKED_MS)));
+}
 
 static void ring_alarm(struct work_struct *work)
 {
-	send_sig(SIGINT, container_of(work, struct alarm_work, work.work)->task, 1);
-}
+	struct alarm_work *alarm = container_of(work, struct alarm_work, work.work);
 
-static void set_blocked(struct krping_worker *w, bool blocked)
-{
-	spin_lock_irq(&w->cancel->lock);
-	w->blocked = blocked;
-	spin_unlock_irq(&w->cancel->lock);
+	if (krping_error(alarm->w) || time_after_eq(jiffies, alarm->deadline))
+		send_sig(SIGINT, alarm->w->task, 1);
+	else
+		set_alarm(alarm);
 }
 
 /*
  * Make a call that may sleep on the network, as a soft iWARP connect does in TCP.
  * A cancel or the time-out ends it with a signal; it then returns -ETIMEDOUT.
+ *
+ * The cancel is not passed on at once. A signal also undoes a TCP connect that has just
+ * succeeded, and a connection that closes so early can crash a soft iWARP server.
  */
 int krping_call_blocking(struct krping_worker *w, int (*call)(void *arg), void *arg)
 {
-	struct alarm_work alarm = { .task = current };
+	struct alarm_work alarm = { .w = w, .deadline = jiffies + w->timeout };
 	int err;
 
 	allow_signal(SIGINT);
-	set_blocked(w, true);
 	INIT_DELAYED_WORK_ONSTACK(&alarm.work, ring_alarm);
-	schedule_delayed_work(&alarm.work, w->timeout);
+	set_alarm(&alarm);
 
 	err = krping_error(w) ?: call(arg);
 
 	cancel_delayed_work_sync(&alarm.work);
 	destroy_delayed_work_on_stack(&alarm.work);
-	set_blocked(w, false);
 	if (err && signal_pending(current))
 		err = -ETIMEDOUT;
 	disallow_signal(SIGINT);

@@ -42,7 +42,6 @@ enum krping_manner {
  * @kicked: something has changed since it last slept
  * @sleep: where it sleeps
  * @alarm: ends a sleep; it is left running from one to the next
- * @blocked: it is in a call that only a signal ends; under @cancel's lock
  * @done: @fn has returned
  * @exit: woken when @done is set
  * @task: its thread
@@ -63,7 +62,6 @@ struct krping_worker {
 	bool kicked;
 	struct rcuwait sleep;
 	struct timer_list alarm;
-	bool blocked;
 	bool done;
 	wait_queue_head_t exit;
 	struct task_struct *task;
@@ -77,7 +75,6 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus);
 int krping_nth_cpu(const struct krping_list *cpus, u32 n);
 void krping_worker_join(struct krping_worker *w);
-void krping_interrupt(struct krping_worker *w);
 int krping_call_blocking(struct krping_worker *w, int (*call)(void *arg), void *arg);
 
 static inline bool krping_worker_done(const struct krping_worker *w)
