@@ -36,22 +36,35 @@ debian_packages() {
 	return 1
 }
 
-# debian_download SERIES DIR
-debian_download() {
+debian_try_download() {
 	local names
 
-	read -ra names < <(debian_packages "$1") || return
-	say "downloading ${names[1]} with its headers and source"
+	mapfile -t names < <(debian_packages "$1" | tr ' ' '\n' | grep -- "$3")
+	((${#names[@]})) || return
+	say "downloading ${names[*]}"
 	(cd "$2" && timeout --foreground 1800 \
 		apt-get -qq -o APT::Sandbox::User="$(id -un)" download "${names[@]}" >&2)
 }
 
-# debian_unpack_source DEB DIR
+# debian_download SERIES DIR PATTERN: those of a kernel's packages whose names match.
+debian_download() {
+	command -v apt-get >/dev/null ||
+		die "Debian's kernels come through apt; without it, use --kernel DIR"
+	! debian_try_download "$@" || return 0
+	locked "$CACHE/apt.lock" packages_update
+	debian_try_download "$@" ||
+		die "apt has no amd64 Linux $1 to give; Debian 12 with its" \
+			"security updates has, or use --kernel DIR"
+}
+
+# debian_unpack_source DEB DIR [PATH...]: those paths, or all of it.
 debian_unpack_source() {
+	local paths=("${@:3}")
+
 	mkdir "$2"
 	dpkg-deb --fsys-tarfile "$1" | tar -xO --wildcards '*/linux-source-*.tar.xz' |
 		xz -d -T0 | tar -x -C "$2" --no-same-owner --strip-components=1 \
-		--wildcards --no-wildcards-match-slash "${DEBIAN_SOURCE_KEPT[@]/#/*/}"
+		--wildcards --no-wildcards-match-slash "${paths[@]/#/*/}"
 }
 
 # debian_unpack_binaries ROOT DEB...
@@ -98,19 +111,12 @@ debian_fetch() {
 	local series=$1 root=$2 release
 
 	[[ ! -e $root/release ]] || return 0
-	command -v apt-get >/dev/null ||
-		die "Debian's kernels come through apt; without it, use --kernel DIR"
 	rm -rf "$root"
 	mkdir -p "$root/tmp"
-	if ! debian_download "$series" "$root/tmp"; then
-		locked "$CACHE/apt.lock" packages_update
-		debian_download "$series" "$root/tmp" ||
-			die "apt has no amd64 Linux $series to give; Debian 12 with its" \
-				"security updates has, or use --kernel DIR"
-	fi
+	debian_download "$series" "$root/tmp" .
 
 	say "unpacking Linux $series into $root and building siw"
-	debian_unpack_source "$root"/tmp/linux-source-*.deb "$root/source"
+	debian_unpack_source "$root"/tmp/linux-source-*.deb "$root/source" "${DEBIAN_SOURCE_KEPT[@]}"
 	debian_unpack_binaries "$root" "$root"/tmp/linux-{image,headers,kbuild}-*.deb
 	[[ -d $root/lib ]] || ln -s usr/lib "$root/lib"
 	release=$(ls "$root/lib/modules")

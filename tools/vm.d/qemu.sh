@@ -61,7 +61,10 @@ qemu_kernel_args() {
 	# On a busy host the kernel's checks of its clocks fail for no good reason,
 	# and it would panic or fall back on a clock that is slow to read.
 	args+=' no_timer_check tsc=reliable cryptomgr.notests'
-	[[ $opt_counted || $opt_append =~ sl[au]b_debug ]] || args+=' slub_debug=FZP'
+	# QEMU translates code anew for each address that it runs at.
+	args+=' norandmaps'
+	[[ $opt_counted || $KERNEL_NAME == debug || $opt_append =~ sl[au]b_debug ]] ||
+		args+=' slub_debug=FZP'
 	echo "$args$opt_append"
 }
 

@@ -32,7 +32,8 @@ tree_is_indexed() {
 	local file
 
 	[[ -e $KERNEL_ROOT/lib/modules/$KERNEL_RELEASE/modules.dep ]] || return
-	for file in arch/x86/boot/bzImage modules.order $(tree_modules); do
+	[[ $KERNEL_ROOT/release -nt $KERNEL_IMAGE ]] || return
+	for file in modules.order $(tree_modules); do
 		[[ $KERNEL_ROOT/release -nt $KERNEL_KDIR/$file ]] || return
 	done
 }

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# The debug kernel: Debian's 6.12 source with debug.config, built in the cache.
+# The objects stay, so that a change of configuration rebuilds only what it must.
+
+DEBUG_CONFIG=$TOP/tools/vm.d/debug.config
+DEBUG_PACKAGES=(flex:flex bison:bison bc:bc libelf-dev:/usr/include/gelf.h)
+
+# debug_fetch DIR
+debug_fetch() {
+	[[ ! -d $1/source ]] || return 0
+	rm -rf "$1"
+	mkdir -p "$1/tmp"
+	debian_download 6.12 "$1/tmp" '^linux-source-'
+	debian_unpack_source "$1"/tmp/linux-source-*.deb "$1/tmp/source"
+	mv "$1/tmp/source" "$1"
+	rm -rf "$1/tmp"
+}
+
+# Kconfig drops an option whose dependencies are not met, and says nothing.
+debug_configure() {
+	local lost
+
+	make -s -C "$1/source" O="$1/build" KCONFIG_ALLCONFIG="$DEBUG_CONFIG" allnoconfig >&2 ||
+		die "cannot configure the debug kernel"
+	! lost=$(grep ^CONFIG_ "$DEBUG_CONFIG" | grep -vxFf "$1/build/.config") ||
+		die "the debug kernel's configuration has lost ${lost//$'\n'/ }"
+}
+
+# debug_build DIR. The file "options" is written last and marks it whole.
+debug_build() {
+	! grep ^CONFIG_ "$DEBUG_CONFIG" | cmp -s - "$1/options" || return 0
+	packages_need "${DEBUG_PACKAGES[@]}"
+	debug_fetch "$1"
+	rm -f "$1/options"
+	debug_configure "$1"
+	say "building the debug kernel in $1; the first time takes some 40 minutes of CPU"
+	timeout --foreground 7200 make -s -j"$(nproc)" -C "$1/build" vmlinux modules >&2 ||
+		die "the debug kernel does not build"
+	grep ^CONFIG_ "$DEBUG_CONFIG" >"$1/options"
+}
+
+debug_kernel() {
+	local dir=$CACHE/debug
+
+	locked "$dir.lock" debug_build "$dir"
+	QEMU_BOOT_LIMIT=600
+	KERNEL_NAME=debug
+	KERNEL_ROOT=$dir/root
+	KERNEL_KDIR=$dir/build
+	KERNEL_IMAGE=$dir/build/vmlinux
+	KERNEL_SOURCE=$dir/source
+	KERNEL_RELEASE=$(<"$KERNEL_KDIR/include/config/kernel.release")
+	locked "$KERNEL_ROOT.lock" tree_index
+}
