@@ -1,0 +1,201 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# Show that the module itself does not crash, hang or leak; see docs/robustness.md.
+# Usage: run.sh [quick | PART[=ARGS]...]
+#
+#   wrappers               the probe knows every call of the module's that can fail
+#   detectors              each of the debug kernel's detectors fails a guest
+#   selftests[=SCRIPTS]    on the debug kernel
+#   inject[=PATTERNS]      fail each call in turn; the patterns match DEVICE.KIND
+#   chaos[=FIRST LAST]     a round for each seed (1 200)
+#   kmemleak[=FIRST LAST]  the same with every detector on (201 212)
+#   load[=CASE]            many runs, many connections, and the limits
+#   idle                   an hour of waiting
+#   coverage               of the parts that have run since each file last changed
+#
+# KRPING_THOROUGH=1 keeps kmemleak and lockdep on in every debug guest.
+
+# The parts are called by name.
+# shellcheck disable=SC2317
+
+set -uo pipefail
+
+TOP=$(realpath "$(dirname "$(realpath "$0")")/../..")
+cd "$TOP" || exit
+# shellcheck source=tools/vm.d/common.sh
+. tools/vm.d/common.sh
+# shellcheck source=tools/vm.d/module.sh
+. tools/vm.d/module.sh
+# shellcheck source=tools/vm.d/verdict.sh
+. tools/vm.d/verdict.sh
+# shellcheck source=tests/debug/coverage.sh
+. tests/debug/coverage.sh
+
+ALL=(wrappers detectors selftests inject chaos kmemleak load idle coverage)
+QUICK=(wrappers inject=siw0.ping 'kmemleak=201 206')
+
+LOGS=$TOP/build/logs
+PROBE=$TOP/build/debug-probe
+PROBED=$TOP/build/debug-probed
+COVERAGE=$TOP/build/debug-coverage
+
+# Under emulation the first makes a run four times as slow, and the second twice.
+NO_KMEMLEAK=--append=kmemleak=off
+NO_LOCKDEP=--append=lockdep.prove_locking=0
+# A boot and a scan for leaks take time for each page.
+SMALL=--memory=768
+
+# The verbs, CM calls and allocators that wrap.h leaves alone, since they cannot fail.
+INFALLIBLE=(
+	'.*_msg' 'rdma_(protocol|cap|ah_get)_.*' 'ib_dma_sync_.*' 'rdma_(un)?lock_handler'
+	ib_get_device_fw_str ib_inc_rkey ib_mtu_enum_to_int ib_set_client_data
+	ib_update_fast_reg_key ib_uses_virt_dma rdma_copy_ah_attr rdma_destroy_ah_attr
+	rdma_consumer_reject_data rdma_destroy_id rdma_set_service_type
+)
+# Those that are macros for something that it wraps.
+INDIRECT=(
+	'kv?[mzc]alloc(_array)?' alloc_pages alloc_percpu_gfp kthread_create proc_create_seq
+	ib_alloc_pd ib_create_cq rdma_create_id
+)
+
+part_wrappers() {
+	local calls='(ib|rdma|kthread|proc)_\w+|k?v?[mzc]alloc\w*|alloc_(pages|percpu|workq)\w*|\w*(str|mem)n?dup\w*'
+	local unknown
+
+	unknown=$(module_sources | xargs sed -E 's/"[^"]*"//g; s,/\*.*,,; /^\s*\* /d' |
+		grep -oP "(?<![\w.>])($calls)(?=\()" | sort -u |
+		grep -vxE -f <(printf '%s\n' "${INFALLIBLE[@]}" "${INDIRECT[@]}"
+			sed -nE 's/^#define (\w+).*/\1/p' tests/debug/probe/wrap.h))
+	[[ ! $unknown ]] || { echo "# probe/wrap.h lacks ${unknown//$'\n'/ }"; return 1; }
+}
+
+# Without atomic counters, races make gcov report lines that never ran. The other two
+# flags keep each caller in the stack, where the probe looks for it.
+build_probed() {
+	local flags="-include $TOP/tests/debug/probe/wrap.h -fprofile-update=atomic"
+
+	flags+=' -fno-optimize-sibling-calls -fno-inline-functions-called-once'
+	mkdir -p "$PROBE"
+	ln -sf "$TOP"/tests/debug/probe/* "$PROBE"
+	module_link "$PROBED"
+	kbuild "$1" "$PROBE" TOP="$TOP" &&
+		kbuild "$1" "$PROBED" GCOV_PROFILE=y KCFLAGS="$flags" \
+			KBUILD_EXTRA_SYMBOLS="$PROBE/Module.symvers"
+}
+
+# probed_guest PART VM-ARG... -- COMMAND...
+probed_guest() {
+	local part=$1 options=() kdir status
+
+	while shift && [[ $1 != -- ]]; do
+		[[ ${KRPING_THOROUGH-} && $1 == @("$NO_KMEMLEAK"|"$NO_LOCKDEP") ]] || options+=("$1")
+	done
+	kdir=$(tools/vm --kernel debug --print kdir) &&
+		locked "$PROBED.lock" build_probed "$kdir" || return
+	tools/vm --kernel debug --module "$PROBED/rdma_krping.ko" --no-load --timeout 14400 \
+		--log "$LOGS/debug.$part.console" "${options[@]}" tests/debug/guest.sh \
+		"$PROBE/krping_probe.ko" "${@:2}" 2>&1 |
+		tee "$WORK/output" | grep --line-buffered -v '^gcda '
+	status=${PIPESTATUS[0]}
+	coverage_keep "$part-$(cksum <<<"$*" | cut -d' ' -f1)" "$WORK/output" && ((status == 0))
+}
+
+# One guest commits all the faults, lockdep's first since any report switches it off.
+part_detectors() {
+	local -A report=(
+		[locks]='circular locking' [atomic]='sleeping function called'
+		[shift]='UBSAN: shift-out-of-bounds' [dma]='DMA-API: .*has not allocated'
+		[freed]='KASAN: slab-use-after-free' [leak]='kmemleak: .* new suspected'
+	)
+	local faults=(locks atomic shift dma freed leak) console=$LOGS/debug.detectors.console
+	local kdir fault number=0 status=0
+
+	cp tests/harness/{Kbuild,misbehave.c} "$WORK"
+	kdir=$(tools/vm --kernel debug --print kdir) && kbuild "$kdir" "$WORK" || return
+	# shellcheck disable=SC2016 # for the guest's shell
+	tools/vm --kernel debug --module "$WORK/misbehave.ko" --no-load --log "$console" \
+		--cpus 1 "$SMALL" bash -c '
+		for how; do insmod "$KRPING_KO" "how=$how" && rmmod misbehave; done
+		. tests/debug/kmemleak.sh && find_leaks' - "${faults[@]}" &>"$WORK/output"
+	(($? == EXIT_WARNING)) || { cat "$WORK/output"; status=1; }
+
+	echo "1..${#faults[@]}"
+	for fault in "${faults[@]}"; do
+		grep -a "${report[$fault]}" "$console" >"$WORK/report"
+		[[ $(verdict_first_complaint "$WORK/report") ]] || { printf 'not '; status=1; }
+		echo "ok $((++number)) $fault: ${report[$fault]}"
+	done
+	return "$status"
+}
+
+# The cases of all scripts become one list, since only one level of nesting is counted.
+part_selftests() {
+	local line cases=0
+
+	KRPING_SLOW=10 probed_guest selftests --cpus=1 "$NO_KMEMLEAK" -- \
+		tests/selftests/run.sh "$@" | {
+		while IFS= read -r line; do
+			if [[ $line =~ ^\ \ ((not )?ok)\ [0-9]+(.*) ]]; then
+				echo "${BASH_REMATCH[1]} $((++cases))${BASH_REMATCH[3]}"
+			elif [[ ! $line =~ ^\ *(KTAP|1\.\.) ]]; then
+				echo "# ${line#*# }"
+			fi
+		done
+		echo "1..$cases"
+	}
+}
+
+part_inject() {
+	probed_guest inject --cpus=1 "$SMALL" "$NO_KMEMLEAK" "$NO_LOCKDEP" -- \
+		build/debug-tests/inject "$@"
+}
+
+part_chaos() {
+	probed_guest chaos "$SMALL" "$NO_KMEMLEAK" --append=preempt=full -- \
+		build/debug-tests/chaos "${1:-1}" "${2:-${1:-200}}"
+}
+
+part_kmemleak() {
+	probed_guest kmemleak "$SMALL" -- build/debug-tests/chaos "${1:-201}" "${2:-${1:-212}}"
+}
+
+# On Debian's kernel, with the module as users build it.
+part_load() {
+	KRPING_CASE=$* tools/vm --memory 4096 --timeout 1800 --log "$LOGS/debug.load.console" \
+		tests/debug/load.sh
+}
+
+# In counted time the clock jumps ahead whenever the guest has nothing to do.
+part_idle() {
+	tools/vm --counted --log "$LOGS/debug.idle.console" tests/debug/idle.sh
+}
+
+(($#)) || { rm -rf "$COVERAGE"; set -- "${ALL[@]}"; }
+[[ $* != quick ]] || set -- "${QUICK[@]}"
+for part; do
+	[[ " ${ALL[*]} " == *" ${part%%=*} "* ]] ||
+		die "no part is called '${part%%=*}'; there are ${ALL[*]}, or quick alone"
+done
+
+WORK=$(mktemp -d -t krping-debug.XXXXXX)
+trap 'rm -rf "$WORK"' EXIT
+mkdir -p "$LOGS"
+# This installs the compiler and the headers too. The guests cannot write to the checkout.
+tools/vm --print kdir >/dev/null && make -s -C tests/debug && make -s -C tests/selftests &&
+	make -s tools || exit
+
+echo 'KTAP version 1'
+echo "1..$#"
+number=0 failures=0
+for part; do
+	name=${part%%=*} start=$SECONDS
+	read -ra args <<<"${part:${#name}+1}"
+	# A second boot starts only this part again, so tests/count.awk must not start over.
+	"part_$name" "${args[@]}" </dev/null 2>&1 | sed -u 's/booting again$/&./; s/^/  /'
+	result=${PIPESTATUS[0]}
+	echo "# $name took $((SECONDS - start)) s"
+	((result == 0)) || { printf 'not '; failures=$((failures + 1)); }
+	echo "ok $((++number)) $name"
+done
+exit $((failures > 0))
