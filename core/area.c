@@ -4,7 +4,6 @@
 #include "core/own.h"
 #include "core/region.h"
 
-#define GUARD_BYTES	64
 /* Two cells never share a cache line, which a non-coherent machine would not forgive. */
 #define CELL_ALIGN	256
 /* Not PAGE_SIZE, which may differ at the peer. */
@@ -28,7 +27,7 @@ static void lay_out(struct krping_area *area, struct krping_session *s, u32 nr_c
 
 	area->nr_cells = nr_cells;
 	area->len = len;
-	area->stride = ALIGN(len + 2 * GUARD_BYTES, align);
+	area->stride = ALIGN(len + 2 * KRPING_GUARD_BYTES, align);
 	area->per_span = min((krping_cell_most(&s->opts, s->limits) - len) / area->stride + 1,
 			     nr_cells);
 	area->nr_spans = DIV_ROUND_UP(nr_cells, area->per_span);
@@ -71,7 +70,7 @@ static int create_span(struct krping_area *area, struct krping_session *s,
 	struct krping_buf *buf;
 	u64 addr;
 
-	buf = krping_buf_alloc(w, s->path.ib, start + len + GUARD_BYTES,
+	buf = krping_buf_alloc(w, s->path.ib, start + len + KRPING_GUARD_BYTES,
 			       dma_key ? KRPING_CONTIGUOUS : layout);
 	if (!buf)
 		return krping_error(w);
@@ -168,14 +167,9 @@ static int check(struct krping_worker *w, const struct krping_area *area,
 		 const struct krping_cell *cell, const struct krping_pattern *pattern, u32 len,
 		 const char *name, u64 iteration)
 {
-	size_t start = cell->offset - GUARD_BYTES, all = area->len + 2 * GUARD_BYTES;
-	const u8 *data = krping_buf_take(cell->buf, start, all) + GUARD_BYTES;
-	int err;
+	struct krping_guarded room = { cell->buf, cell->offset, area->len, area->guard };
 
-	err = krping_check_data(w, pattern, data, 0, len, name, iteration) ?:
-	      krping_check_guards(w, data, area->len, area->guard, GUARD_BYTES, name, iteration);
-	krping_buf_give(cell->buf, start, all);
-	return err;
+	return krping_check_guarded(w, room, pattern, 0, len, name, iteration);
 }
 
 /* @cell must hold @len bytes of the noise of @key. */

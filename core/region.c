@@ -2,7 +2,6 @@
 /* A buffer for one transfer at a time, under every mem_mode=. */
 #include "core/region.h"
 
-#define GUARD_BYTES	64
 /* How far a window moves. Both ends must agree, whatever their page sizes. */
 #define WINDOW_SLACK	SZ_4K
 /* A DMA key needs contiguous memory, and blocks over 1 MiB are often not to be had. */
@@ -26,7 +25,7 @@ u32 krping_region_most(const struct krping_opts *opts, const u32 *limits)
 /* The payload starts in the second page, so that a full one fits one registration. */
 u64 krping_region_cost(u32 len)
 {
-	return PAGE_SIZE + WINDOW_SLACK + len + GUARD_BYTES;
+	return PAGE_SIZE + WINDOW_SLACK + len + KRPING_GUARD_BYTES;
 }
 
 static bool per_transfer(const struct krping_opts *opts)
@@ -59,14 +58,9 @@ static bool by_dma_key(const struct krping_session *s, unsigned int use)
 	       (s->pd->flags & IB_PD_UNSAFE_GLOBAL_RKEY);
 }
 
-static void set_guards(struct krping_region *region)
+static struct krping_guarded room(const struct krping_region *region)
 {
-	size_t start = region->offset - GUARD_BYTES, len = region->len + 2 * GUARD_BYTES;
-	u8 *at = krping_buf_take(region->buf, start, len);
-
-	memset(at, region->guard, GUARD_BYTES);
-	memset(at + len - GUARD_BYTES, region->guard, GUARD_BYTES);
-	krping_buf_give(region->buf, start, len);
+	return (struct krping_guarded){ region->buf, region->offset, region->len, region->guard };
 }
 
 /* @uses holds all that it will be opened for. */
@@ -91,7 +85,7 @@ int krping_region_init(struct krping_region *region, struct krping_session *s, u
 	if (per_transfer(&s->opts))
 		region->mr[1] = krping_mr_alloc(w, s->pd, span);
 	if (!krping_error(w))
-		set_guards(region);
+		krping_set_guards(room(region));
 	return krping_error(w);
 }
 
@@ -101,7 +95,7 @@ void krping_region_move(struct krping_region *region, u64 random)
 	if (region->s->opts.mem_mode != KRPING_MEM_MW)
 		return;
 	region->offset = PAGE_SIZE + (random & (WINDOW_SLACK - 1));
-	set_guards(region);
+	krping_set_guards(room(region));
 }
 
 /* Add to @chain what ends the access that was opened, if keys last for one transfer. */
@@ -165,14 +159,6 @@ void krping_region_fill(struct krping_region *region, const struct krping_patter
 int krping_region_check(struct krping_region *region, const struct krping_pattern *pattern,
 			size_t pos, const char *name, u64 iteration)
 {
-	size_t start = region->offset - GUARD_BYTES, len = region->len + 2 * GUARD_BYTES;
-	const u8 *data = krping_buf_take(region->buf, start, len) + GUARD_BYTES;
-	struct krping_worker *w = &region->s->worker;
-	int err;
-
-	err = krping_check_data(w, pattern, data, pos, region->len, name, iteration) ?:
-	      krping_check_guards(w, data, region->len, region->guard, GUARD_BYTES, name,
-				  iteration);
-	krping_buf_give(region->buf, start, len);
-	return err;
+	return krping_check_guarded(&region->s->worker, room(region), pattern, pos, region->len,
+				    name, iteration);
 }

@@ -2,9 +2,9 @@
 #ifndef KRPING_CORE_REGION_H
 #define KRPING_CORE_REGION_H
 
+#include "core/check.h"
 #include "core/mr.h"
 #include "core/session.h"
-#include "lib/pattern.h"
 
 #define KRPING_REGION_OPTIONS	"mem_mode server_inv read_inv local_dma_lkey"
 
@@ -39,11 +39,5 @@ void krping_region_fill(struct krping_region *region, const struct krping_patter
 			size_t pos, bool spoil);
 int krping_region_check(struct krping_region *region, const struct krping_pattern *pattern,
 			size_t pos, const char *name, u64 iteration);
-
-/* check.c */
-int krping_check_data(struct krping_worker *w, const struct krping_pattern *pattern,
-		      const u8 *data, size_t pos, size_t len, const char *name, u64 iteration);
-int krping_check_guards(struct krping_worker *w, const u8 *data, size_t len, u8 guard,
-			size_t guard_len, const char *name, u64 iteration);
 
 #endif

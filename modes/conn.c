@@ -3,7 +3,7 @@
 #include <linux/ktime.h>
 
 #include "core/barrier.h"
-#include "core/region.h"
+#include "core/check.h"
 #include "core/team.h"
 #include "core/wait.h"
 #include "modes/modes.h"

@@ -6,14 +6,13 @@
 #include <linux/ktime.h>
 
 #include "core/own.h"
-#include "core/region.h"
+#include "core/mr.h"
 #include "core/team.h"
 #include "core/wait.h"
 #include "modes/modes.h"
 
 #define DEFAULT_DEPTH	128
 #define OFFSETS		SZ_4K
-#define GUARD_BYTES	64
 #define GUARD		0xa7
 /* Each message has a cache line of its own. */
 #define MSG_STRIDE	256
@@ -91,28 +90,24 @@ static int post_recv(struct fr *fr, u32 slot)
 	return krping_post_recv(fr->conn, &fr->conn->rq, slot, &sge, 1);
 }
 
+static struct krping_guarded room(struct krping_buf *buf, const struct fr_range *range)
+{
+	return (struct krping_guarded){ buf, range->offset, range->len, GUARD };
+}
+
 static void fill(struct krping_buf *buf, const struct fr_range *range)
 {
-	size_t start = range->offset - GUARD_BYTES, len = range->len + 2 * GUARD_BYTES;
-	u8 *data = krping_buf_take(buf, start, len);
-
-	memset(data, GUARD, len);
-	krping_pattern_fill(&range->pattern, data + GUARD_BYTES, 0, range->len);
-	krping_buf_give(buf, start, len);
+	krping_set_guards(room(buf, range));
+	krping_pattern_fill(&range->pattern, krping_buf_take(buf, range->offset, range->len), 0,
+			    range->len);
+	krping_buf_give(buf, range->offset, range->len);
 }
 
 static int check(struct fr *fr, struct krping_buf *buf, const struct fr_range *range,
 		 const char *name)
 {
-	size_t start = range->offset - GUARD_BYTES, len = range->len + 2 * GUARD_BYTES;
-	const u8 *data = krping_buf_take(buf, start, len) + GUARD_BYTES;
-	struct krping_worker *w = fr->conn->cq->owner;
-	int err;
-
-	err = krping_check_data(w, &range->pattern, data, 0, range->len, name, fr->used) ?:
-	      krping_check_guards(w, data, range->len, GUARD, GUARD_BYTES, name, fr->used);
-	krping_buf_give(buf, start, len);
-	return err;
+	return krping_check_guarded(fr->conn->cq->owner, room(buf, range), &range->pattern, 0,
+				    range->len, name, fr->used);
 }
 
 /* A cookie is the number of registrations that have been invalidated with its request. */
@@ -273,7 +268,7 @@ static int alloc_keys(struct fr *fr)
 	struct krping_session *s = fr->s;
 	u32 span = min_t(u32, krping_size(&s->opts) + OFFSETS, s->limits[KRPING_LIMIT_MR_BYTES]);
 	u32 n = s->client ? fr->window : 1, i;
-	size_t size = PAGE_SIZE + span + GUARD_BYTES;
+	size_t size = PAGE_SIZE + span + KRPING_GUARD_BYTES;
 	struct krping_worker *w = &s->worker;
 
 	if (krping_check_memory(w, (u64)size * (s->opts.validate ? n : 1)))

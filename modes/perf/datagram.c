@@ -7,7 +7,7 @@
 #include <linux/jhash.h>
 #include <linux/ktime.h>
 
-#include "core/region.h"
+#include "core/check.h"
 #include "core/run.h"
 #include "core/ud.h"
 #include "core/wait.h"
