@@ -13,7 +13,7 @@ rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
 rdma_krping-y += $(addprefix modes/perf/, datagram.o flow.o loops.o setup.o tests.o verify.o)
 rdma_krping-y += $(addprefix modes/verbs/, cell.o ledger.o link.o move.o suite.o talk.o)
 rdma_krping-y += $(addprefix modes/verbs/cases/, atomic.o completion.o data.o datagram.o error.o \
-	life.o limit.o notify.o order.o)
+	life.o limit.o notify.o order.o room.o)
 
 # Mellanox OFED has an RDMA core of its own. Its headers must come before the kernel's,
 # which ccflags-y is too late for.

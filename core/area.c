@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Buffers for many requests in flight. Both ends work out the same layout. */
 #include "core/area.h"
+#include "core/check.h"
 #include "core/own.h"
 #include "core/region.h"
 

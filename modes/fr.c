@@ -5,8 +5,9 @@
  */
 #include <linux/ktime.h>
 
-#include "core/own.h"
+#include "core/check.h"
 #include "core/mr.h"
+#include "core/own.h"
 #include "core/team.h"
 #include "core/wait.h"
 #include "modes/modes.h"

@@ -3,6 +3,8 @@
 #include "lib/pattern.h"
 #include "modes/verbs/verbs.h"
 
+#define LEAST_BYTES	SZ_128K
+#define LEAST_PAGES	8
 #define ALIGNMENT	64
 /* Where in its pattern a cell starts. A header is given the bytes before the payload's. */
 #define ORIGIN(cell)	(ALIGNMENT - (cell)->lead)
@@ -25,11 +27,13 @@ static struct krping_buf *alloc_guarded(struct verbs_trial *t, enum krping_layou
 	return buf;
 }
 
-void verbs_arena_alloc(struct verbs_trial *t, u32 pages)
+void verbs_arena_alloc(struct verbs_trial *t, u32 bytes)
 {
-	t->arena.size = pages * t->terms.page;
+	u32 page = t->terms.page;
+
+	t->arena.size = max3(ALIGN_DOWN(bytes, page), LEAST_PAGES * page, (u32)LEAST_BYTES);
 	if (t->arena.size > t->s->limits[KRPING_LIMIT_MR_BYTES])
-		verbs_skip(t, "one fast registration does not cover %u pages", pages);
+		verbs_skip(t, "one fast registration does not cover %u bytes", t->arena.size);
 	t->arena.pages = alloc_guarded(t, KRPING_SCATTERED);
 	if (t->dma)
 		t->arena.flat = alloc_guarded(t, KRPING_CONTIGUOUS);

@@ -34,9 +34,16 @@ static bool ledger_drained(void *object)
 	return true;
 }
 
+/* A completion that is polled from here on may be of a connection that has been freed. */
+static void ledger_detach(void *object)
+{
+	((struct ledger *)object)->t->nr_reqs = 0;
+}
+
 static const struct krping_owned_ops ledger_ops = {
 	.stop		= ledger_stop,
 	.drained	= ledger_drained,
+	.detach		= ledger_detach,
 };
 
 void verbs_ledger_alloc(struct verbs_trial *t, u32 requests)
@@ -179,8 +186,11 @@ static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 	};
 	struct verbs_trial *t = cq->context;
 	struct verbs_req *req = request_of(t, wc->wr_cqe);
-	/* Whether the peer's disconnect arrives before the verdict must make no difference. */
-	bool judged = !t->closing || !wc->status;
+	/*
+	 * Whether the peer's disconnect arrives before the verdict must make no difference,
+	 * unless its flush has no end.
+	 */
+	bool judged = !t->closing || !wc->status || ++t->flushes > t->nr_reqs;
 
 	if (req && req->state == VERBS_POSTED) {
 		req->wc = *wc;
@@ -407,6 +417,13 @@ void verbs_fails(struct verbs_trial *t, struct verbs_req *req, const char *why)
 	verbs_await(t, req);
 	if (req && verbs_ok(t) && !req->wc.status)
 		verbs_blame(t, req, "succeeded, although %s", why);
+}
+
+void verbs_has_status(struct verbs_trial *t, struct verbs_req *req, enum ib_wc_status status)
+{
+	if (req && verbs_ok(t) && req->wc.status != status)
+		verbs_blame(t, req, "should have completed with \"%s\", not \"%s\"",
+			    ib_wc_status_msg(status), ib_wc_status_msg(req->wc.status));
 }
 
 static void check_flag(struct verbs_trial *t, const struct verbs_req *recv, int flag, bool due,

@@ -4,11 +4,14 @@
 
 static const struct verbs_setup plain;
 
-/* The ledger comes first, since it must outlive the completion queues. */
-void verbs_equip(struct verbs_trial *t, u32 pages, u32 requests)
+/*
+ * For a case that needs more memory or requests than most. The ledger comes first, since it
+ * must outlive the completion queues.
+ */
+void verbs_equip(struct verbs_trial *t, u32 bytes, u32 requests)
 {
 	verbs_ledger_alloc(t, requests + 8 * VERBS_DEPTH);
-	verbs_arena_alloc(t, pages);
+	verbs_arena_alloc(t, bytes);
 }
 
 static struct krping_shape shape_of(const struct verbs_setup *setup)
@@ -29,7 +32,7 @@ struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setu
 	struct krping_shape shape = shape_of(setup);
 
 	if (!t->reqs)
-		verbs_equip(t, VERBS_PAGES, 0);
+		verbs_equip(t, 0, 0);
 	return krping_cq_create(t->w, t->s->path.ib, setup->context ?: t->s->opts.cq, &shape, conns,
 				more);
 }
@@ -79,8 +82,10 @@ void verbs_register(struct verbs_trial *t, struct krping_mr *mr)
 
 static void register_arena(struct verbs_trial *t)
 {
+	/* Some cards have atomics, but cannot allow them in a fast registration. */
+	bool atomics = verbs_is(t->op, VERBS_ATOMIC) || (t->c->needs & VERBS_NEEDS(ATOMICS));
 	int access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |
-		     (t->s->limits[KRPING_LIMIT_ATOMICS] ? IB_ACCESS_REMOTE_ATOMIC : 0);
+		     (atomics ? IB_ACCESS_REMOTE_ATOMIC : 0);
 	struct verbs_arena *arena = &t->arena;
 	struct krping_mr *mr = verbs_map_range(t, 0, arena->size, access);
 
@@ -119,6 +124,15 @@ struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *s
 	arena->addr[!t->side] = words[0];
 	arena->rkey[!t->side] = words[1];
 	return t->link;
+}
+
+/* Connect with the most segments that the client can send, and that the server can receive. */
+void verbs_open_wide(struct verbs_trial *t)
+{
+	verbs_open(t, &(struct verbs_setup) { .shape = {
+		.send_sge = t->side == VERBS_CLIENT ? t->terms.send_sge : 1,
+		.recv_sge = t->side == VERBS_SERVER ? t->terms.recv_sge : 1,
+	} });
 }
 
 /* From the next meeting on the connection may break, and the case judges each status. */

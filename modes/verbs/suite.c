@@ -10,8 +10,8 @@
 #define ECHO_MS		20
 
 static const struct verbs_case * const groups[] = {
-	verbs_data, verbs_completion, verbs_notify, verbs_order, verbs_error, verbs_life,
-	verbs_atomic, verbs_datagram, verbs_limit,
+	verbs_data, verbs_completion, verbs_notify, verbs_order, verbs_error, verbs_room,
+	verbs_life, verbs_atomic, verbs_datagram, verbs_limit,
 };
 
 static const struct operation {

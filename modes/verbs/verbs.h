@@ -17,8 +17,7 @@
 #define VERBS_BATCH	16	/* transfers in flight together; words in a meeting */
 #define VERBS_CELLS	(2 * VERBS_BATCH + 2)
 #define VERBS_LINKS	12
-#define VERBS_PAGES	32	/* of an arena, unless its case asks for more */
-#define VERBS_DEPTH	64	/* of a queue, likewise */
+#define VERBS_DEPTH	64	/* of a queue, unless its case asks for another */
 /* The least guard on each side of a segment; and no two share a cache line. */
 #define VERBS_GAP	128
 
@@ -175,6 +174,7 @@ struct verbs_hearing {
  * @dma: its local buffers go by the DMA key
  * @random: the same at both ends, as long as both draw the same number of times
  * @closing: the steps are over, and the other end may disconnect
+ * @flushes: failed completions since then
  * @peer: see struct verbs_hearing
  * @link: the connection that steps use: the newest, unless the case picks another
  * @links: all of them
@@ -199,6 +199,7 @@ struct verbs_trial {
 	bool dma;
 	u64 random;
 	bool closing;
+	u32 flushes;
 	struct verbs_hearing peer;
 	struct verbs_link *link, links[VERBS_LINKS];
 	u32 nr_links;
@@ -251,7 +252,7 @@ struct verbs_case {
 /* cases/; each ends with an empty entry */
 extern const struct verbs_case verbs_data[], verbs_completion[], verbs_notify[], verbs_order[];
 extern const struct verbs_case verbs_error[], verbs_life[], verbs_limit[], verbs_atomic[];
-extern const struct verbs_case verbs_datagram[];
+extern const struct verbs_case verbs_room[], verbs_datagram[];
 
 #define verbs_fail(t, ...)	krping_fail((t)->w, -EIO, __VA_ARGS__)
 #define verbs_skip(t, ...)	krping_fail((t)->w, -EOPNOTSUPP, __VA_ARGS__)
@@ -297,26 +298,28 @@ int verbs_hear_verdict(struct verbs_trial *t, struct krping_fault *verdict);
 /* As krping_wait(), but the other end's failure ends it too. */
 #define verbs_wait(t, cond, text)						\
 ({										\
-	struct verbs_trial *__t = t;						\
+	struct verbs_trial *__trial = (t);					\
 										\
-	krping_wait(__t->w, verbs_listen(__t) || (cond), text) ?: krping_error(__t->w);	\
+	krping_wait(__trial->w, verbs_listen(__trial) || (cond), text) ?:	\
+		krping_error(__trial->w);					\
 })
 
 /* Returns whether @cond came to hold within @time jiffies. */
 #define verbs_within(t, cond, time)						\
 ({										\
-	struct verbs_trial *__t = t;						\
+	struct verbs_trial *__trial = (t);					\
 										\
-	!krping_wait_until(__t->w, verbs_listen(__t) || (cond), 0, jiffies + (time)) &&	\
-		verbs_ok(__t);							\
+	!krping_wait_until(__trial->w, verbs_listen(__trial) || (cond), 0,	\
+			   jiffies + (time)) && verbs_ok(__trial);		\
 })
 
 /* link.c: connections, and keys */
-void verbs_equip(struct verbs_trial *t, u32 pages, u32 requests);
+void verbs_equip(struct verbs_trial *t, u32 bytes, u32 requests);
 struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setup, u32 conns,
 			   u32 more);
 struct verbs_link *verbs_add_link(struct verbs_trial *t, struct krping_conn *conn);
 struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *setup);
+void verbs_open_wide(struct verbs_trial *t);
 void verbs_expect_errors(struct verbs_trial *t);
 void verbs_break(struct verbs_trial *t);
 struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
@@ -329,7 +332,7 @@ void verbs_close(struct verbs_trial *t);
 
 /* cell.c: payloads and guard bytes */
 u32 verbs_random(struct verbs_trial *t, u32 below);
-void verbs_arena_alloc(struct verbs_trial *t, u32 pages);
+void verbs_arena_alloc(struct verbs_trial *t, u32 bytes);
 bool verbs_fits(const struct verbs_trial *t, enum verbs_side side, u32 len,
 		const struct verbs_layout *layout);
 struct verbs_cell *verbs_source(struct verbs_trial *t, enum verbs_side side, u32 len,
@@ -361,6 +364,7 @@ __printf(3, 4) void verbs_blame(struct verbs_trial *t, const struct verbs_req *r
 void verbs_await(struct verbs_trial *t, struct verbs_req *req);
 void verbs_succeeds(struct verbs_trial *t, struct verbs_req *req);
 void verbs_fails(struct verbs_trial *t, struct verbs_req *req, const char *why);
+void verbs_has_status(struct verbs_trial *t, struct verbs_req *req, enum ib_wc_status status);
 void verbs_received(struct verbs_trial *t, struct verbs_req *recv, enum ib_wr_opcode sent, u32 len,
 		    u32 word);
 void verbs_await_idle(struct verbs_trial *t, struct verbs_queue *queue);

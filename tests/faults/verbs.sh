@@ -150,6 +150,8 @@ fault siw.error.overruns "${V}error.short_recv.large" '@(EIO|EBADMSG)' 'succeede
 	siw_qp_rx.c 'wqe->bytes += wqe->rqe.sge[i].length;' 'if (FAULT) { wqe->rqe.sge[i].length++; } @'
 fault rxe.error.lkey_byte "${V}error.lkey.wrong.send" EIO 'succeeded, although its key byte' \
 	rxe_mr.c 'mr->lkey != key' '@ && !FAULT'
+fault siw.error.first_key_only "${V}error.lkey.last.write" EIO 'its last segment is wrong' \
+	siw_qp_tx.c 'if (sge->length) {' '@ if (FAULT && i) { sge->lkey = sge[-1].lkey; }'
 fault rxe.error.read_only "${V}error.lkey.read_only.read" EIO 'does not allow local writes' \
 	rxe_mr.c "$RXE_RIGHTS" '@ && !(FAULT && access == IB_ACCESS_LOCAL_WRITE)'
 fault siw.error.read_only "${V}error.recv_key.read_only" EIO 'does not allow local writes' \
@@ -165,7 +167,10 @@ fault rxe.error.rnr_timer "${V}error.late_recv.send" ETIMEDOUT 'to complete' \
 fault rxe.error.retry_offset "${V}error.late_chain.write" EBADMSG "$MISMATCH" \
 	rxe_req.c 'wqe->dma.sge_offset = 0;' '@ if (FAULT && !first && (mask & WR_WRITE_MASK)) { wqe->iova++; }'
 fault siw.error.segments "${V}error.segments.rq" EIO 'was accepted, with more segments' \
-	siw_verbs.c 'wr->num_sge > qp->attrs.rq_max_sges' '@ + FAULT'
+	siw_verbs.c 'wr->num_sge > qp->attrs.rq_max_sges' '@ + FAULT' \
+	siw_verbs.c 'siw_copy_sgl(wr->sg_list, rqe->sge, wr->num_sge);
+
+		/* make sure' 'if (wr->num_sge <= SIW_MAX_SGE) @'
 # Real, until "RDMA/siw: Always report immediate post SQ errors".
 fault siw.error.unreported "${V}error.chain.sq.send" EIO 'was accepted, with more segments' \
 	siw_verbs.c 'if (unlikely(imm_err)' '@ && !FAULT'
@@ -182,6 +187,10 @@ fault rxe.error.flush_unsignalled "${V}error.flush.rkey" EIO 'unsignalled WRITE 
 fault siw.error.flush_twice "${V}error.flush.short_recv" EIO 'completed twice ("WR flushed")' \
 	siw_qp.c 'if (siw_rqe_complete(qp, rqe, 0, 0, SIW_WC_WR_FLUSH_ERR) != 0)' \
 	'if (FAULT && nth_time(3)) { siw_rqe_complete(qp, rqe, 0, 0, SIW_WC_WR_FLUSH_ERR); } @'
+# The queue never runs dry, so no wait may go on until it does.
+fault rxe.error.flush_for_ever "${V}error.flush.late" EIO 'completed twice' \
+	rxe_verbs.c 'queue_advance_consumer(cq->queue, QUEUE_TYPE_TO_ULP);' \
+	'if (!(FAULT && cqe->ibwc.status && ibcq->cqe > 100)) { @ }'
 fault rxe.error.flush_late "${V}error.flush.late" EIO 'receive * was not flushed' \
 	rxe_resp.c 'err = flush_recv_wqe(qp, wqe);' 'if (FAULT && nth_time(6)) { err = 0; } else { @ }'
 

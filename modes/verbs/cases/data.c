@@ -105,12 +105,6 @@ static void page_edge(struct verbs_trial *t)
 			   .remote.edge = len / 2);
 }
 
-static void open_with_segments(struct verbs_trial *t)
-{
-	verbs_open(t, &(struct verbs_setup) {
-		.shape = { .send_sge = t->terms.send_sge, .recv_sge = t->terms.recv_sge } });
-}
-
 static void move_segments(struct verbs_trial *t, u32 local, u32 remote, bool unsignalled)
 {
 	u32 n = max(local, remote), i;
@@ -126,7 +120,7 @@ static void gather(struct verbs_trial *t)
 {
 	u32 n;
 
-	open_with_segments(t);
+	verbs_open_wide(t);
 	for (n = 1; n <= t->terms.send_sge; n++)
 		move_segments(t, n, 1, false);
 }
@@ -135,7 +129,7 @@ static void scatter(struct verbs_trial *t)
 {
 	u32 n;
 
-	open_with_segments(t);
+	verbs_open_wide(t);
 	for (n = 1; t->op == IB_WR_RDMA_READ && n <= t->terms.read_sge; n++)
 		move_segments(t, n, 1, false);
 	for (n = 1; t->op == IB_WR_SEND && n <= t->terms.recv_sge; n++)
@@ -154,7 +148,7 @@ static void own_keys(struct verbs_trial *t)
 
 	if (most < 2)
 		verbs_skip(t, "the device takes only one segment there");
-	open_with_segments(t);
+	verbs_open_wide(t);
 	for (i = 0; i < VERBS_BATCH && verbs_ok(t); i++) {
 		layout.segs = 2 + i % min(most - 1, 3U);
 		how.len = 600 + 500 * i;
@@ -168,7 +162,7 @@ static void unsignalled(struct verbs_trial *t)
 {
 	u32 most = t->op == IB_WR_RDMA_READ ? t->terms.read_sge : t->terms.send_sge, n;
 
-	open_with_segments(t);
+	verbs_open_wide(t);
 	for (n = 1; n <= min(most, 8U); n++) {
 		move_segments(t, n, 1, true);
 		VERBS_MOVE(t, .len = t->terms.page + n - 2, .local.skew = n - 1,
@@ -179,14 +173,15 @@ static void unsignalled(struct verbs_trial *t)
 /* Returns how much the client's queue pair takes inline. */
 static u32 open_for_inline(struct verbs_trial *t)
 {
+	bool client = t->side == VERBS_CLIENT;
 	struct ib_qp_init_attr init = {};
 	struct ib_qp_attr attr = {};
 	struct verbs_link *link;
 	u32 most = 0;
 
 	link = verbs_open(t, &(struct verbs_setup) { .shape = {
-		.send_sge	= min_t(u32, t->terms.send_sge, INLINE_SEGS),
-		.max_inline	= INLINE_WISH,
+		.send_sge	= client ? min_t(u32, t->terms.send_sge, INLINE_SEGS) : 1,
+		.max_inline	= client ? INLINE_WISH : 0,
 	} });
 	if (verbs_ok(t))
 		most = link->conn->max_inline;
@@ -218,10 +213,8 @@ static void inline_segments(struct verbs_trial *t)
 
 static void open_with_room(struct verbs_trial *t)
 {
-	u32 covered = t->s->limits[KRPING_LIMIT_MR_BYTES] / t->terms.page;
-
-	verbs_equip(t, clamp_t(u32, covered, VERBS_PAGES, 4 * VERBS_PAGES), 0);
-	open_with_segments(t);
+	verbs_equip(t, min_t(u32, t->s->limits[KRPING_LIMIT_MR_BYTES], SZ_512K), 0);
+	verbs_open_wide(t);
 }
 
 static void large(struct verbs_trial *t)

@@ -20,8 +20,8 @@ static void open_route(struct verbs_trial *t, struct route *route)
 
 	*route = (struct route){ .mtu = max_t(u32, t->s->limits[KRPING_LIMIT_MTU], SZ_256) };
 	route->segs = min3(t->terms.send_sge, t->terms.recv_sge, 3U);
-	shape.send_sge = route->segs;
-	shape.recv_sge = route->segs;
+	shape.send_sge = t->side == VERBS_CLIENT ? route->segs : 1;
+	shape.recv_sge = t->side == VERBS_SERVER ? route->segs : 1;
 	verbs_add_link(t, verbs_ok(t) ? krping_ud_open(t->s, &shape) : NULL);
 	if (verbs_ok(t))
 		qpn = t->link->conn->qp->qp_num;

@@ -4,13 +4,14 @@
 
 #define LEN		100
 #define BEHIND		6
-#define SMALL_DEPTH	8
 
 /* What is wrong, in a case's @arg. */
 enum flaw {
 	WRONG_KEY,
 	STALE_KEY,
 	PAST_THE_END,
+	BEFORE_THE_START,
+	LAST_SEGMENT,
 	OTHER_DOMAIN,
 	READ_ONLY,
 	SHORT_RECV,
@@ -21,11 +22,14 @@ enum flaw {
 
 #define AT_RECV		BIT(8)	/* the key is the receive's */
 #define EXACT		BIT(9)	/* judge the status too */
+#define SEGMENTS	BIT(10)	/* the flawed buffer has several */
 
 static const char * const flaws[] = {
 	[WRONG_KEY]	= "its key byte is wrong",
 	[STALE_KEY]	= "its key was invalidated",
 	[PAST_THE_END]	= "it ends a byte past its registration",
+	[BEFORE_THE_START] = "it starts a byte before its registration",
+	[LAST_SEGMENT]	= "the key byte of its last segment is wrong",
 	[OTHER_DOMAIN]	= "its key is of another protection domain",
 	[READ_ONLY]	= "its key does not allow local writes",
 	[SHORT_RECV]	= "the message is a byte longer than the receive",
@@ -45,7 +49,19 @@ static void spoil_key(struct verbs_trial *t, struct verbs_cell *cell, enum flaw 
 {
 	int access = krping_read_sink_access(t->s->path.ib, t->s->path.port);
 	struct verbs_link *home = t->link;
+	struct krping_mr *mr;
 
+	if (flaw == LAST_SEGMENT) {
+		cell->sge[max(cell->nr, 1U) - 1].lkey ^= 0x10;
+		return;
+	}
+	if (flaw == BEFORE_THE_START) {
+		mr = verbs_at(t, cell->side) ?
+		     verbs_map_range(t, cell->offsets[0] + 1, cell->len - 1, access) : NULL;
+		verbs_register(t, mr);
+		cell->sge[0].lkey = mr ? mr->ib->lkey : 0;
+		return;
+	}
 	if (flaw == OTHER_DOMAIN)
 		verbs_open(t, &(struct verbs_setup) {
 			.pd = krping_pd_alloc(t->w, t->s->path.ib, false) });
@@ -66,10 +82,15 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
 	bool too_long = flaw == SHORT_RECV || flaw == LONG_MESSAGE;
 	u32 len = verbs_is(t->op, VERBS_ATOMIC) ? sizeof(u64) :
 		  flaw == LONG_MESSAGE ? 2 * SZ_64K / 3 : LEN;
-	struct verbs_cell *source = verbs_source(t, fetches, len, NULL);
-	struct verbs_cell *sink = verbs_sink(t, !fetches, len - too_long, NULL, source);
+	struct verbs_layout layouts[VERBS_SIDES] = {};
+	struct verbs_cell *source, *sink;
 
 	*m = (struct mishap){ flaw, too_long || (arg & AT_RECV), { .opcode = t->op } };
+	if (arg & SEGMENTS)
+		layouts[m->at_recv].segs = min(3U, m->at_recv ? t->terms.recv_sge :
+						   fetches ? t->terms.read_sge : t->terms.send_sge);
+	source = verbs_source(t, fetches, len, &layouts[fetches]);
+	sink = verbs_sink(t, !fetches, len - too_long, &layouts[!fetches], source);
 	m->wr.local = fetches ? sink : source;
 	m->wr.remote = fetches ? source : sink;
 	if (flaw == WRONG_RKEY)
@@ -81,25 +102,18 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
 	verbs_expect_errors(t);
 }
 
-static void has_status(struct verbs_trial *t, struct verbs_req *req, enum ib_wc_status status)
-{
-	if (req && verbs_ok(t) && req->wc.status != status)
-		verbs_blame(t, req, "should have completed with \"%s\", not \"%s\"",
-			    ib_wc_status_msg(status), ib_wc_status_msg(req->wc.status));
-}
-
 static void judge_status(struct verbs_trial *t, const struct mishap *m)
 {
 	bool too_long = m->flaw == SHORT_RECV;
 
 	if (m->at_recv) {
-		has_status(t, m->recv, too_long ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_PROT_ERR);
+		verbs_has_status(t, m->recv, too_long ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_PROT_ERR);
 		/* If both ends are wrong, always tell of the same one. */
 		verbs_meet(t);
-		has_status(t, m->send, too_long ? IB_WC_REM_INV_REQ_ERR : IB_WC_REM_OP_ERR);
+		verbs_has_status(t, m->send, too_long ? IB_WC_REM_INV_REQ_ERR : IB_WC_REM_OP_ERR);
 	} else {
-		has_status(t, m->send, m->flaw == WRONG_RKEY ? IB_WC_REM_ACCESS_ERR :
-				       IB_WC_LOC_PROT_ERR);
+		verbs_has_status(t, m->send, m->flaw == WRONG_RKEY ? IB_WC_REM_ACCESS_ERR :
+					     IB_WC_LOC_PROT_ERR);
 	}
 }
 
@@ -117,15 +131,18 @@ static void judge(struct verbs_trial *t, const struct mishap *m)
 	if (m->recv && verbs_succeeded(m->recv))
 		verbs_blame(t, m->recv, "succeeded, although the SEND had failed");
 	/* What lies before the flaw may have been placed. The rest is for the guard bytes. */
-	if (m->flaw < SHORT_RECV)
-		verbs_check_part(t, sink, m->flaw == PAST_THE_END ? sink->len - 1 : 0, sink->len,
-				 false);
+	if (m->flaw == PAST_THE_END || m->flaw == LAST_SEGMENT)
+		verbs_check_part(t, sink, sink->len - 1, sink->len, false);
+	else if (m->flaw < SHORT_RECV)
+		verbs_holds(t, sink, 0);
 }
 
 static void bad_request(struct verbs_trial *t)
 {
 	struct mishap m;
 
+	if (t->c->arg & SEGMENTS)
+		verbs_open_wide(t);
 	if ((t->c->arg & EXACT) && t->terms.iwarp)
 		verbs_skip(t, "iWARP may report an error by a Terminate or an event instead");
 	prepare(t, &m, t->c->arg);
@@ -183,7 +200,7 @@ static void expect_flush(struct verbs_trial *t, const struct doomed *d)
 			continue;
 		if (!verbs_within(t, verbs_over(*req), t->grace) || (*req)->state == VERBS_IMPLIED)
 			verbs_blame(t, *req, "was not flushed after the error");
-		has_status(t, *req, IB_WC_WR_FLUSH_ERR);
+		verbs_has_status(t, *req, IB_WC_WR_FLUSH_ERR);
 	}
 	/* The ledger would see a second flush. */
 	verbs_linger(t);
@@ -237,178 +254,6 @@ static void flush_late(struct verbs_trial *t)
 	verbs_holds(t, sink, 0);
 }
 
-static void no_receive(struct verbs_trial *t)
-{
-	struct verbs_cell *source, *sink;
-	struct verbs_req *send;
-	bool ended;
-
-	verbs_open(t, &(struct verbs_setup){ .no_rnr_retry = true });
-	source = verbs_source(t, VERBS_CLIENT, LEN, NULL);
-	sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, source);
-	verbs_expect_errors(t);
-	verbs_meet(t);
-	send = verbs_send(t, VERBS_WR(t->op, .local = source, .remote = sink));
-	verbs_await(t, send);
-	if (!t->terms.iwarp) {
-		has_status(t, send, IB_WC_RNR_RETRY_EXC_ERR);
-		return;
-	}
-	/* iWARP has no retry. A device ends the connection, or leaves the message with TCP. */
-	ended = verbs_at(t, VERBS_SERVER) &&
-		verbs_within(t, krping_conn_broken(t->link->conn), t->grace);
-	if (verbs_share(t, VERBS_SERVER, ended))
-		return;
-	verbs_received(t, verbs_recv(t, sink), t->op, LEN, 0);
-	verbs_holds(t, sink, LEN);
-}
-
-static void late_receive(struct verbs_trial *t)
-{
-	u32 len = 2 * t->terms.page + 5, word = verbs_random(t, U32_MAX);
-	struct verbs_cell *source = verbs_source(t, VERBS_CLIENT, len, NULL);
-	struct verbs_cell *sink = verbs_sink(t, VERBS_SERVER, len, NULL, source);
-	struct verbs_req *send;
-
-	if (t->terms.iwarp)
-		verbs_skip(t, "iWARP does not retry a message that finds no receive");
-	verbs_meet(t);
-	send = verbs_send(t, VERBS_WR(t->op, .local = source, .remote = sink, .word = word));
-	verbs_linger(t);
-	if (send && verbs_over(send))
-		verbs_blame(t, send, "completed before a receive was posted");
-	verbs_meet(t);
-	verbs_received(t, verbs_recv(t, sink), t->op, len, word);
-	verbs_succeeds(t, send);
-	verbs_holds(t, sink, len);
-}
-
-/* All that is behind the message is sent again with it, and must still run only once. */
-static void late_chain(struct verbs_trial *t)
-{
-	enum ib_wr_opcode op = t->op;
-	LIST_HEAD(recvs);
-	u32 i;
-
-	if (t->terms.iwarp)
-		verbs_skip(t, "iWARP does not retry a message that finds no receive");
-	for (i = 0; i < 7; i++) {
-		t->op = i % 3 ? op : IB_WR_SEND;
-		VERBS_MOVE(t, .len = i % 2 ? 30 : t->terms.page + 30 * i);
-	}
-	if (verbs_at(t, VERBS_SERVER))
-		list_splice_init(&t->link->rq.built, &recvs);
-	verbs_launch(t);
-	verbs_linger(t);
-	if (t->side == VERBS_SERVER)
-		list_splice(&recvs, &t->link->rq.built);
-	verbs_post(t, &t->link->rq);
-	verbs_land(t);
-}
-
-/* A cell at @side with one segment more than the queue pair there says that it takes. */
-static struct verbs_layout one_too_many(struct verbs_trial *t, enum verbs_side side)
-{
-	u64 most = 0;
-
-	if (verbs_at(t, side))
-		most = side == VERBS_CLIENT ? t->link->conn->cap.max_send_sge :
-					      t->link->conn->cap.max_recv_sge;
-	most = verbs_share(t, side, most);
-	if (most >= KRPING_MAX_SGE)
-		verbs_skip(t, "the queue pair takes more segments than the suite can make");
-	return (struct verbs_layout){ .segs = most + 1 };
-}
-
-/* Post the chain. @due must be refused, and named. */
-static void refuses(struct verbs_trial *t, struct verbs_queue *queue, struct verbs_req *due)
-{
-	struct verbs_req *bad;
-
-	if (!due)
-		return;
-	verbs_try_post(t, queue, &bad);
-	if (!bad)
-		verbs_blame(t, due, "was accepted, with more segments than the queue pair takes");
-	else if (bad != due)
-		verbs_fail(t, "a post was refused, but its bad_wr names the wrong request");
-}
-
-static void too_many_to_send(struct verbs_trial *t)
-{
-	struct verbs_layout layout = one_too_many(t, VERBS_CLIENT);
-	struct verbs_cell *many = verbs_source(t, VERBS_CLIENT, LEN, &layout);
-	struct verbs_cell *spare = verbs_sink(t, VERBS_SERVER, LEN, NULL, many);
-	struct verbs_req *before = NULL, *bad;
-	bool chain = t->c->arg;
-	struct verbs_wr wr = {};
-
-	if (chain)
-		verbs_pair(t, LEN, &wr);
-	verbs_meet(t);
-	if (chain)
-		before = verbs_add_send(t, &wr);
-	bad = verbs_add_send(t, VERBS_WR(t->op, .local = many, .remote = spare));
-	if (chain)
-		verbs_add_send(t, VERBS_WR(t->op, .local = wr.local, .remote = spare));
-	refuses(t, &t->link->sq, bad);
-	/* With no further post to push it along. */
-	verbs_succeeds(t, before);
-	verbs_mark(t);
-	verbs_holds(t, spare, 0);
-	if (chain)
-		verbs_holds(t, wr.remote, LEN);
-}
-
-static void too_many_to_receive(struct verbs_trial *t)
-{
-	struct verbs_layout layout = one_too_many(t, VERBS_SERVER);
-	struct verbs_cell *many = verbs_sink(t, VERBS_SERVER, LEN, &layout, NULL);
-	struct verbs_cell *spare = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
-	struct verbs_queue *rq = &t->link->rq;
-	struct verbs_req *bad;
-
-	if (t->c->arg)
-		VERBS_MOVE(t, .len = LEN);
-	bad = verbs_add_recv(t, rq, VERBS_SERVER, many);
-	if (t->c->arg)
-		verbs_add_recv(t, rq, VERBS_SERVER, spare);
-	refuses(t, rq, bad);
-	/* This message must find the receive that is posted for it now. */
-	VERBS_MOVE(t, .len = LEN);
-}
-
-/* A queue may be deeper than was asked for, but it must keep all that it accepts. */
-static void full_queue(struct verbs_trial *t)
-{
-	struct verbs_setup setup = { .shape = { .send = SMALL_DEPTH, .recv = SMALL_DEPTH } };
-	enum verbs_side side = t->c->arg;
-	struct verbs_queue *queue;
-	struct verbs_req *bad, *last = NULL, *req;
-	struct verbs_wr wr;
-	u32 i;
-
-	setup.cq = verbs_cq(t, &setup, 1, 4 * VERBS_DEPTH);
-	verbs_open(t, &setup);
-	queue = side == VERBS_CLIENT ? &t->link->sq : &t->link->rq;
-	t->op = IB_WR_RDMA_WRITE;
-	verbs_pair(t, LEN, &wr);
-	verbs_expect_errors(t);
-	verbs_meet(t);
-	for (i = 0; i < 4 * VERBS_DEPTH; i++) {
-		req = side == VERBS_CLIENT ? verbs_add_send(t, &wr) :
-					     verbs_add_recv(t, queue, side, wr.remote);
-		last = i < SMALL_DEPTH ? req : last;
-	}
-	verbs_try_post(t, queue, &bad);
-	if (last && last->state == VERBS_UNPOSTED)
-		verbs_fail(t, "a queue of depth %u took fewer requests", SMALL_DEPTH);
-	if (side == VERBS_SERVER && verbs_at(t, side))
-		krping_conn_flush(t->link->conn);
-	verbs_await_idle(t, queue);
-}
-
-#define SOURCES		(VERBS_SEND | VERBS_WRITE)
 #define ADD		VERBS_OP(ATOMIC_FETCH_AND_ADD)
 
 const struct verbs_case verbs_error[] = {
@@ -416,12 +261,18 @@ const struct verbs_case verbs_error[] = {
 	  bad_request, .arg = SHORT_RECV },
 	{ "error.short_recv.large", "A receive that is too small fails, also late in a message.",
 	  bad_request, .arg = LONG_MESSAGE },
+	{ "error.short_recv.segments", "A receive of several segments that is too small fails.",
+	  bad_request, .bare = true, .arg = SEGMENTS | SHORT_RECV },
 	{ "error.lkey.wrong", "A request with a wrong local key fails, and moves nothing.",
 	  bad_request, VERBS_BASIC | ADD, .arg = WRONG_KEY },
 	{ "error.lkey.stale", "A request with an invalidated local key fails, and moves nothing.",
 	  bad_request, VERBS_BASIC, .arg = STALE_KEY },
 	{ "error.lkey.bounds", "A request fails if its segment leaves its registration.",
 	  bad_request, VERBS_BASIC, .arg = PAST_THE_END },
+	{ "error.lkey.early", "A request fails if its segment starts before its registration.",
+	  bad_request, VERBS_BASIC, .arg = BEFORE_THE_START },
+	{ "error.lkey.last", "The key of every segment of a request is checked.", bad_request,
+	  VERBS_BASIC, .bare = true, .arg = SEGMENTS | LAST_SEGMENT },
 	{ "error.lkey.domain", "A request fails if its local key is of another protection domain.",
 	  bad_request, VERBS_BASIC, .arg = OTHER_DOMAIN },
 	{ "error.lkey.read_only", "Nothing is fetched into memory that is registered read-only.",
@@ -432,6 +283,10 @@ const struct verbs_case verbs_error[] = {
 	  bad_request, .arg = AT_RECV | STALE_KEY },
 	{ "error.recv_key.bounds", "A receive fails if a message would leave its registration.",
 	  bad_request, .arg = AT_RECV | PAST_THE_END },
+	{ "error.recv_key.early", "A receive fails if it starts before its registration.",
+	  bad_request, .arg = AT_RECV | BEFORE_THE_START },
+	{ "error.recv_key.last", "The key of every segment of a receive is checked.", bad_request,
+	  .bare = true, .arg = AT_RECV | SEGMENTS | LAST_SEGMENT },
 	{ "error.recv_key.domain", "A receive fails if its key is of another protection domain.",
 	  bad_request, .arg = AT_RECV | OTHER_DOMAIN },
 	{ "error.recv_key.read_only",
@@ -449,26 +304,6 @@ const struct verbs_case verbs_error[] = {
 	  VERBS_WRITE | VERBS_READ | ADD, .arg = EXACT | WRONG_RKEY },
 	{ "error.unsignalled", "A request that fails gives a completion, signalled or not.",
 	  unsignalled, VERBS_BASIC },
-	{ "error.no_recv",
-	  "A message that finds no receive and may not be retried is never just lost.",
-	  no_receive, VERBS_SEND | VERBS_OP(RDMA_WRITE_WITH_IMM), .bare = true },
-	{ "error.late_recv", "A message is retried until a receive is posted, and arrives once.",
-	  late_receive, VERBS_SEND | VERBS_IMM },
-	{ "error.late_chain", "The requests behind a message that is retried are not harmed.",
-	  late_chain, VERBS_BASIC },
-	{ "error.segments.sq", "A request with too many segments is refused, and harms nothing.",
-	  too_many_to_send, SOURCES },
-	{ "error.segments.rq", "A receive with too many segments is refused, and harms nothing.",
-	  too_many_to_receive },
-	{ "error.chain.sq",
-	  "Of a chain, what is before a refused request runs, and the rest does not.",
-	  too_many_to_send, SOURCES, .arg = true },
-	{ "error.chain.rq", "Of a chain, only the receives before a refused one are posted.",
-	  too_many_to_receive, .arg = true },
-	{ "error.full.sq", "A full send queue refuses a request, and loses none.", full_queue,
-	  .bare = true, .arg = VERBS_CLIENT },
-	{ "error.full.rq", "A full receive queue refuses a receive, and loses none.", full_queue,
-	  .bare = true, .arg = VERBS_SERVER },
 	{ "error.flush.lkey", "After a local error, every outstanding request is flushed once.",
 	  flush_requester, VERBS_SEND | VERBS_READ, .arg = WRONG_KEY },
 	{ "error.flush.rkey", "After a remote error, every outstanding request is flushed once.",

@@ -107,6 +107,8 @@ static void drain(struct verbs_trial *t)
 		verbs_fails(t, verbs_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .side = actor,
 						      .unsignalled = true)),
 			    "the queue pair is in the error state");
+		if (verbs_ok(t) && !list_empty(&t->link->sq.posted))
+			verbs_fail(t, "the marker completed before an earlier request");
 		verbs_add_recv(t, &t->link->rq, actor, NULL);
 		verbs_post(t, &t->link->rq);
 		await_both_queues(t);
@@ -342,6 +344,7 @@ static void draw(struct verbs_trial *t, struct stock *stock, struct verbs_link *
 	verbs_received(t, stock->recvs[i], IB_WR_SEND, len, 0);
 	if (verbs_ok(t) && stock->recvs[i]->wc.qp != link->conn->qp)
 		verbs_blame(t, stock->recvs[i], "completed with the wrong queue pair");
+	verbs_check_part(t, stock->cells[i], len, stock->cells[i]->len, false);
 	stock->cells[i]->pattern = source->pattern;
 	verbs_check_part(t, stock->cells[i], 0, len, true);
 	stock->recvs[i] = NULL;

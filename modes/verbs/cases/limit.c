@@ -13,8 +13,7 @@ static void segments(struct verbs_trial *t)
 {
 	u32 local = t->op == IB_WR_RDMA_READ ? t->terms.read_sge : t->terms.send_sge, i;
 
-	verbs_open(t, &(struct verbs_setup) {
-		.shape = { .send_sge = t->terms.send_sge, .recv_sge = t->terms.recv_sge } });
+	verbs_open_wide(t);
 	/* Round the queue twice, so that the largest request meets its end too. */
 	for (i = 0; i < 2 * VERBS_DEPTH + 5; i++)
 		VERBS_MOVE(t, .len = 8 * KRPING_MAX_SGE + i, .local.segs = local,
@@ -43,7 +42,7 @@ static void pages(struct verbs_trial *t)
 			 t->s->limits[KRPING_LIMIT_MSG_BYTES]);
 
 	try_pages(t, max_t(u32, bytes / PAGE_SIZE, 1));
-	verbs_equip(t, max_t(u32, bytes / t->terms.page, VERBS_PAGES), 0);
+	verbs_equip(t, bytes, 0);
 	verbs_open(t, NULL);
 	VERBS_MOVE(t, .len = t->arena.size - 8 * VERBS_GAP);
 }
@@ -53,7 +52,7 @@ static void reads(struct verbs_trial *t)
 	u32 most = t->s->limits[KRPING_LIMIT_READS], n = 2 * most, i;
 	struct verbs_wr wr;
 
-	verbs_equip(t, VERBS_PAGES, n);
+	verbs_equip(t, 0, n);
 	verbs_open(t, &(struct verbs_setup){ .shape.send = n, .reads = most });
 	verbs_pair(t, n * READ_LEN, &wr);
 	verbs_meet(t);
@@ -128,7 +127,7 @@ static void send_depth(struct verbs_trial *t)
 	u32 depth = deepest(t, VERBS_CLIENT), len, i;
 	struct verbs_wr wr;
 
-	verbs_equip(t, VERBS_PAGES, depth);
+	verbs_equip(t, 0, depth);
 	verbs_open(t, &(struct verbs_setup) {
 		.shape = { .send = t->side == VERBS_CLIENT ? depth : 0, .recv = VERBS_BATCH } });
 	len = min_t(u32, depth, SZ_64K);
@@ -155,7 +154,7 @@ static void recv_depth(struct verbs_trial *t)
 	struct verbs_req *first;
 	struct verbs_wr wr;
 
-	verbs_equip(t, VERBS_PAGES, depth);
+	verbs_equip(t, 0, depth);
 	verbs_open(t, &(struct verbs_setup) {
 		.shape = { .send = VERBS_BATCH, .recv = t->side == VERBS_SERVER ? depth : 0 } });
 	first = verbs_pair(t, 8, &wr);

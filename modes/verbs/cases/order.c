@@ -150,15 +150,16 @@ static void write_then_invalidate(struct verbs_trial *t)
 {
 	struct verbs_cell *source = verbs_source(t, VERBS_CLIENT, LONG_LEN, NULL);
 	struct verbs_cell *sink = verbs_sink(t, VERBS_SERVER, LONG_LEN, NULL, source);
+	u32 len = t->c->arg;
 	struct verbs_req *recv;
 
 	verbs_rekey(t, sink, LONG_LEN, IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE);
-	recv = verbs_recv(t, verbs_sink(t, VERBS_SERVER, TAIL_LEN, NULL, NULL));
+	recv = verbs_recv(t, verbs_sink(t, VERBS_SERVER, len, NULL, NULL));
 	sink->rkey = verbs_share(t, VERBS_SERVER, sink->rkey);
 	verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = source, .remote = sink));
 	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND_WITH_INV, .local = source,
-						 .len = TAIL_LEN, .word = sink->rkey)));
-	verbs_received(t, recv, IB_WR_SEND_WITH_INV, TAIL_LEN, sink->rkey);
+						 .len = len, .word = sink->rkey)));
+	verbs_received(t, recv, IB_WR_SEND_WITH_INV, len, sink->rkey);
 	verbs_holds(t, sink, LONG_LEN);
 	verbs_key_is_dead(t, sink, "a SEND_WITH_INV");
 }
@@ -191,6 +192,8 @@ static void both_ways(struct verbs_trial *t)
 	verbs_holds(t, sink[t->side], VERBS_BATCH * part);
 }
 
+#define ENDS_KEY	"A SEND_WITH_INV ends a key, and only after the WRITE before it."
+
 const struct verbs_case verbs_order[] = {
 	{ "order.write_before", "A WRITE's data is in place when the message after it is received.",
 	  write_then_send, VERBS_SEND | VERBS_IMM },
@@ -205,9 +208,8 @@ const struct verbs_case verbs_order[] = {
 	  read_and_invalidate, VERBS_READ },
 	{ "order.sink_invalidated", "A READ_WITH_INV fills its sink, and leaves its key invalid.",
 	  read_and_invalidate, VERBS_OP(RDMA_READ_WITH_INV) },
-	{ "order.remote_invalidate",
-	  "A SEND_WITH_INV ends a key, and only after the WRITE before it.",
-	  write_then_invalidate },
+	{ "order.remote_invalidate.short", ENDS_KEY, write_then_invalidate, .arg = TAIL_LEN },
+	{ "order.remote_invalidate.long", ENDS_KEY, write_then_invalidate, .arg = 3 * SZ_4K },
 	{ "order.registered", "A request may use the key that the one before it registers.",
 	  register_then_use, VERBS_BASIC },
 	{ "order.take_turns", "Requests past the number of outstanding READs wait their turn.",
