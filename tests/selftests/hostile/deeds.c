@@ -151,8 +151,8 @@ const struct deed deeds[] = {
 	{ "more bytes than a receive holds", "EPROTO|EIO", .on = MESSAGE, .kind = "ping",
 	  WITH(fill_body, ACT_LEN - HEAD) },
 
-	ON_MESSAGE("a word too many", WITH(add_body, sizeof(u64)), .unless = LAST),
-	ON_MESSAGE("the longest body", WITH(fill_body, KRPING_MSG_BODY)),
+	ON_MESSAGE("a word too many", WITH(add_body, sizeof(u64)), .unless = LAST | ANY_TEXT),
+	ON_MESSAGE("the longest body", WITH(fill_body, KRPING_MSG_BODY), .unless = ANY_TEXT),
 	ON_MESSAGE("a message out of order", .commit = other_type),
 	ON_MESSAGE("eight copies", .commit = repeat, .unless = REPEATS | LAST),
 	ON_MESSAGE("an early pass", .commit = pass, .unless = LAST),
@@ -230,5 +230,8 @@ const struct deed deeds[] = {
 	REQUEST("bind", link, 1, "OK"),
 	REQUEST("bind", offset, -1ULL, "OK"),
 	REQUEST("bind", len, -1ULL, "OK"),
+
+	{ "a page of 0 bytes", "EPROTO", .at = "terms", .kind = "verbs", WORD(0, 0) },
+	{ "an outcome that is none", "EPROTO", .at = "outcome", .kind = "verbs", WORD(1, 5) },
 	{}
 };

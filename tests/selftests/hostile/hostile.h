@@ -25,6 +25,7 @@
 #define PATIENT		BIT(6)	/* the module waits for it as long as keep-alives come */
 #define REPEATS		BIT(7)	/* one like it may follow */
 #define LAST		BIT(8)	/* our verdict */
+#define ANY_TEXT	BIT(9)	/* no body is wrong for it */
 
 enum role { EITHER, CLIENT, SERVER };
 
@@ -49,6 +50,7 @@ struct kind {
 	void (*script)(struct trial *t);
 	enum role role;			/* ours, if it can play only one */
 	bool not_iwarp;
+	bool skips_as_server;		/* our honest server makes the client skip */
 	bool endless;			/* only for the misdeeds that name it */
 };
 

@@ -19,6 +19,8 @@
 /* Trials that may be at work. The others are waiting for a time-out. */
 #define AT_WORK		3
 #define TRIES		3
+/* How much of what the module said is shown with a wrong trial. */
+#define SHOWN		600
 #define LIFE_SECONDS	1800
 
 static const char usage[] =
@@ -108,9 +110,16 @@ static const char *run_trial(struct trial *t, struct peer *p, const struct job *
 	return verdict;
 }
 
+static const char *expected(const struct trial *t)
+{
+	if (t->deed)
+		return t->deed->expect;
+	return t->kind->skips_as_server && !t->client ? "EOPNOTSUPP" : "OK";
+}
+
 static bool as_expected(const struct trial *t, const char *verdict)
 {
-	const char *expect = t->deed ? t->deed->expect : "OK";
+	const char *expect = expected(t);
 
 	/* JSON has this escape only for bytes that the module let through. */
 	if (strstr(t->heard, "\\u00") || (t->deed && !t->struck))
@@ -139,8 +148,7 @@ static bool run_and_judge(struct trial *t, struct peer *p, const struct job *job
 		printf("%s %s/%s/%s: %s%s, expected %s: %.*s\n", good ? "good" : "wrong",
 		       job->kind->name, job->at ?: "", job->deed ? job->deed->name : "honesty",
 		       verdict, job->deed && !t->struck ? " too early" : "",
-		       job->deed ? job->deed->expect ?: "no session" : "OK", good ? 0 : 600,
-		       t->heard);
+		       expected(t) ?: "no session", good ? 0 : SHOWN, t->heard);
 	return good;
 }
 

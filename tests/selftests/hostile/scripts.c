@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Each kind of test in both roles, as docs/protocol.md has it, with as little traffic as passes. */
 #include <endian.h>
+#include <linux/sizes.h>
 
 #include "hostile.h"
 
@@ -8,6 +9,10 @@
 #define PAYLOAD		64
 #define REPLY		16
 #define FIGURES		11
+#define VERBS_WORDS	17
+#define VERBS_SKIPPED	4
+/* A case's hash is odd. */
+#define UNKNOWN_CASE	2
 
 static void say_words(struct trial *t, const char *name, unsigned int flags, u8 type,
 		      const u64 *words, size_t n)
@@ -243,6 +248,43 @@ static void mw(struct trial *t)
 	(t->client ? mw_client : mw_server)(t);
 }
 
+enum { VERBS_BEGIN = 1, VERBS_STEP, VERBS_END };
+
+static void verbs_say(struct trial *t, const char *name, unsigned int flags, u64 kind, u64 word)
+{
+	u64 words[VERBS_WORDS] = { kind, word };
+
+	say_words(t, name, PATIENT | CHECKED | flags, KRPING_MSG_TEST, words, VERBS_WORDS);
+}
+
+/* One case, which the server lacks: the cases themselves are beyond us. */
+static void verbs(struct trial *t)
+{
+	struct krping_msg reason;
+
+	swap(t, "terms", CHECKED, (u64[]){ SZ_4K, false, 1, SZ_1M }, 4);
+	start(t);
+	if (t->client) {
+		verbs_say(t, "case", 0, VERBS_BEGIN, UNKNOWN_CASE);
+		hear(t, KRPING_MSG_TEST);
+		hear(t, KRPING_MSG_TEST);
+		hear(t, KRPING_MSG_SETTINGS);
+		verbs_say(t, "outcome", 0, VERBS_END, 0);
+	} else {
+		hear(t, KRPING_MSG_TEST);
+		verbs_say(t, "case", 0, VERBS_BEGIN, 0);
+		hear(t, KRPING_MSG_TEST);
+		verbs_say(t, "outcome", 0, VERBS_END, VERBS_SKIPPED);
+		krping_msg_put_text(&reason, KRPING_MSG_SETTINGS, "it lacks\x1b[2J the case");
+		say(t, "reason", PATIENT | ANY_TEXT, &reason);
+		hear(t, KRPING_MSG_TEST);
+		hear(t, KRPING_MSG_TEST);
+	}
+	verbs_say(t, "end", REPEATS, VERBS_BEGIN, 0);
+	if (t->client)
+		hear(t, KRPING_MSG_TEST);
+}
+
 #define ONCE(test)	"test=" test ",size=64,count=1,warmup=0"
 
 const struct kind kinds[] = {
@@ -262,6 +304,7 @@ const struct kind kinds[] = {
 	{ "txn", ONCE("txn") ",ops=send/64:write/64:reply/16", txn },
 	{ "conn", ONCE("conn"), conn },
 	{ "mw", "test=mw,case=fastreg.inside.pages.write", mw },
+	{ "verbs", "test=verbs,case=life.drain.client.send", verbs, .skips_as_server = true },
 	{}
 };
 
