@@ -58,7 +58,7 @@ static void store(struct krping_record *record)
 	krping_record_json(record, &text);
 	json = kstrdup(scratch, GFP_KERNEL);
 	if (!json || xa_err(xa_store(&records, record->seq, json, GFP_KERNEL))) {
-		pr_warn("no memory to keep record %llu\n", record->seq);
+		pr_warn_ratelimited("no memory to keep record %llu\n", record->seq);
 		kfree(json);
 	}
 	drop_down_to(READ_ONCE(krping_max_results));
