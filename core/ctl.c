@@ -150,12 +150,14 @@ static int send_what_is_due(struct krping_ctl *ctl)
 	int err;
 
 	if (message_due(ctl)) {
-		ctl->verdicts += ctl->out.type == KRPING_MSG_VERDICT;
 		err = send_message(ctl, &ctl->out);
+		if (err)
+			return err;
+		ctl->verdicts += ctl->out.type == KRPING_MSG_VERDICT;
 		WRITE_ONCE(ctl->told, ctl->sent);
 		/* Pairs with outbox_free(). */
 		smp_store_release(&ctl->out_full, false);
-		return err;
+		return 0;
 	}
 	if (!keep_alive_due(ctl))
 		return 0;
@@ -356,6 +358,9 @@ void krping_send_verdict(struct krping_session *s, const struct krping_cause *ca
 		krping_msg_put_verdict(&ctl->out, &cause->v, cause->reason);
 		hand_over(ctl);
 	}
+	/* A pass that cannot be posted is none: the peer will not pass without it. */
+	if (!cause->v.err)
+		await_outbox(s);
 }
 
 /* Whether krping_recv() would return at once. */
