@@ -8,19 +8,24 @@ TEST_PROGS += bad_peer.sh endings.sh privilege.sh lifecycle.sh
 TEST_PROGS += latency.sh bandwidth.sh perf_faults.sh
 TEST_PROGS += windows.sh verbs.sh fr.sh
 TEST_PROGS += clients.sh datagrams.sh txn.sh
+TEST_PROGS += hostile.sh
 TEST_FILES := lib.sh perf.sh crowd.sh suite.sh runner.sh run.sh known-faults config settings Makefile
-TEST_GEN_FILES := old_peer write_once
+TEST_GEN_FILES := old_peer write_once hostile_peer
 
 OUTPUT ?= $(abspath ../../build/selftests)
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 BUILT := $(addprefix $(OUTPUT)/,$(TEST_GEN_FILES))
 
-.PHONY: all run_tests emit_tests install clean
+.PHONY: all run_tests emit_tests install clean FORCE
 
 all: $(BUILT)
 
 $(OUTPUT)/old_peer: LDLIBS += -lrdmacm -libverbs
+
+# Its own Makefile knows what it is made of.
+$(OUTPUT)/hostile_peer: FORCE
+	@$(MAKE) --no-print-directory -C hostile OUTPUT=$(abspath $(OUTPUT))
 
 $(OUTPUT)/%: %.c
 	@mkdir -p $(OUTPUT)

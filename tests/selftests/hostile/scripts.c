@@ -210,7 +210,8 @@ static void mw_client(struct trial *t)
 
 	for (request.op = 0; request.op < KRPING_MW_OPS; request.op++) {
 		if (request.op == KRPING_MW_RECEIVE && !t->over)
-			send_data(t, "message", REPEATS, t->peer->target, KRPING_MW_SEND_LEN);
+			send_data(t, "message", PATIENT | REPEATS, t->peer->target,
+				  KRPING_MW_SEND_LEN);
 		say_words(t, requests[request.op], PATIENT | REPEATS | CHECKED, KRPING_MSG_TEST,
 			  (u64 *)&request, KRPING_MW_REQUEST_WORDS);
 		if (request.op == KRPING_MW_CONNECT)
