@@ -237,7 +237,7 @@ static void mw_server(struct trial *t)
 			reply.addr = BIT(KRPING_MW_FASTREG);
 			reply.key = BIT(KRPING_MW_FASTREG);
 		} else if (request.op == KRPING_MW_CONNECT) {
-			connect_test(t);
+			call(t, &t->peer->test, "test connection", PATIENT);
 		}
 		say_words(t, requests[request.op], PATIENT | REPEATS, KRPING_MSG_TEST,
 			  (u64 *)&reply, KRPING_MW_REPLY_WORDS);
