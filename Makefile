@@ -22,7 +22,7 @@ MODULE_SOURCES = Kbuild $(filter-out %.mod.c,$(wildcard *.[ch])) \
 	$(shell find core lib modes -name '*.[ch]')
 
 .PHONY: modules tools install install-module install-tools install-dkms uninstall deb \
-	clean demo test test-faults fuzz lint bench help
+	clean demo test test-faults test-debug fuzz lint bench help
 
 # The module has a krping.c and a krping.o, from which make must not try to link the command.
 .SUFFIXES:
@@ -89,6 +89,9 @@ test:
 test-faults:
 	@tests/faults/run.sh $(FAULTS)
 
+test-debug:
+	@tests/debug/run.sh $(PARTS)
+
 fuzz:
 	@tests/fuzz/run.sh $(or $(FUZZ_SECONDS),600)
 
@@ -109,6 +112,8 @@ help:
 	@echo 'make test      run the tests; SUITES="unit 6.12" picks, and "tests/run --list" lists'
 	@echo 'make test-faults'
 	@echo '               show that faults planted in rxe and siw are caught; FAULTS=WORD picks'
+	@echo 'make test-debug'
+	@echo "               look for the module's own crashes, hangs and leaks; PARTS=chaos picks"
 	@echo 'make fuzz      fuzz the parser and the wire decoders, each for FUZZ_SECONDS=600'
 	@echo 'make lint      run checkpatch, shellcheck, sparse and W=1'
 	@echo 'make bench     compare with perftest and rping; BENCH=--help lists the choices'

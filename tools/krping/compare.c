@@ -149,6 +149,8 @@ static bool only_checks_data(struct json_object *record)
 
 static enum finding judge_figures(struct comparison *c, const struct pair *pair)
 {
+	/* These are not about bytes: the lengths of "fr" even follow the seed. */
+	static const char * const by_rate[] = { "fr", "txn", "conn", NULL };
 	const char *test = string_of(list_item(pair->records[OLD], 0), "test");
 	enum finding worst;
 
@@ -157,8 +159,7 @@ static enum finding judge_figures(struct comparison *c, const struct pair *pair)
 	worst = judge_figure(c, pair, &latency, SAME);
 	if (strstr(test, "_lat"))
 		return worst;
-	/* Only a bandwidth test is about bytes: the lengths of "fr" even follow the seed. */
-	if (both_have(pair, &bandwidth) && (strstr(test, "_bw") || !both_have(pair, &rate)))
+	if (both_have(pair, &bandwidth) && !(among(test, by_rate) && both_have(pair, &rate)))
 		return judge_figure(c, pair, &bandwidth, worst);
 	return judge_figure(c, pair, &rate, worst);
 }
