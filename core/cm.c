@@ -7,6 +7,8 @@
 #include "core/own.h"
 #include "core/wait.h"
 
+#define EVENT_MS	100
+
 static void note_greeting(struct krping_cm_state *cm, const struct rdma_conn_param *param)
 {
 	cm->greeted = krping_greeting_decode(&cm->greeting, param->private_data,
@@ -116,6 +118,15 @@ static int explain(struct krping_conn *conn, const char *doing)
 				   "cannot %s %pISpc: CM event \"%s\", status %d; %s", doing, dst,
 				   rdma_event_msg(cm->event), cm->status,
 				   "check the peer and the link");
+}
+
+/* The CM's calls return EINVAL once the client has given up, a moment before the event says so. */
+int krping_cm_failed(struct krping_worker *w, struct krping_conn *conn, int err, const char *doing)
+{
+	if (err == -EINVAL && conn->cm.waiter &&
+	    !krping_wait_until(w, READ_ONCE(conn->closed), 0, krping_in_ms(EVENT_MS)))
+		return explain(conn, "accept");
+	return krping_fail_call(w, err, doing);
 }
 
 static int resolve_addr(struct krping_conn *conn, struct sockaddr_storage *src,
@@ -292,7 +303,7 @@ int krping_cm_accept(struct krping_conn *conn, const struct krping_link *link)
 	rdma_unlock_handler(conn->id);
 	set_user_nice(current, nice);
 	if (err)
-		return krping_fail_call(conn->cm.waiter, err, "accept the connection");
+		return krping_cm_failed(conn->cm.waiter, conn, err, "accept the connection");
 	return await_established(conn, "the client to confirm the connection", "accept");
 }
 

@@ -76,7 +76,7 @@ int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, str
 			break;
 	}
 	if (err)
-		return krping_fail_call(w, err, "create a queue pair");
+		return krping_cm_failed(w, conn, err, "create a queue pair");
 	conn->qp = conn->id->qp;
 	conn->max_inline = max_inline;
 	return 0;
