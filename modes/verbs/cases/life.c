@@ -75,7 +75,16 @@ static void await_event(struct verbs_trial *t)
 		verbs_wait(t, READ_ONCE(t->link->conn->closed), "the CM to tell of the disconnect");
 }
 
-/* The other end does what a ULP does. Then neither device may touch the sink again. */
+/* The error state first: iWARP's graceful close is life.disconnect.client's to judge. */
+static void abort_connection(struct verbs_trial *t)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	ib_modify_qp(t->link->conn->qp, &attr, IB_QP_STATE);
+	krping_conn_flush(t->link->conn);
+}
+
+/* The other end cleans up too. Then neither device may touch the sink again. */
 static void wind_down(struct verbs_trial *t, struct verbs_cell *sink, bool told)
 {
 	enum verbs_side actor = t->c->arg;
@@ -87,7 +96,7 @@ static void wind_down(struct verbs_trial *t, struct verbs_cell *sink, bool told)
 	else if (t->side != actor)
 		await_event(t);
 	if (verbs_at(t, !actor)) {
-		krping_conn_flush(t->link->conn);
+		abort_connection(t);
 		await_both_queues(t);
 		verbs_spoil(t, sink);
 	}
@@ -152,6 +161,9 @@ static void disconnect(struct verbs_trial *t)
 	struct verbs_cell *sink = load(t, t->c->arg);
 
 	if (verbs_at(t, t->c->arg)) {
+		/* Whether READs are still outstanding by now is chance, and a verdict is not. */
+		if (t->link->sq.unordered && t->side == VERBS_CLIENT)
+			verbs_break(t);
 		call_disconnect(t);
 		krping_conn_flush(t->link->conn);
 		await_both_queues(t);
