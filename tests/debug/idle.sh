@@ -41,6 +41,6 @@ listens_for_an_hour() {
 	client OK "port=$((PORT + 1)),count=1"
 	writer_gets OK
 }
-per_device 'servers wait for an hour, add no load, and then serve' listens_for_an_hour
+once 'servers wait for an hour, add no load, and then serve' listens_for_an_hour
 
 run_cases

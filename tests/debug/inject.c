@@ -46,6 +46,8 @@ static const struct kind {
 static const char * const harmless[] = {
 	/* The teardown goes on to destroy the queue pair in any case. */
 	"* krping_release*",
+	/* A packed buffer falls back on single pages. */
+	"* alloc_blocks krping_buf_alloc create_span *",
 	/* The verdict stands by then. The log tells of a lost record. */
 	"* ib_poll_cq * part *", "* ib_req_notify_cq * part *", "* store krping_report *",
 	/* A close cannot fail, and what it would have run here is a comment. */

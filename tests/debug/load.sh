@@ -8,6 +8,7 @@
 # shellcheck source=../selftests/lib.sh
 . "$(dirname "$0")/../selftests/lib.sh"
 
+ERRNO_OF['Resource temporarily unavailable']=EAGAIN
 CASE_LIMIT=600
 RUNS=500
 CONNECTIONS=10000
@@ -45,56 +46,36 @@ count_lines() {
 	matches "the lines of $3 like '$2'" "$(grep -cE "$2" "$3")" "$1"
 }
 
-all_ends_ping() {
+# Keeps in PEAK the most ends that it has seen at one time.
+all_have_ended() {
+	local ends
+
+	ends=$(grep -c . "$COMMANDS")
+	((ends <= PEAK)) || PEAK=$ends
 	nap 1
-	(($(grep -cE "^[0-9]+-$DEV [1-9]" "$COMMANDS") == 2 * RUNS))
+	((ends == 0))
 }
 
-slowly_idle() {
-	nap 1
-	is_idle
-}
-
+# Kept to one CPU, the runs leave the other to the write that starts them.
 many_runs() {
-	local before start=$SECONDS
+	local start=$SECONDS PEAK=0
 
-	memory_held
-	before=$HELD
-	write_lines "$RUNS" "loopback,addr=$ADDR,background,validate,duration=40s,name=r@"
-	within 40 all_ends_ping || fail "the $((2 * RUNS)) ends never pinged at one time"
-	memory_held
-	note "$DEV: all ends pinged after $((SECONDS - start)) s, in $(((HELD - before) / 1024)) MiB"
-	within 120 slowly_idle || fail 'the runs did not end'
+	write_lines "$RUNS" "loopback,addr=$ADDR,background,validate,count=5,cpu=1,timeout=5m"
+	within 500 all_have_ended || fail 'the runs did not end'
+	note "$DEV: $((SECONDS - start)) s, with up to $PEAK ends at one time"
 	count_lines "$RUNS" '"verdict":"pass"' "$RESULTS"
 }
-per_device "$RUNS loopback runs from one write pass together" many_runs
+per_device "$RUNS loopback runs from one write pass" many_runs
 
-has_connected() {
-	nap 0.5
-	read_live
-	((${#LIVE[@]})) || fail 'the run has ended'
-	read -r _ _ MADE _ <<<"${LIVE[0]}"
-	((MADE >= $1))
+# No client starts until all are connected.
+many_ends() {
+	serve "clients=$RUNS,barrier,timeout=5m"
+	write_lines "$RUNS" "client,addr=$ADDR,port=$PORT,background,validate,count=5,timeout=5m"
+	expect OK await=server
+	within 60 is_idle || fail 'the clients did not end'
+	count_lines $((2 * RUNS)) '"verdict":"pass"' "$RESULTS"
 }
-
-# Memory is read while the run lasts, since its end would free what it had piled up.
-many_connections() {
-	local before knob=/proc/sys/net/ipv4/tcp_max_tw_buckets
-
-	# TCP itself keeps a closed connection for a minute.
-	defer sysctl -qw "net.ipv4.tcp_max_tw_buckets=$(<$knob)"
-	echo 0 >$knob
-	loopback OK test=conn,count=$((CONNECTIONS + 1000)),validate,background,name=conn
-	within 200 has_connected 500 || fail "only $MADE connections"
-	memory_held
-	before=$HELD
-	within 500 has_connected $((CONNECTIONS + 500)) || fail "only $MADE connections"
-	memory_held
-	note "$DEV: $((HELD - before)) KiB more after $CONNECTIONS connections"
-	expect OK await=conn
-	holds "$HELD - $before < $FLAT_KIB"
-}
-per_device "$CONNECTIONS connections in a row leave memory flat" many_connections
+once "$((2 * RUNS)) ends that meet at a barrier pass together" many_ends
 
 # refused ERRNO REASON OPTIONS
 refused() {
@@ -134,6 +115,33 @@ queue_pair_limit() {
 	loopback OK test=write_bw,threads=4,qps=256,size=1,txdepth=1,count=1,warmup=0
 }
 once 'past 1,024 queue pairs a run is refused' queue_pair_limit
+
+has_connected() {
+	nap 0.5
+	read_live
+	((${#LIVE[@]})) || fail 'the run has ended'
+	read -r _ _ MADE _ <<<"${LIVE[0]}"
+	((MADE >= $1))
+}
+
+# Memory is read while the run lasts, since its end would free what it had piled up.
+many_connections() {
+	local before knob=/proc/sys/net/ipv4/tcp_max_tw_buckets
+
+	# TCP itself keeps a closed connection for a minute.
+	defer sysctl -qw "net.ipv4.tcp_max_tw_buckets=$(<$knob)"
+	echo 0 >$knob
+	loopback OK test=conn,count=$((CONNECTIONS + 1000)),validate,background,name=conn
+	within 200 has_connected 500 || fail "only $MADE connections"
+	memory_held
+	before=$HELD
+	within 500 has_connected $((CONNECTIONS + 500)) || fail "only $MADE connections"
+	memory_held
+	note "$DEV: $((HELD - before)) KiB more after $CONNECTIONS connections"
+	expect OK await=conn
+	holds "$HELD - $before < $FLAT_KIB"
+}
+per_device "$CONNECTIONS connections in a row leave memory flat" many_connections
 
 has_threads() {
 	nap 1

@@ -33,7 +33,7 @@ cd "$TOP" || exit
 . tests/debug/coverage.sh
 
 ALL=(wrappers detectors selftests inject chaos kmemleak load idle coverage)
-QUICK=(wrappers inject=siw0.ping 'kmemleak=201 206')
+QUICK=(wrappers inject=rxe0.ping 'kmemleak=1 6')
 
 LOGS=$TOP/build/logs
 PROBE=$TOP/build/debug-probe
