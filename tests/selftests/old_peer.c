@@ -326,6 +326,9 @@ static void run_client(struct sockaddr *address)
 	if (rdma_connect(id, &parameters))
 		err(1, "rdma_connect");
 	await_event(RDMA_CM_EVENT_ESTABLISHED);
+	/* siw misses a message that comes before siw_accept() has returned. */
+	if (id->verbs->device->transport_type == IBV_TRANSPORT_IWARP)
+		usleep(50000);
 	for (; ping < count; ping++)
 		client_ping();
 	finish();
