@@ -54,10 +54,12 @@ two_commands() {
 per_device 'a server and a client, in other contexts' two_commands
 
 reason() {
-	[[ $DRIVER == @(rxe|siw) ]] || skip 'needs a driver with a known fault'
-	serve
-	client EIO test=verbs,case=notify.solicited.flush,timeout=2s
-	failed case=notify.solicited.flush EIO 'reason=at the server: a receive * raised no event*'
+	local -A fault=([rxe]=error.status.short_recv [siw]=notify.solicited.send)
+
+	[[ ${fault[$DRIVER]-} ]] || skip 'needs a driver with a known fault'
+	serve timeout=2s
+	client EIO "test=verbs,case=${fault[$DRIVER]}"
+	failed "case=${fault[$DRIVER]}" EIO 'reason=at the server: a receive of * bytes *'
 	expect EIO await=server
 	record role=server verdict=fail 'reason=*1 of 1 cases did not pass*'
 }
