@@ -7,6 +7,7 @@
 #define CQE_BYTES	128
 #define REQUEST_BYTES	SZ_1K
 #define READ_LEN	200
+#define SLOW_LEN	SZ_128K
 #define HALVINGS	3
 
 static void segments(struct verbs_trial *t)
@@ -50,20 +51,25 @@ static void pages(struct verbs_trial *t)
 static void reads(struct verbs_trial *t)
 {
 	u32 most = t->s->limits[KRPING_LIMIT_READS], n = 2 * most, i;
-	struct verbs_wr wr;
+	struct verbs_wr wr, slow;
 
-	verbs_equip(t, 0, n);
-	verbs_open(t, &(struct verbs_setup){ .shape.send = n, .reads = most });
+	verbs_equip(t, SLOW_LEN + SZ_128K, 2 * n);
+	verbs_open(t, &(struct verbs_setup){ .shape.send = 2 * n, .reads = most });
+	verbs_pair(t, SLOW_LEN, &slow);
 	verbs_pair(t, n * READ_LEN, &wr);
 	verbs_meet(t);
 	wr.len = READ_LEN;
 	for (i = 0; i < n; i++) {
+		/* Or the answers would keep up, and few READs would ever be outstanding. */
+		if (i < most)
+			verbs_add_send(t, &slow);
 		wr.at = i * READ_LEN;
 		verbs_add_send(t, &wr);
 	}
 	verbs_post(t, &t->link->sq);
 	verbs_await_idle(t, &t->link->sq);
 	verbs_holds(t, wr.local, n * READ_LEN);
+	verbs_holds(t, slow.local, SLOW_LEN);
 }
 
 static int try_depth(struct verbs_trial *t, struct krping_cq *cq, u32 depth)
