@@ -31,15 +31,8 @@ write_lines() {
 	expect_raw OK "$text"
 }
 
-# Sets HELD to the KiB that the kernel cannot give back.
-memory_held() {
-	echo 1 >/proc/sys/vm/stat_refresh
-	HELD=$(awk '
-		$1 == "MemTotal:" { held += $2 }
-		$1 ~ /^(MemFree|Buffers|Cached|AnonPages|SReclaimable):$/ { held -= $2 }
-		$1 == "count:" { held -= $2 * 4 }
-		END { print held }' /proc/meminfo /proc/zoneinfo)
-}
+# shellcheck source=../../tools/bench.d/memory.sh
+. "$(dirname "$0")/../../tools/bench.d/memory.sh"
 
 # count_lines N PATTERN FILE
 count_lines() {

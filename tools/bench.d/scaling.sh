@@ -10,16 +10,8 @@ scaling_row() {
 	printf "$SCALING_ROW" "$@"
 }
 
-# Sets HELD to the KiB that the kernel cannot give back. Free pages that wait on the
-# CPUs' own lists are not in MemFree, and come to megabytes.
-memory_held() {
-	echo 1 >/proc/sys/vm/stat_refresh
-	HELD=$(awk '
-		$1 == "MemTotal:" { held += $2 }
-		$1 ~ /^(MemFree|Buffers|Cached|AnonPages|SReclaimable):$/ { held -= $2 }
-		$1 == "count:" { held -= $2 * 4 }
-		END { print held }' /proc/meminfo /proc/zoneinfo)
-}
+# shellcheck source=memory.sh
+. "$(dirname "${BASH_SOURCE[0]}")/memory.sh"
 
 # measure_memory OPTIONS: the most KiB seen in use during a run, over what was before.
 # Looking takes the CPU from the run, so this is not the run that is timed.
