@@ -204,14 +204,20 @@ int krping_conn_blame(struct krping_conn *conn, const char *waiting_for)
 				   how, waiting_for);
 }
 
-/* A connection that has ended may keep its requests until its queue pair is told so. */
-void krping_conn_flush(struct krping_conn *conn)
+/* Move the queue pair to the error state, without a word to the CM. Returns the driver's answer. */
+int krping_conn_break(struct krping_conn *conn)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 
+	return ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
+}
+
+/* A connection that has ended may keep its requests until its queue pair is told so. */
+void krping_conn_flush(struct krping_conn *conn)
+{
 	if (READ_ONCE(conn->cm.established))
 		rdma_disconnect(conn->id);
-	ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
+	krping_conn_break(conn);
 }
 
 static void conn_stop(void *object)

@@ -94,6 +94,7 @@ int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, str
 			  struct ib_srq *srq);
 void krping_conn_attach(struct krping_conn *conn, struct krping_cq *cq,
 			const struct krping_shape *shape);
+int krping_conn_break(struct krping_conn *conn);
 void krping_conn_flush(struct krping_conn *conn);
 void krping_conn_destroy(struct krping_conn *conn);
 void krping_conn_alert(struct krping_conn *conn);

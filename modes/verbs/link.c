@@ -142,11 +142,9 @@ void verbs_expect_errors(struct verbs_trial *t)
 		krping_conn_expect(t->link->conn, KRPING_MAY_FAIL);
 }
 
-/* Move this end's queue pair to the error state, without a word to the CM. */
 void verbs_break(struct verbs_trial *t)
 {
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
-	int err = ib_modify_qp(t->link->conn->qp, &attr, IB_QP_STATE);
+	int err = krping_conn_break(t->link->conn);
 
 	if (err)
 		krping_fail_call(t->w, err, "move a queue pair to the error state");

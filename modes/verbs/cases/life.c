@@ -75,15 +75,6 @@ static void await_event(struct verbs_trial *t)
 		verbs_wait(t, READ_ONCE(t->link->conn->closed), "the CM to tell of the disconnect");
 }
 
-/* The error state first: iWARP's graceful close is life.disconnect.client's to judge. */
-static void abort_connection(struct verbs_trial *t)
-{
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
-
-	ib_modify_qp(t->link->conn->qp, &attr, IB_QP_STATE);
-	krping_conn_flush(t->link->conn);
-}
-
 /* The other end cleans up too. Then neither device may touch the sink again. */
 static void wind_down(struct verbs_trial *t, struct verbs_cell *sink, bool told)
 {
@@ -96,7 +87,9 @@ static void wind_down(struct verbs_trial *t, struct verbs_cell *sink, bool told)
 	else if (t->side != actor)
 		await_event(t);
 	if (verbs_at(t, !actor)) {
-		abort_connection(t);
+		/* The error state first: iWARP's graceful close is for another case to judge. */
+		krping_conn_break(t->link->conn);
+		krping_conn_flush(t->link->conn);
 		await_both_queues(t);
 		verbs_spoil(t, sink);
 	}
