@@ -127,20 +127,17 @@ static void off_the_word(struct verbs_trial *t)
 	expect(t, target, 0, 1, "the value under a misaligned atomic");
 }
 
-#define ADD		VERBS_OP(ATOMIC_FETCH_AND_ADD)
-#define SWAP		VERBS_OP(ATOMIC_CMP_AND_SWP)
-
 const struct verbs_case verbs_atomic[] = {
 	{ "atomic.sums", "A fetch-and-add returns the old value, and leaves the 64-bit sum.", sums,
-	  ADD },
+	  VERBS_ADD },
 	{ "atomic.equal", "A compare-and-swap returns the old value, and swaps if it is equal.",
-	  swap_equal, SWAP },
+	  swap_equal, VERBS_SWAP },
 	{ "atomic.unequal", "A compare-and-swap changes nothing if any bit differs.", swap_unequal,
-	  SWAP },
+	  VERBS_SWAP },
 	{ "atomic.in_order", "Atomics that are outstanding together each run once, in order.",
-	  counter, ADD, .arg = 1 },
+	  counter, VERBS_ADD, .arg = 1 },
 	{ "atomic.contended", "Atomics from several queue pairs do not disturb each other.",
-	  counter, ADD, .arg = 3 },
+	  counter, VERBS_ADD, .arg = 3 },
 	{ "atomic.misaligned", "An atomic at a misaligned address is refused, and changes nothing.",
 	  off_the_word, VERBS_ATOMIC },
 	{}

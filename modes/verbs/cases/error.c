@@ -254,8 +254,6 @@ static void flush_late(struct verbs_trial *t)
 	verbs_holds(t, sink, 0);
 }
 
-#define ADD		VERBS_OP(ATOMIC_FETCH_AND_ADD)
-
 const struct verbs_case verbs_error[] = {
 	{ "error.short_recv.small", "A receive that is too small fails, and is not overrun.",
 	  bad_request, .arg = SHORT_RECV },
@@ -264,7 +262,7 @@ const struct verbs_case verbs_error[] = {
 	{ "error.short_recv.segments", "A receive of several segments that is too small fails.",
 	  bad_request, .bare = true, .arg = SEGMENTS | SHORT_RECV },
 	{ "error.lkey.wrong", "A request with a wrong local key fails, and moves nothing.",
-	  bad_request, VERBS_BASIC | ADD, .arg = WRONG_KEY },
+	  bad_request, VERBS_BASIC | VERBS_ADD, .arg = WRONG_KEY },
 	{ "error.lkey.stale", "A request with an invalidated local key fails, and moves nothing.",
 	  bad_request, VERBS_BASIC, .arg = STALE_KEY },
 	{ "error.lkey.bounds", "A request fails if its segment leaves its registration.",
@@ -276,7 +274,7 @@ const struct verbs_case verbs_error[] = {
 	{ "error.lkey.domain", "A request fails if its local key is of another protection domain.",
 	  bad_request, VERBS_BASIC, .arg = OTHER_DOMAIN },
 	{ "error.lkey.read_only", "Nothing is fetched into memory that is registered read-only.",
-	  bad_request, VERBS_READ | ADD, .arg = READ_ONLY },
+	  bad_request, VERBS_READ | VERBS_ADD, .arg = READ_ONLY },
 	{ "error.recv_key.wrong", "A receive with a wrong key fails, and takes no data.",
 	  bad_request, .arg = AT_RECV | WRONG_KEY },
 	{ "error.recv_key.stale", "A receive with an invalidated key fails, and takes no data.",
@@ -301,7 +299,7 @@ const struct verbs_case verbs_error[] = {
 	  "A receive's wrong key is a local protection error, and an operation error to its sender.",
 	  bad_request, .arg = EXACT | AT_RECV | WRONG_KEY },
 	{ "error.status.rkey", "A wrong remote key is a remote access error.", bad_request,
-	  VERBS_WRITE | VERBS_READ | ADD, .arg = EXACT | WRONG_RKEY },
+	  VERBS_WRITE | VERBS_READ | VERBS_ADD, .arg = EXACT | WRONG_RKEY },
 	{ "error.unsignalled", "A request that fails gives a completion, signalled or not.",
 	  unsignalled, VERBS_BASIC },
 	{ "error.flush.lkey", "After a local error, every outstanding request is flushed once.",
