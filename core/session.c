@@ -13,8 +13,6 @@
 
 /* How long an end that has failed or been stopped stays to tell its peer. */
 #define PARTING_MS	300
-/* How long a flush may precede the failed completion that explains it. */
-#define ECHO_MS		20
 
 /* Messages being built, which are too large for the stack. */
 struct scratch {
@@ -270,8 +268,7 @@ static void share_failure(struct krping_session *s)
 	struct krping_worker *w = &s->worker;
 	struct krping_fault *fault = &s->fault;
 
-	krping_wait_until(w, !krping_fault_is_echo(fault), KRPING_WAIT_ALWAYS,
-			  krping_in_ms(ECHO_MS));
+	krping_await_cause(w);
 	send_verdict(s, krping_in_ms(PARTING_MS));
 	krping_wait_until(w, !krping_fault_is_echo(fault) || heard_the_last(s->ctl),
 			  KRPING_WAIT_ALWAYS, jiffies + w->timeout);

@@ -18,6 +18,8 @@
 #define PAUSE_WAITS	64
 #define MANY_YIELDS	64
 #define NAP_US		20
+/* How long a flush may precede the failed completion that explains it. */
+#define ECHO_MS		20
 
 /* Returns the number of completions, or an errno if a connection has broken. */
 static int poll_all(struct krping_worker *w, const struct krping_wait *wait)
@@ -225,4 +227,11 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 		return 0;
 	/* The poll may have failed a case of a suite, which unlike a cancel wakes nobody. */
 	return arm_all(w) ? failure(w, wait) ?: sleep_until_kicked(w, wait, left) : 0;
+}
+
+/* If @w has seen only the echo of a failure, give the cause a moment to show. */
+void krping_await_cause(struct krping_worker *w)
+{
+	krping_wait_until(w, !krping_fault_is_echo(w->fault), KRPING_WAIT_ALWAYS,
+			  krping_in_ms(ECHO_MS));
 }

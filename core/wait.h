@@ -24,6 +24,7 @@ struct krping_wait {
 
 void krping_set_manner(struct krping_worker *w, enum krping_manner manner);
 int krping_wait_step(struct krping_worker *w, struct krping_wait *wait);
+void krping_await_cause(struct krping_worker *w);
 
 /*
  * The one wait. It polls the worker's completion queues until @cond holds, and

@@ -6,8 +6,6 @@
 
 /* The part of timeout= that is enough for what must follow at once. */
 #define GRACE_SHARE	5
-/* How long a flush may precede the completion that explains it. */
-#define ECHO_MS		20
 
 static const struct verbs_case * const groups[] = {
 	verbs_data, verbs_completion, verbs_notify, verbs_order, verbs_error, verbs_room,
@@ -151,9 +149,7 @@ static void run_steps(struct verbs_trial *t)
 	if (verbs_ok(t))
 		t->c->run(t);
 	verbs_close(t);
-	if (krping_fault_is_echo(w->fault))
-		krping_wait_until(w, !krping_fault_is_echo(w->fault), KRPING_WAIT_ALWAYS,
-				  krping_in_ms(ECHO_MS));
+	krping_await_cause(w);
 	/* Running out of memory is no fault of the driver's, so it is not a case's either. */
 	if (krping_fault_err(w->fault) == -ENOMEM)
 		krping_fault_forward(w->fault, &t->s->fault);
