@@ -9,11 +9,17 @@
 
 enum { SHARED_ITERS, SHARED_BYTES, SHARED_ELAPSED, SHARED_HAS_LAT, SHARED_LAT };
 
-void krping_team_defaults(struct krping_opts *opts, u32 warmup)
+void krping_timed_defaults(struct krping_opts *opts, u32 warmup)
 {
 	if (!krping_given(opts->count) && !krping_given(opts->duration))
 		opts->duration = DEFAULT_DURATION_MS;
 	krping_default(&opts->warmup, warmup);
+}
+
+/* The same for a test that takes threads= and qps=. */
+void krping_team_defaults(struct krping_opts *opts, u32 warmup)
+{
+	krping_timed_defaults(opts, warmup);
 	krping_default(&opts->threads, 1);
 	krping_default(&opts->qps, 1);
 }

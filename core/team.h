@@ -48,6 +48,7 @@ struct krping_phase_ops {
 	void *context;
 };
 
+void krping_timed_defaults(struct krping_opts *opts, u32 warmup);
 void krping_team_defaults(struct krping_opts *opts, u32 warmup);
 int krping_team_check(const struct krping_mode *mode, struct krping_opts *opts,
 		      struct krping_text *why);

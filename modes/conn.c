@@ -23,9 +23,7 @@ struct churn {
 static int conn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		     struct krping_text *why)
 {
-	krping_team_defaults(opts, 1);
-	krping_unset(opts->threads);
-	krping_unset(opts->qps);
+	krping_timed_defaults(opts, 1);
 	if (krping_size(opts) <= LONGEST)
 		return 0;
 	krping_text_add(why, "test=conn takes size=%u or less", LONGEST);

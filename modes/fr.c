@@ -49,9 +49,7 @@ static int fr_tune(const struct krping_mode *mode, struct krping_opts *opts, con
 	u32 depth = opts->validate ? clamp(SZ_16M / krping_size(opts), 3U, 3U * DEFAULT_DEPTH / 4) :
 				     DEFAULT_DEPTH;
 
-	krping_team_defaults(opts, 0);
-	krping_unset(opts->threads);
-	krping_unset(opts->qps);
+	krping_timed_defaults(opts, 0);
 	krping_default(&opts->txdepth, min(depth, limits[KRPING_LIMIT_DEPTH] - 1));
 	return krping_needs_fast_reg(limits, why) ?:
 	       krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MR_BYTES], why);

@@ -181,9 +181,7 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 				krping_size(opts), mtu);
 		return -EINVAL;
 	}
-	krping_team_defaults(opts, test->latency ? WARMUP : 0);
-	krping_unset(opts->threads);
-	krping_unset(opts->qps);
+	krping_timed_defaults(opts, test->latency ? WARMUP : 0);
 	krping_default(&opts->txdepth,
 		       max(min_t(u32, BW_DEPTH, most), krping_given_or(opts->batch, 1)));
 	/* Nothing holds a sender back, so only depth keeps a receiver from dropping. */
