@@ -75,8 +75,7 @@ static int create_span(struct krping_area *area, struct krping_session *s,
 			       dma_key ? KRPING_CONTIGUOUS : layout);
 	if (!buf)
 		return krping_error(w);
-	memset(krping_buf_take(buf, 0, buf->size), area->guard, buf->size);
-	krping_buf_give(buf, 0, buf->size);
+	krping_buf_set(buf, 0, area->guard, buf->size);
 	addr = krping_buf_dma(buf, start);
 	if (!dma_key) {
 		struct krping_mr *mr = krping_mr_alloc(w, s->pd, page_offset(&s->opts) + len);

@@ -57,6 +57,26 @@ static inline void krping_buf_give(struct krping_buf *buf, size_t offset, size_t
 		krping_buf_sync(buf, offset, len, true);
 }
 
+/* These three take the range and give it back. */
+static inline void krping_buf_read(struct krping_buf *buf, size_t offset, void *to, size_t len)
+{
+	memcpy(to, krping_buf_take(buf, offset, len), len);
+	krping_buf_give(buf, offset, len);
+}
+
+static inline void krping_buf_write(struct krping_buf *buf, size_t offset, const void *from,
+				    size_t len)
+{
+	memcpy(krping_buf_take(buf, offset, len), from, len);
+	krping_buf_give(buf, offset, len);
+}
+
+static inline void krping_buf_set(struct krping_buf *buf, size_t offset, u8 value, size_t len)
+{
+	memset(krping_buf_take(buf, offset, len), value, len);
+	krping_buf_give(buf, offset, len);
+}
+
 /* A segment by the device's DMA key. The range must lie in one block. */
 static inline struct ib_sge krping_buf_sge(const struct krping_buf *buf, const struct ib_pd *pd,
 					   size_t offset, u32 len)

@@ -5,6 +5,7 @@
 
 #include <linux/compiler.h>
 #include <linux/types.h>
+#include <asm/byteorder.h>
 
 #include "lib/text.h"
 
@@ -17,6 +18,11 @@ struct krping_advert {
 	__be32 rkey;
 	__be32 len;
 };
+
+static inline struct krping_advert krping_advert(u64 addr, u32 rkey, u32 len)
+{
+	return (struct krping_advert){ cpu_to_be64(addr), cpu_to_be32(rkey), cpu_to_be32(len) };
+}
 
 /* The private data of a connect, an accept or a reject. */
 struct krping_greeting {

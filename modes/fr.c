@@ -134,7 +134,7 @@ static int begin_one(struct fr *fr, struct krping_lane *lane)
 	struct ib_send_wr send = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 }, *reg;
 	struct fr_key *key = &fr->keys[slot];
 	bool validate = fr->s->opts.validate;
-	struct krping_advert *advert;
+	struct krping_advert advert;
 
 	/* Nobody uses the keys without validate, so nobody is given rights. */
 	reg = krping_mr_bind(&lane->worker, key->mr, key->buf, range.offset, range.len,
@@ -145,13 +145,9 @@ static int begin_one(struct fr *fr, struct krping_lane *lane)
 	reg->next = validate ? &send : invalidation(fr);
 	if (validate) {
 		fill(key->buf, &range);
-		advert = (void *)krping_buf_take(fr->msgs, msg_at(slot, true), sizeof(*advert));
-		*advert = (struct krping_advert) {
-			cpu_to_be64(key->mr->ib->iova), cpu_to_be32(key->mr->ib->rkey),
-			cpu_to_be32(range.len)
-		};
-		krping_buf_give(fr->msgs, msg_at(slot, true), sizeof(*advert));
-		krping_count(fr->s, KRPING_SENDS, sizeof(*advert), 1);
+		advert = krping_advert(key->mr->ib->iova, key->mr->ib->rkey, range.len);
+		krping_buf_write(fr->msgs, msg_at(slot, true), &advert, sizeof(advert));
+		krping_count(fr->s, KRPING_SENDS, sizeof(advert), 1);
 	}
 	return krping_post(fr->conn, reg);
 }
@@ -227,9 +223,7 @@ static int use_one(struct fr *fr)
 	struct krping_advert advert;
 	int err;
 
-	memcpy(&advert, krping_buf_take(fr->msgs, msg_at(slot, false), sizeof(advert)),
-	       sizeof(advert));
-	krping_buf_give(fr->msgs, msg_at(slot, false), sizeof(advert));
+	krping_buf_read(fr->msgs, msg_at(slot, false), &advert, sizeof(advert));
 	range.offset = PAGE_SIZE;
 	range.pattern.inverted = true;
 	fill(buf, &range);

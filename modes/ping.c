@@ -229,17 +229,14 @@ static int check_invalidation(struct ping *p, struct krping_region *region)
 static int offer(struct ping *p, struct krping_region *region, const char *what)
 {
 	struct krping_session *s = p->s;
-	struct krping_advert *advert;
+	struct krping_advert advert;
 	int err;
 
 	err = post_recv(s, p->conn, p) ?: krping_region_open(region, region->uses, &p->chain);
 	if (err)
 		return err;
-	advert = (void *)krping_buf_take(p->msgs, SEND_AT, sizeof(*advert));
-	advert->addr = cpu_to_be64(region->sge.addr);
-	advert->rkey = cpu_to_be32(region->rkey);
-	advert->len = cpu_to_be32(region->len);
-	krping_buf_give(p->msgs, SEND_AT, sizeof(*advert));
+	advert = krping_advert(region->sge.addr, region->rkey, region->len);
+	krping_buf_write(p->msgs, SEND_AT, &advert, sizeof(advert));
 
 	err = post_message(p, IB_WR_SEND, 0, 0) ?: krping_wait(&s->worker, exchanged(p), what) ?:
 	      take_message(p, "the go-ahead") ?: check_invalidation(p, region);
@@ -316,8 +313,7 @@ static int ping_client(struct krping_session *s)
 /* Copy the advertisement that has come, and be ready for the next. */
 static int take_advert(struct ping *p)
 {
-	memcpy(&p->advert, krping_buf_take(p->msgs, RECV_AT, sizeof(p->advert)), sizeof(p->advert));
-	krping_buf_give(p->msgs, RECV_AT, sizeof(p->advert));
+	krping_buf_read(p->msgs, RECV_AT, &p->advert, sizeof(p->advert));
 	return take_message(p, "the advertisement") ?: post_recv(p->s, p->conn, p);
 }
 

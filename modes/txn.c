@@ -184,10 +184,7 @@ static int advertise(struct endpoint *e, struct krping_chain *chain)
 			continue;
 		prepare_region(e, step, step->op == KRPING_TXN_WRITE);
 		err = krping_region_open(region, region->uses, chain);
-		advert = (struct krping_advert) {
-			cpu_to_be64(region->sge.addr), cpu_to_be32(region->rkey),
-			cpu_to_be32(step->len)
-		};
+		advert = krping_advert(region->sge.addr, region->rkey, step->len);
 		memcpy(keys + step->index * sizeof(advert), &advert, sizeof(advert));
 	}
 	krping_cell_give(e->out.cells, e->out.len);
@@ -248,11 +245,9 @@ static int take_message(struct endpoint *e, const struct step *step)
 					   e->regions->rkey);
 		krping_region_invalidated(e->regions);
 	}
-	if (step == txn->steps) {
-		memcpy(e->keys, krping_cell_take(cell, e->in.len) + step->len,
-		       txn->transfers * sizeof(*e->keys));
-		krping_cell_give(cell, e->in.len);
-	}
+	if (step == txn->steps)
+		krping_buf_read(cell->buf, cell->offset + step->len, e->keys,
+				txn->transfers * sizeof(*e->keys));
 	if (txn->s->opts.validate)
 		err = krping_cell_check(worker(e), &e->in, cell, step->len, step_key(e, step),
 					"a transaction's message", e->n);

@@ -66,9 +66,9 @@ static int prepare(struct access *a)
 
 static u64 mirrored_value(struct access *a)
 {
-	u64 value = *(u64 *)krping_buf_take(a->t->buf, a->mirror, sizeof(value));
+	u64 value;
 
-	krping_buf_give(a->t->buf, a->mirror, sizeof(value));
+	krping_buf_read(a->t->buf, a->mirror, &value, sizeof(value));
 	return value;
 }
 

@@ -66,10 +66,8 @@ static void write_turn(struct perf_flow *flow)
 {
 	const struct perf_plan *plan = &flow->perf->plan;
 	const struct krping_cell *cell = &flow->local.cells[plan->pieces - 1];
-	size_t at = cell->offset + plan->last_piece - 1;
 
-	*krping_buf_take(cell->buf, at, 1) = (u8)flow->turns;
-	krping_buf_give(cell->buf, at, 1);
+	krping_buf_set(cell->buf, cell->offset + plan->last_piece - 1, flow->turns, 1);
 }
 
 static bool turn_written(struct perf_flow *flow)

@@ -20,16 +20,15 @@ static u64 atomic_value(u64 key, u64 n)
 
 static u64 load(const struct krping_cell *cell)
 {
-	u64 value = READ_ONCE(*(u64 *)krping_cell_take(cell, sizeof(value)));
+	u64 value;
 
-	krping_cell_give(cell, sizeof(value));
+	krping_buf_read(cell->buf, cell->offset, &value, sizeof(value));
 	return value;
 }
 
 static void store(const struct krping_cell *cell, u64 value)
 {
-	*(u64 *)krping_cell_take(cell, sizeof(value)) = value;
-	krping_cell_give(cell, sizeof(value));
+	krping_buf_write(cell->buf, cell->offset, &value, sizeof(value));
 }
 
 /* A READ's pattern is that of its source cell, which is written once. */
@@ -48,8 +47,7 @@ void perf_prepare_target(struct perf_flow *flow)
 					 plan->op == PERF_WRITE);
 		} else {
 			/* The latency loop watches the last byte count up from zero. */
-			memset(krping_cell_take(cell, plan->piece), 0, plan->piece);
-			krping_cell_give(cell, plan->piece);
+			krping_buf_set(cell->buf, cell->offset, 0, plan->piece);
 		}
 		krping_progress(perf_worker(flow));
 	}

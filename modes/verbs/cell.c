@@ -20,10 +20,8 @@ static struct krping_buf *alloc_guarded(struct verbs_trial *t, enum krping_layou
 {
 	struct krping_buf *buf = krping_buf_alloc(t->w, t->s->path.ib, t->arena.size, layout);
 
-	if (buf) {
-		memset(krping_buf_take(buf, 0, buf->size), GUARD(t->side), buf->size);
-		krping_buf_give(buf, 0, buf->size);
-	}
+	if (buf)
+		krping_buf_set(buf, 0, GUARD(t->side), buf->size);
 	return buf;
 }
 
@@ -246,19 +244,15 @@ u64 verbs_peek(struct verbs_trial *t, const struct verbs_cell *cell, u32 at)
 {
 	u64 value = 0;
 
-	if (verbs_at(t, cell->side)) {
-		memcpy(&value, take(cell, 0) + at, sizeof(value));
-		give(cell, 0);
-	}
+	if (verbs_at(t, cell->side))
+		krping_buf_read(cell->bufs[0], cell->offsets[0] + at, &value, sizeof(value));
 	return value;
 }
 
 void verbs_poke(struct verbs_trial *t, const struct verbs_cell *cell, u32 at, u64 value)
 {
-	if (verbs_at(t, cell->side)) {
-		memcpy(take(cell, 0) + at, &value, sizeof(value));
-		give(cell, 0);
-	}
+	if (verbs_at(t, cell->side))
+		krping_buf_write(cell->bufs[0], cell->offsets[0] + at, &value, sizeof(value));
 }
 
 static void blame_guard(struct verbs_trial *t, const struct krping_mismatch *bad)
@@ -310,10 +304,9 @@ void verbs_wipe(struct verbs_trial *t)
 	for (cell = arena->cells; cell < arena->cells + arena->nr_cells; cell++) {
 		if (cell->source)
 			verbs_holds(t, cell, cell->len);
-		for (i = 0; verbs_at(t, cell->side) && i < cell->nr; i++) {
-			memset(take(cell, i), GUARD(t->side), cell->sge[i].length);
-			give(cell, i);
-		}
+		for (i = 0; verbs_at(t, cell->side) && i < cell->nr; i++)
+			krping_buf_set(cell->bufs[i], cell->offsets[i], GUARD(t->side),
+				       cell->sge[i].length);
 	}
 	check_guards(t, arena->pages);
 	check_guards(t, arena->flat);
