@@ -144,29 +144,35 @@ static int send_message(struct krping_ctl *ctl, struct krping_msg *msg)
 	return krping_post(ctl->conn, &wr);
 }
 
-static int send_what_is_due(struct krping_ctl *ctl)
+static int send_outbox(struct krping_ctl *ctl)
 {
-	u64 moved;
-	int err;
+	int err = send_message(ctl, &ctl->out);
 
-	if (message_due(ctl)) {
-		err = send_message(ctl, &ctl->out);
-		if (err)
-			return err;
-		ctl->verdicts += ctl->out.type == KRPING_MSG_VERDICT;
-		WRITE_ONCE(ctl->told, ctl->sent);
-		/* Pairs with outbox_free(). */
-		smp_store_release(&ctl->out_full, false);
-		return 0;
-	}
-	if (!keep_alive_due(ctl))
-		return 0;
-	moved = READ_ONCE(ctl->s->pulse.moved);
+	if (err)
+		return err;
+	ctl->verdicts += ctl->out.type == KRPING_MSG_VERDICT;
+	WRITE_ONCE(ctl->told, ctl->sent);
+	/* Pairs with outbox_free(). */
+	smp_store_release(&ctl->out_full, false);
+	return 0;
+}
+
+static int send_keep_alive(struct krping_ctl *ctl)
+{
+	u64 moved = READ_ONCE(ctl->s->pulse.moved);
+
 	if (moved)
 		WRITE_ONCE(ctl->s->pulse.moved, false);
 	ctl->sent_at = jiffies;
 	krping_msg_put_words(&ctl->scratch, KRPING_MSG_ALIVE, &moved, 1);
 	return send_message(ctl, &ctl->scratch);
+}
+
+static int send_what_is_due(struct krping_ctl *ctl)
+{
+	if (message_due(ctl))
+		return send_outbox(ctl);
+	return keep_alive_due(ctl) ? send_keep_alive(ctl) : 0;
 }
 
 static bool has_work(struct krping_ctl *ctl, unsigned long period)
@@ -302,7 +308,7 @@ void krping_ctl_stop(struct krping_ctl *ctl)
 
 static bool outbox_free(struct krping_ctl *ctl)
 {
-	/* Pairs with send_what_is_due(). */
+	/* Pairs with send_outbox(). */
 	return !smp_load_acquire(&ctl->out_full);
 }
 
