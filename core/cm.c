@@ -308,20 +308,25 @@ int krping_cm_accept(struct krping_conn *conn, const struct krping_link *link)
 }
 
 /* Only for a request that was never passed to krping_cm_accept(). */
-void krping_cm_reject(struct krping_conn *conn, const char *reason)
+int krping_cm_reject(struct krping_conn *conn, const char *reason)
 {
 	u8 data[KRPING_REJECT_LEN];
 
-	rdma_reject(conn->id, data, krping_reject_encode(reason, data),
-		    IB_CM_REJ_CONSUMER_DEFINED);
+	return rdma_reject(conn->id, data, krping_reject_encode(reason, data),
+			   IB_CM_REJ_CONSUMER_DEFINED);
 }
 
-/* Reject a request that no worker has adopted, and be rid of it. */
-void krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const char *reason)
+/*
+ * Reject a request that no worker has adopted, and be rid of it. Returns the CM's own
+ * answer, which fails nobody: the client may have gone, and is refused in any case.
+ */
+int krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const char *reason)
 {
 	struct krping_mark mark = krping_mark(w);
+	int err;
 
 	krping_cm_adopt(w, request);
-	krping_cm_reject(request, reason);
+	err = krping_cm_reject(request, reason);
 	krping_release(w, mark);
+	return err;
 }

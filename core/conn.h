@@ -115,7 +115,7 @@ struct krping_conn *krping_cm_request(struct rdma_cm_id *id, const struct rdma_c
 void krping_cm_adopt(struct krping_worker *w, struct krping_conn *conn);
 int krping_cm_accept(struct krping_conn *conn, const struct krping_link *link);
 int krping_cm_failed(struct krping_worker *w, struct krping_conn *conn, int err, const char *doing);
-void krping_cm_reject(struct krping_conn *conn, const char *reason);
-void krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const char *reason);
+int krping_cm_reject(struct krping_conn *conn, const char *reason);
+int krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const char *reason);
 
 #endif

@@ -189,13 +189,15 @@ static struct krping_conn *pop_request(struct krping_session *s)
 	return conn;
 }
 
-/* Tell the clients of the requests that nobody has taken why, and let go of them. */
-void krping_refuse_requests(struct krping_session *s, struct krping_worker *w, const char *reason)
+/* krping_cm_refuse() for each of the requests that nobody has taken. */
+int krping_refuse_requests(struct krping_session *s, struct krping_worker *w, const char *reason)
 {
 	struct krping_conn *conn;
+	int err = 0;
 
 	while ((conn = pop_request(s)))
-		krping_cm_refuse(w, conn, reason);
+		err = krping_cm_refuse(w, conn, reason) ?: err;
+	return err;
 }
 
 static int answer(struct krping_session *s, struct attempt *a)

@@ -142,6 +142,6 @@ struct krping_plan {
 int krping_use_device(struct krping_session *s, struct rdma_cm_id *id);
 struct krping_conn *krping_connect_first(struct krping_session *s);
 struct krping_conn *krping_connect(struct krping_session *s, const struct krping_plan *plan);
-void krping_refuse_requests(struct krping_session *s, struct krping_worker *w, const char *reason);
+int krping_refuse_requests(struct krping_session *s, struct krping_worker *w, const char *reason);
 
 #endif

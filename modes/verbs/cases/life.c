@@ -262,6 +262,18 @@ static void be_rejected(struct verbs_trial *t, const char *text)
 			   conn->cm.status, rdma_reject_msg(conn->id, conn->cm.status));
 }
 
+static void call_reject(struct verbs_trial *t, const char *text)
+{
+	int err;
+
+	if (verbs_wait(t, krping_requested(t->s), "the client to connect"))
+		return;
+	err = krping_refuse_requests(t->s, t->w, text);
+	if (err)
+		krping_fail_call(t->w, err, "reject a connection");
+	t->s->path.next_index++;
+}
+
 static void reject(struct verbs_trial *t)
 {
 	char text[KRPING_REJECT_LEN - KRPING_GREETING_LEN + 1] = {};
@@ -272,11 +284,8 @@ static void reject(struct verbs_trial *t)
 	verbs_meet(t);
 	if (verbs_at(t, VERBS_CLIENT))
 		be_rejected(t, text);
-	if (verbs_at(t, VERBS_SERVER) &&
-	    !verbs_wait(t, krping_requested(t->s), "the client to connect")) {
-		krping_refuse_requests(t->s, t->w, text);
-		t->s->path.next_index++;
-	}
+	if (verbs_at(t, VERBS_SERVER))
+		call_reject(t, text);
 	/* Nothing of it may stand in the way of the next connection. */
 	verbs_open(t, NULL);
 	VERBS_MOVE(t, .len = 8);
