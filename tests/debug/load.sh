@@ -7,6 +7,8 @@
 
 # shellcheck source=../selftests/lib.sh
 . "$(dirname "$0")/../selftests/lib.sh"
+# shellcheck source=../selftests/memory.sh
+. "$HERE/memory.sh"
 
 ERRNO_OF['Resource temporarily unavailable']=EAGAIN
 CASE_LIMIT=600
@@ -30,9 +32,6 @@ write_lines() {
 	done
 	expect_raw OK "$text"
 }
-
-# shellcheck source=../../tools/bench.d/memory.sh
-. "$(dirname "$0")/../../tools/bench.d/memory.sh"
 
 # count_lines N PATTERN FILE
 count_lines() {

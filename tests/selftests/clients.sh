@@ -80,10 +80,6 @@ crowd() {
 }
 per_device '128 clients at once' crowd
 
-has_a_record() {
-	read_records && ((${#RECORDS[@]}))
-}
-
 one_fails() {
 	serve clients=3,validate
 	client OK count=0,background,name=steady

@@ -11,18 +11,6 @@ GROUP=239.1.2.3
 # As /proc/net/igmp has it, in either byte order.
 GROUP_HEX='@(030201EF|EF010203)'
 
-# per_ud_device NAME FUNCTION [ARG...]
-per_ud_device() {
-	local device all=("${DEVICES[@]}")
-	local DEVICES=()
-
-	for device in "${all[@]}"; do
-		use_device "$device"
-		[[ $TRANSPORT == iwarp ]] || DEVICES+=("$device")
-	done
-	per_device "$@"
-}
-
 per_iwarp_device 'ud is skipped' lacks datagrams test=send_bw,ud
 per_iwarp_device 'mcast is skipped' lacks datagrams "test=send_lat,mcast=$GROUP"
 

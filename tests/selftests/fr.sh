@@ -33,13 +33,13 @@ keys_are_used() {
 }
 per_device 'the server uses the keys; stopped midway' keys_are_used
 
-timed() {
+by_duration() {
 	loopback OK test=fr,duration=200ms
 	record role=client verdict=pass 'iters=[1-9]*'
 	field elapsed_ns
 	holds "$VALUE >= 200000000"
 }
-once 'a timed run' timed
+once 'a timed run' by_duration
 
 too_large() {
 	needs_guest

@@ -10,8 +10,6 @@
 
 CASE_LIMIT=$((280 * SLOW))
 PARTS=16
-MW_PEER=$BIN/krping-mw-peer
-[[ -x $MW_PEER ]] || MW_PEER=$HERE/../../krping-mw-peer
 
 # start_hostile ROLE [OPTION...]: each case, device and kernel takes another part.
 start_hostile() {
@@ -112,9 +110,7 @@ once 'a server takes no more than 1,024 silent clients' crowd
 mw_peer_drops() {
 	local out
 
-	[[ -x $MW_PEER || ${KRPING_GUEST-} == 1 ]] || skip "run 'make tools' first"
-	start_peer "$MW_PEER" --addr "$ADDR" --port "$PORT" --timeout 1
-	peer_says 'listening *'
+	mw_peer "$ADDR" --timeout 1
 	start_clock
 	out=$("$BIN/hostile_peer" -f -o "$1" client "$ADDR" "$PORT" 2>&1) || fail "not dropped: $out"
 	took 1000 10000

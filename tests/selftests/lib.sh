@@ -152,6 +152,22 @@ old_server() {
 	peer_says listening
 }
 
+# Sets MW_PEER.
+needs_mw_peer() {
+	for MW_PEER in "$BIN/krping-mw-peer" "$HERE/../../krping-mw-peer"; do
+		[[ ! -x $MW_PEER ]] || return 0
+	done
+	[[ ${KRPING_GUEST-} != 1 ]] || fail "run 'make tools' first"
+	skip "run 'make tools' first"
+}
+
+# mw_peer ADDRESS [ARG...]
+mw_peer() {
+	needs_mw_peer
+	start_peer "$MW_PEER" --port "$PORT" --addr "$@"
+	peer_says 'listening *'
+}
+
 # pick PATTERN LINE...: sets PICKED to the lines that match; fails if none does.
 pick() {
 	local pattern=$1 line
@@ -203,6 +219,10 @@ await_traffic() {
 # Sets RECORDS.
 read_records() {
 	mapfile -t RECORDS <"$RESULTS"
+}
+
+has_a_record() {
+	read_records && ((${#RECORDS[@]}))
 }
 
 # records N

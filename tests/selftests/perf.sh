@@ -7,6 +7,8 @@
 
 # shellcheck source=lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+# shellcheck source=memory.sh
+. "$HERE/memory.sh"
 
 # The column of /proc/krping that counts an operation's messages; its bytes come before.
 declare -A COLUMN=([send]=2 [recv]=4 [write]=6 [read]=8)
@@ -236,17 +238,6 @@ old_spelling() {
 	loopback OK "$1,count=4"
 	measured role=client "$2" "$3" 4
 	has_options "test=$2"
-}
-
-# Sets HELD to the KiB that the kernel cannot give back. Free pages that wait on the
-# CPUs' own lists are not in MemFree, and come to megabytes.
-memory_held() {
-	echo 1 >/proc/sys/vm/stat_refresh
-	HELD=$(awk -v page="$(getconf PAGESIZE)" '
-		$1 == "MemTotal:" { held += $2 }
-		$1 ~ /^(MemFree|Buffers|Cached|AnonPages|SReclaimable):$/ { held -= $2 }
-		$1 == "count:" { held -= $2 * page / 1024 }
-		END { print held }' /proc/meminfo /proc/zoneinfo)
 }
 
 # memory_is_flat TEST MESSAGES: neither a large count nor running on takes memory.

@@ -112,16 +112,25 @@ per_device() {
 	done
 }
 
-# per_iwarp_device NAME FUNCTION [ARG...]
-per_iwarp_device() {
+# per_transport PATTERN NAME FUNCTION [ARG...]
+per_transport() {
 	local device all=("${DEVICES[@]}")
 	local DEVICES=()
 
 	for device in "${all[@]}"; do
 		use_device "$device"
-		[[ $TRANSPORT != iwarp ]] || DEVICES+=("$device")
+		# shellcheck disable=SC2053 # it is a pattern
+		[[ $TRANSPORT != $1 ]] || DEVICES+=("$device")
 	done
-	per_device "$@"
+	per_device "${@:2}"
+}
+
+per_iwarp_device() {
+	per_transport iwarp "$@"
+}
+
+per_ud_device() {
+	per_transport '@(roce|ib)' "$@"
 }
 
 fail() {
@@ -233,23 +242,9 @@ end_case() {
 	echo "$status" >&"$ENDED"
 }
 
-# known_fault NAME: prints the reason if the table excuses this case on this device.
-known_fault() {
-	local driver release name reason
-
-	while IFS='|' read -r driver release name reason; do
-		# shellcheck disable=SC2053 # the columns are patterns
-		[[ "$DRIVER " == $driver && " $RELEASE " == $release &&
-			" $SCRIPT: $1 " == $name ]] || continue
-		echo "known fault of $DRIVER:$reason"
-		return 0
-	done <"$HERE/known-faults"
-	return 1
-}
-
 # run_case NAME COMMAND
 run_case() {
-	local status output reason
+	local status output
 
 	mark_log
 	: >"$TMP/peer"
@@ -272,8 +267,6 @@ run_case() {
 		echo "ok $number $1"
 	elif ((status == KSFT_SKIP)); then
 		echo "ok $number $1 # SKIP $(<"$TMP/skip")"
-	elif reason=$(known_fault "$1"); then
-		echo "ok $number $1 # SKIP $reason"
 	else
 		mapfile -t output <"$TMP/output"
 		printf '# %s\n' "${output[@]}"

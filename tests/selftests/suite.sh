@@ -40,8 +40,8 @@ read_cases() {
 	read -ra SKIPPED <<<"${lines[2]}"
 }
 
-# timed COMMAND...: sets MS, to be checked last so that a slow host hides no verdict.
-timed() {
+# stopwatch COMMAND...: sets MS, to be checked last so that a slow host hides no verdict.
+stopwatch() {
 	local start=${EPOCHREALTIME/./}
 
 	"$@"
@@ -69,10 +69,6 @@ judge() {
 	read_log
 	logged 1 "krping: result verdict=$verdict test=$1 * passes=${#PASSED[@]} failures=${#FAILED[@]} skips=${#SKIPPED[@]}*"
 	logged "${#FAILED[@]}" "krping: $1 $2*.* failed: ?*"
-}
-
-has_a_record() {
-	read_records && ((${#RECORDS[@]}))
 }
 
 # stop_midway TEST VERB

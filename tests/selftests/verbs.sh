@@ -8,7 +8,7 @@
 . "$(dirname "$0")/suite.sh"
 
 whole_suite() {
-	timed loopback 'OK|EIO' test=verbs
+	stopwatch loopback 'OK|EIO' test=verbs
 	judge verbs ''
 	holds "${#PASSED[@]} >= 150"
 	jq -es 'map(.case) | sort | [.[:-1], .[1:]] | transpose |

@@ -7,22 +7,6 @@
 # shellcheck source=suite.sh
 . "$(dirname "$0")/suite.sh"
 
-MW_PEER=$BIN/krping-mw-peer
-[[ -x $MW_PEER ]] || MW_PEER=$HERE/../../krping-mw-peer
-
-needs_peer() {
-	[[ -x $MW_PEER ]] && return
-	[[ ${KRPING_GUEST-} != 1 ]] || fail "run 'make tools' first"
-	skip "run 'make tools' first"
-}
-
-# mw_peer ADDRESS [ARG...]
-mw_peer() {
-	needs_peer
-	start_peer "$MW_PEER" --port "$PORT" --addr "$@"
-	peer_says 'listening *'
-}
-
 peer_exits() {
 	reap "$PEER"
 	matches "the peer's status" "$STATUS" "$1"
@@ -40,7 +24,7 @@ judge_windows() {
 }
 
 fast_registration() {
-	timed loopback 'OK|EIO' test=mw
+	stopwatch loopback 'OK|EIO' test=mw
 	judge_windows fastreg
 	holds "$MS < 30000"
 }
@@ -48,7 +32,7 @@ per_device 'fast registration' fast_registration
 
 real_windows() {
 	mw_peer "$ADDR" --once
-	timed client 'OK|EIO|EOPNOTSUPP' test=mw
+	stopwatch client 'OK|EIO|EOPNOTSUPP' test=mw
 	peer_exits 0
 	if [[ $VERDICT == EOPNOTSUPP || $DRIVER == siw ]]; then
 		matches 'the write' "$DRIVER $VERDICT" '!(rxe) EOPNOTSUPP'
@@ -122,7 +106,7 @@ peer_goes_on() {
 once 'the peer serves client after client, until a signal' peer_goes_on
 
 peer_usage() {
-	needs_peer
+	needs_mw_peer
 	matches --help "$("$MW_PEER" --help)" 'Usage: *--addr*--port*--once*'
 	"$MW_PEER" --port 65536 2>/dev/null
 	matches 'the status for a bad port' $? 2

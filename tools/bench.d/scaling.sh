@@ -10,8 +10,8 @@ scaling_row() {
 	printf "$SCALING_ROW" "$@"
 }
 
-# shellcheck source=memory.sh
-. "$(dirname "${BASH_SOURCE[0]}")/memory.sh"
+# shellcheck source=../../tests/selftests/memory.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../tests/selftests/memory.sh"
 
 # measure_memory OPTIONS: the most KiB seen in use during a run, over what was before.
 # Looking takes the CPU from the run, so this is not the run that is timed.

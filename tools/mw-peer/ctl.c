@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The control connection. Every wait goes through ctl_turn(), which keeps it alive. */
-#include <time.h>
-
 #include "tools/mw-peer/peer.h"
 
 #define PULSES		4
 #define LEAST_PERIOD	10
-
-u64 now(void)
-{
-	struct timespec t;
-
-	clock_gettime(CLOCK_MONOTONIC, &t);
-	return t.tv_sec * 1000ULL + t.tv_nsec / 1000000;
-}
 
 /* The first cause stands. */
 int fail(struct session *s, int err, const char *fmt, ...)

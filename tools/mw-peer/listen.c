@@ -4,11 +4,20 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tools/mw-peer/peer.h"
 
 #define BACKLOG		16
+
+u64 now(void)
+{
+	struct timespec t;
+
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * 1000ULL + t.tv_nsec / 1000000;
+}
 
 /* A signal only sets a flag, so that the client is told and windows are freed in order. */
 static int catch_signals(struct listener *l)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* krping-mw-peer has one thread and one client at a time. It sleeps only in poll(). */
+/*
+ * krping-mw-peer has one thread and one client at a time. It sleeps only in poll().
+ * The selftests' hostile peer links listen.c, conn.c and device.c, and has many threads.
+ */
 #ifndef KRPING_MW_PEER_H
 #define KRPING_MW_PEER_H
 
@@ -81,6 +84,7 @@ struct session {
 };
 
 /* listen.c */
+u64 now(void);
 int listener_open(struct listener *l, const struct sockaddr *addr);
 void listener_close(struct listener *l);
 void listener_poll(struct listener *l, int fd, int ms);
@@ -102,7 +106,6 @@ u64 device_windows(const struct device *dev);
 int device_reap(struct device *dev);
 
 /* ctl.c */
-u64 now(void);
 __printf(3, 4) int fail(struct session *s, int err, const char *fmt, ...);
 int broke_protocol(struct session *s, const char *expected);
 int ctl_open(struct session *s);

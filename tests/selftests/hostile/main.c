@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "hostile.h"
@@ -54,14 +53,6 @@ static struct job jobs[MAX_TRIALS];
 static unsigned int nr_jobs;
 static atomic_uint next_job, wrong, repeated;
 static sem_t cpus;
-
-u64 now(void)
-{
-	struct timespec t;
-
-	clock_gettime(CLOCK_MONOTONIC, &t);
-	return t.tv_sec * 1000ULL + t.tv_nsec / 1000000;
-}
 
 void release_cpu(struct trial *t)
 {
