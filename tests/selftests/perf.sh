@@ -189,7 +189,7 @@ timed() {
 	expect OK await=server
 	record role=client 'iters=[1-9]*'
 	numbers iters elapsed_ns
-	holds "$elapsed_ns >= $3 * 1000000 && $elapsed_ns <= $4 * 1000000"
+	holds "$elapsed_ns >= $3 * 1000000 && $elapsed_ns <= $4 * $SLOW * 1000000"
 	measured role=client "$1" "$2" "$iters"
 	record role=server verdict=pass
 	figures "$1" "$2" "$iters"

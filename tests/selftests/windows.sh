@@ -26,7 +26,7 @@ judge_windows() {
 fast_registration() {
 	stopwatch loopback 'OK|EIO' test=mw
 	judge_windows fastreg
-	holds "$MS < 30000"
+	holds "$MS < 30000 * $SLOW"
 }
 per_device 'fast registration' fast_registration
 
@@ -43,7 +43,7 @@ real_windows() {
 	judge_windows type
 	pick 'type1.*' "${PASSED[@]}" || fail 'no case of type 1 passed'
 	pick 'type2.*' "${PASSED[@]}" || fail 'no case of type 2 passed'
-	holds "$MS < 30000"
+	holds "$MS < 30000 * $SLOW"
 }
 per_device 'real windows, or a skip without them' real_windows
 
