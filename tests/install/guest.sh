@@ -39,8 +39,8 @@ set_up() {
 packages_install() {
 	dpkg --no-triggers -i dkms_*.deb krping*.deb || return
 	if [[ ! $KDIR ]]; then
-		dkms status krping | grep -x "krping/$VERSION: added" &&
-			dkms ldtarball --force built.tar.gz
+		dkms status krping | grep -x "krping/$VERSION: added" || return
+		dkms ldtarball --force built.tar.gz
 		dkms install "krping/$VERSION" || return
 	fi
 	dkms status krping | grep ': installed' &&
@@ -64,8 +64,11 @@ kselftest_runs() {
 }
 
 packages_leave_nothing() {
+	local left
+
 	rmmod rdma_krping && dpkg --no-triggers --purge krping krping-dkms || return
-	! find "$MODULES" /var/lib/dkms /usr/sbin /usr/src -maxdepth 3 -name '*krping*' | grep .
+	left=$(find "$MODULES" /var/lib/dkms /usr/sbin /usr/src -maxdepth 3 -name '*krping*') &&
+		echo "$left" && [[ ! $left ]]
 }
 
 set_up || exit

@@ -53,6 +53,8 @@ staged() {
 }
 
 install_and_uninstall_agree() {
+	local left
+
 	mkdir -p "$WORK/tree/tools" &&
 		cp -r Makefile dkms.conf krping krping-mw-peer "$WORK/rdma_krping.ko" "$WORK/tree" &&
 		cp -r tools/krping "$WORK/tree/tools" || return
@@ -65,7 +67,7 @@ install_and_uninstall_agree() {
 		opt/k/share/man/man8/krping.8
 	END
 	[[ $("$WORK/a stage/opt/k/sbin/krping" --version) == "krping $VERSION" ]] &&
-		diff /dev/null <(staged uninstall)
+		left=$(staged uninstall) && echo "$left" && [[ ! $left ]]
 }
 
 # No real OFED is at hand. This shows only that its headers would be the ones found.

@@ -294,7 +294,7 @@ logged() {
 
 # The plan
 
-names=() commands=() options=()
+names=() commands=() options=() chosen=''
 
 # always NAME COMMAND...
 always() {
@@ -306,7 +306,7 @@ add() {
 	local word
 
 	for word in "${WORDS[@]:-}"; do
-		[[ $1 != *"$word"* ]] || { always "$@"; return; }
+		[[ $1 != *"$word"* ]] || { always "$@"; chosen=1; return; }
 	done
 }
 
@@ -359,6 +359,7 @@ for driver in rxe siw; do
 	add "cut.$driver" cut_off "$driver".ipv4/a/ping "$driver".ipv6/b/write_bw
 done
 add killed peer_killed {rxe,siw}.ipv4/b/ping {rxe,siw}.ipv6/a/write_bw
+[[ $chosen ]] || { echo "no case's name holds '$*'" >&2; exit 2; }
 
 ktap_plan $((${#names[@]} + 2))
 guests_start
