@@ -29,6 +29,8 @@ cd "$TOP" || exit
 . tools/vm.d/module.sh
 # shellcheck source=tools/vm.d/verdict.sh
 . tools/vm.d/verdict.sh
+# shellcheck source=tests/ktap.sh
+. tests/ktap.sh
 # shellcheck source=tests/debug/coverage.sh
 . tests/debug/coverage.sh
 
@@ -185,17 +187,10 @@ mkdir -p "$LOGS"
 tools/vm --print kdir >/dev/null && make -s -C tests/debug && make -s -C tests/selftests &&
 	make -s tools || exit
 
-echo 'KTAP version 1'
-echo "1..$#"
-number=0 failures=0
+ktap_plan $#
 for part; do
-	name=${part%%=*} start=$SECONDS
+	name=${part%%=*}
 	read -ra args <<<"${part:${#name}+1}"
-	# A second boot starts only this part again, so tests/count.awk must not start over.
-	"part_$name" "${args[@]}" </dev/null 2>&1 | sed -u 's/booting again$/&./; s/^/  /'
-	result=${PIPESTATUS[0]}
-	echo "# $name took $((SECONDS - start)) s"
-	((result == 0)) || { printf 'not '; failures=$((failures + 1)); }
-	echo "ok $((++number)) $name"
+	ktap_nested "$name" "part_$name" "${args[@]}"
 done
-exit $((failures > 0))
+ktap_exit

@@ -81,20 +81,13 @@ ofed_headers_come_first() {
 		grep 'error from OFED' <<<"$output"
 }
 
-# Its cases are nested, so that a kernel warning fails the one that sums them up.
 in_the_guest() {
-	local name='in a guest, away from the checkout' limit=900
+	local limit=900
 
 	[[ ! $mode ]] || limit=5400
-	cp tests/install/guest.sh tests/ktap.sh tests/selftests/known-faults "$WORK"
-	ktap_number=$((ktap_number + 1))
-	if (cd "$WORK" && "$TOP/tools/vm" --module rdma_krping.ko --no-load --timeout "$limit" \
-		./guest.sh "$TOP" "$VERSION" ${mode:+"$KDIR"} 2>&1 | sed -u 's/^/  /'); then
-		echo "ok $ktap_number $name"
-	else
-		echo "not ok $ktap_number $name"
-		ktap_failures=$((ktap_failures + 1))
-	fi
+	cp tests/install/guest.sh tests/ktap.sh tests/selftests/known-faults "$WORK" && cd "$WORK" &&
+		"$TOP/tools/vm" --module rdma_krping.ko --no-load --timeout "$limit" \
+			./guest.sh "$TOP" "$VERSION" ${mode:+"$KDIR"}
 }
 
 [[ $mode == '' || $mode == --build-in-guest ]] || die "usage: $0 [--build-in-guest]"
@@ -112,5 +105,5 @@ ktap_check 'dkms builds the packaged source' dkms_builds_the_packaged_source
 ktap_check 'make install and make uninstall agree' install_and_uninstall_agree
 ktap_check 'OFED= puts its headers first' ofed_headers_come_first
 ktap_check 'the selftests install as a kselftest collection' tools/kselftest "$WORK/kselftest"
-in_the_guest
+ktap_nested 'in a guest, away from the checkout' in_the_guest
 ktap_exit
