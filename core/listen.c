@@ -5,6 +5,7 @@
 
 #include "core/netns.h"
 #include "core/own.h"
+#include "core/report.h"
 #include "core/run.h"
 
 /* Connect requests that may wait for the run's thread. */
@@ -60,7 +61,10 @@ static int on_listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	}
 	mutex_unlock(&run->lock);
 	krping_run_notify(run);
-	return conn ? 0 : -ENOMEM;
+	if (conn)
+		return 0;
+	krping_log_failure("take a connect request", "no memory, or too many are waiting");
+	return -ENOMEM;
 }
 
 struct krping_conn *krping_next_request(struct krping_run *run)

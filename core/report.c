@@ -36,6 +36,12 @@ void krping_log(const char *fmt, ...)
 	pr_info("%s%s\n", *line == ' ' ? "" : "_", line + 1);
 }
 
+/* For a failure at a server that ends no session, and so is in no record. */
+void krping_log_failure(const char *what, const char *reason)
+{
+	pr_err_ratelimited("server failed to %s: %s\n", what, reason);
+}
+
 static void drop_down_to(unsigned long most)
 {
 	while (next_seq - oldest > most)

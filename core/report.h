@@ -22,6 +22,7 @@ void krping_report(struct krping_record *record, const struct krping_opts *opts,
 		   const struct krping_cause *cause, unsigned int flags);
 void krping_report_clear(void);
 __printf(1, 2) void krping_log(const char *fmt, ...);
+void krping_log_failure(const char *what, const char *reason);
 
 /* Steps of a run, for debug=1. Never in a timed loop. */
 #define krping_dbg(...) do { if (READ_ONCE(krping_debug)) krping_log(__VA_ARGS__); } while (0)

@@ -81,6 +81,7 @@ static int start_session(struct krping_run *run, struct krping_conn *request)
 	int err;
 
 	if (!s && request) {
+		krping_log_failure("take a client", "no memory");
 		krping_cm_refuse(w, request, "the server is out of memory");
 		return -ENOMEM;
 	}

@@ -38,7 +38,7 @@ int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what
 		[KRPING_MW_DONE]	= "succeeded",
 		[KRPING_MW_REFUSED]	= "was refused",
 		[KRPING_MW_STUCK]	= "never completed",
-		[KRPING_MW_TROUBLE]	= "could not be carried out",
+		[KRPING_MW_TROUBLE]	= "could not be carried out; see the server's log",
 	};
 
 	if (t->reply.status == status)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The server of test=mw: it binds sub-ranges of its regions by fast registration, as asked. */
 #include "core/barrier.h"
+#include "core/report.h"
 #include "core/wait.h"
 #include "modes/mw/mw.h"
 
@@ -240,8 +241,10 @@ static int serve_request(struct owner *o)
 	/* Running out of memory is no fault of the driver's, so it is not a case's either. */
 	if (err == -ENOMEM)
 		return krping_fault_forward(&o->fault, &s->fault);
-	if (err)
+	if (err) {
 		o->reply.status = err == -ETIMEDOUT ? KRPING_MW_STUCK : KRPING_MW_TROUBLE;
+		krping_log_failure("carry out a request of test=mw", o->fault.cause.reason);
+	}
 	return krping_send_words(s, KRPING_MSG_TEST, (u64 *)&o->reply, KRPING_MW_REPLY_WORDS);
 }
 
