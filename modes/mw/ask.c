@@ -65,6 +65,8 @@ struct mw_link *mw_connect(struct mw_trial *t, bool foreign)
 	if (tell(t, &request))
 		return NULL;
 	link->conn = krping_connect(s, &plan);
+	if (!link->conn)
+		mw_give_up(s);
 	if (!link->conn || hear(t) || mw_expect(t, KRPING_MW_DONE, "accept a connection"))
 		return NULL;
 	link->probe_addr = t->reply.addr;

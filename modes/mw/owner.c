@@ -99,8 +99,10 @@ static void accept_link(struct owner *o, struct link *link)
 	mr = krping_mr_alloc(w, link->pd, PAGE_SIZE);
 	plan.pd = link->pd;
 	link->conn = krping_connect(s, &plan);
-	if (!link->conn)
+	if (!link->conn) {
+		mw_give_up(s);
 		return;
+	}
 	reg = krping_mr_bind(w, mr, link->buf, 0, KRPING_MW_PROBE_LEN, IB_ACCESS_REMOTE_READ);
 	if (reg && carry_out(o, link->conn, reg)) {
 		o->reply.addr = mr->ib->iova;
@@ -240,7 +242,9 @@ static int serve_request(struct owner *o)
 	err = krping_fault_err(&o->fault);
 	/* Running out of memory is no fault of the driver's, so it is not a case's either. */
 	if (err == -ENOMEM)
-		return krping_fault_forward(&o->fault, &s->fault);
+		krping_fault_forward(&o->fault, &s->fault);
+	if (krping_error(w))
+		return krping_error(w);
 	if (err) {
 		o->reply.status = err == -ETIMEDOUT ? KRPING_MW_STUCK : KRPING_MW_TROUBLE;
 		krping_log_failure("carry out a request of test=mw", o->fault.cause.reason);
