@@ -240,6 +240,14 @@ old_spelling() {
 	has_options "test=$2"
 }
 
+# grew_less KIB BEFORE
+grew_less() {
+	memory_held
+	((HELD - $2 < $1)) || ! grep -qw kasan_quarantine_put /proc/kallsyms ||
+		skip 'KASAN keeps what has been freed'
+	holds "$HELD - $2 < $1"
+}
+
 # memory_is_flat TEST MESSAGES: neither a large count nor running on takes memory.
 memory_is_flat() {
 	local operation=${1%_*} before
@@ -251,12 +259,10 @@ memory_is_flat() {
 	memory_held
 	before=$HELD
 	await_count "$operation" $((MESSAGES + $2))
-	memory_held
-	holds "$HELD - $before < 1024"
+	grew_less 1024 "$before"
 	expect OK stop=c
 	loopback OK "test=$1,size=64,count=1000000000000,background,name=c"
 	await_count "$operation" $(($2 / 10))
-	memory_held
-	holds "$HELD - $before < 2048"
+	grew_less 2048 "$before"
 	expect OK stop=c
 }

@@ -8,18 +8,22 @@
 # shellcheck source=lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-# known_cases TEST START: sets KNOWN to the patterns of this driver's faults that start so.
+# known_cases TEST START: sets KNOWN to the patterns of this driver's faults that start so,
+# and CHANCY to those of the races that it may or may not lose here.
 known_cases() {
 	local driver release name reason
 
-	KNOWN=()
+	KNOWN=() CHANCY=()
 	while IFS='|' read -r driver release name reason; do
 		# shellcheck disable=SC2053 # the columns are patterns
 		[[ "$DRIVER " == $driver && " $RELEASE " == $release &&
 			$name == " $1: $2"* ]] || continue
-		[[ $reason != *'two CPUs'* ]] || (($(nproc) > 1)) || continue
 		name=${name# "$1": }
-		KNOWN+=("${name% }")
+		if [[ $reason == *'two CPUs'* ]] && (($(nproc) == 1)); then
+			CHANCY+=("${name% }")
+		else
+			KNOWN+=("${name% }")
+		fi
 	done <"$HERE/known-faults"
 }
 
@@ -57,6 +61,7 @@ judge() {
 	printf -v known '%s|' "${KNOWN[@]}"
 	! pick "@($known)" "${PASSED[@]}" "${SKIPPED[@]}" ||
 		fail "known faults were not found: ${PICKED[*]}"
+	printf -v known '%s|' "${KNOWN[@]}" "${CHANCY[@]}"
 	pick "@($known)" "${FAILED[@]}"
 	[[ ${PICKED[*]} == "${FAILED[*]}" ]] ||
 		fail "unknown faults: $(printf '%s\n' "${PICKED[@]}" "${FAILED[@]}" | sort | uniq -u)"
