@@ -234,6 +234,31 @@ case_check_gives_the_command_that_repeats_a_failure() {
 	shows 'rxe0 mw.type2.qp.remote_inv.read: *'
 }
 
+# sum PATTERN: of the numbers that it picks from the output.
+sum() {
+	grep -oP "$1" out | awk '{ sum += $1 } END { print sum }'
+}
+
+# Stock rxe and siw fail and skip hundreds of cases. A prompt takes the 24th line.
+case_check_ends_with_one_screen() {
+	local KRPING=krping PATH=$TOP:$PATH failed skipped words
+
+	LIMIT=400 exits 1 check
+	mv out all
+	tail -n 23 all >out
+	! grep -E '.{81}' out || fail 'the last screen is too wide'
+	shows 'Speed: *' 'Passed: *' 'siw0 no atomics (+([0-9]));*' '+([0-9]) krping check rxe0 --only mw.type'
+	read -r _ _ _ failed _ skipped _ < <(tail -n 1 out)
+	same "$(sum '^ +\K\d+(?=  krping check )') failed" "$failed failed"
+	same "$(sum ' \(\K\d+(?=\)(;|$))') skipped" "$skipped skipped"
+	lines all 1 'rxe0 mw.fastreg.domain.\* (2), first: the owner *'
+	lines all 1 'krping run loopback,*,seed=+([0-9]),case=fastreg.domain.'
+
+	read -ra words < <(grep 'krping check .* mw.fastreg' out)
+	exits 1 "${words[@]:2}"
+	shows "FAIL: * passed, ${words[0]} failed, *"
+}
+
 case_check_takes_known_failures() {
 	printf '%s\n' 'rxe mw.fastreg.domain.*_inv.read' 'siw0 mw.fastreg.domain.local_inv.*' >known
 	exits 0 check --only mw.fastreg.domain.local --expect known --tap
@@ -249,6 +274,8 @@ case_check_runs_against_a_peer() {
 	exits 0 check --peer $SIW --port 7000 --only speed.write
 	shows 'siw0 - +([0-9.]) - - +([0-9.]) -' 'PASS: 2 passed, *'
 	lines /proc/krping_results 2 '*"name":"peer"*"verdict":"pass"*'
+	exits 1 check --peer $SIW --port 7000 --only verbs
+	shows "+([0-9]) $KRPING check --peer $SIW --port 7000 siw0 --only verbs."
 	exits 2 check --peer 203.0.113.1
 	warns 'no RDMA device leads to*'
 }

@@ -310,6 +310,20 @@ static void check_options(const struct args *args)
 		     "they start with ping, data, speed, mw.fastreg, mw.type or verbs");
 }
 
+static char *check_command(const struct check *c)
+{
+	char *command = text_for_shell(program_invocation_name);
+	char *peer = text_for_shell(c->peer ?: "");
+
+	text_add(&command, " ", "check");
+	if (c->peer)
+		text_add(&command, " ", "--peer %s", peer);
+	if (c->args->port)
+		text_add(&command, " ", "--port %u", c->args->port);
+	free(peer);
+	return command;
+}
+
 static int conclude(struct check *c)
 {
 	const struct report *report = &c->report;
@@ -344,6 +358,7 @@ int check_main(const struct args *args)
 		for (word = 0; word < args->nr_words; word++)
 			check_name(args->words[word], &targets);
 		c.peer = args->peer ? resolve_host(args->peer, AF_UNSPEC) : NULL;
+		c.report.command = check_command(&c);
 		signals_catch();
 		check_targets(&c, &targets);
 	} else {

@@ -84,7 +84,13 @@ struct report {
 	struct expectation *expectations;
 	size_t nr_expectations;
 	const char *cut_short;		/* why not everything has run, or NULL */
+	char *command;			/* the check for a shell, less its devices and cases */
 };
+
+static inline const struct entry *end_of(const struct report *report)
+{
+	return report->entries + report->count;
+}
 
 struct entry *report_add(struct report *report, const char *target, const char *name,
 			 struct json_object *record);
@@ -95,6 +101,10 @@ void expect_read(struct report *report, const char *path);
 const char *expect_excuse(struct report *report, const struct entry *entry);
 void expect_tell_stale(const struct report *report, bool complete);
 void expect_free(struct report *report);
+
+/* groups.c */
+unsigned int groups_print(const struct report *report);
+void groups_print_brief(const struct report *report);
 
 /* summary.c and ci.c */
 void print_summary(const struct report *report);

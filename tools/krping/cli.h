@@ -14,7 +14,8 @@
 
 #include "lib/record.h"
 
-#define MIB	1048576.0
+#define MIB		1048576.0
+#define SCREEN_WIDTH	80
 
 /* The exit status. */
 enum {
@@ -59,7 +60,7 @@ char *text_plain(const char *text);
 int text_width(const char *text);
 bool starts_with(const char *text, const char *prefix);
 bool among(const char *word, const char * const *list);
-__printf(1, 2) void print_line(const char *fmt, ...);
+__printf(1, 2) unsigned int print_line(const char *fmt, ...);
 
 /* grid.c: a table whose columns are as wide as their cells. */
 struct grid {
@@ -69,7 +70,7 @@ struct grid {
 };
 
 void grid_add(struct grid *grid, char *cell);
-void grid_print(struct grid *grid);
+unsigned int grid_print(struct grid *grid);
 void grid_free(struct grid *grid);
 
 /* record.c. A string that is absent is "", and a number NAN. */

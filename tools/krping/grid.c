@@ -9,11 +9,12 @@ void grid_add(struct grid *grid, char *cell)
 	grid->cells[grid->count++] = cell;
 }
 
-/* Print it and empty it. */
-void grid_print(struct grid *grid)
+/* Print it and empty it. Returns the rows of the screen that it fills. */
+unsigned int grid_print(struct grid *grid)
 {
 	size_t columns = strlen(grid->align), i;
 	int *widths = must(calloc(columns, sizeof(*widths)));
+	unsigned int rows = 0;
 	char *line = NULL;
 
 	for (i = 0; i < grid->count; i++)
@@ -28,12 +29,13 @@ void grid_print(struct grid *grid)
 			text_add(&line, "  ", "%*s", left ? -width : width, cell);
 		if (column + 1 < columns)
 			continue;
-		print_line("%s", line ?: "");
+		rows += print_line("%s", line ?: "");
 		free(line);
 		line = NULL;
 	}
 	free(widths);
 	grid_free(grid);
+	return rows;
 }
 
 void grid_free(struct grid *grid)

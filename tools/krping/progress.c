@@ -67,7 +67,7 @@ static void draw(const char *text)
 	struct winsize window = {};
 
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-	fprintf(stderr, "\r%.*s\033[K", (window.ws_col ?: 80) - 1, text);
+	fprintf(stderr, "\r%.*s\033[K", (window.ws_col ?: SCREEN_WIDTH) - 1, text);
 	shown = true;
 }
 

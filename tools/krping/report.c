@@ -36,5 +36,6 @@ void report_free(struct report *report)
 		json_object_put(entry->record);
 	}
 	free(report->entries);
+	free(report->command);
 	expect_free(report);
 }

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A report on one screen. Cases that share a fate share a line. */
+/* A report for people, which ends with one screen. */
 #include <math.h>
 
 #include "tools/krping/check.h"
 
-static const struct entry *end_of(const struct report *report)
-{
-	return report->entries + report->count;
-}
+#define BRIEF_FROM	13	/* rows of skips and failures that leave no room for the tables */
 
 /* A target's entries are next to each other. */
 static bool opens_target(const struct report *report, const struct entry *entry)
@@ -18,99 +15,6 @@ static bool opens_target(const struct report *report, const struct entry *entry)
 static bool opens_part(const struct step *step)
 {
 	return step == steps || strcmp(step->part, step[-1].part);
-}
-
-/* How long the name of a suite's case is up to its group, as in "mw.type1.bounds". */
-static size_t group_len(const struct entry *entry)
-{
-	const char *name = entry->name, *dot = name;
-	int dots = starts_with(name, "mw.") ? 3 : 2;
-
-	while (dot && dots--)
-		dot = strchr(dot + 1, '.');
-	return dot && member(entry->record, "case") ? dot + 1 - name : strlen(name) + 1;
-}
-
-static bool same_fate(const struct entry *a, const struct entry *b)
-{
-	if (a->standing != b->standing || strcmp(a->target, b->target))
-		return false;
-	if (a->standing == SKIPPED)
-		return !strcmp(string_of(a->record, "reason"), string_of(b->record, "reason"));
-	return !strncmp(a->name, b->name, group_len(a));
-}
-
-/* Returns how many share the fate of @first, or 0 if an earlier one does. */
-static unsigned int gather(const struct report *report, const struct entry *first, int *common)
-{
-	const struct entry *entry;
-	unsigned int count = 0;
-
-	*common = strlen(first->name);
-	for (entry = report->entries; entry < end_of(report); entry++) {
-		if (!same_fate(first, entry))
-			continue;
-		if (entry < first)
-			return 0;
-		count++;
-		while (strncmp(first->name, entry->name, *common))
-			--*common;
-	}
-	while (count > 1 && *common && first->name[*common - 1] != '.')
-		--*common;
-	return count;
-}
-
-static char *cases_text(const struct entry *first, unsigned int count, int common)
-{
-	if (count == 1)
-		return text_new("%s", first->name);
-	if (!common)
-		return text_new("%u cases", count);
-	return text_new("%.*s* (%u)", common, first->name, count);
-}
-
-static void print_skips(const struct report *report)
-{
-	struct grid grid = { .align = "lll" };
-	const struct entry *entry;
-	unsigned int count;
-	int common;
-
-	puts("Skipped:");
-	for (entry = report->entries; entry < end_of(report); entry++) {
-		count = entry->standing == SKIPPED ? gather(report, entry, &common) : 0;
-		if (!count)
-			continue;
-		grid_add(&grid, text_new("  %s", entry->target));
-		grid_add(&grid, cases_text(entry, count, common));
-		grid_add(&grid, text_new("%s", string_of(entry->record, "reason")));
-	}
-	grid_print(&grid);
-	putchar('\n');
-}
-
-static void print_failures(const struct report *report)
-{
-	const struct entry *entry;
-	unsigned int count;
-	int common, len;
-	char *names;
-
-	puts("Failed:");
-	for (entry = report->entries; entry < end_of(report); entry++) {
-		count = entry->standing == FAILED ? gather(report, entry, &common) : 0;
-		if (!count)
-			continue;
-		names = cases_text(entry, count, common);
-		text_add(&names, ", ", "%s", count > 1 ? "first" : "");
-		print_line("  %s %s: %s", entry->target, names, string_of(entry->record, "reason"));
-		/* With less of the case's name, the command runs all that start so. */
-		len = strlen(entry->repeat) - strlen(entry->name + common);
-		print_line("      %.*s", len, entry->repeat);
-		free(names);
-	}
-	putchar('\n');
 }
 
 static bool is_speed(const struct step *step)
@@ -197,7 +101,6 @@ static void print_table(const struct report *report, const struct layout *layout
 	}
 	grid.align = align;
 	grid_print(&grid);
-	putchar('\n');
 	free(align);
 }
 
@@ -230,13 +133,12 @@ void print_summary(const struct report *report)
 		opens_part, { { "Passed:", tally_title } }, tally_cell
 	};
 	const unsigned int *tally = report->tally;
+	unsigned int rows = groups_print(report);
 
-	if (tally[SKIPPED])
-		print_skips(report);
-	if (tally[FAILED])
-		print_failures(report);
 	if (has_speeds(report))
 		print_table(report, &speeds);
+	if (rows >= BRIEF_FROM)
+		groups_print_brief(report);
 	if (report->count > tally[SKIPPED])
 		print_table(report, &tallies);
 	printf("%s: %u passed, %u failed, ", verdict(report), tally[PASSED], tally[FAILED]);

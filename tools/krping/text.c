@@ -133,20 +133,22 @@ bool among(const char *word, const char * const *list)
 	return *list;
 }
 
-/* Print exactly one line, whatever the arguments hold. */
-void print_line(const char *fmt, ...)
+/* Print exactly one line, whatever the arguments hold. Returns the rows that it fills. */
+unsigned int print_line(const char *fmt, ...)
 {
 	char *text, *plain;
 	va_list args;
-	int len;
+	int len, width;
 
 	va_start(args, fmt);
 	text = text_vnew(fmt, args);
 	va_end(args);
 	plain = text_plain(text);
 	for (len = strlen(plain); len && plain[len - 1] == ' '; len--)
-		;
-	printf("%.*s\n", len, plain);
+		plain[len - 1] = '\0';
+	puts(plain);
+	width = text_width(plain);
 	free(plain);
 	free(text);
+	return width ? (width - 1) / SCREEN_WIDTH + 1 : 1;
 }
