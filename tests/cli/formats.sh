@@ -21,6 +21,12 @@ case_table_has_units_and_aligns() {
 	same "$(sed -nE '2,5s/ +[a-z]+$//p' out | awk '{ print length }' | uniq | wc -l)" 1
 }
 
+case_table_of_a_sweep_fits_80_columns() {
+	exits 0 show "$SAMPLE"
+	shows '* min µs * max µs verdict' '* MiB/s * verdict'
+	! sed 's/µ/u/g' out | grep -E '.{81}' || fail 'too wide'
+}
+
 case_table_lets_no_escape_through() {
 	bw 1 '' '"name":"a\u001b[2J\n\u009bb"' >in
 	exits 0 show in

@@ -20,17 +20,17 @@ static const struct column {
 	int width;
 	double unit;	/* 0 for a whole number */
 } columns[] = {
-	{ "size",	"size",		SIZE,		10 },
-	{ "iterations",	"iters",	COUNT,		11 },
+	{ "size",	"size",		SIZE,		9 },
+	{ "iterations",	"iters",	COUNT,		10 },
 	{ "time s",	"elapsed_ns",	BYTES,		8,	1e9 },
 	{ "MiB/s",	"bytes_per_s",	BYTES,		9,	MIB },
 	{ "msgs/s",	"msgs_per_s",	RATE,		10 },
-	{ "min µs",	"lat_ns/min",	LATENCY,	8,	1e3 },
-	{ "p50 µs",	"lat_ns/p50",	LATENCY,	8,	1e3 },
-	{ "mean µs",	"lat_ns/mean",	LATENCY,	8,	1e3 },
-	{ "p99 µs",	"lat_ns/p99",	LATENCY,	8,	1e3 },
-	{ "p99.9 µs",	"lat_ns/p999",	LATENCY,	9,	1e3 },
-	{ "max µs",	"lat_ns/max",	LATENCY,	8,	1e3 },
+	{ "min µs",	"lat_ns/min",	LATENCY,	7,	1e3 },
+	{ "p50 µs",	"lat_ns/p50",	LATENCY,	7,	1e3 },
+	{ "mean µs",	"lat_ns/mean",	LATENCY,	7,	1e3 },
+	{ "p99 µs",	"lat_ns/p99",	LATENCY,	7,	1e3 },
+	{ "p99.9 µs",	"lat_ns/p999",	LATENCY,	8,	1e3 },
+	{ "max µs",	"lat_ns/max",	LATENCY,	7,	1e3 },
 	{ "lost",	"lost",		LOST,		9 },
 };
 
