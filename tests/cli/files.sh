@@ -60,6 +60,14 @@ case_files_that_are_broken_get_their_line_named() {
 	refused 2 '*not UTF-8*' < <(bw 1; bw 1 '' $'"name":"caf\xe9"')
 }
 
+case_files_without_records_are_named() {
+	echo '[]' >none
+	exits 0 show --junit none
+	warns 'none holds no records'
+	exits 0 plot "$SAMPLE" none
+	warns 'none holds no records'
+}
+
 case_files_that_cannot_be_read_are_named() {
 	exits 2 show missing
 	warns 'missing: No such file or directory'

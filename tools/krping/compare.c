@@ -251,7 +251,7 @@ int compare_main(const struct args *args)
 	for (i = 0; i < SIDES; i++) {
 		files[i] = records_read(args->words[i]);
 		if (!list_len(files[i]))
-			errx(EXIT_USAGE, "%s holds no records", args->words[i]);
+			errx(EXIT_USAGE, "there is nothing to compare");
 	}
 	pairs = pairs_match(files);
 	for (i = 0; i < ARRAY_SIZE(titles); i++)

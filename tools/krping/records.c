@@ -114,6 +114,8 @@ struct json_object *records_read(const char *path)
 	r.line = r.opened_at;
 	if (r.depth)
 		broken(&r, "the file ends inside the array that starts here");
+	if (!list_len(r.records))
+		warnx("%s holds no records", path);
 	json_tokener_free(r.tokener);
 	json_object_put(r.seen);
 	free(text);
