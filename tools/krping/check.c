@@ -131,7 +131,7 @@ static void judge(struct check *c, const struct outcome *outcome)
 	if (outcome->refused && (c->args->only || outcome->err != EINVAL))
 		errx(EXIT_USAGE, "%s", outcome->why);
 	if (verdict == KRPING_STOPPED)
-		c->report.cut_short = "stopped before all cases had run";
+		c->report.cut_short = true;
 	else if (outcome->lost && is_suite(c->step))
 		add_own(c, KRPING_FAIL, EIO, "records were dropped unread; raise max_results");
 	else if (!outcome->records || (verdict == KRPING_FAIL && !c->told))
@@ -247,7 +247,7 @@ static void check_target(struct check *c, const struct target *target)
 	}
 	for (c->step = steps; c->step->name && !c->report.cut_short; c->step++) {
 		if (stop_signal())
-			c->report.cut_short = "stopped before all cases had run";
+			c->report.cut_short = true;
 		else if (wanted(c->args, c->step))
 			run_step(c);
 	}
@@ -335,13 +335,11 @@ static int conclude(struct check *c)
 	} else if (c->args->format) {
 		output_end(&c->out);
 	} else if (report->count) {
-		fputs(c->report.count > report->tally[SKIPPED] ? "\n" : "", stdout);
+		fputs(report_ran(report) ? "\n" : "", stdout);
 		print_summary(report);
 	}
 	expect_tell_stale(report, !c->args->only && !report->cut_short);
-	if (report->tally[FAILED] || report->cut_short)
-		return EXIT_FAIL;
-	return report->count > report->tally[SKIPPED] ? EXIT_PASS : EXIT_SKIP;
+	return report_status(report);
 }
 
 int check_main(const struct args *args)

@@ -83,7 +83,7 @@ struct report {
 	unsigned int tally[STANDINGS];
 	struct expectation *expectations;
 	size_t nr_expectations;
-	const char *cut_short;		/* why not everything has run, or NULL */
+	bool cut_short;			/* stopped before all cases had run */
 	char *command;			/* the check for a shell, less its devices and cases */
 };
 
@@ -94,6 +94,8 @@ static inline const struct entry *end_of(const struct report *report)
 
 struct entry *report_add(struct report *report, const char *target, const char *name,
 			 struct json_object *record);
+bool report_ran(const struct report *report);
+int report_status(const struct report *report);
 void report_free(struct report *report);
 
 /* expect.c */

@@ -4,6 +4,8 @@
 
 #include "tools/krping/check.h"
 
+#define CUT_SHORT	"stopped before all cases had run"
+
 static char *message_of(const struct entry *entry)
 {
 	const char *reason = string_of(entry->record, "reason");
@@ -52,7 +54,7 @@ void print_tap(const struct report *report)
 	for (i = 0; i < report->count; i++)
 		tap_entry(&report->entries[i], i + 1);
 	if (report->cut_short)
-		printf("Bail out! %s\n", report->cut_short);
+		puts("Bail out! " CUT_SHORT);
 }
 
 static void xml_text(const char *text)
@@ -112,7 +114,7 @@ void print_junit(const struct report *report)
 		junit_case(&report->entries[i]);
 	if (error) {
 		fputs("    <testcase classname=\"krping\" name=\"check\"><error", stdout);
-		xml_attribute("message", report->cut_short);
+		xml_attribute("message", CUT_SHORT);
 		puts("/></testcase>");
 	}
 	puts("  </testsuite>\n</testsuites>");

@@ -14,6 +14,7 @@
 
 #include "lib/record.h"
 
+#define BOM		"\xef\xbb\xbf"
 #define MIB		1048576.0
 #define SCREEN_WIDTH	80
 
@@ -82,7 +83,6 @@ double number_of(struct json_object *record, const char *path);
 enum krping_verdict verdict_of(struct json_object *record);
 void set_string(struct json_object *object, const char *key, const char *value);
 struct json_object *list_at(struct json_object *object, const char *key);
-double arrived(struct json_object *record, const char *rate);
 char *record_flaw(struct json_object *record);
 
 #define list_len(list)		json_object_array_length(list)

@@ -10,7 +10,6 @@
 #include "lib/value.h"
 #include "tools/krping/check.h"
 
-#define BOM	"\xef\xbb\xbf"
 #define BLANK	" \t"
 
 static char *field(char **rest, const char *separator)

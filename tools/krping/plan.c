@@ -7,8 +7,6 @@
 
 #include "tools/krping/drive.h"
 
-#define BOM	"\xef\xbb\xbf"
-
 /*
  * Read the items of @command that tell runs apart, with the module's own parser. The others
  * are left out, since the loaded module may know options that we do not.

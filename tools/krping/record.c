@@ -67,14 +67,6 @@ struct json_object *list_at(struct json_object *object, const char *key)
 	return list;
 }
 
-/* A datagram test's rates count what was sent, so a link that lost more would look no slower. */
-double arrived(struct json_object *record, const char *rate)
-{
-	double lost = number_of(record, "lost"), iters = number_of(record, "iters");
-
-	return number_of(record, rate) * (lost > 0 && iters >= lost ? 1 - lost / iters : 1);
-}
-
 static char *field_flaw(struct json_object *record)
 {
 	static const char * const strings[] = {

@@ -2,8 +2,6 @@
 /* Result files: JSON objects one after another, in any layout, loose or in arrays. */
 #include "tools/krping/cli.h"
 
-#define BOM	"\xef\xbb\xbf"
-
 struct reader {
 	const char *path, *at, *end;
 	unsigned int line;

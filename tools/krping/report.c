@@ -25,11 +25,24 @@ struct entry *report_add(struct report *report, const char *target, const char *
 	return entry;
 }
 
+/* Whether any case was more than skipped. */
+bool report_ran(const struct report *report)
+{
+	return report->count > report->tally[SKIPPED];
+}
+
+int report_status(const struct report *report)
+{
+	if (report->tally[FAILED] || report->cut_short)
+		return EXIT_FAIL;
+	return report_ran(report) ? EXIT_PASS : EXIT_SKIP;
+}
+
 void report_free(struct report *report)
 {
 	struct entry *entry;
 
-	for (entry = report->entries; entry < report->entries + report->count; entry++) {
+	for (entry = report->entries; entry < end_of(report); entry++) {
 		free(entry->target);
 		free(entry->name);
 		free(entry->repeat);

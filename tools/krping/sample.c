@@ -11,6 +11,14 @@ static int by_value(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+/* A datagram test's rates count what was sent, so a link that lost more would look no slower. */
+static double arrived(struct json_object *record, const char *rate)
+{
+	double lost = number_of(record, "lost"), iters = number_of(record, "iters");
+
+	return number_of(record, rate) * (lost > 0 && iters >= lost ? 1 - lost / iters : 1);
+}
+
 /* Only a run that passed has figures to go by. With none, the median is NAN. */
 struct sample sample_of(struct json_object *records, const char *figure)
 {

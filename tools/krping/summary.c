@@ -114,15 +114,6 @@ static bool has_speeds(const struct report *report)
 	return false;
 }
 
-static const char *verdict(const struct report *report)
-{
-	if (report->cut_short)
-		return "STOPPED";
-	if (report->tally[FAILED])
-		return "FAIL";
-	return report->count > report->tally[SKIPPED] ? "PASS" : "SKIP";
-}
-
 /* The verdict comes last, where a long list of failures cannot push it off the screen. */
 void print_summary(const struct report *report)
 {
@@ -132,16 +123,20 @@ void print_summary(const struct report *report)
 	static const struct layout tallies = {
 		opens_part, { { "Passed:", tally_title } }, tally_cell
 	};
+	static const char * const verdicts[] = {
+		[EXIT_PASS] = "PASS", [EXIT_FAIL] = "FAIL", [EXIT_SKIP] = "SKIP",
+	};
 	const unsigned int *tally = report->tally;
 	unsigned int rows = groups_print(report);
+	const char *verdict = report->cut_short ? "STOPPED" : verdicts[report_status(report)];
 
 	if (has_speeds(report))
 		print_table(report, &speeds);
 	if (rows >= BRIEF_FROM)
 		groups_print_brief(report);
-	if (report->count > tally[SKIPPED])
+	if (report_ran(report))
 		print_table(report, &tallies);
-	printf("%s: %u passed, %u failed, ", verdict(report), tally[PASSED], tally[FAILED]);
+	printf("%s: %u passed, %u failed, ", verdict, tally[PASSED], tally[FAILED]);
 	if (tally[KNOWN])
 		printf("%u known to fail, ", tally[KNOWN]);
 	printf("%u skipped\n", tally[SKIPPED]);
