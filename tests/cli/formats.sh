@@ -64,6 +64,13 @@ case_junit_is_xml_with_an_entry_for_each_case() {
 	same "$(xpath 'string(//testcase[skipped]/@name)')" mw.a.two
 }
 
+case_junit_is_xml_whatever_the_encoding_of_a_known_reason() {
+	suite a fail >in
+	echo $'mw.a # caf\xe9' >known
+	exits 0 show --junit --expect known in
+	same "$(xpath 'string(//skipped/@message)')" 'known failure: caf?'
+}
+
 case_tap_has_an_entry_for_each_case() {
 	{
 		suite a.one pass

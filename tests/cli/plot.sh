@@ -47,6 +47,22 @@ case_plot_keeps_names_as_text() {
 	[[ ! -e ran ]] || fail 'a title was run'
 }
 
+case_plot_keeps_names_that_gnuplot_would_misread() {
+	local name
+
+	for name in 'run #1' "\"1'2;3" 'a]]>b' 'a&#x41;&#x;'; do
+		bw 100 | named "$name" >in
+		exits 0 plot -o - in
+		drawn "write_bw $name"
+	done
+}
+
+case_plot_of_a_file_named_in_latin_1_is_xml() {
+	bw 100 | tee in >$'caf\xe9'
+	exits 0 plot -o - in $'caf\xe9'
+	drawn 'caf? write_bw'
+}
+
 case_plot_has_the_records_figures_in_order() {
 	{ bw 7 '' '"size":4096'; bw 1; bw 9; bw 2; bw 5 '' '"size":64,"verdict":"fail"'; lat 3; } >in
 	script_only

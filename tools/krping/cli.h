@@ -58,6 +58,7 @@ char *text_size(double bytes);
 char *text_figure(double value);
 char *text_for_shell(const char *word);
 char *text_plain(const char *text);
+size_t utf8_len(char *text);
 int text_width(const char *text);
 bool starts_with(const char *text, const char *prefix);
 bool among(const char *word, const char * const *list);
@@ -90,7 +91,6 @@ char *record_flaw(struct json_object *record);
 
 /* file.c and records.c */
 char *file_read(const char *path);
-size_t utf8_len(char *text);
 struct json_object *records_read(const char *path);
 
 /* settings.c: what tells one measurement from another. */

@@ -26,26 +26,6 @@ static char *convert(char *bytes, size_t *len, const char *encoding)
 	return text;
 }
 
-/* How much of @text is valid UTF-8. */
-size_t utf8_len(char *text)
-{
-	iconv_t state = iconv_open("UTF-32", "UTF-8");
-	size_t len = strlen(text), left = len;
-	char block[BUFSIZ];
-
-	if (state == (iconv_t)-1)
-		return len;
-	while (left) {
-		size_t room = sizeof(block);
-		char *to = block;
-
-		if (iconv(state, &text, &left, &to, &room) == (size_t)-1 && errno != E2BIG)
-			break;
-	}
-	iconv_close(state);
-	return len - left;
-}
-
 static char *read_all(const char *path, size_t *len)
 {
 	FILE *in = strcmp(path, "-") ? fopen(path, "re") : stdin, *out;

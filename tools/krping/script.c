@@ -35,14 +35,26 @@ static const char * const colours[] = {
 
 static const int symbols[] = { 7, 5, 9, 13, 11, 15 };
 
-/* Every odd byte is an octal escape, so no quote ends the text and no backquote runs a command. */
-static void put_string(FILE *out, const char *text)
+/* gnuplot copies "&#x" and "]]>" into an SVG as they are, where they would be markup. */
+static bool is_markup(const char *text, const char *at)
+{
+	return starts_with(at, "&#x") || (at >= text + 2 && starts_with(at - 2, "]]>"));
+}
+
+/*
+ * Every odd byte is an octal escape, so no quote ends the text and no backquote runs a command.
+ * After a 0 gnuplot reads three more digits; with fewer it would take one of the text's.
+ */
+static void put_string(FILE *out, const char *text, bool png)
 {
 	char *plain = text_plain(text), *at;
 
 	fputc('"', out);
 	for (at = plain; *at; at++)
-		fprintf(out, strchr("\"\\`@'#;", *at) ? "\\%03o" : "%c", *at);
+		if (!png && is_markup(plain, at))
+			fprintf(out, "&#x%x;", *at);
+		else
+			fprintf(out, strchr("\"\\`@'#;", *at) ? "\\0%03o" : "%c", *at);
 	fputc('"', out);
 	free(plain);
 }
@@ -129,7 +141,7 @@ static void put_axes(FILE *out, struct json_object *series, enum panel panel)
 		      "set logscale y\nset grid mytics\n", out);
 }
 
-static void put_styles(FILE *out, struct json_object *series, enum panel panel)
+static void put_styles(FILE *out, struct json_object *series, enum panel panel, bool png)
 {
 	struct json_object_iter curve;
 	const struct line *line;
@@ -144,7 +156,8 @@ static void put_styles(FILE *out, struct json_object *series, enum panel panel)
 			fprintf(out, "'-' with linespoints lc rgb '%s' pt %d %s title ",
 				colours[number % ARRAY_SIZE(colours)],
 				symbols[number % ARRAY_SIZE(symbols)], line->style);
-			put_string(out, line == lines || line[-1].panel != panel ? curve.key : "");
+			put_string(out, line == lines || line[-1].panel != panel ? curve.key : "",
+				   png);
 			fputs(", ", out);
 		}
 		number++;
@@ -156,14 +169,14 @@ static void put_styles(FILE *out, struct json_object *series, enum panel panel)
 	fputs("keyentry notitle\n", out);
 }
 
-static void put_panel(FILE *out, struct json_object *series, enum panel panel)
+static void put_panel(FILE *out, struct json_object *series, enum panel panel, bool png)
 {
 	struct json_object_iter curve;
 	const struct line *line;
 
 	put_axes(out, series, panel);
 	fputs("plot ", out);
-	put_styles(out, series, panel);
+	put_styles(out, series, panel, png);
 	json_object_object_foreachC(series, curve)
 		for (line = lines; line->field; line++)
 			if (line->panel == panel && panel_of(curve.val) == panel)
@@ -199,12 +212,12 @@ void script_write(FILE *out, struct json_object *series, bool png, const char *t
 	fputs("set logscale x 2\nset xlabel 'Message size'\n", out);
 	fputs("set grid lt 1 lc rgb '#dddddd', lt 1 lc rgb '#f0f0f0'\nset format y '%g'\n", out);
 	fprintf(out, "set multiplot layout %d,1\nset title ", panels);
-	put_string(out, title);
+	put_string(out, title, png);
 	fputc('\n', out);
 	for (panel = 0; panel < PANELS; panel++) {
 		if (!curves_in(series, panel))
 			continue;
-		put_panel(out, series, panel);
+		put_panel(out, series, panel, png);
 		fputs("unset title\n", out);
 	}
 	fputs("unset multiplot\n", out);

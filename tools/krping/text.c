@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Building strings, and making other people's safe to print. */
+#include <iconv.h>
 #include <math.h>
 
 #include "tools/krping/cli.h"
@@ -86,6 +87,26 @@ char *text_for_shell(const char *word)
 	return text;
 }
 
+/* How much of @text is valid UTF-8. */
+size_t utf8_len(char *text)
+{
+	iconv_t state = iconv_open("UTF-32", "UTF-8");
+	size_t len = strlen(text), left = len;
+	char block[BUFSIZ];
+
+	if (state == (iconv_t)-1)
+		return len;
+	while (left) {
+		size_t room = sizeof(block);
+		char *to = block;
+
+		if (iconv(state, &text, &left, &to, &room) == (size_t)-1 && errno != E2BIG)
+			break;
+	}
+	iconv_close(state);
+	return len - left;
+}
+
 /* The length of the control character or non-character of UTF-8 at @at, or 0. */
 static int unprintable(const unsigned char *at)
 {
@@ -96,7 +117,10 @@ static int unprintable(const unsigned char *at)
 	return at[0] == 0xef && at[1] == 0xbf && (at[2] & 0xfe) == 0xbe ? 3 : 0;
 }
 
-/* With a space for whatever would steer a terminal, end a line or be illegal in XML. */
+/*
+ * With a space for whatever would steer a terminal, end a line or be illegal in XML,
+ * and a '?' for a byte that is not UTF-8.
+ */
 char *text_plain(const char *text)
 {
 	char *plain = must(strdup(text)), *to = plain;
@@ -108,6 +132,8 @@ char *text_plain(const char *text)
 		text += len ?: 1;
 	}
 	*to = '\0';
+	for (to = plain + utf8_len(plain); *to; to += utf8_len(to))
+		*to = '?';
 	return plain;
 }
 
