@@ -23,6 +23,7 @@ script_only() {
 
 case_plot_draws_svg_and_png() {
 	exits 0 plot "$SAMPLE"
+	[[ ! -s err ]] || fail 'a warning'
 	mv krping.svg out
 	drawn 'Bandwidth (MiB/s)' 'Latency (µs)' median p99 p99.9
 	exits 0 plot -o "|touch ran.png" "$SAMPLE"

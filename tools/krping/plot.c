@@ -57,6 +57,8 @@ static FILE *draw(struct json_object *series, bool png, const char *title)
 	script_write(script, series, png, title);
 	if (fseek(script, 0, SEEK_SET) || ferror(script))
 		err(EXIT_USAGE, "cannot write a temporary file");
+	/* In another locale, as under cron, it warns of a degree sign that it cannot convert. */
+	setenv("LC_ALL", "C.UTF-8", 1);
 	status = child_wait(child_start(argv, fileno(script), fileno(picture), -1));
 	fclose(script);
 	if (status == CHILD_NOT_FOUND)
