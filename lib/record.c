@@ -8,7 +8,7 @@
 #include "lib/errname.h"
 #include "lib/record.h"
 
-static const char * const verdicts[] = {
+const char * const krping_verdict_names[KRPING_VERDICTS] = {
 	[KRPING_PASS]		= "pass",
 	[KRPING_FAIL]		= "fail",
 	[KRPING_SKIP]		= "skip",
@@ -122,7 +122,7 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	json_string(out, "test", record->test);
 	json_string(out, "case", record->test_case);
 	json_string(out, "rule", record->rule);
-	json_string(out, "verdict", verdicts[krping_verdict(record->err)]);
+	json_string(out, "verdict", krping_verdict_names[krping_verdict(record->err)]);
 	if (record->err) {
 		json_string(out, "errno", krping_errname(record->err) ?: "EIO");
 		json_string(out, "reason", record->reason);
@@ -150,7 +150,7 @@ void krping_record_line(const struct krping_record *record, struct krping_text *
 	enum krping_verdict verdict = krping_verdict(record->err);
 
 	krping_text_add(out, "result");
-	line_string(out, "verdict", verdicts[verdict]);
+	line_string(out, "verdict", krping_verdict_names[verdict]);
 	line_string(out, "test", record->test);
 	line_string(out, "role", record->role);
 	line_string(out, "name", record->name);

@@ -18,6 +18,8 @@ enum krping_verdict {
 	KRPING_VERDICTS,
 };
 
+extern const char * const krping_verdict_names[KRPING_VERDICTS];
+
 enum krping_lat {
 	KRPING_LAT_MIN,
 	KRPING_LAT_P50,

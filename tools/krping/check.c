@@ -80,7 +80,7 @@ static void add_own(struct check *c, enum krping_verdict verdict, int error, con
 	json_object_object_add(record, "schema", json_object_new_int(KRPING_SCHEMA));
 	set_string(record, "role", "client");
 	set_string(record, "test", member(items, "test") ? string_of(items, "test") : "ping");
-	set_string(record, "verdict", verdict_names[verdict]);
+	set_string(record, "verdict", krping_verdict_names[verdict]);
 	set_string(record, "errno", krping_errname(-error) ?: "EIO");
 	set_string(record, "reason", reason);
 	set_string(record, "device", c->target->device);

@@ -76,8 +76,6 @@ unsigned int grid_print(struct grid *grid);
 void grid_free(struct grid *grid);
 
 /* record.c. A string that is absent is "", and a number NAN. */
-extern const char * const verdict_names[KRPING_VERDICTS];
-
 struct json_object *member(struct json_object *object, const char *path);
 const char *string_of(struct json_object *record, const char *path);
 double number_of(struct json_object *record, const char *path);

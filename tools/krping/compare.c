@@ -80,8 +80,8 @@ static char *verdict_cell(struct json_object *records)
 	if (!records)
 		return text_new("-");
 	if (list_len(records) == 1)
-		return text_new("%s", verdict_names[verdict]);
-	return text_new("%s (%zu of %zu)", verdict_names[verdict], count(records, verdict),
+		return text_new("%s", krping_verdict_names[verdict]);
+	return text_new("%s (%zu of %zu)", krping_verdict_names[verdict], count(records, verdict),
 			list_len(records));
 }
 

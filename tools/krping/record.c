@@ -4,13 +4,6 @@
 
 #include "tools/krping/cli.h"
 
-const char * const verdict_names[KRPING_VERDICTS] = {
-	[KRPING_PASS]		= "pass",
-	[KRPING_FAIL]		= "fail",
-	[KRPING_SKIP]		= "skip",
-	[KRPING_STOPPED]	= "stopped",
-};
-
 /* @path is a key, or as in "lat_ns/p50". NULL if it is absent or null. */
 struct json_object *member(struct json_object *object, const char *path)
 {
@@ -45,7 +38,7 @@ enum krping_verdict verdict_of(struct json_object *record)
 	enum krping_verdict verdict = 0;
 
 	while (verdict < KRPING_VERDICTS &&
-	       strcmp(string_of(record, "verdict"), verdict_names[verdict]))
+	       strcmp(string_of(record, "verdict"), krping_verdict_names[verdict]))
 		verdict++;
 	return verdict;
 }
