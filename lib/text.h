@@ -19,11 +19,6 @@ static inline struct krping_text krping_text(char *buf, size_t size)
 	return (struct krping_text){ .buf = buf, .size = size };
 }
 
-static inline bool krping_text_full(const struct krping_text *text)
-{
-	return text->len + 1 >= text->size;
-}
-
 __printf(2, 0) void krping_text_vadd(struct krping_text *text, const char *fmt, va_list args);
 __printf(2, 3) void krping_text_add(struct krping_text *text, const char *fmt, ...);
 void krping_text_escape(struct krping_text *text, const char *s, size_t most);

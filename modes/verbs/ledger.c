@@ -58,7 +58,7 @@ void verbs_ledger_alloc(struct verbs_trial *t, u32 requests)
 	t->nr_reqs = requests;
 }
 
-const char *verbs_req_name(const struct verbs_req *req)
+static const char *req_name(const struct verbs_req *req)
 {
 	return req->queue->recv ? "receive" : krping_opcode_name(req->send.opcode);
 }
@@ -73,7 +73,7 @@ static __printf(4, 0) void vblame(struct verbs_trial *t, const struct verbs_req 
 	v.vendor_err = req->wc.status ? req->wc.vendor_err : 0;
 	v.event = req->queue->conn ? READ_ONCE(req->queue->conn->event) : 0;
 	krping_fault_report(t->w->fault, &v, "%s %s of %u bytes %s",
-			    req->signalled ? "a" : "an unsignalled", verbs_req_name(req), req->len,
+			    req->signalled ? "a" : "an unsignalled", req_name(req), req->len,
 			    did);
 }
 
@@ -161,7 +161,7 @@ static void retire_earlier(struct verbs_trial *t, struct verbs_req *req, bool ju
 			break;
 		if (earlier->signalled && judged)
 			verbs_blame(t, req, "completed while an earlier %s had not",
-				    verbs_req_name(earlier));
+				    req_name(earlier));
 		earlier->state = VERBS_IMPLIED;
 		list_del(&earlier->node);
 	}
@@ -401,7 +401,7 @@ void verbs_await(struct verbs_trial *t, struct verbs_req *req)
 
 	if (!req || verbs_over(req))
 		return;
-	snprintf(what, sizeof(what), "a %s of %u bytes to complete", verbs_req_name(req), req->len);
+	snprintf(what, sizeof(what), "a %s of %u bytes to complete", req_name(req), req->len);
 	verbs_wait(t, verbs_over(req), what);
 }
 

@@ -275,11 +275,6 @@ static inline bool verbs_is(enum ib_wr_opcode opcode, u64 ops)
 	return BIT_ULL(opcode) & ops;
 }
 
-static inline const char *verbs_side_name(enum verbs_side side)
-{
-	return side == VERBS_CLIENT ? "client" : "server";
-}
-
 /* Where @wr's data goes. */
 static inline struct verbs_cell *verbs_sink_of(const struct verbs_wr *wr)
 {
@@ -360,7 +355,6 @@ int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verb
 void verbs_post(struct verbs_trial *t, struct verbs_queue *queue);
 struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr);
 struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_cell *cell);
-const char *verbs_req_name(const struct verbs_req *req);
 __printf(3, 4) void verbs_blame(struct verbs_trial *t, const struct verbs_req *req,
 				const char *fmt, ...);
 void verbs_await(struct verbs_trial *t, struct verbs_req *req);

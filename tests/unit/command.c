@@ -22,7 +22,7 @@ char *refusal(const char *line)
 
 	context("%s", line);
 	CHECK_INT(krping_opts_parse(&opts, format("%s", line), why), -EINVAL);
-	CHECK(why->len && !krping_text_full(why));
+	CHECK(why->len && !text_is_full(why));
 	return why->buf;
 }
 
@@ -31,7 +31,7 @@ char *formatted(const struct krping_opts *opts, enum krping_opt_group group)
 	struct krping_text *out = new_text(SZ_4K);
 
 	krping_opts_format(opts, group, out);
-	CHECK(!krping_text_full(out));
+	CHECK(!text_is_full(out));
 	return out->buf;
 }
 

@@ -19,7 +19,7 @@ static char *json(const struct krping_record *record)
 	struct krping_text *out = new_text(KRPING_RECORD_LEN);
 
 	krping_record_json(record, out);
-	CHECK(!krping_text_full(out));
+	CHECK(!text_is_full(out));
 	return out->buf;
 }
 

@@ -85,7 +85,7 @@ static void read_help(void)
 		if (!krping_opts_help(index, &text))
 			break;
 		context("%s", opt->text);
-		CHECK(!krping_text_full(&text));
+		CHECK(!text_is_full(&text));
 		len = strcspn(opt->text, "= ");
 		memcpy(opt->name, opt->text, len);
 		opt->has_value = opt->text[len] == '=';
@@ -376,7 +376,7 @@ PROPERTY(table_damaged_command_is_refused_or_sound, 2000)
 		return;
 	}
 	CHECK_INT(err, -EINVAL);
-	CHECK(why->len && !krping_text_full(why));
+	CHECK(why->len && !text_is_full(why));
 	for (i = 0; i < why->len; i++)
 		CHECK(why->buf[i] >= ' ' && why->buf[i] <= '~');
 }

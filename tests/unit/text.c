@@ -26,7 +26,7 @@ PROPERTY(text_is_cut_and_terminated, 1000)
 		all = format("%s%s", all, piece);
 		CHECK_STR(text->buf, format("%.*s", (int)size - 1, all));
 		CHECK_INT(text->len, strlen(text->buf));
-		CHECK_INT(krping_text_full(text), strlen(all) >= size - 1);
+		CHECK_INT(text_is_full(text), strlen(all) >= size - 1);
 	}
 }
 

@@ -64,4 +64,9 @@ static inline bool one_in(unsigned int n)
 	return random_in(1, n) == 1;
 }
 
+static inline bool text_is_full(const struct krping_text *text)
+{
+	return text->len + 1 >= text->size;
+}
+
 #endif
