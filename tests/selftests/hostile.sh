@@ -16,8 +16,12 @@ start_hostile() {
 	local minor=${RELEASE#*.}
 
 	minor=${minor%%[^0-9]*}
-	start_peer "$BIN/hostile_peer" -s "${KRPING_HOSTILE:-$PARTS:$(((number + 2 * minor) % PARTS))}" \
+	start_peer "$BIN/hostile_peer" -s "${KRPING_HOSTILE:-$PARTS:$(((number + minor) % PARTS))}" \
 		"${@:2}" "$1" "$ADDR" "$PORT"
+}
+
+has_begun() {
+	peer_said begun || has_exited "$PEER"
 }
 
 hostile_is_content() {
@@ -31,8 +35,9 @@ start_servers() {
 	expect OK "server,addr=$ADDR,port=$((PORT + 1)),background,name=hasty,clients=0,timeout=2"
 }
 
+# only_listening SERVERS
 only_listening() {
-	read_live && [[ ${LIVE[*]} == '1 listen 2 listen' ]]
+	read_live && pick '* listen' "${LIVE[@]}" && ((${#PICKED[@]} == $1 && ${#LIVE[@]} == $1))
 }
 
 # Sets HELD to the module's threads, verbs objects and memory. It tells how much memory
@@ -50,7 +55,7 @@ read_held() {
 }
 
 holds_as_before() {
-	only_listening && read_held && [[ $HELD == "$1" ]]
+	only_listening 2 && read_held && [[ $HELD == "$1" ]]
 }
 
 # besiege OPTION...: the servers must serve a client meanwhile, and keep nothing afterwards.
@@ -61,7 +66,7 @@ besiege() {
 	read_held
 	before=$HELD
 	start_hostile client "$@"
-	within 280 peer_said begun
+	within 280 has_begun
 	client OK count=3,validate,timeout=20,wait=150
 	hostile_is_content
 	within 15 holds_as_before "$before" || fail "before: $before"$'\n'"after: $HELD ${LIVE[*]}"
@@ -88,23 +93,49 @@ log_is_limited() {
 	read -r _ _ _ ms _ <<<"${PICKED[0]}"
 	periods=$((ms / 5000 + 1))
 	read_log
-	((64 * periods < 150)) || skip 'the clients came too slowly to meet the limit'
 	pick '* failed: *' "${LOG[@]}"
-	holds "${#PICKED[@]} <= 64 * $periods"
+	holds "${#PICKED[@]} >= 64 && ${#PICKED[@]} <= 64 * $periods"
+	((64 * periods < 150)) || skip 'the clients came too slowly to meet the limit'
 	expect OK stop=all
 }
 once 'a flood of failures is rate-limited in the log, and whole in the records' log_is_limited
 
+# crowd CALLERS TAKEN: they connect and never speak. Each costs two threads and little memory.
 crowd() {
-	[[ ${KRPING_HOSTILE-} == 1:0 ]] || skip 'slow; runs with KRPING_HOSTILE=1:0'
 	serve clients=0,timeout=1h
-	start_hostile client -c 1030
-	hostile_is_content
-	peer_says '1024 were taken, and 6 told that it is busy'
-	client OK count=3,validate,wait=100
+	start_hostile client -c "$1"
+	within 280 peer_said '* were taken, *'
+	peer_says "$2 were taken, and $(($1 - $2)) told that it is busy"
+	read_held
+	holds "${HELD%% *} <= 64 * $2"
+	holds "$(grep -c '^thread ' <<<"$HELD") <= 2 * $2 + 2"
+}
+
+disperse() {
+	kill -KILL "$PEER"
+	reap "$PEER"
+	within 100 only_listening 1 || fail "left: ${#LIVE[@]} lines"
+	client OK count=3,validate
 	expect OK stop=all
 }
-once 'a server takes no more than 1,024 silent clients' crowd
+
+some_are_silent() {
+	crowd 20 20
+	client OK count=3,validate
+	read_live
+	holds "${#LIVE[@]} > 20"
+	disperse
+}
+per_device 'a client is served among silent ones' some_are_silent
+
+all_are_silent() {
+	[[ ${KRPING_HOSTILE-} == 1:0 ]] || skip 'slow; runs with KRPING_HOSTILE=1:0'
+	crowd 1030 1024
+	client ECONNREFUSED count=3,name=late
+	record name=late 'reason=*busy*'
+	disperse
+}
+once 'a server takes no more than 1,024 silent clients' all_are_silent
 
 # mw_peer_drops STEP
 mw_peer_drops() {

@@ -146,6 +146,8 @@ void trial_turn(struct trial *t)
 	struct peer *p = t->peer;
 
 	listener_poll(&p->listener, p->dev.channel->fd, PULSE_MS);
+	if (p->listener.stopped)
+		errx(1, "stopped by a signal");
 	listener_take_events(&p->listener);
 	device_reap(&p->dev);
 	if (p->control.conn.id)

@@ -33,7 +33,7 @@ static const char usage[] =
 	"              every other one of the rest\n"
 	"  -o PATTERN  take only the trials whose KIND/STEP/MISDEED matches\n"
 	"  -n TIMES    repeat each\n"
-	"  -c N        only open N connections, never speak, and count the refusals\n"
+	"  -c N        only open N connections, count the refusals, and never speak\n"
 	"  -f          the server on PORT is not the module: be silent at step PATTERN\n"
 	"              of test=mw, and succeed if it hangs up\n"
 	"  -v          print every trial\n";
@@ -255,7 +255,7 @@ static int try_another_server(struct peer *p)
 	return !t.struck || t.late;
 }
 
-/* The connections last until we exit. */
+/* The connections last until a signal ends us. */
 static int try_a_crowd(struct peer *p)
 {
 	unsigned int taken = 0, busy = 0, i;
@@ -269,6 +269,10 @@ static int try_a_crowd(struct peer *p)
 		busy += !strcmp(t.heard, KRPING_BUSY);
 	}
 	printf("%u were taken, and %u told that it is busy\n", taken, busy);
+	while (!p->listener.stopped) {
+		listener_poll(&p->listener, -1, -1);
+		listener_take_events(&p->listener);
+	}
 	return taken + busy != crowd;
 }
 
