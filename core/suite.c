@@ -25,6 +25,13 @@ void krping_case_begin(struct krping_suite *suite, struct krping_session *s)
 	s->worker.fault = &suite->fault;
 }
 
+/* Running out of memory is no fault of the driver's: it ends the session, not just @step. */
+void krping_case_check_memory(struct krping_session *s, struct krping_fault *step)
+{
+	if (krping_fault_err(step) == -ENOMEM)
+		krping_fault_forward(step, &s->fault);
+}
+
 static void tally(struct krping_suite *suite, const char *name, const struct krping_cause *cause)
 {
 	enum krping_verdict verdict = krping_verdict(cause->v.err);

@@ -5,7 +5,7 @@
 
 static int hear(struct mw_trial *t)
 {
-	/* The owner has a time-out of its own, and replies whatever happens. */
+	/* The owner has a time-out of its own, and either replies or ends the session. */
 	int err = krping_recv_words(t->s, KRPING_MSG_TEST, (u64 *)&t->reply, KRPING_MW_REPLY_WORDS,
 				    KRPING_WAIT_FOREVER, "the owner's reply");
 

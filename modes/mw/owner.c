@@ -64,7 +64,7 @@ static int post_recv(struct krping_session *s, struct krping_conn *conn, void *a
 	return krping_post_recv(conn, &conn->rq, 0, &sge, 1);
 }
 
-/* Run a request that the device may refuse. Any other failure is the worker's. */
+/* Run a request that the device may refuse, at the post too. Other failures are the worker's. */
 static bool carry_out(struct owner *o, struct krping_conn *conn, struct ib_send_wr *wr)
 {
 	struct krping_worker *w = &o->s->worker;
@@ -239,12 +239,10 @@ static int serve_request(struct owner *o)
 		return krping_error(w);
 	if (!sensible)
 		return krping_bad_peer(s, "a request for a window that makes sense");
-	err = krping_fault_err(&o->fault);
-	/* Running out of memory is no fault of the driver's, so it is not a case's either. */
-	if (err == -ENOMEM)
-		krping_fault_forward(&o->fault, &s->fault);
+	krping_case_check_memory(s, &o->fault);
 	if (krping_error(w))
 		return krping_error(w);
+	err = krping_fault_err(&o->fault);
 	if (err) {
 		o->reply.status = err == -ETIMEDOUT ? KRPING_MW_STUCK : KRPING_MW_TROUBLE;
 		krping_log_failure("carry out a request of test=mw", o->fault.cause.reason);

@@ -150,9 +150,7 @@ static void run_steps(struct verbs_trial *t)
 		t->c->run(t);
 	verbs_close(t);
 	krping_await_cause(w);
-	/* Running out of memory is no fault of the driver's, so it is not a case's either. */
-	if (krping_fault_err(w->fault) == -ENOMEM)
-		krping_fault_forward(w->fault, &t->s->fault);
+	krping_case_check_memory(t->s, w->fault);
 }
 
 /* A driver that loses all completions of a kind must not cost timeout= in every case. */
