@@ -318,7 +318,7 @@ int krping_cm_reject(struct krping_conn *conn, const char *reason)
 
 /*
  * Reject a request that no worker has adopted, and be rid of it. Returns the CM's own
- * answer, which fails nobody: the client may have gone, and is refused in any case.
+ * answer, which few callers mind: the client may have gone, and is refused in any case.
  */
 int krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const char *reason)
 {

@@ -39,7 +39,10 @@ void krping_log(const char *fmt, ...)
 /* For a failure at a server that ends no session, and so is in no record. */
 void krping_log_failure(const char *what, const char *reason)
 {
-	pr_err_ratelimited("server failed to %s: %s\n", what, reason);
+	static DEFINE_RATELIMIT_STATE(lines, DEFAULT_RATELIMIT_INTERVAL, LIMITED_BURST);
+
+	if (___ratelimit(&lines, "krping"))
+		pr_err("server failed to %s: %s\n", what, reason);
 }
 
 static void drop_down_to(unsigned long most)
