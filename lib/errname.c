@@ -32,6 +32,12 @@ const char *krping_errname(int err)
 	return NULL;
 }
 
+/* As a record or a peer is told it: an errno that has no name there is still a failure. */
+const char *krping_verdict_errname(int err)
+{
+	return krping_errname(err) ?: "EIO";
+}
+
 /* A name from a later release is still a failure, so it becomes -EIO. */
 int krping_errno(const char *name)
 {

@@ -3,6 +3,7 @@
 #define KRPING_LIB_ERRNAME_H
 
 const char *krping_errname(int err);
+const char *krping_verdict_errname(int err);
 int krping_errno(const char *name);
 
 #endif

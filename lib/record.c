@@ -124,7 +124,7 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	json_string(out, "rule", record->rule);
 	json_string(out, "verdict", krping_verdict_names[krping_verdict(record->err)]);
 	if (record->err) {
-		json_string(out, "errno", krping_errname(record->err) ?: "EIO");
+		json_string(out, "errno", krping_verdict_errname(record->err));
 		json_string(out, "reason", record->reason);
 		json_string(out, "wc_status", record->wc_status);
 		if (record->wc_status)
@@ -167,7 +167,7 @@ void krping_record_line(const struct krping_record *record, struct krping_text *
 		line_number(out, "lat_p99_ns", record->figures.lat_ns[KRPING_LAT_P99]);
 	}
 	if (record->err)
-		line_string(out, "errno", krping_errname(record->err) ?: "EIO");
+		line_string(out, "errno", krping_verdict_errname(record->err));
 	if (verdict == KRPING_FAIL)
 		return;
 	if (record->err)

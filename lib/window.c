@@ -16,7 +16,7 @@ bool krping_mw_request_valid(const struct krping_mw_request *request)
 	return request->op < KRPING_MW_OPS && request->kind < KRPING_MW_KINDS &&
 	       request->link < KRPING_MW_LINKS && request->window < KRPING_MW_WINDOWS &&
 	       request->region < KRPING_MW_REGIONS &&
-	       !(request->rights & ~(u64)(KRPING_MW_READ | KRPING_MW_WRITE | KRPING_MW_ATOMIC)) &&
+	       !(request->rights & ~(u64)KRPING_MW_ALL) &&
 	       (request->op != KRPING_MW_CHECK ||
 		krping_mw_in_region(request->offset, request->len));
 }

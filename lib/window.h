@@ -29,6 +29,7 @@ enum krping_mw_kind {
 #define KRPING_MW_READ		BIT(0)
 #define KRPING_MW_WRITE		BIT(1)
 #define KRPING_MW_ATOMIC	BIT(2)
+#define KRPING_MW_ALL		(KRPING_MW_READ | KRPING_MW_WRITE | KRPING_MW_ATOMIC)
 
 /* What each request uses, and what its reply holds besides a status. */
 enum krping_mw_op {

@@ -172,7 +172,7 @@ void krping_msg_put_verdict(struct krping_msg *msg, const struct krping_wire_ver
 	size_t len = strnlen(reason, sizeof(msg->body) - sizeof(wire));
 
 	if (verdict->err)
-		strscpy(wire.errname, krping_errname(verdict->err) ?: "EIO", sizeof(wire.errname));
+		strscpy(wire.errname, krping_verdict_errname(verdict->err), sizeof(wire.errname));
 	msg->type = KRPING_MSG_VERDICT;
 	msg->len = sizeof(wire) + len;
 	memcpy(msg->body, &wire, sizeof(wire));

@@ -46,7 +46,7 @@ static int fails(struct mw_trial *t, const struct mw_window *window, const char 
 
 static int prove(struct mw_trial *t, struct mw_window *window)
 {
-	return mw_bind(t, window, around(t), MW_ALL_RIGHTS) ?: works(t, window, "with every right");
+	return mw_bind(t, window, around(t), KRPING_MW_ALL) ?: works(t, window, "with every right");
 }
 
 /* Leaves the first window untouched. */
@@ -71,7 +71,7 @@ static int other_region(struct mw_trial *t)
 
 static int past_bounds(struct mw_trial *t)
 {
-	return mw_bind(t, t->windows, shape(t), MW_ALL_RIGHTS) ?:
+	return mw_bind(t, t->windows, shape(t), KRPING_MW_ALL) ?:
 	       mw_refused(t, t->home, t->windows, t->at, overlap(t->at, shape(t)),
 			  "out of its bounds");
 }
@@ -111,7 +111,7 @@ static int without_right(struct mw_trial *t, u32 rights)
 
 static int right_missing(struct mw_trial *t)
 {
-	return prove_apart(t) ?: without_right(t, MW_ALL_RIGHTS);
+	return prove_apart(t) ?: without_right(t, KRPING_MW_ALL);
 }
 
 static int no_rights(struct mw_trial *t)
@@ -121,12 +121,12 @@ static int no_rights(struct mw_trial *t)
 
 static int right_dropped(struct mw_trial *t)
 {
-	return prove(t, t->windows) ?: without_right(t, MW_ALL_RIGHTS);
+	return prove(t, t->windows) ?: without_right(t, KRPING_MW_ALL);
 }
 
 static int right_added(struct mw_trial *t)
 {
-	return mw_bind(t, t->windows, around(t), MW_ALL_RIGHTS & ~right(t)) ?: prove(t, t->windows);
+	return mw_bind(t, t->windows, around(t), KRPING_MW_ALL & ~right(t)) ?: prove(t, t->windows);
 }
 
 static int after_rebind(struct mw_trial *t)
@@ -224,7 +224,7 @@ static int all_the_way_round(struct mw_trial *t)
 
 	for (i = 0; i <= KEY_BYTE + 1 && !err; i++) {
 		old = *t->windows;
-		err = mw_bind(t, t->windows, around(t), MW_ALL_RIGHTS);
+		err = mw_bind(t, t->windows, around(t), KRPING_MW_ALL);
 		if (!err && t->windows->key == old.key)
 			return krping_fail(t->w, -EIO,
 					   "rebind %d should have changed key %#x, but did not",
@@ -317,7 +317,7 @@ static int bind_refused(struct mw_trial *t, struct mw_link *link, struct mw_rang
 	if (!link)
 		return krping_error(t->w);
 	window->base = t->windows[1].base;
-	return mw_try_bind(t, link, window, range, MW_ALL_RIGHTS, true) ?:
+	return mw_try_bind(t, link, window, range, KRPING_MW_ALL, true) ?:
 	       mw_expect(t, KRPING_MW_REFUSED, what) ?: fails(t, window, "whose bind was refused");
 }
 
@@ -362,7 +362,7 @@ static int bind_unconnected(struct mw_trial *t)
 
 static int bind_over(struct mw_trial *t)
 {
-	return prove_apart(t) ?: mw_bind(t, t->windows, around(t), MW_ALL_RIGHTS & ~right(t)) ?:
+	return prove_apart(t) ?: mw_bind(t, t->windows, around(t), KRPING_MW_ALL & ~right(t)) ?:
 	       bind_refused(t, mw_connect(t, false), around(t), "bind over a bound window");
 }
 
@@ -371,7 +371,7 @@ static int bind_replaces(struct mw_trial *t)
 	int err = prove(t, t->windows);
 	struct mw_window old = *t->windows;
 
-	return err ?: mw_try_bind(t, t->home, t->windows, around(t), MW_ALL_RIGHTS, true) ?:
+	return err ?: mw_try_bind(t, t->home, t->windows, around(t), KRPING_MW_ALL, true) ?:
 	       mw_expect(t, KRPING_MW_DONE, "bind over a bound type 1 window") ?:
 	       works(t, t->windows, "that was bound over") ?:
 	       fails(t, &old, "with the key that it had before");
@@ -381,8 +381,8 @@ static int pair_apart(struct mw_trial *t)
 {
 	struct mw_range next = { t->at.offset + 1024, t->at.len };
 
-	return mw_bind(t, t->windows, t->at, MW_ALL_RIGHTS) ?:
-	       mw_bind(t, &t->windows[1], next, MW_ALL_RIGHTS) ?:
+	return mw_bind(t, t->windows, t->at, KRPING_MW_ALL) ?:
+	       mw_bind(t, &t->windows[1], next, KRPING_MW_ALL) ?:
 	       works(t, t->windows, "the first of two") ?:
 	       mw_allowed(t, t->home, &t->windows[1], next, "the second of two") ?:
 	       fails(t, &t->windows[1], "which is in the other window of its region");
@@ -391,7 +391,7 @@ static int pair_apart(struct mw_trial *t)
 static int pair_rights(struct mw_trial *t)
 {
 	return prove(t, &t->windows[1]) ?:
-	       mw_bind(t, t->windows, t->at, MW_ALL_RIGHTS & ~right(t)) ?:
+	       mw_bind(t, t->windows, t->at, KRPING_MW_ALL & ~right(t)) ?:
 	       works(t, &t->windows[1], "overlapped by one with fewer rights") ?:
 	       fails(t, t->windows, "which lacks a right that an overlapping one has");
 }

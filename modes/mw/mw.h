@@ -8,8 +8,6 @@
 #include "lib/pattern.h"
 #include "lib/window.h"
 
-#define MW_ALL_RIGHTS	(KRPING_MW_READ | KRPING_MW_WRITE | KRPING_MW_ATOMIC)
-
 /* Each is BIT() of the right that it needs. */
 enum mw_op { MW_READ, MW_WRITE, MW_ATOMIC, MW_OPS };
 

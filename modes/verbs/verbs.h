@@ -275,6 +275,12 @@ static inline bool verbs_is(enum ib_wr_opcode opcode, u64 ops)
 	return BIT_ULL(opcode) & ops;
 }
 
+/* The most segments that the client's request may have, by the case's operation. */
+static inline u32 verbs_local_sge(const struct verbs_trial *t)
+{
+	return t->op == IB_WR_RDMA_READ ? t->terms.read_sge : t->terms.send_sge;
+}
+
 /* Where @wr's data goes. */
 static inline struct verbs_cell *verbs_sink_of(const struct verbs_wr *wr)
 {

@@ -81,7 +81,7 @@ static void add_own(struct check *c, enum krping_verdict verdict, int error, con
 	set_string(record, "role", "client");
 	set_string(record, "test", member(items, "test") ? string_of(items, "test") : "ping");
 	set_string(record, "verdict", krping_verdict_names[verdict]);
-	set_string(record, "errno", krping_errname(-error) ?: "EIO");
+	set_string(record, "errno", krping_verdict_errname(-error));
 	set_string(record, "reason", reason);
 	set_string(record, "device", c->target->device);
 	set_string(record, "kernel", host.release);

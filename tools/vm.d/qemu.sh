@@ -68,7 +68,7 @@ qemu_kernel_args() {
 	echo "$args$opt_append"
 }
 
-# qemu_start DIR [QEMU-ARG...]
+# qemu_start DIR
 qemu_start() {
 	local dir=${1//,/,,}
 
@@ -88,10 +88,10 @@ qemu_start() {
 		-device 'virtserialport,chardev=input,nr=3')
 	QEMU+=("${LINK_QEMU[@]}")
 	if ((${#opt_command[@]})); then
-		"${QEMU[@]}" "${@:2}" -chardev "file,id=output,path=$dir/output" \
+		"${QEMU[@]}" -chardev "file,id=output,path=$dir/output" \
 			-device virtserialport,chardev=output,nr=2 </dev/null &>"$1/qemu.log" &
 	else
-		"${QEMU[@]}" "${@:2}" -chardev stdio,id=shell,signal=off \
+		"${QEMU[@]}" -chardev stdio,id=shell,signal=off \
 			-device virtconsole,chardev=shell,nr=0 <&0 2>"$1/qemu.log" &
 	fi
 	qemu_pid=$!

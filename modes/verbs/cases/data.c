@@ -140,8 +140,7 @@ static void scatter(struct verbs_trial *t)
 static void own_keys(struct verbs_trial *t)
 {
 	bool local = t->c->arg == VERBS_CLIENT || t->op == IB_WR_RDMA_READ;
-	u32 most = t->op == IB_WR_RDMA_READ ? t->terms.read_sge :
-		   local ? t->terms.send_sge : t->terms.recv_sge;
+	u32 most = local ? verbs_local_sge(t) : t->terms.recv_sge;
 	struct verbs_layout layout = { .edge = 1, .own_keys = true };
 	struct verbs_move how = {};
 	u32 i;
@@ -160,7 +159,7 @@ static void own_keys(struct verbs_trial *t)
 /* A driver may send what is unsignalled by another path, without copying it. */
 static void unsignalled(struct verbs_trial *t)
 {
-	u32 most = t->op == IB_WR_RDMA_READ ? t->terms.read_sge : t->terms.send_sge, n;
+	u32 most = verbs_local_sge(t), n;
 
 	verbs_open_wide(t);
 	for (n = 1; n <= min(most, 8U); n++) {

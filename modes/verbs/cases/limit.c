@@ -12,7 +12,7 @@
 
 static void segments(struct verbs_trial *t)
 {
-	u32 local = t->op == IB_WR_RDMA_READ ? t->terms.read_sge : t->terms.send_sge, i;
+	u32 local = verbs_local_sge(t), i;
 
 	verbs_open_wide(t);
 	/* Round the queue twice, so that the largest request meets its end too. */

@@ -213,7 +213,7 @@ const struct verbs_case verbs_order[] = {
 	{ "order.registered", "A request may use the key that the one before it registers.",
 	  register_then_use, VERBS_BASIC },
 	{ "order.take_turns", "Requests past the number of outstanding READs wait their turn.",
-	  reads_take_turns, VERBS_READ | VERBS_OP(ATOMIC_FETCH_AND_ADD), .bare = true },
+	  reads_take_turns, VERBS_READ | VERBS_ADD, .bare = true },
 	{ "order.both_ways", "Both ends may READ from each other at once.", both_ways,
 	  .needs = VERBS_NEEDS(READS) },
 	{}
