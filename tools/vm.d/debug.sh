@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# The debug kernel: Debian's 6.12 source with debug.config, built in the cache.
+# The debug kernel: Debian's 6.12 source with debug.config and one mend, in the cache.
 # The objects stay, so that a change of configuration rebuilds only what it must.
 
 DEBUG_CONFIG=$TOP/tools/vm.d/debug.config
@@ -18,6 +18,13 @@ debug_fetch() {
 	rm -rf "$1/tmp"
 }
 
+# A known fault of siw's, in docs/driver-faults.md. Lockdep stops at its first report, and
+# would then watch the module no longer.
+debug_mend_siw() {
+	sed -i -E 's/\b(read_(un)?lock)(\(&sk->sk_callback_lock\))/\1_bh\3/' \
+		"$1"/source/drivers/infiniband/sw/siw/siw_{cm,qp}.c
+}
+
 # Kconfig drops an option whose dependencies are not met, and says nothing.
 debug_configure() {
 	local lost
@@ -28,17 +35,23 @@ debug_configure() {
 		die "the debug kernel's configuration has lost ${lost//$'\n'/ }"
 }
 
+debug_recipe() {
+	grep ^CONFIG_ "$DEBUG_CONFIG"
+	declare -f debug_mend_siw
+}
+
 # debug_build DIR. The file "options" is written last and marks it whole.
 debug_build() {
-	! grep ^CONFIG_ "$DEBUG_CONFIG" | cmp -s - "$1/options" || return 0
+	! debug_recipe | cmp -s - "$1/options" || return 0
 	packages_need "${DEBUG_PACKAGES[@]}"
 	debug_fetch "$1"
 	rm -f "$1/options"
+	debug_mend_siw "$1"
 	debug_configure "$1"
 	say "building the debug kernel in $1; the first time takes some 40 minutes of CPU"
 	timeout --foreground 7200 make -s -j"$(nproc)" -C "$1/build" vmlinux modules >&2 ||
 		die "the debug kernel does not build"
-	grep ^CONFIG_ "$DEBUG_CONFIG" >"$1/options"
+	debug_recipe >"$1/options"
 }
 
 debug_kernel() {
