@@ -14,7 +14,7 @@ ERRNO_OF['Resource temporarily unavailable']=EAGAIN
 CASE_LIMIT=600
 RUNS=500
 CONNECTIONS=10000
-# Less than the smallest object that a connection could leave: 64 bytes for each of its ends.
+# About 100 bytes for each connection.
 FLAT_KIB=1024
 
 # A case's own output shows only if it fails.
@@ -38,6 +38,50 @@ count_lines() {
 	matches "the lines of $3 like '$2'" "$(grep -cE "$2" "$3")" "$1"
 }
 
+has_connected() {
+	nap 0.5
+	read_live
+	((${#LIVE[@]})) || fail 'the run has ended'
+	read -r _ _ MADE _ <<<"${LIVE[0]}"
+	((MADE >= $1))
+}
+
+# Sets HELD to the least of several readings. What waits for RCU or for the CM's time-wait
+# comes and goes by a megabyte.
+least_held() {
+	local least=$((1 << 40))
+
+	for _ in {1..10}; do
+		memory_held
+		((HELD >= least)) || least=$HELD
+		nap 0.7
+	done
+	HELD=$least
+}
+
+# Memory is read while the run lasts, since its end would free what it had piled up. This comes
+# first, since what other cases leave to be freed would hide growth.
+many_connections() {
+	local before knob=/proc/sys/net/ipv4/tcp_max_tw_buckets
+
+	# TCP itself keeps a closed connection for a minute.
+	defer sysctl -qw "net.ipv4.tcp_max_tw_buckets=$(<$knob)"
+	echo 0 >$knob
+	loopback OK test=conn,count=0,validate,background,name=conn
+	# By then the pools of vmalloc() have filled.
+	within 200 has_connected 3000 || fail "only $MADE connections"
+	least_held
+	before=$HELD
+	has_connected 0
+	within 500 has_connected $((MADE + CONNECTIONS)) || fail "only $MADE connections"
+	least_held
+	note "$DEV: $((HELD - before)) KiB more after $CONNECTIONS connections"
+	expect OK stop=conn
+	record name=conn verdict=stopped
+	holds "$HELD - $before < $FLAT_KIB"
+}
+per_device "$CONNECTIONS connections in a row leave memory flat" many_connections
+
 # Keeps in PEAK the most ends that it has seen at one time.
 all_have_ended() {
 	local ends
@@ -48,13 +92,18 @@ all_have_ended() {
 	((ends == 0))
 }
 
-# Kept to one CPU, the runs leave the other to the write that starts them.
+# The runs' CPU is held until the write has started them all, or the first would have ended
+# by then.
 many_runs() {
 	local start=$SECONDS PEAK=0
 
-	write_lines "$RUNS" "loopback,addr=$ADDR,background,validate,count=5,cpu=1,timeout=5m"
+	start_peer chrt -f 1 taskset -c 1 sh -c 'echo holding; while :; do :; done'
+	peer_says holding
+	write_lines "$RUNS" "loopback,addr=$ADDR,background,validate,duration=2m,cpu=1,timeout=5m"
+	kill "$PEER"
 	within 500 all_have_ended || fail 'the runs did not end'
-	note "$DEV: $((SECONDS - start)) s, with up to $PEAK ends at one time"
+	note "$DEV: $((SECONDS - start)) s"
+	matches 'the most ends at one time' "$PEAK" $((2 * RUNS))
 	count_lines "$RUNS" '"verdict":"pass"' "$RESULTS"
 }
 per_device "$RUNS loopback runs from one write pass" many_runs
@@ -100,6 +149,17 @@ run_limit() {
 }
 once 'past 1,024 runs one is refused' run_limit
 
+name_limit() {
+	local batch
+
+	for batch in a b c d e; do
+		write_lines 820 "server,addr=$ADDR,background,name=$batch@"$'\n'"stop=$batch@"
+	done
+	expect ENOENT await=a4
+	expect ECANCELED await=a5
+}
+once 'past 4,096 names the oldest are forgotten' name_limit
+
 queue_pair_limit() {
 	expect EINVAL "loopback,addr=$ADDR,test=write_bw,threads=5,qps=205"
 	read_log
@@ -108,37 +168,15 @@ queue_pair_limit() {
 }
 once 'past 1,024 queue pairs a run is refused' queue_pair_limit
 
-has_connected() {
-	nap 0.5
-	read_live
-	((${#LIVE[@]})) || fail 'the run has ended'
-	read -r _ _ MADE _ <<<"${LIVE[0]}"
-	((MADE >= $1))
-}
-
-# Memory is read while the run lasts, since its end would free what it had piled up.
-many_connections() {
-	local before knob=/proc/sys/net/ipv4/tcp_max_tw_buckets
-
-	# TCP itself keeps a closed connection for a minute.
-	defer sysctl -qw "net.ipv4.tcp_max_tw_buckets=$(<$knob)"
-	echo 0 >$knob
-	loopback OK test=conn,count=$((CONNECTIONS + 1000)),validate,background,name=conn
-	within 200 has_connected 500 || fail "only $MADE connections"
-	memory_held
-	before=$HELD
-	within 500 has_connected $((CONNECTIONS + 500)) || fail "only $MADE connections"
-	memory_held
-	note "$DEV: $((HELD - before)) KiB more after $CONNECTIONS connections"
-	expect OK await=conn
-	holds "$HELD - $before < $FLAT_KIB"
-}
-per_device "$CONNECTIONS connections in a row leave memory flat" many_connections
-
 has_threads() {
 	nap 1
 	IFS=' /' read -r _ _ _ _ THREADS _ </proc/loadavg
 	((THREADS >= $1))
+}
+
+has_no_threads() {
+	nap 5
+	! pgrep '^krping_' >/dev/null
 }
 
 # Clients at a barrier keep their threads, 517 for the two ends of each, and use no CPU.
@@ -155,6 +193,8 @@ thread_limit() {
 	client EAGAIN "$test,name=refused"
 	record name=refused 'reason=*limit of 8192 threads*'
 	expect OK stop=all
+	# A stop does not wait for a driver that is busy destroying 7,680 queue pairs.
+	within 200 has_no_threads || fail 'the teardown does not end'
 	loopback OK count=1
 }
 once 'past 8,192 threads a run is refused' thread_limit
