@@ -58,7 +58,7 @@ holds_as_before() {
 	only_listening 2 && read_held && [[ $HELD == "$1" ]]
 }
 
-# besiege OPTION...: the servers must serve a client meanwhile, and keep nothing afterwards.
+# besiege OPTION...: the servers must still serve a client, and keep nothing afterwards.
 besiege() {
 	local before
 
@@ -66,13 +66,13 @@ besiege() {
 	read_held
 	before=$HELD
 	start_hostile client "$@"
-	within 280 has_begun
+	within 280 has_begun || fail 'the hostile peer does not begin'
 	client OK count=3,validate,timeout=20,wait=150
 	hostile_is_content
 	within 15 holds_as_before "$before" || fail "before: $before"$'\n'"after: $HELD ${LIVE[*]}"
 	expect OK stop=all
 }
-per_device 'hostile clients are refused, while others are served' besiege
+per_device 'hostile clients are refused, and leave nothing behind' besiege
 
 hostile_servers() {
 	start_hostile server
