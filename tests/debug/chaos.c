@@ -4,7 +4,6 @@
  * one of several ways at a random moment, and checks what they leave. The seed fixes
  * all choices, but not how far the tests get.
  */
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -13,7 +12,6 @@
 #define FIRST_PORT	21000
 #define MAX_TESTS	3
 #define MAX_ENDS	(2 * MAX_TESTS)
-#define OLD_PEER	"build/selftests/old_peer"
 #define MW_PEER		"./krping-mw-peer"
 
 enum ending { SIGNALS, STOP_EACH, STOP_ALL, PEER_DEATH, REMOVAL, UNLOADING, ENDINGS };
@@ -33,7 +31,8 @@ static const char * const tests[] = {
 	"test=read_bw,count=0,size=4k,txdepth=8,reverse", "test=send_lat,count=0,ud",
 	"test=send_bw,count=0,mcast=239.1.2.%d,txdepth=4,rxdepth=16",
 	"test=fr,count=0,txdepth=12,validate", "test=txn,count=0,qps=2,validate",
-	"test=conn,count=0", "test=mw,case=fastreg.bounds",
+	"test=conn,count=0", "test=mw,case=fastreg.bounds", "test=verbs,case=data.opcode",
+	"test=verbs,case=life.hang_up",
 };
 
 static const char * const cq_modes[] = { "direct", "direct", "softirq", "workqueue" };
@@ -46,7 +45,6 @@ static struct end {
 } ends[MAX_ENDS];
 
 static unsigned int nr_ends;
-static int kmsg;
 
 static unsigned int any(unsigned int below)
 {
@@ -214,21 +212,6 @@ static void remove_device(const struct device *dev)
 		bail_out("%s does not come back", dev->name);
 }
 
-/* The module's lines since the last call. */
-static const char *read_log(void)
-{
-	static char log[1 << 20];
-	char line[8192];
-	size_t len = 0;
-	ssize_t n;
-
-	while ((n = read(kmsg, line, sizeof(line))) > 0)
-		if (memmem(line, n, ";krping: ", 9) && len + n < sizeof(log))
-			len = (char *)mempcpy(log + len, line, n) - log;
-	log[len] = '\0';
-	return log;
-}
-
 /* Whether the result in @line could be true of a sound device, in a round with that ending. */
 static bool is_fair(const char *line, enum ending ending)
 {
@@ -357,7 +340,6 @@ int main(int argc, char **argv)
 	puts("KTAP version 1");
 	fflush(stdout);
 	signal(SIGINT, carry_on);
-	kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	note_idle(names);
 	readers[0] = start_reader(COMMANDS, is_live_run);
 	readers[1] = start_reader(RESULTS, is_record);

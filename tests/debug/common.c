@@ -45,6 +45,24 @@ const char *slurp(const char *path)
 	return text;
 }
 
+/* The module's lines since the last call. */
+const char *read_log(void)
+{
+	static char log[1 << 20];
+	static int kmsg = -1;
+	char line[8192];
+	size_t len = 0;
+	ssize_t n;
+
+	if (kmsg < 0)
+		kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	while ((n = read(kmsg, line, sizeof(line))) > 0)
+		if (memmem(line, n, ";krping: ", 9) && len + n < sizeof(log))
+			len = (char *)mempcpy(log + len, line, n) - log;
+	log[len] = '\0';
+	return log;
+}
+
 /* Returns the errno, or 0. */
 static int write_once(const char *path, const char *text)
 {

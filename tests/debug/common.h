@@ -15,6 +15,7 @@
 #define COMMANDS	"/proc/krping"
 #define RESULTS		"/proc/krping_results"
 #define PROBE		"/sys/kernel/debug/krping_probe/"
+#define OLD_PEER	"build/selftests/old_peer"
 #define LINE_LEN	2048
 
 /* Longer than a run's timeout=, so what outlasts it has hung. */
@@ -42,6 +43,7 @@ extern const struct device devices[2];
 double now(void);
 const char *verdict_name(int error);
 const char *slurp(const char *path);
+const char *read_log(void);
 void poke(const char *path, const char *text);
 __printf(1, 2) int command(const char *fmt, ...);
 __printf(1, 2) pid_t spawn(const char *fmt, ...);

@@ -3,26 +3,40 @@
  * inject [PATTERN...]: run each kind of test again and again, with the probe failing one
  * more of its calls each time, until none is left. The patterns pick by DEVICE.KIND.
  */
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <search.h>
+#include <signal.h>
 
 #include "common.h"
 
-#define PORT		"port=21000"
+#define PORT		21000
+#define ONLY		"/sys/module/krping_probe/parameters/only"
+#define ANY_CALL	"@"
+/* The limit.* cases go as far as this allows. */
+#define MEMORY_MB	"16"
 #define STDIO_BLOCK	1024
 
 #define BW		"count=4,warmup=0,txdepth=2,size=64,"
 #define LAT		"count=2,warmup=0,"
 
+#define VERBS		"test=verbs,case="
+
+enum cast { BOTH_ENDS, LOOPBACK, OLD_CLIENT, OLD_SERVER };
+
 static const struct kind {
 	const char *name, *client, *server;
-	bool loopback;
+	enum cast cast;
+	const char *only;	/* for a long run: fail just the calls that no other makes */
 } kinds[] = {
 	{ "ping", "count=2,validate,size=9000" },
-	{ "ping.loopback", "count=2,cpu=0,ack_timeout=16", .loopback = true },
+	{ "ping.loopback", "count=2,cpu=0,ack_timeout=16", .cast = LOOPBACK },
 	{ "ping.wildcard", "count=1", "addr=::" },
 	{ "ping.mw", "count=2,mem_mode=mw,server_inv,cq=workqueue", "cq=softirq" },
 	{ "ping.dma", "count=2,mem_mode=dma,local_dma_lkey" },
 	{ "ping.read_inv", "count=2,mem_mode=mr,read_inv" },
+	{ "ping.old_client", .cast = OLD_CLIENT },
+	{ "ping.old_server", "count=2,wait=1m", .cast = OLD_SERVER },
 	{ "send_lat", LAT "test=send_lat,validate" },
 	{ "write_lat", LAT "test=write_lat,validate" },
 	{ "read_lat", LAT "test=read_lat,validate" },
@@ -38,14 +52,24 @@ static const struct kind {
 	{ "txn", LAT "test=txn,ops=send/8:read/64:write/64:reply/8,validate" },
 	{ "conn", LAT "test=conn,validate" },
 	{ "mw", "test=mw,case=fastreg.stale.remote_inv.write" },
-	{ "verbs.data", "test=verbs,case=data.opcode.read.reg" },
-	{ "verbs.life", "test=verbs,case=life.disconnect.client" },
+	{ "verbs.data", VERBS "data.opcode.send" },
+	{ "verbs.flush", VERBS "error.flush.late", .only = "ib_modify_qp" },
+	{ "verbs.hang_up", VERBS "life.hang_up.client", .only = "@life.c" },
+	{ "verbs.reject", VERBS "life.reject.odd", .only = "rdma_reject" },
+	{ "verbs.srq", VERBS "life.srq.survives", .only = "srq" },
+	{ "verbs.datagram", VERBS "datagram.qkey", .only = "@ud.c" },
+	{ "verbs.poll", VERBS "completion.poll_limit", .only = "@completion.c" },
+	{ "verbs.inline", VERBS "data.inline.send", .only = "@data.c" },
+	{ "verbs.pages", VERBS "limit.pages.send", .only = "@limit.c" },
+	{ "verbs.depths", VERBS "limit.depth", .only = "@limit.c" },
 };
 
 /* The calls whose failure a run may survive, as patterns for the probe's "struck". */
 static const char * const harmless[] = {
 	/* The teardown goes on to destroy the queue pair in any case. */
 	"* krping_release*",
+	/* Either of its two calls flushes the queues. */
+	"* krping_conn_flush *",
 	/* A packed buffer falls back on single pages. */
 	"* alloc_blocks krping_buf_alloc create_span *",
 	/* The verdict stands by then. The log tells of a lost record. */
@@ -56,6 +80,8 @@ static const char * const harmless[] = {
 	"* on_listener_event*",
 	/* These refuse only an id that is not for RC. */
 	"* rdma_set_ack_timeout *", "* rdma_set_min_rnr_timer *",
+	/* A driver need not have it; the case then goes by the size that was asked for. */
+	"* ib_query_qp *",
 };
 
 /* One run, of which at most one call was failed. */
@@ -65,6 +91,22 @@ struct trial {
 	int client, server;
 	char struck[LINE_LEN];
 };
+
+static void *struck_sites;
+
+/* Ends the probe's turn. Returns what it has struck, until the next slurp(). */
+static const char *disarm(void)
+{
+	char call[64], place[64], *site;
+	const char *struck;
+
+	poke(PROBE "armed", "0");
+	struck = slurp(PROBE "struck");
+	if (sscanf(struck, "%*s %63s %63s", call, place) == 2 &&
+	    asprintf(&site, "%s %s", call, place) > 0)
+		tsearch(site, &struck_sites, (comparison_fn_t)strcmp);
+	return struck;
+}
 
 static bool server_is_done(void)
 {
@@ -78,28 +120,49 @@ static int run_client(const struct trial *t)
 {
 	char line[LINE_LEN];
 
-	snprintf(line, sizeof(line), "%s,addr=%s," PORT "," TIMEOUT ",seed=1,%s\n#%*s",
-		 t->kind->loopback ? "loopback" : "client", t->dev->addr, t->kind->client,
+	snprintf(line, sizeof(line), "%s%s,addr=%s,port=%d," TIMEOUT ",seed=1,%s\n#%*s",
+		 t->kind->cast == LOOPBACK ? "loopback,src=" : "client",
+		 t->kind->cast == LOOPBACK ? t->dev->addr : "", t->dev->addr, PORT, t->kind->client,
 		 STDIO_BLOCK, "");
 	return command("%.*s", STDIO_BLOCK, line);
 }
 
-static void run(struct trial *t)
+static void run_with_server(struct trial *t)
 {
-	t->server = 0;
-	if (t->kind->loopback) {
-		t->client = run_client(t);
-		return;
-	}
-	t->server = command("server,addr=%s," PORT "," TIMEOUT ",background,name=s,%s",
-			    t->dev->addr, t->kind->server ?: "");
-	t->client = t->server ?: run_client(t);
+	t->server = command("server,addr=%s,port=%d," TIMEOUT ",background,name=s,%s",
+			    t->dev->addr, PORT, t->kind->server ?: "");
+	t->client = t->server;
 	if (t->server)
 		return;
+	if (t->kind->cast == OLD_CLIENT)
+		t->client = reap(spawn(OLD_PEER " client %s %d 64 2", t->dev->addr, PORT));
+	else
+		t->client = run_client(t);
 	/* A server that the client never reached goes on listening. */
 	if (t->client && eventually(server_is_done()))
 		poke(COMMANDS, "stop=s");
 	t->server = command("await=s");
+	/* An old client knows nothing of what happens after its last ping. */
+	if (t->kind->cast == OLD_CLIENT && t->server)
+		t->client = t->server;
+}
+
+static void run(struct trial *t)
+{
+	pid_t peer = 0;
+
+	if (t->kind->cast == BOTH_ENDS || t->kind->cast == OLD_CLIENT) {
+		run_with_server(t);
+		return;
+	}
+	if (t->kind->cast == OLD_SERVER)
+		peer = spawn(OLD_PEER " server %s %d 64 0", t->dev->addr, PORT);
+	t->server = 0;
+	t->client = run_client(t);
+	if (peer) {
+		kill(peer, SIGKILL);
+		reap(peer);
+	}
 }
 
 static bool is_harmless(const char *struck)
@@ -112,48 +175,71 @@ static bool is_harmless(const char *struck)
 	return false;
 }
 
-/* Whether a failed record of @role's tells of the probe's errno, or of a lack of memory. */
-static bool names_the_cause(const char *role)
+/* Whether one of @lines holds @mark, and tells of the probe's errno or of a lack of memory. */
+static bool names_the_cause(const char *lines, const char *mark)
 {
-	static const char * const causes[] = { "ENOANO", "returned -55", "\"ENOMEM\"" };
-	char *records = strdupa(slurp(RESULTS)), *record;
+	static const char * const causes[] = {
+		"ENOANO", "returned -55", "\"ENOMEM\"", "no memory"
+	};
+	char *rest = strdupa(lines), *line;
 	unsigned int i;
 
-	while ((record = strsep(&records, "\n")))
+	while ((line = strsep(&rest, "\n")))
 		for (i = 0; i < ARRAY_SIZE(causes); i++)
-			if (strstr(record, role) && strstr(record, "\"verdict\":\"fail\"") &&
-			    strstr(record, causes[i]))
+			if (strstr(line, mark) && strstr(line, causes[i]))
 				return true;
 	return false;
 }
 
+/* The calls that only some runs may survive. */
+static bool may_pass(const struct trial *t, bool at_server)
+{
+	/* An end that has given its verdict and heard a pass can do without saying so. */
+	if (strstr(t->struck, " send_keep_alive "))
+		return !(at_server ? t->server : t->client);
+	/* A loopback run's server has no record, and its pass has reached the client. */
+	if (t->kind->cast == LOOPBACK && !fnmatch("server * share_verdict *", t->struck, 0))
+		return !t->client;
+	/* A client with wait= takes this for a host that is not up yet. */
+	return t->kind->cast == OLD_SERVER && strstr(t->struck, " rdma_resolve_addr ") &&
+	       !t->client;
+}
+
 static const char *what_is_wrong(const struct trial *t)
 {
-	bool at_server = *t->struck == 's' && !t->kind->loopback;
+	bool at_server = *t->struck == 's' && t->kind->cast != LOOPBACK;
 
-	/* An end that has heard of its peer's pass needs the control connection no more. */
-	if (!fnmatch("* ib_post_send * ctl_thread *", t->struck, 0) &&
-	    !(at_server ? t->server : t->client))
-		return NULL;
-	if (!t->client && !t->server)
-		return is_harmless(t->struck) ? NULL : "the run passed";
-	if (!t->client)
-		return "the client passed, though its server did not";
 	if (t->client == ETIMEDOUT || t->server == ETIMEDOUT)
 		return "an end was left to time out";
 	if (t->client == EBADMSG || t->server == EBADMSG)
 		return "the data was blamed";
+	if (!fnmatch("* memory @* run_test *", t->struck, 0) &&
+	    (t->client == EIO || t->server == EIO))
+		return "the device was blamed for a lack of memory";
+	if (may_pass(t, at_server))
+		return NULL;
+	if (!t->client && !t->server)
+		return is_harmless(t->struck) ? NULL : "the run passed";
+	/* By then the server has given its own verdict, and cannot take it back. */
+	if (!t->client && !strstr(t->struck, " share_verdict "))
+		return "the client passed, though its server did not";
 	/* A command that cannot be read leaves no record. */
 	if (*t->struck == 'w' && (t->client == ENOMEM || t->client == EFAULT))
 		return NULL;
-	/* A server with no memory for a client refuses it, and goes on listening. */
-	if (strstr(t->struck, " on_listener_event"))
-		return strstr(slurp(RESULTS), "refused") ? NULL : "the client was not refused";
-	if (at_server && strstr(slurp(RESULTS), "refused: the server is out of memory"))
+	/* What ends no session has no record. */
+	if (names_the_cause(read_log(), "server failed to "))
 		return NULL;
-	if (!names_the_cause(at_server ? "\"role\":\"server\"" : "\"role\":\"client\""))
-		return "no record of that end names the cause";
-	return NULL;
+	if (!at_server)
+		return names_the_cause(slurp(RESULTS), "\"role\":\"client\"") ?
+		       NULL : "no record of the client's names the cause";
+	/* The client writes the records of a suite's cases. */
+	if (names_the_cause(slurp(RESULTS), "\"role\":\"server\"") ||
+	    names_the_cause(slurp(RESULTS), "at the server: "))
+		return NULL;
+	/* To the owner of a window, a post that fails is the device's refusal. */
+	if (strstr(t->struck, " carry_out ") && strstr(slurp(RESULTS), "but it was refused"))
+		return NULL;
+	return "the server does not name the cause";
 }
 
 static void show(const struct trial *t, const char *wrong)
@@ -170,16 +256,25 @@ static void show(const struct trial *t, const char *wrong)
 	}
 }
 
+/* The handshake and the making of a connection are the same whatever the test. */
+static bool is_the_tests_own(const char *struck)
+{
+	return (strstr(struck, " run_test ") || strstr(struck, " lane_thread ")) &&
+	       !strstr(struck, " krping_connect ");
+}
+
 /* Returns whether any call was left to fail. */
 static bool fail_next_call(struct trial *t)
 {
 	const char *wrong;
 
+	read_log();
 	poke(PROBE "armed", "1");
 	run(t);
 	eventually(!strstr(slurp(PROBE "live"), "thread"));
-	poke(PROBE "armed", "0");
-	snprintf(t->struck, sizeof(t->struck), "%s", slurp(PROBE "struck"));
+	snprintf(t->struck, sizeof(t->struck), "%s", disarm());
+	if (is_the_tests_own(t->struck))
+		poke(PROBE "recur", "1");
 	if (*t->struck) {
 		wrong = what_is_wrong(t);
 		if (wrong)
@@ -205,6 +300,8 @@ static void test_kind(const struct device *dev, const struct kind *kind)
 		end_case("%s %s # SKIP the device cannot run it", dev->name, kind->name);
 		return;
 	}
+	poke(ONLY, kind->only ?: ANY_CALL);
+	poke(PROBE "forget", "1");
 	while (fail_next_call(&t))
 		calls++;
 	if (!calls)
@@ -221,8 +318,7 @@ static void test_loading(void)
 	for (calls = 0;; calls++) {
 		poke(PROBE "armed", "1");
 		error = load_module();
-		poke(PROBE "armed", "0");
-		if (!*slurp(PROBE "struck"))
+		if (!*disarm())
 			break;
 		/* The RDMA core does not pass on that a client could not take a device. */
 		if (!error && !strstr(slurp(PROBE "struck"), " dev_add"))
@@ -235,6 +331,48 @@ static void test_loading(void)
 	if (error || !calls)
 		bail_out("after %u failed calls, loading gave %s", calls, verdict_name(error));
 	end_case("loading: %u calls", calls);
+}
+
+/* The module makes calls of its own to learn why it cannot listen. */
+static void test_foreign_address(void)
+{
+	unsigned int calls;
+	int error;
+
+	for (calls = 0;; calls++) {
+		poke(PROBE "armed", "1");
+		error = command("server,addr=203.0.113.9,background");
+		eventually(!strstr(slurp(PROBE "live"), "thread"));
+		if (!*disarm())
+			break;
+		if (!error)
+			complain("it listens; struck: %s", slurp(PROBE "struck"));
+		check_idle();
+	}
+	check_idle();
+	if (error != EADDRNOTAVAIL)
+		complain("with no failed call it gave %s", verdict_name(error));
+	end_case("a foreign address: %u calls", calls);
+}
+
+/* See SITE() in probe/wrap.h. */
+static void test_none_was_spared(void)
+{
+	FILE *module = fopen(getenv("KRPING_KO"), "r");
+	unsigned int sites = 0;
+	char *text = NULL;
+	size_t size;
+
+	while (module && getdelim(&text, &size, '\0', module) > 0) {
+		if (fnmatch("+([a-z_]) @+([a-z]).[ch]:+([0-9])", text, FNM_EXTMATCH))
+			continue;
+		sites++;
+		if (!tfind(text, &struck_sites, (comparison_fn_t)strcmp))
+			complain("never failed: %s", text);
+	}
+	if (!sites)
+		complain("the module's file names no calls");
+	end_case("each of the %u calls in the source has been failed", sites);
 }
 
 static bool wanted(const struct device *dev, const struct kind *kind, char **words)
@@ -256,12 +394,24 @@ int main(int argc, char **argv)
 
 	puts("KTAP version 1");
 	test_loading();
+	poke("/sys/module/rdma_krping/parameters/max_memory_mb", MEMORY_MB);
 	note_idle((const char * const []){ "s", NULL });
 	for (dev = devices; dev < devices + ARRAY_SIZE(devices); dev++) {
-		poke(PROBE "forget", "1");
-		for (kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++)
-			if (wanted(dev, kind, argv + 1))
+		unsigned int swept = 0;
+
+		poke(PROBE "forget", "2");
+		for (kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
+			if (wanted(dev, kind, argv + 1)) {
 				test_kind(dev, kind);
+				swept++;
+			}
+		}
+		/* On the first device the module makes every one of its calls. */
+		if (dev == devices && swept == ARRAY_SIZE(kinds)) {
+			poke(ONLY, ANY_CALL);
+			test_foreign_address();
+			test_none_was_spared();
+		}
 	}
 	return end_cases();
 }

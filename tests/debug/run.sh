@@ -10,6 +10,7 @@
 #   inject[=PATTERNS]      fail each call in turn; the patterns match DEVICE.KIND
 #   chaos[=FIRST LAST]     a round for each seed (1 200)
 #   kmemleak[=FIRST LAST]  the same with every detector on (201 212)
+#   hostile[=CASE]         every misdeed of the hostile peer, at every step
 #   load[=CASE]            many runs, many connections, and the limits
 #   idle                   an hour of waiting
 #   coverage               of the parts that have run since each file last changed
@@ -34,8 +35,8 @@ cd "$TOP" || exit
 # shellcheck source=tests/debug/coverage.sh
 . tests/debug/coverage.sh
 
-ALL=(wrappers detectors selftests inject chaos kmemleak load idle coverage)
-QUICK=(wrappers inject=rxe0.ping 'kmemleak=1 6')
+ALL=(wrappers detectors selftests inject chaos kmemleak hostile load idle coverage)
+QUICK=(wrappers 'selftests=fr txn' inject=rxe0.ping 'kmemleak=1 6')
 
 LOGS=$TOP/build/logs
 PROBE=$TOP/build/debug-probe
@@ -50,9 +51,9 @@ SMALL=--memory=768
 
 # The verbs, CM calls and allocators that wrap.h leaves alone, since they cannot fail.
 INFALLIBLE=(
-	'.*_msg' 'rdma_(protocol|cap|ah_get)_.*' 'ib_dma_sync_.*' 'rdma_(un)?lock_handler'
+	'.*_msg' 'rdma_(protocol|cap|ah_get)_.*' 'rdma_(un)?lock_handler'
 	ib_get_device_fw_str ib_inc_rkey ib_mtu_enum_to_int ib_set_client_data
-	ib_update_fast_reg_key ib_uses_virt_dma rdma_copy_ah_attr rdma_destroy_ah_attr
+	ib_update_fast_reg_key rdma_copy_ah_attr rdma_destroy_ah_attr
 	rdma_consumer_reject_data rdma_destroy_id rdma_set_service_type
 )
 # Those that are macros for something that it wraps.
@@ -62,9 +63,10 @@ INDIRECT=(
 )
 
 part_wrappers() {
-	local calls='(ib|rdma|kthread|proc)_\w+|k?v?[mzc]alloc\w*|alloc_(pages|percpu|workq)\w*|\w*(str|mem)n?dup\w*'
+	local calls='(ib|rdma|kthread|proc)_\w+|k?v?[mzc]alloc\w*|alloc_(pages|percpu|workq)\w*'
 	local unknown
 
+	calls+='|\w*(str|mem)n?dup\w*|(single|seq)_open\w*|vmap|xa_(store|insert|alloc)\w*'
 	unknown=$(module_sources | xargs sed -E 's/"[^"]*"//g; s,/\*.*,,; /^\s*\* /d' |
 		grep -oP "(?<![\w.>])($calls)(?=\()" | sort -u |
 		grep -vxE -f <(printf '%s\n' "${INFALLIBLE[@]}" "${INDIRECT[@]}"
@@ -72,12 +74,13 @@ part_wrappers() {
 	[[ ! $unknown ]] || { echo "# probe/wrap.h lacks ${unknown//$'\n'/ }"; return 1; }
 }
 
-# Without atomic counters, races make gcov report lines that never ran. The other two
+# Without atomic counters, races make gcov report lines that never ran. The other
 # flags keep each caller in the stack, where the probe looks for it.
 build_probed() {
 	local flags="-include $TOP/tests/debug/probe/wrap.h -fprofile-update=atomic"
 
 	flags+=' -fno-optimize-sibling-calls -fno-inline-functions-called-once'
+	flags+=' -fno-inline-functions -fno-inline-small-functions'
 	mkdir -p "$PROBE"
 	ln -sf "$TOP"/tests/debug/probe/* "$PROBE"
 	module_link "$PROBED"
@@ -162,7 +165,12 @@ part_kmemleak() {
 	probed_guest kmemleak "$SMALL" -- build/debug-tests/chaos "${1:-201}" "${2:-${1:-212}}"
 }
 
-# On Debian's kernel, with the module as users build it.
+# These three run on Debian's kernel, with the module as users build it.
+part_hostile() {
+	KRPING_CASE=$* KRPING_HOSTILE=1:0 KRPING_SLOW=5 tools/vm --timeout 3000 \
+		--log "$LOGS/debug.hostile.console" tests/selftests/hostile.sh
+}
+
 part_load() {
 	KRPING_CASE=$* tools/vm --memory 4096 --timeout 1800 --log "$LOGS/debug.load.console" \
 		tests/debug/load.sh

@@ -7,9 +7,12 @@
  * In /sys/kernel/debug/krping_probe:
  *
  *   armed   1 fails the next call whose path has not had its turn, then goes back to 0
- *   struck  that call, as "END CALL HIT CALLER..."; empty if there was none
- *   forget  any number gives all paths their turn again
+ *   struck  that call, as "END CALL @FILE:LINE HIT CALLER..."; empty if there was none
+ *   recur   any number marks that call's path as one that recurs
+ *   forget  1 gives the paths that recur their turn again, and 2 all paths
  *   live    "KIND COUNT" for each kind of object of which there is any
+ *
+ * The parameter "only" spares the calls whose "CALL @FILE:LINE" does not hold its text.
  */
 #include <linux/debugfs.h>
 #include <linux/jhash.h>
@@ -27,13 +30,17 @@ struct probe_path {
 	u32 arming;	/* in which it was last taken */
 	u8 hits;	/* since that one */
 	u8 failed;	/* bit N: hit number N has had its turn */
+	bool recurs;
 };
 
-static DEFINE_SPINLOCK(lock);	/* for the next four */
-static struct probe_path paths[PATHS];
+static DEFINE_SPINLOCK(lock);	/* for the next four lines */
+static struct probe_path paths[PATHS], *last = paths;
 static u32 arming;
 static bool armed;
 static char struck[1024];
+
+static char only[64];
+module_param_string(only, only, sizeof(only), 0600);
 
 static atomic_t live[PROBE_OBJECTS];
 static struct dentry *dir;
@@ -103,6 +110,7 @@ static unsigned int take_turn(u32 key, unsigned int hits)
 	if (path->hits == hits || path->failed & BIT(++path->hits))
 		return 0;
 	path->failed |= BIT(path->hits);
+	last = path;
 	return path->hits;
 }
 
@@ -126,7 +134,7 @@ bool probe_fails(struct module *mod, const char *call, unsigned int hits, unsign
 	unsigned int n, hit;
 	const char *end;
 
-	if (!READ_ONCE(armed))
+	if (!READ_ONCE(armed) || !strstr(call, only))
 		return false;
 	end = current_end();
 	n = trace(mod, callers);
@@ -153,10 +161,21 @@ static int set_armed(void *unused, u64 value)
 	return 0;
 }
 
-static int forget(void *unused, u64 value)
+static int recur(void *unused, u64 value)
 {
 	guard(spinlock_irq)(&lock);
-	memset(paths, 0, sizeof(paths));
+	last->recurs = true;
+	return 0;
+}
+
+static int forget(void *unused, u64 value)
+{
+	struct probe_path *path;
+
+	guard(spinlock_irq)(&lock);
+	for (path = paths; path < paths + PATHS; path++)
+		if (path->recurs || value > 1)
+			path->failed = 0;
 	return 0;
 }
 
@@ -194,6 +213,7 @@ static int live_show(struct seq_file *m, void *unused)
 }
 
 DEFINE_DEBUGFS_ATTRIBUTE(armed_fops, NULL, set_armed, "%llu\n");
+DEFINE_DEBUGFS_ATTRIBUTE(recur_fops, NULL, recur, "%llu\n");
 DEFINE_DEBUGFS_ATTRIBUTE(forget_fops, NULL, forget, "%llu\n");
 DEFINE_SHOW_ATTRIBUTE(struck);
 DEFINE_SHOW_ATTRIBUTE(live);
@@ -202,6 +222,7 @@ static int __init probe_init(void)
 {
 	dir = debugfs_create_dir("krping_probe", NULL);
 	debugfs_create_file_unsafe("armed", 0200, dir, NULL, &armed_fops);
+	debugfs_create_file_unsafe("recur", 0200, dir, NULL, &recur_fops);
 	debugfs_create_file_unsafe("forget", 0200, dir, NULL, &forget_fops);
 	debugfs_create_file("struck", 0400, dir, NULL, &struck_fops);
 	debugfs_create_file("live", 0400, dir, NULL, &live_fops);

@@ -11,6 +11,7 @@
 
 #include <linux/kthread.h>
 #include <linux/proc_fs.h>
+#include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
@@ -20,15 +21,18 @@
 
 #include "probe.h"
 
+/* inject.c finds these strings in the module's file, to know all the calls that there are. */
+#define SITE(name)	name " @" __FILE_NAME__ ":" __stringify(__LINE__)
+
 /* The second call on a path has something to undo, which the first has not. */
-#define FAILS(name)	probe_fails(THIS_MODULE, name, 2, UINT_MAX)
+#define FAILS(name)	probe_fails(THIS_MODULE, SITE(name), 2, UINT_MAX)
 
 #define INT(fn, ...)	(FAILS(#fn) ? -PROBE_ERRNO : fn(__VA_ARGS__))
 #define PTR(fn, ...)	(FAILS(#fn) ? ERR_PTR(-PROBE_ERRNO) : fn(__VA_ARGS__))
 #define OR_NULL(fn, ...) (FAILS(#fn) ? NULL : fn(__VA_ARGS__))
 /* For the calls of a wait, whose every round is like the first. */
 #define ONCE(depth, fn, ...) \
-	(probe_fails(THIS_MODULE, #fn, 1, depth) ? -PROBE_ERRNO : fn(__VA_ARGS__))
+	(probe_fails(THIS_MODULE, SITE(#fn), 1, depth) ? -PROBE_ERRNO : fn(__VA_ARGS__))
 
 #define NEW(object, call)							\
 ({										\
@@ -66,6 +70,16 @@ static inline int probe_mapping_error(struct ib_device *ib, u64 dma)
 	return dma == DMA_MAPPING_ERROR ? -ENOMEM : ib_dma_mapping_error(ib, dma);
 }
 
+/* A soft device's DMA address is a pointer, so KASAN sees a range that is not the module's. */
+static inline void probe_sync(struct ib_device *ib, u64 dma, size_t size,
+			      enum dma_data_direction direction)
+{
+	const u8 *bytes = (const u8 *)(uintptr_t)dma;
+
+	READ_ONCE(bytes[0]);
+	READ_ONCE(bytes[size - 1]);
+}
+
 static inline int probe_refuse(void *queue, const void *wr, void *bad)
 {
 	if (bad)
@@ -86,6 +100,7 @@ static inline int probe_refuse(void *queue, const void *wr, void *bad)
 #define vmap(...)			NEW(VMAP, OR_NULL(vmap, __VA_ARGS__))
 #define vunmap(...)			GONE(VMAP, vunmap(__VA_ARGS__))
 #define xa_store(...)		(FAILS("xa_store") ? XA_ERROR(-ENOMEM) : xa_store(__VA_ARGS__))
+#define single_open(...)		(FAILS("single_open") ? -ENOMEM : single_open(__VA_ARGS__))
 #define copy_from_user(...)		INT(copy_from_user, __VA_ARGS__)
 
 #define kthread_create_on_node(...)	NEW(THREAD, PTR(kthread_create_on_node, __VA_ARGS__))
@@ -101,6 +116,10 @@ static inline int probe_refuse(void *queue, const void *wr, void *bad)
 #define ib_unregister_client(...)	GONE(IB_CLIENT, ib_unregister_client(__VA_ARGS__))
 #define ib_dma_map_page			probe_map_page
 #define ib_dma_mapping_error		probe_mapping_error
+/* Have the module sync its buffers, as it does for a card. */
+#define ib_uses_virt_dma(...)		false
+#define ib_dma_sync_single_for_cpu	probe_sync
+#define ib_dma_sync_single_for_device	probe_sync
 #define ib_dma_unmap_page(...)		GONE(DMA_MAP, ib_dma_unmap_page(__VA_ARGS__))
 #define __ib_alloc_pd(...)		NEW(PD, PTR(__ib_alloc_pd, __VA_ARGS__))
 #define ib_dealloc_pd(...)		GONE(PD, ib_dealloc_pd(__VA_ARGS__))
@@ -122,9 +141,7 @@ static inline int probe_refuse(void *queue, const void *wr, void *bad)
 
 #define ib_query_port(...)		INT(ib_query_port, __VA_ARGS__)
 #define ib_query_qp(...)		INT(ib_query_qp, __VA_ARGS__)
-#define ib_query_srq(...)		INT(ib_query_srq, __VA_ARGS__)
 #define ib_modify_qp(...)		INT(ib_modify_qp, __VA_ARGS__)
-#define ib_modify_srq(...)		INT(ib_modify_srq, __VA_ARGS__)
 #define ib_map_mr_sg(...)		INT(ib_map_mr_sg, __VA_ARGS__)
 #define ib_post_send(...)		POST(ib_post_send, __VA_ARGS__)
 #define ib_post_recv(...)		POST(ib_post_recv, __VA_ARGS__)
