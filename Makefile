@@ -109,13 +109,13 @@ help:
 	@echo 'make install   install all three, under DESTDIR and PREFIX; also "make uninstall"'
 	@echo 'make deb       build Debian packages in build/deb/'
 	@echo 'make demo      ping and check rxe and siw in a QEMU guest'
-	@echo 'make test      run the tests; SUITES="unit 6.12" picks, and "tests/run --list" lists'
+	@echo 'make test      run the tests; SUITES=all adds the slow ones, SUITES="unit 6.12" picks'
 	@echo 'make test-faults'
 	@echo '               show that faults planted in rxe and siw are caught; FAULTS=WORD picks'
 	@echo 'make test-debug'
 	@echo "               look for the module's own crashes, hangs and leaks; PARTS=chaos picks"
 	@echo 'make fuzz      fuzz the parser and the wire decoders, each for FUZZ_SECONDS=600'
-	@echo 'make lint      run checkpatch, shellcheck, sparse and W=1'
+	@echo 'make lint      run checkpatch, shellcheck, sparse, W=1 and two cross builds'
 	@echo 'make bench     compare with perftest and rping; BENCH=--help lists the choices'
 	@echo 'make clean     remove what was built; downloaded kernels stay in the cache'
 	@echo
