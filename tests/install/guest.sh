@@ -3,7 +3,7 @@
 # shellcheck disable=SC2317 # the cases are called through ktap_check
 #
 # The guest's part of run.sh, in the directory that holds the packages.
-# Usage: guest.sh CHECKOUT VERSION [KDIR]    (with KDIR, dkms builds the module here)
+# Usage: guest.sh CHECKOUT VERSION
 
 set -uo pipefail
 
@@ -11,7 +11,7 @@ set -uo pipefail
 # shellcheck source=tests/ktap.sh
 . ./ktap.sh
 
-CHECKOUT=$1 VERSION=$2 KDIR=${3-}
+CHECKOUT=$1 VERSION=$2
 MODULES=/lib/modules/$(uname -r)
 
 writable() {
@@ -32,17 +32,14 @@ set_up() {
 	mkdir -p /lib/modules && mount -t tmpfs tmpfs /lib/modules && mkdir -p "$MODULES/kernel" &&
 		xargs cp -t "$MODULES/kernel" <<<"$needed" &&
 		touch "$MODULES"/modules.{order,builtin,builtin.modinfo} || return
-	[[ ! $KDIR ]] || ln -s "$KDIR" "$MODULES/build" || return
 	mount -t tmpfs tmpfs "$CHECKOUT"
 }
 
 packages_install() {
 	dpkg --no-triggers -i dkms_*.deb krping*.deb || return
-	if [[ ! $KDIR ]]; then
-		dkms status krping | grep -x "krping/$VERSION: added" || return
-		dkms ldtarball --force built.tar.gz
-		dkms install "krping/$VERSION" || return
-	fi
+	dkms status krping | grep -x "krping/$VERSION: added" || return
+	dkms ldtarball --force built.tar.gz
+	dkms install "krping/$VERSION" || return
 	dkms status krping | grep ': installed' &&
 		ls /usr/share/man/man8/krping.8.gz /usr/share/bash-completion/completions/krping
 }

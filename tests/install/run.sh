@@ -4,9 +4,8 @@
 #
 # "make deb", "make install" and the kselftest collection. Nothing is installed on this
 # machine: the packages go into a guest, and dkms itself is only unpacked.
-# Usage: tests/install/run.sh [--build-in-guest]
 #
-# An emulated compiler is slow, so by default dkms builds the packaged source here, and
+# An emulated compiler is slow, so dkms builds the packaged source here, and
 # the guest's dkms takes the result over.
 
 set -uo pipefail
@@ -21,7 +20,6 @@ cd "$TOP" || exit
 . tests/ktap.sh
 
 VERSION=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
-mode=${1-}
 
 packages_are_built() {
 	tools/deb "$WORK" && ls "$WORK/krping_${VERSION}_"*.deb "$WORK/krping-dkms_${VERSION}_all.deb"
@@ -82,15 +80,11 @@ ofed_headers_come_first() {
 }
 
 in_the_guest() {
-	local limit=900
-
-	[[ ! $mode ]] || limit=5400
 	cp tests/install/guest.sh tests/ktap.sh tests/selftests/known-faults "$WORK" && cd "$WORK" &&
-		"$TOP/tools/vm" --module rdma_krping.ko --no-load --timeout "$limit" \
-			./guest.sh "$TOP" "$VERSION" ${mode:+"$KDIR"}
+		"$TOP/tools/vm" --module rdma_krping.ko --no-load --timeout 900 \
+			./guest.sh "$TOP" "$VERSION"
 }
 
-[[ $mode == '' || $mode == --build-in-guest ]] || die "usage: $0 [--build-in-guest]"
 # The last three are what the dkms package depends on.
 packages_need "${PACKAGES_VM[@]}" dpkg-dev:dpkg-buildpackage patch:patch lsb-release:lsb_release
 KDIR=$(tools/vm --print kdir) || exit
