@@ -92,19 +92,22 @@ all_have_ended() {
 	((ends == 0))
 }
 
-# The runs' CPU is held until the write has started them all, or the first would have ended
-# by then.
+# Kept to one CPU, the runs leave the other to the write that starts them. rxe's own threads
+# would still slow it until the first runs had ended, so their CPU is held meanwhile. Not on
+# iWARP, which gives a connection only 10 s.
 many_runs() {
-	local start=$SECONDS PEAK=0
+	local start=$SECONDS PEAK=0 PEER=''
 
-	start_peer chrt -f 1 taskset -c 1 sh -c 'echo holding; while :; do :; done'
-	peer_says holding
+	if [[ $TRANSPORT != iwarp ]]; then
+		start_peer chrt -f 1 taskset -c 1 sh -c 'echo holding; while :; do :; done'
+		peer_says holding
+	fi
 	write_lines "$RUNS" "loopback,addr=$ADDR,background,validate,duration=2m,cpu=1,timeout=5m"
-	kill "$PEER"
+	[[ ! $PEER ]] || kill "$PEER"
 	within 500 all_have_ended || fail 'the runs did not end'
 	note "$DEV: $((SECONDS - start)) s"
-	matches 'the most ends at one time' "$PEAK" $((2 * RUNS))
 	count_lines "$RUNS" '"verdict":"pass"' "$RESULTS"
+	matches 'the most ends at one time' "$PEAK" $((2 * RUNS))
 }
 per_device "$RUNS loopback runs from one write pass" many_runs
 
