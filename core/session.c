@@ -387,13 +387,19 @@ static void part(struct krping_session *s, bool passed)
 	krping_ctl_stop(ctl);
 }
 
+/* Whether this end has no control connection to give its verdict on, by no doing of the peer's. */
+static bool is_mute(struct krping_ctl *ctl)
+{
+	return !ctl->worker.task || (krping_ctl_lost(ctl) && !krping_fault_is_echo(&ctl->fault));
+}
+
 void krping_session_main(struct krping_worker *w)
 {
 	struct krping_session *s = container_of(w, struct krping_session, worker);
 	const struct krping_cause *cause = &scratch(s)->cause;
 
 	run_rounds(s);
-	if (!s->ctl->worker.task)
+	if (is_mute(s->ctl))
 		krping_run_pass_on(s);
 	krping_run_decided(s, cause);
 	krping_refuse_requests(s, w, cause->reason);

@@ -301,7 +301,8 @@ static void test_kind(const struct device *dev, const struct kind *kind)
 		return;
 	}
 	poke(ONLY, kind->only ?: ANY_CALL);
-	poke(PROBE "forget", "1");
+	/* A loopback run's server has no record, so every cause must reach the client. */
+	poke(PROBE "forget", kind->cast == LOOPBACK ? "2" : "1");
 	while (fail_next_call(&t))
 		calls++;
 	if (!calls)
