@@ -13,11 +13,12 @@ choose_address() {
 	[[ $ADDR ]] || skip "$NETDEV has no IPv6 address"
 }
 
-# rping_client FAMILY SIZE [SERVER-OPTIONS]
+# rping_client FAMILY SIZE [SERVER-OPTIONS]. siw misses a message that comes before its accept
+# has returned, so rping runs only while the server's thread does not.
 rping_client() {
 	choose_address "$1"
-	serve "${3-}"
-	start_peer rping -c -a "$ADDR" -p "$PORT" -S "$2" -C 5 -V -v
+	serve "cpu=0,${3-}"
+	start_peer chrt --idle 0 taskset -c 0 rping -c -a "$ADDR" -p "$PORT" -S "$2" -C 5 -V -v
 	reap "$PEER"
 	matches "rping's status" "$STATUS" 0
 	peer_counted 5 'ping data: rdma-ping-[0-4]: *'
