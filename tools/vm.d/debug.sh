@@ -48,7 +48,7 @@ debug_build() {
 	rm -f "$1/options"
 	debug_mend_siw "$1"
 	debug_configure "$1"
-	say "building the debug kernel in $1; the first time takes some 40 minutes of CPU"
+	say "building the debug kernel in $1; the first time takes some 20 minutes on two cores"
 	timeout --foreground 7200 make -s -j"$(nproc)" -C "$1/build" vmlinux modules >&2 ||
 		die "the debug kernel does not build"
 	debug_recipe >"$1/options"
