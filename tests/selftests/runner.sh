@@ -14,6 +14,8 @@
 
 set -u
 export LC_ALL=C
+# run_kselftest.sh has stdbuf flush each line, and echo(1) then reports no errno.
+unset _STDBUF_O
 
 HERE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 SCRIPT=${0##*/}
