@@ -3,7 +3,6 @@
  * inject [PATTERN...]: run each kind of test again and again, with the probe failing one
  * more of its calls each time, until none is left. The patterns pick by DEVICE.KIND.
  */
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <search.h>
 #include <signal.h>
@@ -186,7 +185,8 @@ static bool names_the_cause(const char *lines, const char *mark)
 
 	while ((line = strsep(&rest, "\n")))
 		for (i = 0; i < ARRAY_SIZE(causes); i++)
-			if (strstr(line, mark) && strstr(line, causes[i]))
+			if (strstr(line, mark) && strstr(line, causes[i]) &&
+			    (!strstr(line, "\"verdict\":") || strstr(line, "\"verdict\":\"fail\"")))
 				return true;
 	return false;
 }
@@ -226,6 +226,9 @@ static const char *what_is_wrong(const struct trial *t)
 	/* A command that cannot be read leaves no record. */
 	if (*t->struck == 'w' && (t->client == ENOMEM || t->client == EFAULT))
 		return NULL;
+	if (strstr(t->struck, " on_listener_event") && t->kind->cast != OLD_CLIENT &&
+	    !strstr(slurp(RESULTS), "refused"))
+		return "the client was not refused";
 	/* What ends no session has no record. */
 	if (names_the_cause(read_log(), "server failed to "))
 		return NULL;
