@@ -87,7 +87,7 @@ test:
 	@tests/run $(SUITES)
 
 test-faults:
-	@tests/faults/run.sh $(FAULTS)
+	@KRPING_FAULTS="$(FAULTS)" tests/run faults
 
 test-debug:
 	@tests/debug/run.sh $(PARTS)

@@ -20,7 +20,7 @@ cd "$TOP" || exit
 
 KERNEL=6.12
 BUILD=$TOP/build/faults
-LOG=build/logs/faults
+CONSOLE=build/logs/faults.console
 HANG_SECONDS=60
 declare -A MODULE=([rxe]=rdma_rxe [siw]=siw)
 declare -A ADDRESS=([rxe]=192.0.2.1 [siw]=198.51.100.1)
@@ -114,20 +114,12 @@ build() {
 }
 
 on_host() {
-	local status lines passed failed skipped
-
 	WORK=$(mktemp -d -t krping-faults.XXXXXX) || exit
 	trap 'rm -rf "$WORK"' EXIT
 	locked "$BUILD.lock" build
-	mkdir -p "${LOG%/*}"
+	mkdir -p "${CONSOLE%/*}"
 	tools/vm --kernel "$KERNEL" --driver "$WORK/rdma_rxe.ko" --driver "$WORK/siw.ko" \
-		--log "$LOG.console" -- "$SELF" --inside "$@" 2>&1 | tee "$LOG.log"
-	status=${PIPESTATUS[0]}
-
-	mapfile -t lines < <(awk -v status="$status" -f tests/count.awk "$LOG.log")
-	read -r passed failed skipped <<<"${lines[-1]}"
-	printf '%s\n' '' "${lines[@]:0:${#lines[@]}-1}" "$passed passed, $failed failed, $skipped skipped"
-	((failed == 0 && passed > 0))
+		--log "$CONSOLE" -- "$SELF" --inside "$@"
 }
 
 # In the guest
