@@ -107,7 +107,9 @@ static int hear_reason(struct verbs_trial *t, struct krping_cause *cause)
 	msg = krping_recv(t->s, KRPING_MSG_SETTINGS, KRPING_WAIT_FOREVER, what);
 	if (!msg)
 		return krping_error(t->w);
-	krping_text_add(&reason, "at the server: ");
+	/* Both ends come to a skip, and its reason must not vary with which is the first. */
+	if (cause->v.err != -EOPNOTSUPP)
+		krping_text_add(&reason, "at the server: ");
 	krping_text_escape(&reason, (const char *)msg->body, msg->len);
 	krping_recv_done(t->s);
 	return 0;

@@ -16,6 +16,8 @@ whole_suite() {
 		fail "one case's name is the start of another's"
 	jq -es 'all(.rule | test("^[^ ].*[a-zA-Z]\\.$"))' "$RESULTS" >/dev/null ||
 		fail 'a rule is no sentence'
+	jq -es 'all(.verdict != "skip" or (.reason | startswith("at the server") | not))' \
+		"$RESULTS" >/dev/null || fail "a skip's reason depends on which end was the first"
 	if [[ $DRIVER == rxe ]]; then
 		pick '*.inv_read' "${SKIPPED[@]}"
 		matches 'the cases skipped' "${SKIPPED[*]}" "${PICKED[*]}"

@@ -2,8 +2,6 @@
 /* A report's skips and failures, in full and in brief. Cases that are alike share a line. */
 #include "tools/krping/check.h"
 
-#define AT_SERVER	"at the server: "
-
 struct group {
 	const struct entry *first;
 	unsigned int count;
@@ -17,14 +15,11 @@ static const char *reason_of(const struct entry *entry)
 	return string_of(entry->record, "reason");
 }
 
-/* "no atomics", whichever test missed them and at whichever end; other reasons stay whole. */
+/* "no atomics", whichever test missed them; other reasons stay whole. */
 static char *gist_of(const struct entry *entry)
 {
 	const char *reason = reason_of(entry), *lack = strstr(reason, " has no ");
 
-	/* When both ends skip a case, either may be the first. */
-	if (starts_with(reason, AT_SERVER))
-		reason += strlen(AT_SERVER);
 	if (!lack)
 		return text_new("%s", reason);
 	lack += strlen(" has ");
