@@ -25,11 +25,17 @@ void krping_case_begin(struct krping_suite *suite, struct krping_session *s)
 	s->worker.fault = &suite->fault;
 }
 
-/* Running out of memory is no fault of the driver's: it ends the session, not just @step. */
-void krping_case_check_memory(struct krping_session *s, struct krping_fault *step)
+/* Make the case's failure the session's, for a peer that waits and hears nothing else. */
+void krping_case_give_up(struct krping_session *s)
 {
-	if (krping_fault_err(step) == -ENOMEM)
-		krping_fault_forward(step, &s->fault);
+	krping_fault_forward(s->worker.fault, &s->fault);
+}
+
+/* Running out of memory is no fault of the driver's, and must fail no case. */
+void krping_case_check_memory(struct krping_session *s)
+{
+	if (krping_fault_err(s->worker.fault) == -ENOMEM)
+		krping_case_give_up(s);
 }
 
 static void tally(struct krping_suite *suite, const char *name, const struct krping_cause *cause)

@@ -19,7 +19,8 @@ bool krping_case_selected(const struct krping_opts *opts, const char *name);
 int krping_no_such_case(const struct krping_opts *opts, const char *groups,
 			struct krping_text *why);
 void krping_case_begin(struct krping_suite *suite, struct krping_session *s);
-void krping_case_check_memory(struct krping_session *s, struct krping_fault *step);
+void krping_case_give_up(struct krping_session *s);
+void krping_case_check_memory(struct krping_session *s);
 int krping_case_end(struct krping_suite *suite, const char *name, const char *rule);
 int krping_suite_end(struct krping_suite *suite);
 

@@ -65,8 +65,9 @@ struct mw_link *mw_connect(struct mw_trial *t, bool foreign)
 	if (tell(t, &request))
 		return NULL;
 	link->conn = krping_connect(s, &plan);
+	/* The owner is waiting for this connection. */
 	if (!link->conn)
-		mw_give_up(s);
+		krping_case_give_up(s);
 	if (!link->conn || hear(t) || mw_expect(t, KRPING_MW_DONE, "accept a connection"))
 		return NULL;
 	link->probe_addr = t->reply.addr;

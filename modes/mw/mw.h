@@ -97,15 +97,6 @@ int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window 
 int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
 	       struct mw_range at, struct mw_range open, const char *what);
 
-/*
- * A connection could not be made. The other end is waiting for it, and hears nothing but the
- * end of the session; so the failure is the session's.
- */
-static inline void mw_give_up(struct krping_session *s)
-{
-	krping_fault_forward(s->worker.fault, &s->fault);
-}
-
 static inline const char *mw_op_name(enum mw_op op)
 {
 	return op == MW_READ ? "read" : op == MW_WRITE ? "write" : "atomic";

@@ -100,7 +100,7 @@ static void accept_link(struct owner *o, struct link *link)
 	plan.pd = link->pd;
 	link->conn = krping_connect(s, &plan);
 	if (!link->conn) {
-		mw_give_up(s);
+		krping_case_give_up(s);
 		return;
 	}
 	reg = krping_mr_bind(w, mr, link->buf, 0, KRPING_MW_PROBE_LEN, IB_ACCESS_REMOTE_READ);
@@ -233,13 +233,13 @@ static int serve_request(struct owner *o)
 	krping_fault_init(&o->fault);
 	w->fault = &o->fault;
 	sensible = krping_mw_request_valid(&o->request) && act(o);
+	krping_case_check_memory(s);
 	w->fault = &s->fault;
 	/* The first request stands for the start line. */
 	if (sensible && o->request.op == KRPING_MW_OFFER && krping_meet_the_others(s))
 		return krping_error(w);
 	if (!sensible)
 		return krping_bad_peer(s, "a request for a window that makes sense");
-	krping_case_check_memory(s, &o->fault);
 	if (krping_error(w))
 		return krping_error(w);
 	err = krping_fault_err(&o->fault);

@@ -115,7 +115,7 @@ static int mw_client(struct krping_session *s)
 			continue;
 		krping_case_begin(suite, s);
 		run_case(t, &at, served, present);
-		krping_case_check_memory(s, &suite->fault);
+		krping_case_check_memory(s);
 		err = krping_case_end(suite, at.name, at.c->rule);
 	}
 	return err ?: mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_END }) ?:

@@ -102,6 +102,7 @@ struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *s
 {
 	struct krping_plan plan = { .adjust = adjust };
 	struct verbs_arena *arena = &t->arena;
+	struct krping_conn *conn = NULL;
 	u64 words[2];
 
 	setup = setup ?: &plain;
@@ -114,7 +115,11 @@ struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *s
 	verbs_meet(t);
 	if (t->side == VERBS_SERVER)
 		verbs_wait(t, krping_requested(t->s), "the client to connect");
-	verbs_add_link(t, verbs_ok(t) ? krping_connect(t->s, &plan) : NULL);
+	if (verbs_ok(t)) {
+		conn = krping_connect(t->s, &plan);
+		t->unanswered = !conn;
+	}
+	verbs_add_link(t, conn);
 	t->link->signal_all = plan.shape.signal_all;
 	if (verbs_ok(t) && t->nr_links == 1)
 		register_arena(t);

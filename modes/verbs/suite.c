@@ -142,15 +142,13 @@ static bool choose(struct verbs_trial *t, const struct cursor *at)
 
 static void run_steps(struct verbs_trial *t)
 {
-	struct krping_worker *w = t->w;
-
 	if (!t->c->bare)
 		verbs_open(t, NULL);
 	if (verbs_ok(t))
 		t->c->run(t);
 	verbs_close(t);
-	krping_await_cause(w);
-	krping_case_check_memory(t->s, w->fault);
+	krping_await_cause(t->w);
+	krping_case_check_memory(t->s);
 }
 
 /* A driver that loses all completions of a kind must not cost timeout= in every case. */
@@ -180,7 +178,7 @@ static int lead_case(struct verbs_trial *t, struct krping_suite *suite, const st
 	if (choose(t, at)) {
 		/* Without the announcement there would be no verdict to wait for. */
 		if (verbs_announce(t, at->id))
-			krping_fault_forward(&suite->fault, &t->s->fault);
+			krping_case_give_up(t->s);
 		run_steps(t);
 		if (!verbs_tell_verdict(t))
 			verbs_hear_verdict(t, &suite->fault);
@@ -214,13 +212,19 @@ static int follow_case(struct verbs_trial *t, struct krping_suite *suite, u64 id
 	while (at.id != id && next_case(&at))
 		;
 	if (at.id != id)
-		verbs_skip(t, "this release lacks the case");
+		verbs_skip(t, "the server's release lacks the case");
 	else if (choose(t, &at))
 		run_steps(t);
 	err = verbs_tell_verdict(t);
 	lose_patience(t, &suite->fault);
 	/* The client may be waiting for a connection, and deaf until that is refused. */
 	krping_refuse_requests(s, t->w, "the case is over");
+	/*
+	 * After a failure the client may still be at its steps. Were the connections to go now,
+	 * its requests would fail, and it would blame the device for that.
+	 */
+	if (!verbs_ok(t) && !t->unanswered)
+		err = err ?: verbs_hear_verdict(t, &suite->fault);
 	krping_release(t->w, suite->mark);
 	s->worker.fault = &s->fault;
 	return err ?: verbs_hear_verdict(t, &suite->fault);

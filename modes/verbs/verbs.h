@@ -173,6 +173,7 @@ struct verbs_hearing {
  * @op: its operation, if it has several
  * @dma: its local buffers go by the DMA key
  * @random: the same at both ends, as long as both draw the same number of times
+ * @unanswered: a connection could not be made; the client may wait for it until it is released
  * @closing: the steps are over, and the other end may disconnect
  * @flushes: failed completions since then
  * @peer: see struct verbs_hearing
@@ -198,6 +199,7 @@ struct verbs_trial {
 	enum ib_wr_opcode op;
 	bool dma;
 	u64 random;
+	bool unanswered;
 	bool closing;
 	u32 flushes;
 	struct verbs_hearing peer;

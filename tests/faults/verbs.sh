@@ -24,8 +24,14 @@ fault siw.data.scatter_page_list "${V}data.scatter_keys.send" EIO 'a receive of 
 fault siw.data.last_segment "${V}data.gather.write.dma" EBADMSG "$MISMATCH" \
 	siw_verbs.c 'sqe->opcode = SIW_OP_WRITE;' \
 	'@ if (FAULT && wr->num_sge == SIW_MAX_SGE) { sqe->num_sge--; }'
+# The server's news of the damage is slow, and SENDs are still queued. As on a card, they would
+# fail with more than a flush if the server went away, and be blamed.
 fault siw.data.inline_segments "${V}data.inline_gather.send" EBADMSG "$MISMATCH" \
-	siw_verbs.c 'kbuf += core_sge->length;' 'if (!FAULT) { @ }'
+	siw_verbs.c 'kbuf += core_sge->length;' 'if (!FAULT) { @ }' \
+	siw_qp_tx.c 'if (tx_type <= SIW_OP_READ_RESPONSE)' \
+	'if (FAULT) { msleep(tx_flags(wqe) & SIW_WQE_INLINE ? 10 : 50); } @' \
+	siw_qp.c 'cqe->opcode = sqe->opcode;' \
+	'@ if (FAULT && status && (sqe->flags & SIW_WQE_INLINE)) { status = SIW_WC_GENERAL_ERR; }'
 fault siw.data.zero_copy "${V}data.unsignalled.write.dma" EBADMSG "$MISMATCH" \
 	siw_qp_tx.c 'offset = sge->laddr & ~PAGE_MASK;' '@ if (FAULT) { offset &= ~3; }'
 fault siw.data.zero_send "${V}data.zero.alone.send" ETIMEDOUT 'a receive of 0 bytes to complete' \
