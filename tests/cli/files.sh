@@ -22,6 +22,7 @@ case_files_keep_their_records_in_any_layout() {
 	reads_as_sample plain <"$SAMPLE"
 	reads_as_sample CRLF < <(sed 's/$/\r/' "$SAMPLE")
 	reads_as_sample 'blank lines and comments' < <(sed 's/$/\n \t\n# a note\n\/\/ another/' "$SAMPLE")
+	reads_as_sample 'CR, after a comment' < <((echo '# a note'; cat "$SAMPLE") | tr '\n' '\r')
 	reads_as_sample 'no newlines' < <(tr -d '\n' <"$SAMPLE")
 	reads_as_sample pretty < <(jq . "$SAMPLE")
 	reads_as_sample array < <(jq -s . "$SAMPLE")

@@ -62,6 +62,10 @@ char *file_read(const char *path)
 	} else {
 		text = bytes;
 	}
+	/* Some spreadsheets end a line with CR alone. */
+	for (at = text; (at = strchr(at, '\r')); at++)
+		if (at[1] != '\n')
+			*at = '\n';
 	if (strlen(text) == len)
 		return text;
 	for (at = text; *at; at++)
