@@ -42,6 +42,10 @@ counts_as() {
 		diff - <(echo "$1")
 }
 
+fails() {
+	! "$@"
+}
+
 common_cases() {
 	ktap_check 'nested cases and skips are counted' counts_as '2 1 1' 1 \
 		1..2 '  1..3' '  ok 1 a' '  not ok 2 b' '  ok 3 c # SKIP no' 'not ok 1 x' 'ok 2 y'
@@ -52,6 +56,7 @@ common_cases() {
 		1..1 '  1..1' '  ok 1 a' 'not ok 1 x'
 	ktap_check 'a bad exit status fails' counts_as '1 1 0' 123 1..1 'ok 1 a'
 	ktap_check 'an empty suite fails' counts_as '0 1 0' 0 1..0
+	ktap_check 'a step that fails under a lock fails' fails locked "$WORK/lock" false
 	ktap_check 'a bad option is refused' vm_gives "$EXIT_HARNESS" 'positive number' --cpus x true
 
 	cat >"$WORK/a script" <<-'END'
@@ -92,10 +97,10 @@ cp tests/harness/{Kbuild,misbehave.c} "$WORK"
 kdir=$(tools/vm --kernel "$KERNEL" --print kdir) && kbuild "$kdir" "$WORK" || exit
 
 if [[ ${1-} == --all ]]; then
-	ktap_plan 20
+	ktap_plan 21
 	rare_cases
 else
-	ktap_plan 12
+	ktap_plan 13
 fi
 common_cases
 ktap_exit

@@ -24,13 +24,15 @@ die() {
 
 # locked FILE COMMAND...: run COMMAND while no one else holds FILE.
 locked() {
-	local fd
+	local fd status
 
 	mkdir -p "${1%/*}"
 	exec {fd}>"$1"
 	flock -w 1800 "$fd" || die "gave up waiting for the lock $1"
 	"${@:2}"
+	status=$?
 	exec {fd}>&-
+	return "$status"
 }
 
 # kbuild KDIR DIR [ARG...]: build the modules in DIR, printing only complaints.
