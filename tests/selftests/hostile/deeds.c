@@ -232,6 +232,8 @@ const struct deed deeds[] = {
 	REQUEST("bind", len, -1ULL, "OK"),
 
 	{ "a page of 0 bytes", "EPROTO", .at = "terms", .kind = "verbs", WORD(0, 0) },
+	{ "an endless queue", "OK", .at = "depth", .kind = "verbs", .role = CLIENT,
+	  .sequel = GOES_ON, WORD(1, ~0ULL) },
 	{ "an outcome that is none", "EPROTO", .at = "outcome", .kind = "verbs", WORD(1, 5) },
 	{}
 };

@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 
 #include "hostile.h"
+#include "lib/pattern.h"
 
 #define TOKEN		0x686f7374696c65
 #define PAYLOAD		64
@@ -11,8 +12,7 @@
 #define FIGURES		11
 #define VERBS_WORDS	17
 #define VERBS_SKIPPED	4
-/* A case's hash is odd. */
-#define UNKNOWN_CASE	2
+#define VERBS_CASE	"life.drain.client.send"
 
 static void say_words(struct trial *t, const char *name, unsigned int flags, u8 type,
 		      const u64 *words, size_t n)
@@ -253,34 +253,65 @@ enum { VERBS_BEGIN = 1, VERBS_STEP, VERBS_END };
 
 static void verbs_say(struct trial *t, const char *name, unsigned int flags, u64 kind, u64 word)
 {
-	u64 words[VERBS_WORDS] = { kind, word };
+	u64 words[VERBS_WORDS] = { kind, word, kind == VERBS_BEGIN ? t->links : 0 };
 
 	say_words(t, name, PATIENT | CHECKED | flags, KRPING_MSG_TEST, words, VERBS_WORDS);
 }
 
-/* One case, which the server lacks: the cases themselves are beyond us. */
+static void verbs_begin(struct trial *t, const char *name)
+{
+	u64 id = 0;
+
+	while (*name)
+		id = krping_mix(id, *name++);
+	if (!t->client)
+		hear(t, KRPING_MSG_TEST);
+	verbs_say(t, "case", 0, VERBS_BEGIN, id | 1);
+	if (t->client)
+		hear(t, KRPING_MSG_TEST);
+}
+
+static void verbs_step(struct trial *t, const char *name, u64 word)
+{
+	hear(t, KRPING_MSG_TEST);
+	verbs_say(t, name, REPEATS, VERBS_STEP, word);
+}
+
+/* We skip each case before its data, so the module may have taken a step more. */
+static void verbs_end(struct trial *t)
+{
+	u64 words[VERBS_WORDS];
+	struct krping_msg reason, *msg;
+
+	verbs_say(t, "outcome", 0, VERBS_END, VERBS_SKIPPED);
+	krping_msg_put_text(&reason, KRPING_MSG_SETTINGS, "it lacks\x1b[2J the case");
+	if (!t->client)
+		say(t, "reason", PATIENT | ANY_TEXT, &reason);
+	do
+		msg = hear(t, KRPING_MSG_TEST);
+	while (msg && krping_msg_get_words(msg, words, VERBS_WORDS) && words[0] == VERBS_STEP);
+	if (t->client)
+		hear(t, KRPING_MSG_SETTINGS);
+}
+
 static void verbs(struct trial *t)
 {
-	struct krping_msg reason;
-
 	swap(t, "terms", CHECKED, (u64[]){ SZ_4K, false, 1, SZ_1M }, 4);
 	start(t);
 	if (t->client) {
-		verbs_say(t, "case", 0, VERBS_BEGIN, UNKNOWN_CASE);
-		hear(t, KRPING_MSG_TEST);
-		hear(t, KRPING_MSG_TEST);
-		hear(t, KRPING_MSG_SETTINGS);
-		verbs_say(t, "outcome", 0, VERBS_END, 0);
-	} else {
-		hear(t, KRPING_MSG_TEST);
-		verbs_say(t, "case", 0, VERBS_BEGIN, 0);
-		hear(t, KRPING_MSG_TEST);
-		verbs_say(t, "outcome", 0, VERBS_END, VERBS_SKIPPED);
-		krping_msg_put_text(&reason, KRPING_MSG_SETTINGS, "it lacks\x1b[2J the case");
-		say(t, "reason", PATIENT | ANY_TEXT, &reason);
-		hear(t, KRPING_MSG_TEST);
-		hear(t, KRPING_MSG_TEST);
+		verbs_begin(t, "a case of a later release");
+		verbs_end(t);
+		verbs_begin(t, "limit.depth.sq");
+		verbs_step(t, "depth", 0);
+		verbs_end(t);
 	}
+	verbs_begin(t, VERBS_CASE);
+	verbs_step(t, "meeting", 0);
+	call(t, &t->peer->test, "test connection", PATIENT);
+	verbs_step(t, "keys", (uintptr_t)t->peer->target);
+	verbs_end(t);
+	if (!t->client)
+		hear(t, KRPING_MSG_TEST);
 	verbs_say(t, "end", REPEATS, VERBS_BEGIN, 0);
 	if (t->client)
 		hear(t, KRPING_MSG_TEST);
@@ -305,7 +336,7 @@ const struct kind kinds[] = {
 	{ "txn", ONCE("txn") ",ops=send/64:write/64:reply/16", txn },
 	{ "conn", ONCE("conn"), conn },
 	{ "mw", "test=mw,case=fastreg.inside.pages.write", mw },
-	{ "verbs", "test=verbs,case=life.drain.client.send", verbs, .skips_as_server = true },
+	{ "verbs", "test=verbs,case=" VERBS_CASE, verbs, .skips_as_server = true },
 	{}
 };
 
