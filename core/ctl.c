@@ -4,9 +4,6 @@
 #include "core/session.h"
 #include "core/wait.h"
 
-/* Keep-alives in the shorter of the two ends' time-outs. */
-#define PULSES		4
-
 static size_t recv_offset(u32 n)
 {
 	return n % KRPING_MSG_RING * KRPING_MSG_LEN;
@@ -276,7 +273,8 @@ void krping_ctl_pace(struct krping_ctl *ctl, u32 peer_timeout_ms)
 {
 	unsigned long timeout = min(ctl->worker.timeout, msecs_to_jiffies(peer_timeout_ms));
 
-	WRITE_ONCE(ctl->period, max(timeout / PULSES, msecs_to_jiffies(10)));
+	WRITE_ONCE(ctl->period,
+		   max(timeout / KRPING_PULSES, msecs_to_jiffies(KRPING_PULSE_LEAST_MS)));
 	krping_kick(&ctl->worker);
 }
 

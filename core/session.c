@@ -11,9 +11,6 @@
 #include "core/run.h"
 #include "core/wait.h"
 
-/* How long an end that has failed or been stopped stays to tell its peer. */
-#define PARTING_MS	300
-
 /* Messages being built, which are too large for the stack. */
 struct scratch {
 	struct krping_opts asked;
@@ -269,7 +266,7 @@ static void share_failure(struct krping_session *s)
 	struct krping_fault *fault = &s->fault;
 
 	krping_await_cause(w);
-	send_verdict(s, krping_in_ms(PARTING_MS));
+	send_verdict(s, krping_in_ms(KRPING_PARTING_MS));
 	krping_wait_until(w, !krping_fault_is_echo(fault) || heard_the_last(s->ctl),
 			  KRPING_WAIT_ALWAYS, jiffies + w->timeout);
 }
@@ -383,7 +380,7 @@ static void part(struct krping_session *s, bool passed)
 	krping_wait_until(w, krping_ctl_lost(ctl) ||
 			  (READ_ONCE(ctl->peer_ended) && krping_ctl_delivered(ctl)),
 			  passed ? 0 : KRPING_WAIT_ALWAYS,
-			  passed ? jiffies + w->timeout : krping_in_ms(PARTING_MS));
+			  passed ? jiffies + w->timeout : krping_in_ms(KRPING_PARTING_MS));
 	krping_ctl_stop(ctl);
 }
 

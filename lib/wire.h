@@ -93,6 +93,12 @@ enum krping_limit {
 #define KRPING_MSG_RING		16
 #define KRPING_MSG_WINDOW	8
 
+/* Keep-alives in the shorter of the two ends' time-outs, and the least time between two. */
+#define KRPING_PULSES		4
+#define KRPING_PULSE_LEAST_MS	10
+/* How long an end that has failed or been stopped stays to tell its peer. */
+#define KRPING_PARTING_MS	300
+
 struct krping_msg {
 	u8 type;
 	u16 len;

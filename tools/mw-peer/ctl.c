@@ -2,9 +2,6 @@
 /* The control connection. Every wait goes through ctl_turn(), which keeps it alive. */
 #include "tools/mw-peer/peer.h"
 
-#define PULSES		4
-#define LEAST_PERIOD	10
-
 /* The first cause stands. */
 int fail(struct session *s, int err, const char *fmt, ...)
 {
@@ -174,9 +171,9 @@ bool ctl_turn(struct session *s, u64 deadline)
 
 void ctl_pace(struct session *s, u64 peer_timeout)
 {
-	u64 period = min(s->timeout, peer_timeout) / PULSES;
+	u64 period = min(s->timeout, peer_timeout) / KRPING_PULSES;
 
-	s->ctl.period = max(period, LEAST_PERIOD);
+	s->ctl.period = max(period, KRPING_PULSE_LEAST_MS);
 }
 
 /* This works after a failure too, so that a verdict can be sent. */

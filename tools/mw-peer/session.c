@@ -4,11 +4,8 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "krping.h"
 #include "tools/mw-peer/peer.h"
-
-#define MOST_ROUNDS	64
-/* How long we stay after a failure, to tell the client. */
-#define PARTING_MS	300
 
 static int greet(struct session *s)
 {
@@ -18,7 +15,7 @@ static int greet(struct session *s)
 	if (ctl_recv_words(s, KRPING_MSG_HELLO, words, ARRAY_SIZE(words), now() + s->timeout,
 			   "the client's hello"))
 		return s->err;
-	if (!words[KRPING_HELLO_ROUNDS] || words[KRPING_HELLO_ROUNDS] > MOST_ROUNDS)
+	if (!words[KRPING_HELLO_ROUNDS] || words[KRPING_HELLO_ROUNDS] > KRPING_MAX_LIST)
 		return broke_protocol(s, "a hello with numbers in range");
 	s->rounds = words[KRPING_HELLO_ROUNDS];
 	ctl_pace(s, words[KRPING_HELLO_TIMEOUT]);
@@ -55,13 +52,10 @@ static int send_verdict(struct session *s, u64 deadline)
 	return ctl_send(s, &msg, deadline);
 }
 
-static int run_round(struct session *s, u32 round)
+static void run_round(struct session *s, struct owner *o, u32 round)
 {
-	struct owner *o = owner_new(s);
 	u64 deadline;
 
-	if (!o)
-		return fail(s, -ENOMEM, "krping-mw-peer is out of memory");
 	s->served = !agree(s) && !owner_serve(o);
 	deadline = now() + s->timeout;
 	if (!s->err)
@@ -69,17 +63,12 @@ static int run_round(struct session *s, u32 round)
 	while (s->ctl.passes <= round && !s->err)
 		if (!waiting(s, deadline))
 			fail(s, -ETIMEDOUT, "timed out waiting for the client's verdict");
-	/* Before the links go, or the client would take their end for the cause. */
-	if (s->err)
-		send_verdict(s, now() + PARTING_MS);
-	owner_free(o);
-	return s->err;
 }
 
 /* Closing while the client still has something to say or to hear could lose it. */
 static void part(struct session *s)
 {
-	u64 deadline = now() + (s->err ? PARTING_MS : s->timeout);
+	u64 deadline = now() + (s->err ? KRPING_PARTING_MS : s->timeout);
 	struct ctl *ctl = &s->ctl;
 
 	while (!ctl->peer_ended || (s32)(ctl->peer_acked - ctl->told) < 0)
@@ -89,13 +78,21 @@ static void part(struct session *s)
 
 static void converse(struct session *s)
 {
+	struct owner *o = owner_new(s);
 	u32 round;
 
-	if (greet(s))
-		send_verdict(s, now() + PARTING_MS);
+	if (o)
+		greet(s);
+	else
+		fail(s, -ENOMEM, "krping-mw-peer is out of memory");
 	for (round = 0; round < s->rounds && !s->err; round++)
-		run_round(s, round);
+		run_round(s, o, round);
+	if (s->err)
+		send_verdict(s, now() + KRPING_PARTING_MS);
 	part(s);
+	/* Only now may the links go, or the client would blame the device for their end. */
+	if (o)
+		owner_free(o);
 }
 
 /* Serve the client that @l holds. True if it ran its suite to the end. */
