@@ -96,8 +96,11 @@ enum krping_limit {
 /* Keep-alives in the shorter of the two ends' time-outs, and the least time between two. */
 #define KRPING_PULSES		4
 #define KRPING_PULSE_LEAST_MS	10
-/* How long an end that has failed or been stopped stays to tell its peer. */
-#define KRPING_PARTING_MS	300
+/*
+ * How long an end that has failed or been stopped stays to tell its peer. A stop has one
+ * second for this and the drain.
+ */
+#define KRPING_PARTING_MS	500
 
 struct krping_msg {
 	u8 type;

@@ -58,9 +58,10 @@ against_rping() {
 per_device 'write_bw against rping is a skip' against_rping write_bw
 
 # server_stops TEST: at full depth, the flushes that follow are no failure.
+# A soft device may send the whole queue ahead of the server's verdict, which has only 500 ms.
 server_stops() {
 	serve
-	client OK "test=$1,size=4k,count=0,txdepth=32,background,name=c"
+	client OK "test=$1,size=4k,count=0,txdepth=$((SLOW > 1 ? 8 : 32)),background,name=c"
 	# The counters run up to txdepth ahead of the completions.
 	await_count "${1%_*}" 64
 	expect OK stop=server
