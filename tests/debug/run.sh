@@ -43,7 +43,7 @@ PROBE=$TOP/build/debug-probe
 PROBED=$TOP/build/debug-probed
 COVERAGE=$TOP/build/debug-coverage
 
-# Under emulation the first makes a run four times as slow, and the second twice.
+# Under emulation each of the two detectors makes a run much slower.
 NO_KMEMLEAK=--append=kmemleak=off
 NO_LOCKDEP=--append=lockdep.prove_locking=0
 # A boot and a scan for leaks take time for each page.
@@ -106,39 +106,43 @@ probed_guest() {
 	coverage_keep "$part-$(cksum <<<"$*" | cut -d' ' -f1)" "$WORK/output" && ((status == 0))
 }
 
+# complains CONSOLE PATTERN: in words that fail a guest.
+complains() {
+	grep -a "$2" "$1" >"$WORK/report"
+	[[ $(verdict_first_complaint "$WORK/report") ]]
+}
+
 # One guest commits all the faults, lockdep's first since any report switches it off.
 part_detectors() {
 	local -A report=(
 		[locks]='circular locking' [atomic]='sleeping function called'
 		[shift]='UBSAN: shift-out-of-bounds' [dma]='DMA-API: .*has not allocated'
-		[freed]='KASAN: slab-use-after-free' [leak]='kmemleak: .* new suspected'
+		[freed]='KASAN: slab-use-after-free'
 	)
-	local faults=(locks atomic shift dma freed leak) console=$LOGS/debug.detectors.console
-	local kdir fault number=0 status=0
+	local faults=(locks atomic shift dma freed) console=$LOGS/debug.detectors.console
+	local kdir fault status ktap_number=0 ktap_failures=0
 
 	cp tests/harness/{Kbuild,misbehave.c} "$WORK"
 	kdir=$(tools/vm --kernel debug --print kdir) && kbuild "$kdir" "$WORK" || return
-	# shellcheck disable=SC2016 # for the guest's shell
 	tools/vm --kernel debug --module "$WORK/misbehave.ko" --no-load --log "$console" \
-		--cpus 1 "$SMALL" bash -c '
-		for how; do insmod "$KRPING_KO" "how=$how" && rmmod misbehave; done
-		. tests/debug/kmemleak.sh && find_leaks' - "${faults[@]}" &>"$WORK/output"
-	(($? == EXIT_WARNING)) || { cat "$WORK/output"; status=1; }
+		--cpus 1 "$SMALL" tests/debug/detectors.sh "${faults[@]}" leak &>"$WORK/output"
+	status=$?
+	((status == EXIT_WARNING)) || cat "$WORK/output"
 
-	echo "1..${#faults[@]}"
+	echo "1..$((${#faults[@]} + 2))"
 	for fault in "${faults[@]}"; do
-		grep -a "${report[$fault]}" "$console" >"$WORK/report"
-		[[ $(verdict_first_complaint "$WORK/report") ]] || { printf 'not '; status=1; }
-		echo "ok $((++number)) $fault: ${report[$fault]}"
+		ktap_check "$fault: ${report[$fault]}" complains "$console" "${report[$fault]}"
 	done
-	return "$status"
+	ktap_check 'leak: unreferenced object' grep -A1 'unreferenced.*size \(1234\|2048\)' "$WORK/output"
+	ktap_check "siw's known leak is told apart" grep '^# siw leaked' "$WORK/output"
+	((status == EXIT_WARNING && ktap_failures == 0))
 }
 
 # The cases of all scripts become one list, since only one level of nesting is counted.
 part_selftests() {
 	local line cases=0
 
-	KRPING_SLOW=10 probed_guest selftests --cpus=1 "$NO_KMEMLEAK" -- \
+	KRPING_SLOW=10 probed_guest selftests --cpus=1 -- \
 		tests/selftests/run.sh "$@" | {
 		while IFS= read -r line; do
 			if [[ $line =~ ^\ \ ((not )?ok)\ [0-9]+(.*) ]]; then
