@@ -16,7 +16,7 @@ done
 rping -s -a $ADDR -p $PORT &
 # Several, since a stale pointer hides its object. Closing at once could free the listener.
 for ((tries = 0, made = 0; tries < 300 && made < 3; tries++)); do
-	sleep 1 </dev/tcp/$ADDR/$PORT && made=$((made + 1))
+	sleep 1 3<>/dev/tcp/$ADDR/$PORT && made=$((made + 1))
 	sleep 0.3
 done 2>/dev/null
 kill $!

@@ -133,7 +133,8 @@ part_detectors() {
 	for fault in "${faults[@]}"; do
 		ktap_check "$fault: ${report[$fault]}" complains "$console" "${report[$fault]}"
 	done
-	ktap_check 'leak: unreferenced object' grep -A1 'unreferenced.*size \(1234\|2048\)' "$WORK/output"
+	ktap_check 'leak: unreferenced object' \
+		grep -E 'unreferenced.*size (1234|2048)' "$WORK/output"
 	ktap_check "siw's known leak is told apart" grep '^# siw leaked' "$WORK/output"
 	((status == EXIT_WARNING && ktap_failures == 0))
 }
