@@ -15,7 +15,7 @@ find_leaks() {
 	echo scan >$file && sleep 5 && echo scan >$file || return
 	awk -v RS='unreferenced object' -v known="$SIW_LEAK" '
 		$0 ~ known { excused++; next }
-		NF && shown++ < 10 { printf "%s%s", RS, $0 }
+		NF && shown++ < 10 { printf "%s%s", RS, $0; fflush() }
 		END { if (excused) print "# siw leaked " excused " objects: known" >"/dev/stderr" }
 	' $file
 }
