@@ -41,6 +41,7 @@ QUICK=(wrappers 'selftests=fr txn' inject=rxe0.ping 'kmemleak=1 6')
 LOGS=$TOP/build/logs
 PROBE=$TOP/build/debug-probe
 PROBED=$TOP/build/debug-probed
+STALL=$TOP/build/debug-stall
 COVERAGE=$TOP/build/debug-coverage
 
 # Under emulation each of the two detectors makes a run much slower.
@@ -112,6 +113,10 @@ complains() {
 	[[ $(verdict_first_complaint "$WORK/report") ]]
 }
 
+no_known_leak() {
+	! grep -B4 '\[siw\]' "$1"
+}
+
 # One guest commits all the faults, lockdep's first since any report switches it off.
 part_detectors() {
 	local -A report=(
@@ -123,19 +128,25 @@ part_detectors() {
 	local kdir fault status ktap_number=0 ktap_failures=0
 
 	cp tests/harness/{Kbuild,misbehave.c} "$WORK"
-	kdir=$(tools/vm --kernel debug --print kdir) && kbuild "$kdir" "$WORK" || return
+	mkdir -p "$STALL"
+	ln -sf "$TOP"/tests/debug/stall/* "$STALL"
+	kdir=$(tools/vm --kernel debug --print kdir) && kbuild "$kdir" "$WORK" &&
+		kbuild "$kdir" "$STALL" || return
 	tools/vm --kernel debug --module "$WORK/misbehave.ko" --no-load --log "$console" \
-		--cpus 1 "$SMALL" tests/debug/detectors.sh "${faults[@]}" leak &>"$WORK/output"
+		--cpus 1 "$SMALL" tests/debug/detectors.sh "$STALL/stall.ko" "${faults[@]}" leak \
+		&>"$WORK/output"
 	status=$?
 	((status == EXIT_WARNING)) || cat "$WORK/output"
 
-	echo "1..$((${#faults[@]} + 2))"
+	echo "1..$((${#faults[@]} + 4))"
 	for fault in "${faults[@]}"; do
 		ktap_check "$fault: ${report[$fault]}" complains "$console" "${report[$fault]}"
 	done
 	ktap_check 'leak: unreferenced object' \
 		grep -E 'unreferenced.*size (1234|2048)' "$WORK/output"
 	ktap_check "siw's known leak is told apart" grep '^# siw leaked' "$WORK/output"
+	ktap_check "iw_cm's known leak is told apart" grep '^# iw_cm leaked' "$WORK/output"
+	ktap_check 'no object of the known leaks is reported' no_known_leak "$WORK/output"
 	((status == EXIT_WARNING && ktap_failures == 0))
 }
 
