@@ -371,16 +371,22 @@ static void run_rounds(struct krping_session *s)
 	}
 }
 
+static bool all_is_said(struct krping_ctl *ctl)
+{
+	return krping_ctl_lost(ctl) || (READ_ONCE(ctl->peer_ended) && krping_ctl_delivered(ctl));
+}
+
 /* Closing while the peer still has something to say or to hear could lose it. */
-static void part(struct krping_session *s, bool passed)
+static void part(struct krping_session *s)
 {
 	struct krping_worker *w = &s->worker;
 	struct krping_ctl *ctl = s->ctl;
 
-	krping_wait_until(w, krping_ctl_lost(ctl) ||
-			  (READ_ONCE(ctl->peer_ended) && krping_ctl_delivered(ctl)),
-			  passed ? 0 : KRPING_WAIT_ALWAYS,
-			  passed ? jiffies + w->timeout : krping_in_ms(KRPING_PARTING_MS));
+	krping_wait_until(w, all_is_said(ctl), 0, jiffies + w->timeout);
+	/* A stop or a failure ends that wait, even one that comes after a pass. */
+	if (krping_error(w))
+		krping_wait_until(w, all_is_said(ctl), KRPING_WAIT_ALWAYS,
+				  krping_in_ms(KRPING_PARTING_MS));
 	krping_ctl_stop(ctl);
 }
 
@@ -401,7 +407,7 @@ void krping_session_main(struct krping_worker *w)
 	krping_run_decided(s, cause);
 	krping_refuse_requests(s, w, cause->reason);
 	if (s->ctl->worker.task)
-		part(s, !cause->v.err);
+		part(s);
 	krping_release_all(w);
 	krping_run_ended(s);
 }

@@ -80,6 +80,24 @@ hostile_servers() {
 }
 per_device 'hostile servers are refused' hostile_servers
 
+has_passed() {
+	grep "\"name\":\"$1\"" "$RESULTS" | grep -q '"verdict":"pass"'
+}
+
+# Hanging up at once could lose the pass, and the client would think its server vanished.
+stop_awaits_the_pass() {
+	serve clients=0,timeout=20
+	expect OK "server,addr=$ADDR,port=$((PORT + 1)),background,name=slow,clients=0,timeout=1h"
+	start_hostile client -s 1:0 -o 'ping/verdict/no acknowledgement'
+	within 60 has_passed slow || fail "the server has not passed: $(<"$TMP/peer")"
+	start_clock
+	expect OK stop=slow
+	took 450 2000
+	hostile_is_content
+	expect OK stop=all
+}
+per_device 'a stop leaves time for a pass to reach the peer' stop_awaits_the_pass
+
 # The limit is 64 in 5 s. After a reload no such period has begun.
 log_is_limited() {
 	local ms periods

@@ -66,6 +66,7 @@ enum sequel { WAITS, GOES_ON, LEAVES, FALLS_SILENT };
  * @commit: changes what is sent
  * @sequel: see enum sequel
  * @slow: it may take the module's time-out
+ * @deaf: it acknowledges nothing from the module's verdict on
  * @on: it applies to every step with one of these flags
  * @unless: and none of these
  * @at: or to the step of this name
@@ -79,7 +80,7 @@ struct deed {
 	const char *name, *expect, *says;
 	void (*commit)(struct act *act, const struct deed *deed);
 	enum sequel sequel;
-	bool slow;
+	bool slow, deaf;
 	unsigned int on, unless;
 	const char *at, *kind;
 	enum role role;
@@ -115,7 +116,7 @@ struct trial {
 	char key[96];			/* finds the module's records of it */
 	u64 deadline, token, spoke_at;
 	u32 links, acked, peer_acked;
-	bool struck, over, mute, leaving, late;
+	bool struck, over, mute, deaf, leaving, late;
 	bool holds_cpu;
 	struct krping_msg inbox[KRPING_MSG_RING];
 	u32 in_head, in_tail;

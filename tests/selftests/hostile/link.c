@@ -73,7 +73,8 @@ static void post_send(struct peer *p, struct link *link, const void *bytes, size
 
 static size_t encode(struct trial *t, struct krping_msg *msg, void *bytes)
 {
-	t->acked = t->peer->control.taken;
+	if (!t->deaf)
+		t->acked = t->peer->control.taken;
 	t->spoke_at = now();
 	msg->acked = t->acked;
 	return krping_msg_encode(msg, bytes);
@@ -135,8 +136,10 @@ static void take_messages(struct trial *t)
 		if (msg->type == KRPING_MSG_ALIVE || take_failure(t, msg))
 			continue;
 		t->in_head++;
-		if (msg->type == KRPING_MSG_VERDICT)
-			keep_alive(t, true);
+		if (msg->type != KRPING_MSG_VERDICT)
+			continue;
+		t->deaf = t->deed && t->deed->deaf;
+		keep_alive(t, true);
 	}
 }
 
