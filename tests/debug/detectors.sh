@@ -42,4 +42,6 @@ rmmod stall
 wait
 # Until now the device's list has held the endpoints.
 rdma link delete siw0
+# They still point to each other, so one stale pointer on a worker's stack would hide them all.
+echo stack=off >/sys/kernel/debug/kmemleak
 find_leaks
