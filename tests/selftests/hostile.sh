@@ -88,7 +88,7 @@ has_passed() {
 stop_awaits_the_pass() {
 	serve clients=0,timeout=20
 	expect OK "server,addr=$ADDR,port=$((PORT + 1)),background,name=slow,clients=0,timeout=1h"
-	start_hostile client -s 1:0 -o 'ping/verdict/no acknowledgement'
+	start_hostile client -s 1:0 -o 'ping/verdict/no acknowledgment'
 	within 60 has_passed slow || fail "the server has not passed: $(<"$TMP/peer")"
 	start_clock
 	expect OK stop=slow

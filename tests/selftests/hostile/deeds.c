@@ -181,7 +181,7 @@ const struct deed deeds[] = {
 	{ "a keep-alive of 17 words", "EPROTO", .at = "hello", BYTE(1, KRPING_MSG_ALIVE) },
 	{ "a pass, then death", "ECONNRESET", .at = "done", .kind = "endless ud", .commit = pass,
 	  .sequel = LEAVES },
-	{ "no acknowledgement", "OK", .at = "verdict", .commit = pass, .slow = true, .deaf = true },
+	{ "no acknowledgment", "OK", .at = "verdict", .commit = pass, .slow = true, .deaf = true },
 
 	HELLO("no sizes", "EPROTO", KRPING_HELLO_ROUNDS, 0),
 	HELLO("65 sizes", "EPROTO", KRPING_HELLO_ROUNDS, 65),
