@@ -5,7 +5,6 @@
 # The objects stay, so that a change of configuration rebuilds only what it must.
 
 DEBUG_CONFIG=$TOP/tools/vm.d/debug.config
-DEBUG_PACKAGES=(flex:flex bison:bison bc:bc libelf-dev:/usr/include/gelf.h)
 
 # debug_fetch DIR
 debug_fetch() {
@@ -43,12 +42,12 @@ debug_recipe() {
 # debug_build DIR. The file "options" is written last and marks it whole.
 debug_build() {
 	! debug_recipe | cmp -s - "$1/options" || return 0
-	packages_need "${DEBUG_PACKAGES[@]}"
+	packages_need "${PACKAGES_DEBUG[@]}"
 	debug_fetch "$1"
 	rm -f "$1/options"
 	debug_mend_siw "$1"
 	debug_configure "$1"
-	say "building the debug kernel in $1; the first time takes some 20 minutes on two cores"
+	say "building the debug kernel in $1; the first time takes 10 to 20 minutes on two cores"
 	timeout --foreground 7200 make -s -j"$(nproc)" -C "$1/build" vmlinux modules >&2 ||
 		die "the debug kernel does not build"
 	debug_recipe >"$1/options"

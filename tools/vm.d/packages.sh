@@ -23,6 +23,7 @@ PACKAGES_CROSS=(
 	gcc-12-aarch64-linux-gnu:aarch64-linux-gnu-gcc-12
 	gcc-12-arm-linux-gnueabihf:arm-linux-gnueabihf-gcc-12
 )
+PACKAGES_DEBUG=(flex:flex bison:bison bc:bc libelf-dev:/usr/include/gelf.h)
 PACKAGES_FUZZ=(
 	clang:clang libc6-dev:/usr/include/stdio.h make:make
 	'libclang-rt-dev:/usr/lib*/clang/*/lib/*/libclang_rt.fuzzer*.a'
