@@ -8,11 +8,11 @@
 # shellcheck source=kmemleak.sh
 . "${0%/*}/kmemleak.sh"
 
-ADDR=198.51.100.1 PORT=7174 STALL_PORT=7175
+ADDR=198.51.100.1 PORT=7174 STALL_PORT=7175 HASTY_PORT=7176
 # Revision 1, with 32 bytes of private data.
 MPA_REQUEST='MPA ID Req Frame\x00\x01\x00\x20private data of thirty-two bytes'
 
-# visit PORT BYTES TIMES. It lingers, since closing at once could free the listener.
+# visit PORT BYTES TIMES. It lingers until siw has accepted it.
 visit() {
 	local tries made=0
 
@@ -25,6 +25,15 @@ visit() {
 for how in "${@:2}"; do
 	insmod "$KRPING_KO" "how=$how" && rmmod misbehave
 done
+
+# Without the debug kernel's mend, clients that close at once make siw free the listener.
+rping -s -a $ADDR -p $HASTY_PORT &
+visit $HASTY_PORT '' 1
+for ((tries = 0; tries < 40; tries++)); do
+	: 3<>/dev/tcp/$ADDR/$HASTY_PORT || echo "siw's listener has gone"
+done
+kill $!
+wait
 
 insmod "$1" port=$STALL_PORT || exit
 rping -s -a $ADDR -p $PORT &

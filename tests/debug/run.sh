@@ -117,6 +117,10 @@ no_known_leak() {
 	! grep -B4 '\[siw\]' "$1"
 }
 
+listener_lived() {
+	! grep -m1 'listener has gone' "$1"
+}
+
 # One guest commits all the faults, lockdep's first since any report switches it off.
 part_detectors() {
 	local -A report=(
@@ -138,7 +142,7 @@ part_detectors() {
 	status=$?
 	((status == EXIT_WARNING)) || cat "$WORK/output"
 
-	echo "1..$((${#faults[@]} + 4))"
+	echo "1..$((${#faults[@]} + 5))"
 	for fault in "${faults[@]}"; do
 		ktap_check "$fault: ${report[$fault]}" complains "$console" "${report[$fault]}"
 	done
@@ -147,6 +151,7 @@ part_detectors() {
 	ktap_check "siw's known leak is told apart" grep '^# siw leaked' "$WORK/output"
 	ktap_check "iw_cm's known leak is told apart" grep '^# iw_cm leaked' "$WORK/output"
 	ktap_check 'no object of the known leaks is reported' no_known_leak "$WORK/output"
+	ktap_check "siw's listener outlives clients that close at once" listener_lived "$WORK/output"
 	((status == EXIT_WARNING && ktap_failures == 0))
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# The debug kernel: Debian's 6.12 source with debug.config and one mend, in the cache.
+# The debug kernel: Debian's 6.12 source with debug.config and a mended siw, in the cache.
 # The objects stay, so that a change of configuration rebuilds only what it must.
 
 DEBUG_CONFIG=$TOP/tools/vm.d/debug.config
@@ -17,11 +17,17 @@ debug_fetch() {
 	rm -rf "$1/tmp"
 }
 
-# A known fault of siw's, in docs/driver-faults.md. Lockdep stops at its first report, and
-# would then watch the module no longer.
+# Known faults of siw's, in docs/driver-faults.md, that would end the watch on the module:
+# lockdep stops at its first report, and a listener that is freed, or that misses a
+# connection, ends in a panic. Each edit may be repeated.
 debug_mend_siw() {
-	sed -i -E 's/\b(read_(un)?lock)(\(&sk->sk_callback_lock\))/\1_bh\3/' \
-		"$1"/source/drivers/infiniband/sw/siw/siw_{cm,qp}.c
+	local siw=$1/source/drivers/infiniband/sw/siw
+	local queue=siw_cm_queue_work listening=SIW_EPSTATE_LISTENING
+
+	sed -i -E 's/\b(read_(un)?lock)(\(&sk->sk_callback_lock\))/\1_bh\3/' "$siw"/siw_{cm,qp}.c
+	sed -i -E -e "s/^(\t+)($queue.*_PEER_CLOSE)/\1if (cep->state != $listening) \2/" \
+		-e "s/^\tcep->state = $listening;$/& $queue(cep, SIW_CM_WORK_ACCEPT);/" \
+		"$siw/siw_cm.c"
 }
 
 # Kconfig drops an option whose dependencies are not met, and says nothing.
