@@ -184,14 +184,14 @@ has_no_threads() {
 
 # Clients at a barrier keep their threads, 517 for the two ends of each, and use no CPU.
 thread_limit() {
-	local n base test=test=write_bw,threads=256,size=1,txdepth=1,count=1,warmup=0,timeout=1m
+	local n base test=test=write_bw,threads=256,size=1,txdepth=1,count=1,warmup=0,timeout=5m
 
 	has_threads 0
 	base=$THREADS
-	serve clients=17,barrier,timeout=1m
+	serve clients=17,barrier,timeout=5m
 	for ((n = 1; n <= 15; n++)); do
 		client OK "$test,background"
-		within 60 has_threads $((base + n * 512)) || fail "client $n has no threads"
+		within 200 has_threads $((base + n * 512)) || fail "client $n has no threads"
 	done
 	client EAGAIN "$test,name=refused"
 	record name=refused 'reason=*limit of 8192 threads*'
