@@ -113,12 +113,9 @@ complains() {
 	[[ $(verdict_first_complaint "$WORK/report") ]]
 }
 
-no_known_leak() {
-	! grep -B4 '\[siw\]' "$1"
-}
-
-listener_lived() {
-	! grep -m1 'listener has gone' "$1"
+# lacks GREP-ARG...: shows what it finds.
+lacks() {
+	! grep "$@"
 }
 
 # One guest commits all the faults, lockdep's first since any report switches it off.
@@ -150,8 +147,9 @@ part_detectors() {
 		grep -E 'unreferenced.*size (1234|2048)' "$WORK/output"
 	ktap_check "siw's known leak is told apart" grep '^# siw leaked' "$WORK/output"
 	ktap_check "iw_cm's known leak is told apart" grep '^# iw_cm leaked' "$WORK/output"
-	ktap_check 'no object of the known leaks is reported' no_known_leak "$WORK/output"
-	ktap_check "siw's listener outlives clients that close at once" listener_lived "$WORK/output"
+	ktap_check 'no object of the known leaks is reported' lacks -B4 '\[siw\]' "$WORK/output"
+	ktap_check "siw's listener outlives clients that close at once" \
+		lacks -m1 'listener has gone' "$WORK/output"
 	((status == EXIT_WARNING && ktap_failures == 0))
 }
 
