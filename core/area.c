@@ -156,11 +156,8 @@ void krping_cell_fill(const struct krping_cell *cell, u32 len, u64 key, bool spo
 {
 	struct krping_pattern pattern = krping_noise(key);
 
-	if (spoil)
-		krping_pattern_spoil(&pattern, krping_cell_take(cell, len), 0, len);
-	else
-		krping_pattern_fill(&pattern, krping_cell_take(cell, len), 0, len);
-	krping_cell_give(cell, len);
+	pattern.inverted = spoil;
+	krping_buf_fill(cell->buf, cell->offset, &pattern, 0, len);
 }
 
 static int check(struct krping_worker *w, const struct krping_area *area,

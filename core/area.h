@@ -36,14 +36,4 @@ int krping_cell_check(struct krping_worker *w, const struct krping_area *area,
 int krping_area_check_guards(struct krping_worker *w, const struct krping_area *area,
 			     const char *name, u64 iteration);
 
-static inline u8 *krping_cell_take(const struct krping_cell *cell, u32 len)
-{
-	return krping_buf_take(cell->buf, cell->offset, len);
-}
-
-static inline void krping_cell_give(const struct krping_cell *cell, u32 len)
-{
-	krping_buf_give(cell->buf, cell->offset, len);
-}
-
 #endif

@@ -4,23 +4,18 @@
 
 #define GUARD	KRPING_GUARD_BYTES
 
-static u8 *take(struct krping_guarded room)
-{
-	return krping_buf_take(room.buf, room.offset - GUARD, room.len + 2 * GUARD) + GUARD;
-}
-
-static void give(struct krping_guarded room)
-{
-	krping_buf_give(room.buf, room.offset - GUARD, room.len + 2 * GUARD);
-}
-
 void krping_set_guards(struct krping_guarded room)
 {
-	u8 *data = take(room);
+	krping_buf_set(room.buf, room.offset - GUARD, room.guard, GUARD);
+	krping_buf_set(room.buf, room.offset + room.len, room.guard, GUARD);
+}
 
-	memset(data - GUARD, room.guard, GUARD);
-	memset(data + room.len, room.guard, GUARD);
-	give(room);
+/* Write @len bytes of @pattern, from @pos on, at @offset. */
+void krping_buf_fill(struct krping_buf *buf, size_t offset, const struct krping_pattern *pattern,
+		     size_t pos, size_t len)
+{
+	krping_pattern_fill(pattern, krping_buf_take(buf, offset, len), pos, len);
+	krping_buf_give(buf, offset, len);
 }
 
 /* @data holds @len bytes of @pattern from @pos on, in the buffer called @name. */
@@ -59,11 +54,11 @@ int krping_check_guarded(struct krping_worker *w, struct krping_guarded room,
 			 const struct krping_pattern *pattern, size_t pos, size_t len,
 			 const char *name, u64 iteration)
 {
-	const u8 *data = take(room);
+	const u8 *data = krping_buf_view(room.buf, room.offset - GUARD, room.len + 2 * GUARD);
 	int err;
 
-	err = krping_check_data(w, pattern, data, pos, len, name, iteration) ?:
-	      check_guards(w, data, room.len, room.guard, name, iteration);
-	give(room);
-	return err;
+	err = krping_check_data(w, pattern, data + GUARD, pos, len, name, iteration);
+	if (err)
+		return err;
+	return check_guards(w, data + GUARD, room.len, room.guard, name, iteration);
 }

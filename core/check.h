@@ -15,6 +15,8 @@ struct krping_guarded {
 };
 
 void krping_set_guards(struct krping_guarded room);
+void krping_buf_fill(struct krping_buf *buf, size_t offset, const struct krping_pattern *pattern,
+		     size_t pos, size_t len);
 int krping_check_data(struct krping_worker *w, const struct krping_pattern *pattern,
 		      const u8 *data, size_t pos, size_t len, const char *name, u64 iteration);
 int krping_check_guarded(struct krping_worker *w, struct krping_guarded room,

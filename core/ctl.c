@@ -70,8 +70,7 @@ static int take_message(struct krping_ctl *ctl)
 	bool valid;
 	u64 moved;
 
-	valid = krping_msg_decode(msg, krping_buf_take(ctl->buf, offset, KRPING_MSG_LEN), len);
-	krping_buf_give(ctl->buf, offset, KRPING_MSG_LEN);
+	valid = krping_msg_decode(msg, krping_buf_view(ctl->buf, offset, KRPING_MSG_LEN), len);
 	if (!valid)
 		return broke_protocol(ctl, "a message has a wrong version, type or length");
 	if (msg->acked - ctl->peer_acked > ctl->sent - ctl->peer_acked)

@@ -60,14 +60,14 @@ static bool alloc_blocks(struct krping_worker *w, struct krping_buf *buf, unsign
 	return false;
 }
 
+/* The device sees bus addresses, which an IOMMU hands out in a row wherever the pages are. */
 static void scatter(struct krping_buf *buf)
 {
 	unsigned int i, j;
 
 	/* A swap may bring the pair before together, so look back. */
 	for (i = 1; i < buf->nr_blocks; i++)
-		for (j = i; j && page_to_pfn(buf->blocks[j].page) ==
-				 page_to_pfn(buf->blocks[j - 1].page) + 1; j--)
+		for (j = i; j && buf->blocks[j].dma == buf->blocks[j - 1].dma + PAGE_SIZE; j--)
 			swap(buf->blocks[j], buf->blocks[j - 1]);
 }
 
@@ -98,7 +98,7 @@ static unsigned int block_shift(size_t size, enum krping_layout layout)
 	return PAGE_SHIFT + get_order(size);
 }
 
-/* The device owns the new buffer: see krping_buf_take(). */
+/* The device owns the new buffer: see krping_buf_view() and krping_buf_take(). */
 struct krping_buf *krping_buf_alloc(struct krping_worker *w, struct ib_device *ib, size_t size,
 				    enum krping_layout layout)
 {

@@ -42,26 +42,35 @@ static inline size_t krping_buf_run(const struct krping_buf *buf, size_t offset,
 	return min_t(size_t, len, BIT(buf->shift) - (offset & (BIT(buf->shift) - 1)));
 }
 
-/* Call this before the CPU touches a range... */
-static inline u8 *krping_buf_take(struct krping_buf *buf, size_t offset, size_t len)
+/*
+ * Call this before the CPU reads a range. There is nothing to give back, and trying would
+ * overwrite what the device has put into a bounce buffer since.
+ */
+static inline const u8 *krping_buf_view(struct krping_buf *buf, size_t offset, size_t len)
 {
 	if (!ib_uses_virt_dma(buf->ib))
 		krping_buf_sync(buf, offset, len, false);
 	return buf->cpu + offset;
 }
 
-/* ...and this before the device does again. */
+/* Call this before the CPU changes a range... */
+static inline u8 *krping_buf_take(struct krping_buf *buf, size_t offset, size_t len)
+{
+	krping_buf_view(buf, offset, len);
+	return buf->cpu + offset;
+}
+
+/* ...and this once it has. */
 static inline void krping_buf_give(struct krping_buf *buf, size_t offset, size_t len)
 {
 	if (!ib_uses_virt_dma(buf->ib))
 		krping_buf_sync(buf, offset, len, true);
 }
 
-/* These three take the range and give it back. */
+/* These three sync the range for themselves. */
 static inline void krping_buf_read(struct krping_buf *buf, size_t offset, void *to, size_t len)
 {
-	memcpy(to, krping_buf_take(buf, offset, len), len);
-	krping_buf_give(buf, offset, len);
+	memcpy(to, krping_buf_view(buf, offset, len), len);
 }
 
 static inline void krping_buf_write(struct krping_buf *buf, size_t offset, const void *from,

@@ -147,13 +147,10 @@ void krping_region_invalidated(struct krping_region *region)
 void krping_region_fill(struct krping_region *region, const struct krping_pattern *pattern,
 			size_t pos, bool spoil)
 {
-	u8 *data = krping_buf_take(region->buf, region->offset, region->len);
+	struct krping_pattern written = *pattern;
 
-	if (spoil)
-		krping_pattern_spoil(pattern, data, pos, region->len);
-	else
-		krping_pattern_fill(pattern, data, pos, region->len);
-	krping_buf_give(region->buf, region->offset, region->len);
+	written.inverted ^= spoil;
+	krping_buf_fill(region->buf, region->offset, &written, pos, region->len);
 }
 
 int krping_region_check(struct krping_region *region, const struct krping_pattern *pattern,

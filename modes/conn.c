@@ -35,25 +35,21 @@ static void fill(struct churn *c)
 	struct krping_pattern pattern = krping_noise(krping_mix(c->s->opts.seed, c->n));
 
 	pattern.inverted = !c->s->client;
-	krping_pattern_fill(&pattern, krping_buf_take(c->buf, 0, c->sge.length), 0, c->sge.length);
-	krping_buf_give(c->buf, 0, c->sge.length);
+	krping_buf_fill(c->buf, 0, &pattern, 0, c->sge.length);
 }
 
 static int check(struct churn *c, u32 len)
 {
 	struct krping_pattern pattern = krping_noise(krping_mix(c->s->opts.seed, c->n));
 	struct krping_worker *w = &c->s->worker;
-	int err;
 
 	if (len != c->sge.length)
 		return krping_fail(w, -EBADMSG, "message %llu arrived with %u bytes, not %u", c->n,
 				   len, c->sge.length);
 	if (!c->s->opts.validate)
 		return 0;
-	err = krping_check_data(w, &pattern, krping_buf_take(c->buf, 0, len), 0, len, "the message",
-				c->n);
-	krping_buf_give(c->buf, 0, len);
-	return err;
+	return krping_check_data(w, &pattern, krping_buf_view(c->buf, 0, len), 0, len,
+				 "the message", c->n);
 }
 
 static int post_recv(struct krping_session *s, struct krping_conn *conn, void *arg)

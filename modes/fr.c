@@ -97,9 +97,7 @@ static struct krping_guarded room(struct krping_buf *buf, const struct fr_range 
 static void fill(struct krping_buf *buf, const struct fr_range *range)
 {
 	krping_set_guards(room(buf, range));
-	krping_pattern_fill(&range->pattern, krping_buf_take(buf, range->offset, range->len), 0,
-			    range->len);
-	krping_buf_give(buf, range->offset, range->len);
+	krping_buf_fill(buf, range->offset, &range->pattern, 0, range->len);
 }
 
 static int check(struct fr *fr, struct krping_buf *buf, const struct fr_range *range,

@@ -157,8 +157,7 @@ static void log_payload(struct ping *p)
 	char line[4 * KRPING_PING_TEXT + 1];
 	struct krping_text text = krping_text(line, sizeof(line));
 
-	krping_text_escape(&text, krping_buf_take(region->buf, region->offset, len), len);
-	krping_buf_give(region->buf, region->offset, len);
+	krping_text_escape(&text, krping_buf_view(region->buf, region->offset, len), len);
 	krping_log("%sping data (%uB max): |%s|", p->s->client ? "" : "server ", KRPING_PING_TEXT,
 		   line);
 }

@@ -172,7 +172,8 @@ static int check_region(struct endpoint *e, const struct step *step, const char 
 static int advertise(struct endpoint *e, struct krping_chain *chain)
 {
 	const struct txn *txn = e->txn;
-	u8 *keys = krping_cell_take(e->out.cells, e->out.len) + txn->steps->len;
+	const struct krping_cell *cell = e->out.cells;
+	size_t keys = cell->offset + txn->steps->len;
 	const struct step *step;
 	int err = 0;
 
@@ -185,9 +186,9 @@ static int advertise(struct endpoint *e, struct krping_chain *chain)
 		prepare_region(e, step, step->op == KRPING_TXN_WRITE);
 		err = krping_region_open(region, region->uses, chain);
 		advert = krping_advert(region->sge.addr, region->rkey, step->len);
-		memcpy(keys + step->index * sizeof(advert), &advert, sizeof(advert));
+		krping_buf_write(cell->buf, keys + step->index * sizeof(advert), &advert,
+				 sizeof(advert));
 	}
-	krping_cell_give(e->out.cells, e->out.len);
 	return err;
 }
 

@@ -161,7 +161,7 @@ static int check_region(struct access *a, struct mw_range range, bool flipped,
 static bool fetched(struct access *a, u32 from, u32 len, bool spoiled, struct krping_mismatch *bad)
 {
 	struct krping_pattern pattern = krping_noise(a->t->seed);
-	u8 *data = krping_buf_take(a->t->buf, a->mirror, a->at.len);
+	const u8 *data = krping_buf_view(a->t->buf, a->mirror, a->at.len);
 	bool same;
 	u64 value;
 
@@ -173,9 +173,7 @@ static bool fetched(struct access *a, u32 from, u32 len, bool spoiled, struct kr
 		same = krping_pattern_check(&pattern, data + from, a->mirror + from, len, bad);
 	}
 	/* After a failure a sink may hold anything; but zeroes leak nothing. */
-	same |= spoiled && !memchr_inv(data + from, 0, len);
-	krping_buf_give(a->t->buf, a->mirror, a->at.len);
-	return same;
+	return same || (spoiled && !memchr_inv(data + from, 0, len));
 }
 
 /* The access @at must succeed, and move exactly the right bytes. @what says how it is made. */

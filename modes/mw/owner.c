@@ -174,13 +174,13 @@ static void receive(struct owner *o, struct krping_conn *conn)
 static void touch_region(struct owner *o)
 {
 	struct krping_buf *region = o->scene.regions[o->request.region];
-	u8 *data = krping_buf_take(region, 0, KRPING_MW_REGION_LEN);
 
-	if (o->request.op == KRPING_MW_FILL)
-		krping_mw_fill(data, &o->request);
-	else
-		krping_mw_check(data, &o->request, &o->reply);
-	krping_buf_give(region, 0, KRPING_MW_REGION_LEN);
+	if (o->request.op == KRPING_MW_CHECK) {
+		krping_mw_check(krping_buf_view(region, 0, region->size), &o->request, &o->reply);
+		return;
+	}
+	krping_mw_fill(krping_buf_take(region, 0, region->size), &o->request);
+	krping_buf_give(region, 0, region->size);
 }
 
 /* Returns false for a request that makes no sense at this point. */

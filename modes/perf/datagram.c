@@ -82,11 +82,12 @@ static void check_payload(struct datagrams *d, u32 buffer, u64 key, u64 n)
 {
 	const struct krping_cell *cell = &d->in.cells[buffer];
 	struct krping_pattern pattern = krping_noise(key);
-	u8 *data = krping_cell_take(cell, d->in.len) + KRPING_GRH_BYTES;
+	size_t offset = cell->offset + KRPING_GRH_BYTES;
 
-	krping_check_data(d->conn->cq->owner, &pattern, data, 0, d->size, "a datagram", n);
-	krping_pattern_spoil(&pattern, data, 0, d->size);
-	krping_cell_give(cell, d->in.len);
+	krping_check_data(d->conn->cq->owner, &pattern, krping_buf_view(cell->buf, offset, d->size),
+			  0, d->size, "a datagram", n);
+	pattern.inverted = true;
+	krping_buf_fill(cell->buf, offset, &pattern, 0, d->size);
 }
 
 static bool first_sight(struct datagrams *d, u64 n)

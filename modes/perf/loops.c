@@ -75,8 +75,7 @@ static bool turn_written(struct perf_flow *flow)
 	const struct perf_plan *plan = &flow->perf->plan;
 	const struct krping_cell *cell = &flow->target.cells[plan->pieces - 1];
 
-	/* Only looked at, so there is nothing to give back to the device. */
-	return READ_ONCE(*krping_buf_take(cell->buf, cell->offset + plan->last_piece - 1, 1)) ==
+	return READ_ONCE(*krping_buf_view(cell->buf, cell->offset + plan->last_piece - 1, 1)) ==
 	       (u8)flow->turns;
 }
 

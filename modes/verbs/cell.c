@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Where payloads lie, what they hold, and the guard bytes that fill the rest of an arena. */
-#include "lib/pattern.h"
+#include "core/check.h"
 #include "modes/verbs/verbs.h"
 
 #define LEAST_BYTES	SZ_128K
@@ -137,26 +137,14 @@ static struct verbs_cell *new_cell(struct verbs_trial *t, enum verbs_side side, 
 	return cell;
 }
 
-static u8 *take(const struct verbs_cell *cell, u32 i)
-{
-	return krping_buf_take(cell->bufs[i], cell->offsets[i], cell->sge[i].length);
-}
-
-static void give(const struct verbs_cell *cell, u32 i)
-{
-	krping_buf_give(cell->bufs[i], cell->offsets[i], cell->sge[i].length);
-}
-
 static void fill(struct verbs_trial *t, const struct verbs_cell *cell)
 {
 	struct krping_pattern pattern = { .key = cell->pattern, .inverted = !cell->source };
 	u32 pos = 0, i;
 
-	for (i = 0; verbs_at(t, cell->side) && i < cell->nr; pos += cell->sge[i++].length) {
-		krping_pattern_fill(&pattern, take(cell, i), ORIGIN(cell) + pos,
-				    cell->sge[i].length);
-		give(cell, i);
-	}
+	for (i = 0; verbs_at(t, cell->side) && i < cell->nr; pos += cell->sge[i++].length)
+		krping_buf_fill(cell->bufs[i], cell->offsets[i], &pattern, ORIGIN(cell) + pos,
+				cell->sge[i].length);
 }
 
 /* New data at @side. @layout may be NULL. */
@@ -213,12 +201,12 @@ void verbs_check_part(struct verbs_trial *t, const struct verbs_cell *cell, u32 
 
 	for (i = 0; verbs_at(t, cell->side) && i < cell->nr; pos += cell->sge[i++].length) {
 		u32 start = max(from, pos), end = min(to, pos + cell->sge[i].length);
+		const u8 *data;
 
 		if (start >= end)
 			continue;
-		krping_pattern_check(&pattern, take(cell, i) + start - pos, ORIGIN(cell) + start,
-				     end - start, &bad);
-		give(cell, i);
+		data = krping_buf_view(cell->bufs[i], cell->offsets[i] + start - pos, end - start);
+		krping_pattern_check(&pattern, data, ORIGIN(cell) + start, end - start, &bad);
 		if (first.wrong)
 			first.wrong += bad.wrong;
 		else
@@ -284,14 +272,12 @@ static void blame_guard(struct verbs_trial *t, const struct krping_mismatch *bad
 static void check_guards(struct verbs_trial *t, struct krping_buf *buf)
 {
 	struct krping_mismatch bad;
-	u8 *all;
 
 	if (!buf || !verbs_ok(t))
 		return;
-	all = krping_buf_take(buf, 0, buf->size);
-	if (!krping_guard_check(all, GUARD(t->side), buf->size, &bad))
+	if (!krping_guard_check(krping_buf_view(buf, 0, buf->size), GUARD(t->side), buf->size,
+				&bad))
 		blame_guard(t, &bad);
-	krping_buf_give(buf, 0, buf->size);
 }
 
 /* Be done with all cells. No source may have changed, nor any byte outside them. */
