@@ -10,7 +10,7 @@
 /* Not PAGE_SIZE, which may differ at the peer. */
 #define WIRE_PAGE	SZ_4K
 
-static u32 page_offset(const struct krping_opts *opts)
+static u32 in_page(const struct krping_opts *opts)
 {
 	return krping_given(opts->offset) ? opts->offset : 0;
 }
@@ -18,12 +18,12 @@ static u32 page_offset(const struct krping_opts *opts)
 /* The longest cell. */
 u32 krping_cell_most(const struct krping_opts *opts, const u32 *limits)
 {
-	return krping_region_most(opts, limits) - (page_offset(opts) ? WIRE_PAGE : 0);
+	return krping_region_most(opts, limits) - (in_page(opts) ? WIRE_PAGE : 0);
 }
 
 static void lay_out(struct krping_area *area, struct krping_session *s, u32 nr_cells, u32 len)
 {
-	bool by_page = page_offset(&s->opts) || len > WIRE_PAGE / 2;
+	bool by_page = in_page(&s->opts) || len > WIRE_PAGE / 2;
 	u32 align = by_page ? WIRE_PAGE : max_t(u32, roundup_pow_of_two(len), CELL_ALIGN);
 
 	area->nr_cells = nr_cells;
@@ -64,7 +64,7 @@ static int create_span(struct krping_area *area, struct krping_session *s,
 		       struct krping_conn *conn, u32 span, int access, bool dma_key)
 {
 	u32 first = span * area->per_span, n = min(area->per_span, area->nr_cells - first), i;
-	u32 start = PAGE_SIZE + page_offset(&s->opts), len = (n - 1) * area->stride + area->len;
+	u32 start = PAGE_SIZE + in_page(&s->opts), len = (n - 1) * area->stride + area->len;
 	enum krping_layout layout = s->opts.validate ? KRPING_SCATTERED : KRPING_PACKED;
 	struct krping_worker *w = &s->worker;
 	u32 lkey = s->pd->local_dma_lkey, rkey = s->pd->unsafe_global_rkey;
@@ -78,7 +78,7 @@ static int create_span(struct krping_area *area, struct krping_session *s,
 	krping_buf_set(buf, 0, area->guard, buf->size);
 	addr = krping_buf_dma(buf, start);
 	if (!dma_key) {
-		struct krping_mr *mr = krping_mr_alloc(w, s->pd, page_offset(&s->opts) + len);
+		struct krping_mr *mr = krping_mr_alloc(w, s->pd, in_page(&s->opts) + len);
 		struct ib_send_wr *reg = mr ? krping_mr_bind(w, mr, buf, start, len, access) : NULL;
 
 		if (!reg || krping_post_wait(conn, reg, "a buffer to be registered"))
