@@ -23,7 +23,7 @@ debian_depends() {
 
 # Prints the names of the packages that make up the newest kernel of series $1.
 debian_packages() {
-	local meta headers
+	local meta headers part
 
 	# The release's own series has no number in its metapackage's name.
 	for meta in "linux-headers-$1-amd64" linux-headers-amd64; do
@@ -31,6 +31,10 @@ debian_packages() {
 		echo "$headers" "${headers/headers/image}" "linux-source-$1" \
 			"$(debian_depends "$headers" 'linux-headers-.*-common')" \
 			"$(debian_depends "$headers" 'linux-kbuild-.*')"
+		# Later releases have split the image.
+		for part in base binary modules; do
+			debian_depends "${headers/headers/image}" "${headers/headers/$part}" || true
+		done
 		return
 	done
 	return 1
@@ -106,9 +110,31 @@ debian_build_siw() {
 	objcopy --strip-debug "$root/tmp/siw/siw.ko" "$root/lib/modules/$release/extra/siw.ko"
 }
 
-# debian_fetch SERIES ROOT. The file "release" is written last and marks it whole.
+# debian_unpack ROOT: the packages in ROOT/tmp.
+debian_unpack() {
+	local root=$1
+
+	debian_unpack_source "$root"/tmp/linux-source-*.deb "$root/source" "${DEBIAN_SOURCE_KEPT[@]}"
+	rm "$root"/tmp/linux-source-*.deb
+	debian_unpack_binaries "$root" "$root"/tmp/*.deb
+	[[ -d $root/lib ]] || ln -s usr/lib "$root/lib"
+}
+
+# debian_finish ROOT. The file "release" is written last and marks it whole.
+debian_finish() {
+	local root=$1 release
+
+	release=$(ls "$root/lib/modules")
+	debian_unpack_image "$(find "$root" -type f -name 'vmlinuz*' -print -quit)" "$root/vmlinux"
+	debian_build_siw "$root" "$release"
+	depmod -b "$root" "$release"
+	rm -rf "$root/tmp"
+	echo "$release" >"$root/release"
+}
+
+# debian_fetch SERIES ROOT
 debian_fetch() {
-	local series=$1 root=$2 release
+	local series=$1 root=$2
 
 	[[ ! -e $root/release ]] || return 0
 	rm -rf "$root"
@@ -116,23 +142,20 @@ debian_fetch() {
 	debian_download "$series" "$root/tmp" .
 
 	say "unpacking Linux $series into $root and building siw"
-	debian_unpack_source "$root"/tmp/linux-source-*.deb "$root/source" "${DEBIAN_SOURCE_KEPT[@]}"
-	debian_unpack_binaries "$root" "$root"/tmp/linux-{image,headers,kbuild}-*.deb
-	[[ -d $root/lib ]] || ln -s usr/lib "$root/lib"
-	release=$(ls "$root/lib/modules")
-	debian_unpack_image "$root/boot/vmlinuz-$release" "$root/vmlinux"
-	debian_build_siw "$root" "$release"
-	depmod -b "$root" "$release"
-	rm -rf "$root/tmp"
-	echo "$release" >"$root/release"
+	debian_unpack "$root"
+	debian_finish "$root"
 }
 
-debian_kernel() {
+debian_select() {
 	KERNEL_NAME=$1
 	KERNEL_ROOT=$CACHE/$1
-	locked "$KERNEL_ROOT.lock" debian_fetch "$1" "$KERNEL_ROOT"
 	KERNEL_RELEASE=$(<"$KERNEL_ROOT/release")
 	KERNEL_IMAGE=$KERNEL_ROOT/vmlinux
 	KERNEL_KDIR=$KERNEL_ROOT/usr/src/linux-headers-$KERNEL_RELEASE
 	KERNEL_SOURCE=$KERNEL_ROOT/source
+}
+
+debian_kernel() {
+	locked "$CACHE/$1.lock" debian_fetch "$1" "$CACHE/$1"
+	debian_select "$1"
 }
