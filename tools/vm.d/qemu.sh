@@ -68,6 +68,16 @@ qemu_kernel_args() {
 	echo "$args$opt_append"
 }
 
+qemu_add_nodes() {
+	local cpus=$((opt_cpus / opt_nodes)) node
+
+	for ((node = 0; node < opt_nodes; node++)); do
+		QEMU+=(-object "memory-backend-ram,id=ram$node,size=$((opt_memory / opt_nodes))M"
+			-numa "node,memdev=ram$node,cpus=$((node * cpus))-$((node * cpus + cpus - 1))")
+	done
+	QEMU+=(-smp "sockets=$opt_nodes")
+}
+
 # qemu_start DIR
 qemu_start() {
 	local dir=${1//,/,,}
@@ -83,6 +93,7 @@ qemu_start() {
 		-device 'virtio-serial-pci,max_ports=4'
 		-chardev "pipe,id=control,path=$dir/control"
 		-device 'virtserialport,chardev=control,nr=1')
+	((opt_nodes == 1)) || qemu_add_nodes
 	[[ ! $opt_counted ]] || QEMU+=(-icount 'shift=0,sleep=off')
 	[[ ! $opt_input ]] || QEMU+=(-chardev "pipe,id=input,path=${opt_input//,/,,}"
 		-device 'virtserialport,chardev=input,nr=3')
