@@ -3,6 +3,7 @@
 #include <rdma/ib_cm.h>
 
 #include "core/conn.h"
+#include "core/mem.h"
 #include "core/netns.h"
 #include "core/own.h"
 #include "core/wait.h"
@@ -218,7 +219,10 @@ static void prepare_call(struct call *call, struct krping_conn *conn,
 		.rnr_retry_count	= link->rnr_retry,
 	};
 	if (greeting) {
-		krping_greeting_encode(greeting, call->data);
+		struct krping_greeting ours = *greeting;
+
+		ours.map_order = ilog2(krping_map_bytes(conn->id->device));
+		krping_greeting_encode(&ours, call->data);
 		if (link->extra)
 			memcpy(call->data + KRPING_GREETING_LEN, link->extra, link->extra_len);
 		call->param.private_data = call->data;
@@ -258,6 +262,9 @@ int krping_cm_connect(struct krping_conn *conn, const struct krping_link *link,
 	conn->cm.connecting = false;
 	if (err == -ECONNREFUSED)
 		return nobody_listens(conn, "connection refused");
+	if (err == -EAFNOSUPPORT)
+		return krping_fail(w, -EOPNOTSUPP, "%s: its driver cannot connect over IPv6",
+				   dev_name(&conn->id->device->dev));
 	return krping_fail(w, krping_call_errno(err), "cannot connect to %pISpc: %pe; %s",
 			   &conn->cm.peer, ERR_PTR(err),
 			   "check the peer and the link");
@@ -266,7 +273,8 @@ int krping_cm_connect(struct krping_conn *conn, const struct krping_link *link,
 /* Called from a listener's handler. Some worker must krping_cm_adopt() the result. */
 struct krping_conn *krping_cm_request(struct rdma_cm_id *id, const struct rdma_cm_event *event)
 {
-	struct krping_conn *conn = krping_new(sizeof(*conn), &krping_conn_ops);
+	struct krping_conn *conn = krping_new(sizeof(*conn), ibdev_to_node(id->device),
+					      &krping_conn_ops);
 
 	if (!conn)
 		return NULL;

@@ -50,7 +50,10 @@ int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, str
 	err = krping_charge(w, conn, (wqe + max_inline) * shape->send + wqe * shape->recv);
 	if (err)
 		return err;
-	/* No attribute gives the inline limit: creation fails if we ask for more. */
+	/*
+	 * No attribute gives the inline limit. Past it a driver grants less, or says EINVAL; or
+	 * ENOMEM, if the queue has no room for so many requests of that size.
+	 */
 	for (;; max_inline /= 2) {
 		struct ib_qp_init_attr attr = {
 			.event_handler	= on_qp_event,
@@ -72,13 +75,13 @@ int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, str
 
 		err = rdma_create_qp(conn->id, pd, &attr);
 		conn->cap = attr.cap;
-		if (err != -EINVAL || !max_inline)
+		if ((err != -EINVAL && err != -ENOMEM) || !max_inline)
 			break;
 	}
 	if (err)
 		return krping_cm_failed(w, conn, err, "create a queue pair");
 	conn->qp = conn->id->qp;
-	conn->max_inline = max_inline;
+	conn->max_inline = min(max_inline, conn->cap.max_inline_data);
 	return 0;
 }
 
@@ -258,6 +261,9 @@ void krping_conn_destroy(struct krping_conn *conn)
 	if (conn->qp)
 		ib_destroy_qp(conn->qp);
 	if (conn->cq) {
+		krping_cq_close(conn->cq);
+		if (conn->recv_cq)
+			krping_cq_close(conn->recv_cq);
 		list_del(&conn->cq_node);
 		krping_queue_forget(&conn->sq);
 		krping_queue_forget(&conn->rq);

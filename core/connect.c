@@ -2,6 +2,7 @@
 /* Making a session's connections: the client dials, and the server answers. */
 #include "core/mr.h"
 #include "core/own.h"
+#include "core/probe.h"
 #include "core/report.h"
 #include "core/run.h"
 #include "core/wait.h"
@@ -15,6 +16,23 @@ static void note_addresses(struct krping_path *path, struct rdma_cm_id *id)
 {
 	snprintf(path->local, sizeof(path->local), "%pISpc", &id->route.addr.src_addr);
 	snprintf(path->peer, sizeof(path->peer), "%pISpc", &id->route.addr.dst_addr);
+}
+
+/* Take what the driver refuses out of the limits, before the hello tells of them. */
+static int probe_device(struct krping_session *s)
+{
+	struct krping_worker *w = &s->worker;
+	u32 port = s->path.port;
+
+	/* Fast registration is for RC, so with it a refused queue pair is a fault. */
+	if (!s->limits[KRPING_LIMIT_MR_BYTES])
+		krping_probe(w, s->pd, port, KRPING_LIMIT_RC, s->limits);
+	if (!s->limits[KRPING_LIMIT_RC])
+		return krping_fail(w, -EOPNOTSUPP, "%s: the kernel has no connected queue pairs on it",
+				   s->path.dev.name);
+	krping_probe(w, s->pd, port, KRPING_LIMIT_UD, s->limits);
+	krping_probe(w, s->pd, port, KRPING_LIMIT_ATOMICS, s->limits);
+	return krping_error(w);
 }
 
 /* The CM has picked the device of the session's first connection. */
@@ -36,11 +54,12 @@ int krping_use_device(struct krping_session *s, struct rdma_cm_id *id)
 	path->ib = id->device;
 	path->port = id->port_num;
 	mutex_unlock(&s->run->lock);
+	krping_worker_move(w, info.node);
 
 	/* Only this end's own command counts: a peer must not be able to ask for it. */
 	s->pd = krping_pd_alloc(w, id->device,
 				own->mem_mode == KRPING_MEM_DMA && krping_allow_global_rkey);
-	return krping_error(w);
+	return s->pd ? probe_device(s) : krping_error(w);
 }
 
 /* Refuse a number past our own device's limits before the server is troubled. */
@@ -243,6 +262,17 @@ static struct krping_conn *make(struct krping_session *s, const struct krping_pl
 	return a.conn;
 }
 
+/* Both ends must cut a message alike. A release that names no limit knows of none. */
+static void agree_on_mappings(struct krping_session *s, const struct krping_greeting *theirs)
+{
+	u32 *bytes = &s->limits[KRPING_LIMIT_MAP_BYTES];
+
+	if (!theirs->map_order)
+		*bytes = BIT(KRPING_MAP_ORDER_MOST);
+	else if (theirs->map_order < KRPING_MAP_ORDER_MOST)
+		*bytes = min_t(u32, *bytes, BIT(max(theirs->map_order, (u8)KRPING_MAP_ORDER_LEAST)));
+}
+
 /* The control connection; but a client learns only from it whether the server has one. */
 struct krping_conn *krping_connect_first(struct krping_session *s)
 {
@@ -255,8 +285,11 @@ struct krping_conn *krping_connect_first(struct krping_session *s)
 	};
 	struct krping_conn *conn = make(s, &plan, true);
 
-	if (conn)
-		note_addresses(&s->path, conn->id);
+	if (!conn)
+		return NULL;
+	note_addresses(&s->path, conn->id);
+	if (conn->cm.greeted)
+		agree_on_mappings(s, &conn->cm.greeting);
 	return conn;
 }
 

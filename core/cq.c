@@ -86,15 +86,22 @@ static void cq_free(void *object)
 
 static const struct krping_owned_ops cq_ops = { .free = cq_free };
 
+/* Drivers give their first vectors to the CPUs of the device's node: cpumask_local_spread(). */
+static u32 pick_vector(struct ib_device *ib)
+{
+	u32 vectors = max(ib->num_comp_vectors, 1);
+	int node = ibdev_to_node(ib);
+
+	if (node != NUMA_NO_NODE)
+		vectors = min_not_zero(vectors, (u32)cpumask_weight(cpumask_of_node(node)));
+	return (u32)atomic_inc_return(&next_vector) % vectors;
+}
+
 /* The RDMA core's IB_POLL_DIRECT queues cannot be armed, so one could only spin on them. */
 static struct ib_cq *create_ib_cq(struct krping_cq *cq, struct ib_device *ib,
 				  enum krping_cq_mode mode, u32 entries)
 {
-	u32 vectors = max(ib->num_comp_vectors, 1);
-	struct ib_cq_init_attr attr = {
-		.cqe		= entries,
-		.comp_vector	= (u32)atomic_inc_return(&next_vector) % vectors,
-	};
+	struct ib_cq_init_attr attr = { .cqe = entries, .comp_vector = pick_vector(ib) };
 
 	if (cq->direct)
 		return ib_create_cq(ib, on_completion, on_event, cq, &attr);
@@ -154,7 +161,8 @@ struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib
  */
 void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to)
 {
-	list_move_tail(&cq->node, &to->cqs);
+	if (!cq->closed)
+		list_move_tail(&cq->node, &to->cqs);
 	WRITE_ONCE(cq->owner, to);
 }
 
@@ -162,6 +170,16 @@ void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to)
 void krping_cq_withhold(struct krping_cq *cq)
 {
 	list_del_init(&cq->node);
+}
+
+/*
+ * The same for good, once one of its queue pairs is destroyed. Some drivers leave that one's
+ * entries in the queue, and follow their pointers into freed memory when they are polled.
+ */
+void krping_cq_close(struct krping_cq *cq)
+{
+	cq->closed = true;
+	krping_cq_withhold(cq);
 }
 
 /* Handle some completions, and return how many. */

@@ -7,12 +7,20 @@
 #include <linux/slab.h>
 
 #include "core/dev.h"
+#include "core/mr.h"
 #include "core/own.h"
+
+/*
+ * The longest page list that any of the kernel's consumers registers, which is iSER's.
+ * Cards advertise far more, and some then write to memory that is not in the list.
+ */
+#define MOST_MR_PAGES	4096U
 
 struct dev {
 	struct list_head node;
 	struct ib_device *ib;
 	struct list_head holds;
+	enum krping_answer answers[KRPING_ALL_LIMITS];
 };
 
 struct hold {
@@ -38,6 +46,30 @@ static void hold_free(void *object)
 }
 
 static const struct krping_owned_ops hold_ops = { .free = hold_free };
+
+/* The CM does not know a device that serves only user space, and would blame the address. */
+int krping_dev_check(struct krping_worker *w, const char *name)
+{
+	bool user_only = false;
+	struct dev *dev;
+
+	mutex_lock(&dev_lock);
+	list_for_each_entry(dev, &devs, node)
+		if (!strcmp(name, dev_name(&dev->ib->dev)))
+			user_only = !dev->ib->kverbs_provider;
+	mutex_unlock(&dev_lock);
+	if (user_only)
+		return krping_fail(w, -EOPNOTSUPP, "%s: its driver has no verbs for the kernel", name);
+	return 0;
+}
+
+/* The caller holds the device. */
+enum krping_answer *krping_dev_answer(struct ib_device *ib, unsigned int feature)
+{
+	struct dev *dev = ib_get_client_data(ib, &client);
+
+	return &dev->answers[feature];
+}
 
 /**
  * krping_dev_hold() - keep a device until what @w creates from now on is released
@@ -85,14 +117,14 @@ static const char *driver_name(struct ib_device *ib)
 	return ib->dev.parent ? dev_driver_string(ib->dev.parent) : ib->node_desc;
 }
 
-static u32 fast_reg_bytes(const struct ib_device_attr *attr)
+static u32 fast_reg_bytes(struct ib_device *ib)
 {
-	if (!(attr->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS))
+	if (!(ib->attrs.device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS))
 		return 0;
-	return min_t(u64, (u64)attr->max_fast_reg_page_list_len * PAGE_SIZE, KRPING_MAX_SIZE);
+	return min(ib->attrs.max_fast_reg_page_list_len, MOST_MR_PAGES) * krping_mr_page_size(ib);
 }
 
-/* Fills in @info, and the KRPING_LIMITS values of @limits. */
+/* Fills in @info, and the KRPING_ALL_LIMITS values of @limits as they are advertised. */
 int krping_dev_describe(struct krping_worker *w, struct ib_device *ib, u32 port,
 			struct krping_dev_info *info, u32 *limits)
 {
@@ -105,13 +137,14 @@ int krping_dev_describe(struct krping_worker *w, struct ib_device *ib, u32 port,
 	strscpy(info->driver, driver_name(ib), sizeof(info->driver));
 	ib_get_device_fw_str(ib, info->firmware);
 	info->transport = iwarp ? "iwarp" : rdma_protocol_roce(ib, port) ? "roce" : "ib";
+	info->node = ibdev_to_node(ib);
 
 	err = ib_query_port(ib, port, &port_attr);
 	if (err)
 		return krping_fail_call(w, err, "query the port");
 
 	limits[KRPING_LIMIT_MSG_BYTES] = port_attr.max_msg_sz;
-	limits[KRPING_LIMIT_MR_BYTES] = fast_reg_bytes(attr);
+	limits[KRPING_LIMIT_MR_BYTES] = fast_reg_bytes(ib);
 	limits[KRPING_LIMIT_DEPTH] = attr->max_qp_wr;
 	limits[KRPING_LIMIT_CQ_DEPTH] = attr->max_cqe;
 	limits[KRPING_LIMIT_SRQ_DEPTH] = attr->max_srq ? attr->max_srq_wr : 0;
@@ -125,6 +158,9 @@ int krping_dev_describe(struct krping_worker *w, struct ib_device *ib, u32 port,
 	limits[KRPING_LIMIT_UD] = !iwarp;
 	limits[KRPING_LIMIT_MCAST] = attr->max_mcast_grp > 0;
 	limits[KRPING_LIMIT_READ_INV] = rdma_cap_read_inv(ib, port);
+	limits[KRPING_LIMIT_MAP_BYTES] = krping_map_bytes(ib);
+	limits[KRPING_LIMIT_RC] = true;
+	limits[KRPING_LIMIT_LOCAL_INV] = !!limits[KRPING_LIMIT_MR_BYTES];
 	return 0;
 }
 
@@ -170,9 +206,10 @@ static void dev_remove(struct ib_device *ib, void *data)
 }
 
 static struct ib_client client = {
-	.name	= "krping",
-	.add	= dev_add,
-	.remove	= dev_remove,
+	.name		= "krping",
+	.add		= dev_add,
+	.remove		= dev_remove,
+	.no_kverbs_req	= true,
 };
 
 int krping_dev_init(void)

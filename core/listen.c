@@ -140,7 +140,9 @@ static int listen_once(struct krping_run *run)
 	if (err || !ipv6_mod_enabled())
 		return err;
 	*krping_port_of(&run->addr) = *krping_port_of(&any4);
-	return listen_at(run, &run->addr);
+	err = listen_at(run, &run->addr);
+	/* Some drivers have only IPv4, which is all that a server with no addr= needs. */
+	return err == -EAFNOSUPPORT && !*run->opts.addr ? 0 : err;
 }
 
 /* The CM gives EADDRNOTAVAIL both for a foreign address and for a clash with a wildcard. */
@@ -178,6 +180,8 @@ int krping_listen(struct krping_run *run)
 	}
 	if (!err)
 		return 0;
+	if (err == -EAFNOSUPPORT)
+		return krping_fail(w, -EOPNOTSUPP, "the device's driver cannot listen on IPv6");
 	return krping_fail(w, krping_call_errno(err), "cannot listen on %pISpc (%pe); %s",
 			   &run->addr, ERR_PTR(err),
 			   err == -EADDRINUSE ? "stop what holds the port, or use another port=" :

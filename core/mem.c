@@ -42,7 +42,7 @@ static bool alloc_blocks(struct krping_worker *w, struct krping_buf *buf, unsign
 	while (((size_t)buf->nr_blocks << shift) < buf->size && !krping_error(w)) {
 		struct krping_block *block = &buf->blocks[buf->nr_blocks];
 
-		block->page = alloc_pages(GFP_BLOCK, shift - PAGE_SHIFT);
+		block->page = alloc_pages_node(w->node, GFP_BLOCK, shift - PAGE_SHIFT);
 		if (!block->page)
 			break;
 		block->dma = ib_dma_map_page(buf->ib, block->page, 0, BIT(shift),
@@ -89,12 +89,20 @@ static u8 *map_for_cpu(struct krping_buf *buf)
 	return cpu;
 }
 
-static unsigned int block_shift(size_t size, enum krping_layout layout)
+/* The longest block that the device can map. With bounce buffers it is 256 KiB. */
+u32 krping_map_bytes(struct ib_device *ib)
+{
+	size_t most = ib->dma_device ? dma_max_mapping_size(ib->dma_device) : SIZE_MAX;
+
+	return BIT(clamp_t(int, ilog2(most), KRPING_MAP_ORDER_LEAST, KRPING_MAP_ORDER_MOST));
+}
+
+static unsigned int block_shift(struct ib_device *ib, size_t size, enum krping_layout layout)
 {
 	if (layout == KRPING_SCATTERED)
 		return PAGE_SHIFT;
 	if (layout == KRPING_PACKED)
-		size = min_t(size_t, size, PACKED_BYTES);
+		size = min3(size, (size_t)PACKED_BYTES, (size_t)krping_map_bytes(ib));
 	return PAGE_SHIFT + get_order(size);
 }
 
@@ -102,7 +110,7 @@ static unsigned int block_shift(size_t size, enum krping_layout layout)
 struct krping_buf *krping_buf_alloc(struct krping_worker *w, struct ib_device *ib, size_t size,
 				    enum krping_layout layout)
 {
-	unsigned int shift = block_shift(size, layout);
+	unsigned int shift = block_shift(ib, size, layout);
 	struct krping_buf *buf;
 
 	buf = krping_alloc_object(w, struct_size(buf, blocks, DIV_ROUND_UP(size, PAGE_SIZE)),

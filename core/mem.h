@@ -27,6 +27,7 @@ struct krping_buf {
 	struct krping_block blocks[];
 };
 
+u32 krping_map_bytes(struct ib_device *ib);
 struct krping_buf *krping_buf_alloc(struct krping_worker *w, struct ib_device *ib, size_t size,
 				    enum krping_layout layout);
 void krping_buf_sync(struct krping_buf *buf, size_t offset, size_t len, bool for_device);

@@ -75,16 +75,13 @@ int krping_needs_fast_reg(const u32 *limits, struct krping_text *why)
 	return krping_needs(limits[KRPING_LIMIT_MR_BYTES] >= SZ_32K, "fast registration", why);
 }
 
-/* Make @opts, which hold at most one size, the full settings of a round. */
+/* Make @opts, which have passed krping_mode_check() with one size, the settings of a round. */
 int krping_mode_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		     struct krping_text *why)
 {
 	int err;
 
-	if (!opts->size.n)
-		krping_set_size(opts, mode->size);
-	err = krping_mode_check(mode, opts, why) ?:
-	      krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MSG_BYTES], why) ?:
+	err = krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MSG_BYTES], why) ?:
 	      krping_within("reads", opts->reads, limits[KRPING_LIMIT_READS], why) ?:
 	      krping_within("txdepth", opts->txdepth, limits[KRPING_LIMIT_DEPTH] - 1, why) ?:
 	      mode->tune(mode, opts, limits, why);

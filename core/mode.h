@@ -13,6 +13,7 @@ struct krping_session;
  * @name: for test=
  * @options: those of the per-test options that it takes, separated by spaces
  * @old_peer: it also runs against rping and the old krping
+ * @invalidates: it posts LOCAL_INV, unless mem_mode= says that keys last
  * @size: the size when the command gives none, or 0 to leave that to @tune
  * @check: optional; refuses what no device could run, before any command starts
  * @tune: fills in the defaults for one size, within the two ends' enum krping_limit
@@ -26,6 +27,7 @@ struct krping_mode {
 	const char *name;
 	const char *options;
 	bool old_peer;
+	bool invalidates;
 	u32 size;
 	int (*check)(const struct krping_mode *mode, struct krping_opts *opts,
 		     struct krping_text *why);

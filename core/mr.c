@@ -3,11 +3,9 @@
 #include "core/mr.h"
 #include "core/own.h"
 
-/*
- * Where every registration starts. The default is a DMA address, which on a soft
- * device would tell the peer a kernel pointer. It needs more than 32 bits.
- */
+/* Where a buffer starts for the peer. It needs more than 32 bits. */
 #define IOVA_BASE	0x00006b7200000000ULL
+#define REMOTE_ACCESS	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
 static void pd_free(void *object)
 {
@@ -45,27 +43,49 @@ static void mr_free(void *object)
 
 static const struct krping_owned_ops mr_ops = { .free = mr_free };
 
+/* Give @mr a new memory region. That ends the key of any old one, with no LOCAL_INV. */
+static int alloc_region(struct krping_worker *w, struct krping_mr *mr, struct ib_pd *pd)
+{
+	struct ib_mr *ib = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, mr->max_pages);
+
+	if (IS_ERR(ib))
+		return krping_fail_call(w, PTR_ERR(ib), "allocate a memory region");
+	mr_free(mr);
+	mr->ib = ib;
+	mr->bound = false;
+	return 0;
+}
+
+/* For a device without LOCAL_INV. Every request that names @mr must have completed. */
+int krping_mr_replace(struct krping_worker *w, struct krping_mr *mr)
+{
+	return alloc_region(w, mr, mr->ib->pd);
+}
+
 /*
  * A key for any range that ends within @span bytes of the start of its first page.
  * Allocate it after its buffer, so that it is released first.
  */
 struct krping_mr *krping_mr_alloc(struct krping_worker *w, struct ib_pd *pd, size_t span)
 {
-	unsigned int pages = DIV_ROUND_UP(span, PAGE_SIZE);
+	unsigned int pages = DIV_ROUND_UP(span, krping_mr_page_size(pd->device));
 	struct krping_mr *mr = krping_alloc_object(w, struct_size(mr, sg, pages), &mr_ops);
-	struct ib_mr *ib;
 
 	if (!mr)
 		return NULL;
-	ib = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, pages);
-	if (IS_ERR(ib)) {
-		krping_fail_call(w, PTR_ERR(ib), "allocate a memory region");
-		return NULL;
-	}
-	mr->ib = ib;
 	mr->max_pages = pages;
 	sg_init_table(mr->sg, pages);
-	return mr;
+	return alloc_region(w, mr, pd) ? NULL : mr;
+}
+
+/*
+ * For a key that the peer is told, between its bind and the post. The address that it was
+ * mapped at is a kernel pointer on a soft device. Some drivers keep that one for the local
+ * key, so such a key is for the peer alone; or else it is the sink of an iWARP READ.
+ */
+void krping_mr_hide_address(struct krping_mr *mr, size_t offset)
+{
+	mr->ib->iova = IOVA_BASE + offset;
 }
 
 /**
@@ -75,7 +95,7 @@ struct krping_mr *krping_mr_alloc(struct krping_worker *w, struct ib_pd *pd, siz
  * @buf: the buffer
  * @offset: of the range
  * @len: of the range, not 0
- * @access: IB_ACCESS_* flags
+ * @access: IB_ACCESS_* flags; a remote right implies krping_mr_hide_address()
  *
  * Return: the request for the caller to post, or NULL. @mr->ib has the new iova and keys.
  */
@@ -92,14 +112,15 @@ struct ib_send_wr *krping_mr_bind(struct krping_worker *w, struct krping_mr *mr,
 		sg_dma_address(&mr->sg[n]) = krping_buf_dma(buf, at);
 		sg_dma_len(&mr->sg[n]) = run;
 	}
-	mapped = ib_map_mr_sg(mr->ib, mr->sg, n, NULL, PAGE_SIZE);
+	mapped = ib_map_mr_sg(mr->ib, mr->sg, n, NULL, krping_mr_page_size(mr->ib->device));
 	if (mapped != n || mr->ib->length != len) {
 		krping_fail(w, mapped == -ENOMEM ? -ENOMEM : -EIO,
 			    "ib_map_mr_sg() returned %d for %u segments, and mapped %llu of %zu bytes",
 			    mapped, n, mr->ib->length, len);
 		return NULL;
 	}
-	mr->ib->iova = IOVA_BASE + offset;
+	if (access & REMOTE_ACCESS)
+		krping_mr_hide_address(mr, offset);
 	ib_update_fast_reg_key(mr->ib, ib_inc_rkey(mr->ib->rkey));
 	mr->bound = true;
 	mr->reg = (struct ib_reg_wr) {

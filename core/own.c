@@ -69,10 +69,10 @@ int krping_charge(struct krping_worker *w, void *object, u64 bytes)
 }
 
 /* An object for a callback to fill in. Some worker must krping_own() it. */
-void *krping_new(size_t size, const struct krping_owned_ops *ops)
+void *krping_new(size_t size, int node, const struct krping_owned_ops *ops)
 {
 	static const struct krping_owned_ops plain;
-	struct owned *owned = kvzalloc(size_add(sizeof(*owned), size), GFP_OBJECT);
+	struct owned *owned = kvzalloc_node(size_add(sizeof(*owned), size), GFP_OBJECT, node);
 
 	if (!owned)
 		return NULL;
@@ -91,7 +91,7 @@ void *krping_alloc_object(struct krping_worker *w, size_t size, const struct krp
 
 	if (krping_error(w) || take_memory(w, size))
 		return NULL;
-	object = krping_new(size, ops);
+	object = krping_new(size, w->node, ops);
 	if (!object) {
 		atomic64_sub(size, &charged);
 		krping_fail(w, -ENOMEM, "cannot allocate %zu bytes", size);

@@ -32,7 +32,7 @@ static inline struct krping_mark krping_mark(struct krping_worker *w)
 
 extern unsigned int krping_max_memory_mb;
 
-void *krping_new(size_t size, const struct krping_owned_ops *ops);
+void *krping_new(size_t size, int node, const struct krping_owned_ops *ops);
 void krping_own(struct krping_worker *w, void *object);
 void *krping_alloc_object(struct krping_worker *w, size_t size,
 			  const struct krping_owned_ops *ops);

@@ -77,6 +77,7 @@ struct krping_cq {
 	bool deferred;		/* its events come from a softirq */
 	bool alert;		/* one of the connections may have broken */
 	bool overrun;
+	bool closed;		/* it must not be polled again */
 	u32 alert_polls;
 	u32 events;		/* that the driver has raised */
 	/* For a test that posts and accounts for itself, in place of the slots. */
@@ -94,6 +95,7 @@ struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib
 				   u32 conns, u32 shared_recvs);
 void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to);
 void krping_cq_withhold(struct krping_cq *cq);
+void krping_cq_close(struct krping_cq *cq);
 void krping_cqe_done(struct ib_cq *ib, struct ib_wc *wc);
 int krping_cq_poll(struct krping_cq *cq);
 int krping_cq_notify(struct krping_cq *cq, enum ib_cq_notify_flags flags);

@@ -12,6 +12,24 @@ static bool may_use_dma_keys(const struct krping_opts *opts)
 	return opts->mem_mode == KRPING_MEM_DMA || opts->local_dma_lkey || opts->ud;
 }
 
+static bool per_transfer(const struct krping_opts *opts)
+{
+	return opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW;
+}
+
+/* Part of the tune of a test that has regions. By default keys last for one transfer. */
+int krping_region_tune(struct krping_opts *opts, const u32 *limits, struct krping_text *why)
+{
+	bool invalidates = limits[KRPING_LIMIT_LOCAL_INV];
+	int err = krping_needs_fast_reg(limits, why);
+
+	if (!opts->mem_mode)
+		opts->mem_mode = invalidates ? KRPING_MEM_REG : KRPING_MEM_MR;
+	if (err || !per_transfer(opts))
+		return err;
+	return krping_needs(invalidates, "LOCAL_INV; mem_mode=mr needs none", why);
+}
+
 /* The longest region. It is the same at both ends, so they cut a message alike. */
 u32 krping_region_most(const struct krping_opts *opts, const u32 *limits)
 {
@@ -19,18 +37,18 @@ u32 krping_region_most(const struct krping_opts *opts, const u32 *limits)
 
 	if (opts->mem_mode == KRPING_MEM_MW)
 		most -= WINDOW_SLACK;
-	return may_use_dma_keys(opts) ? min_t(u32, most, CONTIGUOUS_MOST) : most;
+	if (!may_use_dma_keys(opts))
+		return most;
+	/* The payload shares its one mapping with a page and the guard bytes. */
+	if (limits[KRPING_LIMIT_MAP_BYTES] < SZ_1M)
+		return min(most, limits[KRPING_LIMIT_MAP_BYTES] / 2);
+	return min_t(u32, most, CONTIGUOUS_MOST);
 }
 
 /* The payload starts in the second page, so that a full one fits one registration. */
 u64 krping_region_cost(u32 len)
 {
 	return PAGE_SIZE + WINDOW_SLACK + len + KRPING_GUARD_BYTES;
-}
-
-static bool per_transfer(const struct krping_opts *opts)
-{
-	return opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW;
 }
 
 static int access_for(const struct krping_session *s, unsigned int uses)
@@ -98,7 +116,10 @@ void krping_region_move(struct krping_region *region, u64 random)
 	krping_set_guards(room(region));
 }
 
-/* Add to @chain what ends the access that was opened, if keys last for one transfer. */
+/*
+ * Add to @chain what ends the access that was opened, if keys last for one transfer. A WRITE
+ * from the region must have completed: until then a card may read it again, to retransmit.
+ */
 void krping_region_close(struct krping_region *region, struct krping_chain *chain)
 {
 	if (region->mr[1] && region->mr[0]->bound)

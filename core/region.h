@@ -26,6 +26,7 @@ struct krping_region {
 	u32 rkey;
 };
 
+int krping_region_tune(struct krping_opts *opts, const u32 *limits, struct krping_text *why);
 u32 krping_region_most(const struct krping_opts *opts, const u32 *limits);
 u64 krping_region_cost(u32 len);
 int krping_region_init(struct krping_region *region, struct krping_session *s, u32 len,

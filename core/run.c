@@ -254,8 +254,12 @@ void krping_run_conclude(struct krping_run *run)
 static int begin(struct krping_run *run)
 {
 	u32 verb = run->opts.verb;
-	int err = krping_check_cpus(&run->worker, &run->opts.cpu) ?: krping_resolve_addresses(run);
+	int err = krping_check_cpus(&run->worker, &run->opts.cpu);
 
+	if (!err)
+		err = krping_dev_check(&run->worker, run->opts.dev);
+	if (!err)
+		err = krping_resolve_addresses(run);
 	if (!err && verb != KRPING_CLIENT)
 		err = krping_listen(run);
 	if (!err && verb != KRPING_SERVER)

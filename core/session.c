@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "core/own.h"
+#include "core/probe.h"
 #include "core/report.h"
 #include "core/run.h"
 #include "core/wait.h"
@@ -75,6 +76,16 @@ void krping_session_free(struct krping_session *s)
 	kvfree(container_of(s, struct session, s));
 }
 
+/* A driver may refuse a LOCAL_INV with a kernel warning, so ask only if the test would post one. */
+static int probe_local_inv(struct krping_session *s)
+{
+	u32 mem_mode = s->opts.mem_mode;
+
+	if (!s->mode->invalidates || mem_mode == KRPING_MEM_MR || mem_mode == KRPING_MEM_DMA)
+		return 0;
+	return krping_probe(&s->worker, s->pd, s->path.port, KRPING_LIMIT_LOCAL_INV, s->limits);
+}
+
 /* Make size number @round of what was @asked for the session's settings. */
 int krping_session_tune(struct krping_session *s, const struct krping_opts *asked, u32 round)
 {
@@ -84,7 +95,13 @@ int krping_session_tune(struct krping_session *s, const struct krping_opts *aske
 
 	s->opts = *asked;
 	krping_set_size(&s->opts, asked->size.v[round]);
-	err = krping_mode_tune(s->mode, &s->opts, s->limits, &why);
+	if (!s->opts.size.n)
+		krping_set_size(&s->opts, s->mode->size);
+	err = krping_mode_check(s->mode, &s->opts, &why);
+	if (!err && probe_local_inv(s))
+		return krping_error(&s->worker);
+	if (!err)
+		err = krping_mode_tune(s->mode, &s->opts, s->limits, &why);
 	return err ? krping_fail(&s->worker, err, "%s: %s", s->path.dev.name, buf) : 0;
 }
 
@@ -304,6 +321,8 @@ void krping_session_describe(const struct krping_session *s, struct krping_recor
 		record->driver = path->dev.driver;
 		record->firmware = path->dev.firmware;
 		record->transport = path->dev.transport;
+		record->has_node = path->dev.node != NUMA_NO_NODE;
+		record->node = path->dev.node;
 	}
 }
 

@@ -50,7 +50,7 @@ struct krping_path {
  * @rounds: how many sizes it runs
  * @mode: the test
  * @opts: the settings of this round, defaults included
- * @limits: by enum krping_limit, the lesser of the two ends'
+ * @limits: by enum krping_limit, the lesser of the two ends'; then those in core/dev.h
  * @path: the device and the addresses
  * @pd: for the test's connections and keys
  * @ctl: the control connection
@@ -73,7 +73,7 @@ struct krping_session {
 	u32 rounds;
 	const struct krping_mode *mode;
 	struct krping_opts opts;
-	u32 limits[KRPING_LIMITS];
+	u32 limits[KRPING_ALL_LIMITS];
 	struct krping_path path;
 	struct ib_pd *pd;
 	struct krping_ctl *ctl;

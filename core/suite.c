@@ -31,19 +31,13 @@ void krping_case_give_up(struct krping_session *s)
 	krping_fault_forward(s->worker.fault, &s->fault);
 }
 
-/* Running out of memory is no fault of the driver's, and must fail no case. */
-void krping_case_check_memory(struct krping_session *s)
-{
-	if (krping_fault_err(s->worker.fault) == -ENOMEM)
-		krping_case_give_up(s);
-}
-
 static void tally(struct krping_suite *suite, const char *name, const struct krping_cause *cause)
 {
 	enum krping_verdict verdict = krping_verdict(cause->v.err);
 
 	if (!suite->s->tally[verdict]++ && verdict == KRPING_FAIL)
 		strscpy(suite->first_failure, name, sizeof(suite->first_failure));
+	suite->starved += cause->v.err == -ENOMEM;
 	if (verdict == KRPING_SKIP)
 		strscpy(suite->last_skip, cause->reason, sizeof(suite->last_skip));
 }
@@ -77,7 +71,7 @@ int krping_case_end(struct krping_suite *suite, const char *name, const char *ru
 	return 0;
 }
 
-/* A suite passes if a case did and none failed. */
+/* A suite passes if a case did and none failed. A lack of memory alone is not the driver's EIO. */
 int krping_suite_end(struct krping_suite *suite)
 {
 	struct krping_session *s = suite->s;
@@ -85,7 +79,7 @@ int krping_suite_end(struct krping_suite *suite)
 	int err = 0;
 
 	if (failed)
-		err = -EIO;
+		err = failed == suite->starved ? -ENOMEM : -EIO;
 	else if (!passed)
 		err = -EOPNOTSUPP;
 	s->tallied = true;

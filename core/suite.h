@@ -11,6 +11,7 @@ struct krping_suite {
 	struct krping_fault fault;	/* of the case that is running */
 	struct krping_mark mark;
 	struct krping_opts opts;
+	u32 starved;			/* cases that failed for lack of memory */
 	char first_failure[KRPING_WORD_LEN];
 	char last_skip[KRPING_LINE_LEN];
 };
@@ -20,7 +21,6 @@ int krping_no_such_case(const struct krping_opts *opts, const char *groups,
 			struct krping_text *why);
 void krping_case_begin(struct krping_suite *suite, struct krping_session *s);
 void krping_case_give_up(struct krping_session *s);
-void krping_case_check_memory(struct krping_session *s);
 int krping_case_end(struct krping_suite *suite, const char *name, const char *rule);
 int krping_suite_end(struct krping_suite *suite);
 

@@ -3,6 +3,7 @@
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/topology.h>
 #include <linux/workqueue.h>
 
 #include "core/worker.h"
@@ -24,11 +25,46 @@ void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u3
 	w->cancel = cancel;
 	w->fault = cancel;
 	w->timeout = msecs_to_jiffies(timeout_ms);
+	w->node = NUMA_NO_NODE;
 	INIT_LIST_HEAD(&w->cqs);
 	INIT_LIST_HEAD(&w->owned);
 	rcuwait_init(&w->sleep);
 	timer_setup(&w->alarm, on_alarm, 0);
 	init_waitqueue_head(&w->exit);
+}
+
+/*
+ * The thread does this itself: since Linux 6.14, its first steps undo what its creator has
+ * set. Of a node it takes only the CPUs that it may use already, which leaves isolated ones out.
+ */
+static void set_affinity(struct krping_worker *w)
+{
+	cpumask_var_t cpus;
+	int err = 0;
+
+	if (w->cpu < 0 && w->node == NUMA_NO_NODE)
+		return;
+	if (!alloc_cpumask_var(&cpus, GFP_KERNEL)) {
+		krping_fail(w, -ENOMEM, "no memory to choose a thread's CPUs");
+		return;
+	}
+	if (w->cpu >= 0)
+		cpumask_copy(cpus, cpumask_of(w->cpu));
+	else
+		cpumask_and(cpus, cpumask_of_node(w->node), current->cpus_ptr);
+	if (!cpumask_empty(cpus))
+		err = set_cpus_allowed_ptr(current, cpus);
+	if (err)
+		krping_fail(w, -EINVAL, "cannot run on \"cpu=%*pbl\" (%pe); is it online?",
+			    cpumask_pr_args(cpus), ERR_PTR(err));
+	free_cpumask_var(cpus);
+}
+
+/* Called by @w's own thread: go on at @node, with all that it allocates and starts. */
+void krping_worker_move(struct krping_worker *w, int node)
+{
+	w->node = node;
+	set_affinity(w);
 }
 
 static int worker_thread(void *arg)
@@ -39,6 +75,7 @@ static int worker_thread(void *arg)
 	list_add(&w->watch, &w->cancel->watchers);
 	spin_unlock_irq(&w->cancel->lock);
 
+	set_affinity(w);
 	w->fn(w);
 	timer_delete_sync(&w->alarm);
 
@@ -54,12 +91,11 @@ static int worker_thread(void *arg)
 	return 0;
 }
 
-/* Run @fn in a new thread, on @cpu unless that is negative. Fails @w if it cannot. */
+/* Run @fn in a new thread on @cpu, or if that is negative at @parent's node. May fail @w. */
 int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 			void (*fn)(struct krping_worker *w), int cpu, const char *job)
 {
 	struct task_struct *task;
-	int err = 0;
 
 	if (atomic_inc_return(&workers) > MAX_WORKERS) {
 		atomic_dec(&workers);
@@ -69,19 +105,13 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 	w->parent = parent;
 	w->fn = fn;
 	w->done = false;
-	task = kthread_create(worker_thread, w, "krping_%s", job);
+	w->cpu = cpu;
+	w->node = parent ? parent->node : NUMA_NO_NODE;
+	task = kthread_create_on_node(worker_thread, w, w->node, "krping_%s", job);
 	if (IS_ERR(task)) {
 		atomic_dec(&workers);
 		return krping_fail(w, PTR_ERR(task) == -EINTR ? -EINTR : -ENOMEM,
 				   "cannot start a thread: %pe", task);
-	}
-	if (cpu >= 0)
-		err = set_cpus_allowed_ptr(task, cpumask_of(cpu));
-	if (err) {
-		kthread_stop(task);
-		atomic_dec(&workers);
-		return krping_fail(w, -EINVAL, "cannot run on \"cpu=%d\" (%pe); is it online?",
-				   cpu, ERR_PTR(err));
 	}
 	w->task = get_task_struct(task);
 	wake_up_process(task);

@@ -36,6 +36,8 @@ enum krping_manner {
  * @pulse: where it reports progress, or NULL
  * @timeout: longest time without progress, in jiffies
  * @manner: how it waits
+ * @cpu: the CPU that cpu= gives it, or -1
+ * @node: where its memory is, and its thread unless it has @cpu; or NUMA_NO_NODE
  * @server: it works for the server's end
  * @spin_pause: waits until it tries spinning again
  * @yield_pause: the same for yielding
@@ -57,6 +59,7 @@ struct krping_worker {
 	struct krping_pulse *pulse;
 	unsigned long timeout;
 	enum krping_manner manner;
+	int cpu, node;
 	bool server;
 	unsigned int spin_pause, yield_pause;
 	bool kicked;
@@ -72,6 +75,7 @@ struct krping_worker {
 void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u32 timeout_ms);
 int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 			void (*fn)(struct krping_worker *w), int cpu, const char *job);
+void krping_worker_move(struct krping_worker *w, int node);
 int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus);
 int krping_nth_cpu(const struct krping_list *cpus, u32 n);
 void krping_worker_join(struct krping_worker *w);

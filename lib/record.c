@@ -135,6 +135,8 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	json_string(out, "driver", record->driver);
 	json_string(out, "firmware", record->firmware);
 	json_string(out, "transport", record->transport);
+	if (record->has_node)
+		json_number(out, "numa_node", record->node);
 	json_string(out, "kernel", record->kernel);
 	json_string(out, "local", record->local);
 	json_string(out, "peer", record->peer);

@@ -54,6 +54,8 @@ struct krping_record {
 	const char *wc_status, *event;
 	u32 vendor_err;
 	const char *device, *driver, *firmware, *transport, *kernel;
+	bool has_node;
+	u32 node;		/* the device's NUMA node */
 	const char *local, *peer;
 	u32 size;
 	struct krping_figures figures;

@@ -70,7 +70,9 @@ enum krping_mw_status {
 	KRPING_MW_DONE,
 	KRPING_MW_REFUSED,	/* the request did not post, or completed with an error */
 	KRPING_MW_STUCK,	/* it did not complete in time */
-	KRPING_MW_TROUBLE,	/* something else failed, such as an allocation */
+	KRPING_MW_TROUBLE,	/* something else failed, such as a call to the driver */
+	KRPING_MW_NO_MEMORY,
+	KRPING_MW_UNSUPPORTED,	/* its device has no LOCAL_INV */
 };
 
 /* On the wire, these are the words of a message, in order. */

@@ -10,7 +10,8 @@
 struct wire_greeting {
 	__be32 magic;
 	u8 version;
-	u8 reserved[3];
+	u8 map_order;
+	u8 reserved[2];
 	__be32 index;
 	__be64 token;
 } __packed;
@@ -40,6 +41,7 @@ void krping_greeting_encode(const struct krping_greeting *greeting, void *buf)
 	struct wire_greeting wire = {
 		.magic		= cpu_to_be32(KRPING_MAGIC),
 		.version	= greeting->version,
+		.map_order	= greeting->map_order,
 		.index		= cpu_to_be32(greeting->index),
 		.token		= cpu_to_be64(greeting->token),
 	};
@@ -58,6 +60,7 @@ bool krping_greeting_decode(struct krping_greeting *greeting, const void *buf, s
 	if (be32_to_cpu(wire.magic) != KRPING_MAGIC)
 		return false;
 	greeting->version = wire.version;
+	greeting->map_order = wire.map_order;
 	greeting->index = be32_to_cpu(wire.index);
 	greeting->token = be64_to_cpu(wire.token);
 	return true;

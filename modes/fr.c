@@ -52,6 +52,7 @@ static int fr_tune(const struct krping_mode *mode, struct krping_opts *opts, con
 	krping_timed_defaults(opts, 0);
 	krping_default(&opts->txdepth, min(depth, limits[KRPING_LIMIT_DEPTH] - 1));
 	return krping_needs_fast_reg(limits, why) ?:
+	       krping_needs(limits[KRPING_LIMIT_LOCAL_INV], "LOCAL_INV", why) ?:
 	       krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MR_BYTES], why);
 }
 
@@ -320,6 +321,7 @@ static int fr_run(struct krping_session *s)
 const struct krping_mode krping_fr = {
 	.name		= "fr",
 	.options	= "size count duration warmup validate seed txdepth",
+	.invalidates	= true,
 	.size		= 64,
 	.tune		= fr_tune,
 	.client		= fr_run,

@@ -30,7 +30,7 @@ struct ping {
 	struct krping_pattern pattern;
 	struct krping_chain chain;
 	struct ib_send_wr send;
-	struct ib_sge send_sge, inline_sge;
+	struct ib_sge send_sge;
 	u32 messages;
 	struct ib_rdma_wr rdma;
 	struct krping_advert advert;		/* the server's copy of the latest */
@@ -39,12 +39,10 @@ struct ping {
 static int ping_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		     struct krping_text *why)
 {
-	if (!opts->mem_mode)
-		opts->mem_mode = KRPING_MEM_REG;
 	if (!krping_given(opts->count))
 		opts->count = 0;
 	krping_default(&opts->txdepth, min_t(u32, DEFAULT_DEPTH, limits[KRPING_LIMIT_DEPTH] - 1));
-	return krping_needs_fast_reg(limits, why);
+	return krping_region_tune(opts, limits, why);
 }
 
 static int post_recv(struct krping_session *s, struct krping_conn *conn, void *arg)
@@ -58,10 +56,7 @@ static int post_recv(struct krping_session *s, struct krping_conn *conn, void *a
 static struct ping *ping_open(struct krping_session *s)
 {
 	struct krping_plan plan = {
-		.shape = {
-			.send = s->opts.txdepth, .recv = 1, .send_sge = 1, .recv_sge = 1,
-			.max_inline = sizeof(struct krping_advert),
-		},
+		.shape = { .send = s->opts.txdepth, .recv = 1, .send_sge = 1, .recv_sge = 1 },
 		.prepare = s->client ? NULL : post_recv,
 	};
 	struct ping *p = krping_alloc(&s->worker, sizeof(*p));
@@ -73,8 +68,6 @@ static struct ping *ping_open(struct krping_session *s)
 	if (!p->msgs)
 		return NULL;
 	p->send_sge = krping_buf_sge(p->msgs, s->pd, SEND_AT, sizeof(struct krping_advert));
-	p->inline_sge = p->send_sge;
-	p->inline_sge.addr = (uintptr_t)p->msgs->cpu + SEND_AT;
 	plan.arg = p;
 	p->conn = krping_connect(s, &plan);
 	return p->conn ? p : NULL;
@@ -164,19 +157,18 @@ static void log_payload(struct ping *p)
 
 /*
  * Post the chain, ending in our 16-byte message. The peer's answer shows that all of it
- * has run, so few need a completion. Not every device can inline a SEND_WITH_INV.
+ * has run, so few need a completion. It is not inline, as no storage protocol's is.
  */
 static int post_message(struct ping *p, enum ib_wr_opcode opcode, unsigned int flags,
 			u32 invalidate)
 {
-	bool inlined = opcode == IB_WR_SEND && p->conn->max_inline >= p->send_sge.length;
 	struct ib_send_wr *first;
 
 	p->send = (struct ib_send_wr) {
 		.opcode			= opcode,
 		.send_flags		= (p->messages++ % SIGNAL_EVERY ? 0 : IB_SEND_SIGNALED) |
-					  (inlined ? IB_SEND_INLINE : 0) | flags,
-		.sg_list		= inlined ? &p->inline_sge : &p->send_sge,
+					  flags,
+		.sg_list		= &p->send_sge,
 		.num_sge		= 1,
 		.ex.invalidate_rkey	= invalidate,
 	};
@@ -339,6 +331,7 @@ static int add_transfer(struct ping *p, u32 i, enum ib_wr_opcode opcode)
 		.remote_addr	= be64_to_cpu(p->advert.addr) + skip,
 		.rkey		= be32_to_cpu(p->advert.rkey),
 	};
+	p->rdma.wr.ex.invalidate_rkey = region->sge.lkey;
 	krping_chain_add(&p->chain, &p->rdma.wr);
 	krping_count(p->s, write ? KRPING_WRITES : KRPING_READS, region->len, 1);
 	return err;
@@ -412,7 +405,8 @@ static int serve_once(struct ping *p)
 	if (p->s->old_peer)
 		krping_conn_expect(p->conn, KRPING_MAY_CLOSE);
 	end_ping(p);
-	return go_ahead(p, 0);
+	/* Its completion says that the WRITEs are over, and so that their keys may end. */
+	return go_ahead(p, p->s->old_peer ? 0 : IB_SEND_SIGNALED);
 }
 
 /* An old client's advertisement is all that tells us the size. */
@@ -508,6 +502,7 @@ const struct krping_mode krping_ping = {
 	.options	= KRPING_REGION_OPTIONS
 			  " size count duration validate verbose seed txdepth",
 	.old_peer	= true,
+	.invalidates	= true,
 	.size		= 64,
 	.tune		= ping_tune,
 	.client		= ping_client,

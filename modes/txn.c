@@ -32,6 +32,7 @@ struct endpoint {
 	u32 step;
 	u32 taken;		/* receives */
 	bool reading;
+	bool replying;		/* it waits for the last transaction's reply to complete */
 	struct krping_area out, in;
 	struct krping_region *regions;
 	struct krping_advert *keys;	/* the server's copy */
@@ -60,15 +61,13 @@ static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, co
 	static const struct krping_list nvme_read = {
 		6, { KRPING_TXN_SEND, 64, KRPING_TXN_WRITE, SZ_4K, KRPING_TXN_REPLY, 16 }
 	};
-	int err = krping_needs_fast_reg(limits, why) ?:
+	int err = krping_region_tune(opts, limits, why) ?:
 		  krping_needs(!opts->read_inv || limits[KRPING_LIMIT_READ_INV], "READ_WITH_INV",
 			       why);
 	u32 i, most;
 
 	if (!opts->ops.n)
 		opts->ops = nvme_read;
-	if (!opts->mem_mode)
-		opts->mem_mode = KRPING_MEM_REG;
 	krping_team_defaults(opts, 4);
 	for (i = 0; i < opts->ops.n && !err; i += 2) {
 		most = min(krping_region_most(opts, limits), limits[KRPING_LIMIT_MSG_BYTES]);
@@ -139,7 +138,7 @@ static void on_done(struct krping_queue *queue, u64 cookie, const struct ib_wc *
 {
 	struct endpoint *e = queue->context;
 
-	if (list_empty(&e->ready) && (queue->recv || e->reading))
+	if (list_empty(&e->ready) && (queue->recv || e->reading || e->replying))
 		list_add_tail(&e->ready, &e->lane->ready);
 }
 
@@ -219,7 +218,7 @@ static int send_message(struct endpoint *e, const struct step *step)
 		wr.opcode = IB_WR_SEND_WITH_INV;
 		wr.ex.invalidate_rkey = be32_to_cpu(e->keys->rkey);
 	}
-	if (!step->index)
+	if (step == e->txn->steps || is_last(e->txn, step))
 		wr.send_flags = IB_SEND_SIGNALED;
 	krping_chain_add(&chain, &wr);
 	count(e, KRPING_SENDS, step);
@@ -276,8 +275,10 @@ static int transfer(struct endpoint *e, const struct step *step)
 
 	prepare_region(e, step, read);
 	err = krping_region_open(region, region->uses, &chain);
-	if (invalidate)
+	if (invalidate) {
+		wr.wr.ex.invalidate_rkey = region->sge.lkey;
 		krping_region_invalidated(region);
+	}
 	krping_chain_add(&chain, &wr.wr);
 	count(e, read ? KRPING_READS : KRPING_WRITES, step);
 	e->reading = read;
@@ -293,7 +294,11 @@ static int take_step(struct endpoint *e, const struct step *step)
 	if (!is_transfer(step)) {
 		if (step->op == (client ? KRPING_TXN_SEND : KRPING_TXN_REPLY))
 			return send_message(e, step);
-		return e->taken == e->conn->rq.done ? -EINPROGRESS : take_message(e, step);
+		if (e->taken == e->conn->rq.done)
+			return -EINPROGRESS;
+		/* The last transaction's WRITEs must be over before their keys end. */
+		e->replying = step == e->txn->steps && !krping_idle(&e->conn->sq);
+		return e->replying ? -EINPROGRESS : take_message(e, step);
 	}
 	if (client)
 		return 0;
@@ -405,6 +410,8 @@ static int equip(struct endpoint *e)
 	struct txn *txn = e->txn;
 	struct krping_session *s = txn->s;
 	u32 send_len = txn->longest_send + KEYS_MOST, reply_len = max(txn->longest_reply, 1U), i;
+	/* Some drivers refuse a SEND_WITH_INV whose source lacks the right that a DMA key has. */
+	int access = s->opts.server_inv ? IB_ACCESS_LOCAL_WRITE : 0;
 	bool client = s->client;
 	int err;
 
@@ -412,7 +419,7 @@ static int equip(struct endpoint *e)
 	e->keys = krping_alloc(&s->worker, KEYS_MOST);
 	err = krping_error(&s->worker) ?:
 	      krping_area_create(&e->out, s, e->conn, client ? txn->sends : txn->replies,
-				 client ? send_len : reply_len, 0, false) ?:
+				 client ? send_len : reply_len, access, false) ?:
 	      krping_area_create(&e->in, s, e->conn, e->conn->rq.depth,
 				 client ? reply_len : send_len, IB_ACCESS_LOCAL_WRITE, false);
 	for (i = 0; i < e->in.nr_cells && !err; i++)
@@ -485,6 +492,7 @@ const struct krping_mode krping_txn = {
 	.name		= "txn",
 	.options	= KRPING_REGION_OPTIONS
 			  " ops count duration warmup validate seed qps threads",
+	.invalidates	= true,
 	.check		= krping_team_check,
 	.tune		= txn_tune,
 	.client		= txn_run,

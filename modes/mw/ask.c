@@ -25,10 +25,24 @@ static int tell(struct mw_trial *t, struct krping_mw_request *request)
 	return err;
 }
 
+/* End the case if the owner could not even try. */
+static int check_able(struct mw_trial *t)
+{
+	if (t->reply.status == KRPING_MW_NO_MEMORY)
+		return krping_fail(t->w, -ENOMEM, "the server has no memory for the case");
+	if (t->reply.status == KRPING_MW_UNSUPPORTED)
+		return krping_fail(t->w, -EOPNOTSUPP, "the device, or the peer's, has no LOCAL_INV");
+	return 0;
+}
+
 /* The reply is in @t->reply, whatever its status. */
 int mw_ask(struct mw_trial *t, struct krping_mw_request *request)
 {
-	return tell(t, request) ?: hear(t);
+	int err = tell(t, request);
+
+	if (!err)
+		err = hear(t);
+	return err ? err : check_able(t);
 }
 
 /* Fail unless the owner's last reply, to the request to do @what, has @status. */
@@ -48,6 +62,20 @@ int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what
 			   outcomes[min_t(u64, t->reply.status, KRPING_MW_TROUBLE)]);
 }
 
+/* Hear the reply to KRPING_MW_CONNECT, also after a failure: it may give the cause of that. */
+static int hear_accept(struct mw_trial *t)
+{
+	struct krping_fault *fault = t->w->fault;
+	int err;
+
+	t->w->fault = &t->s->fault;
+	err = hear(t);
+	t->w->fault = fault;
+	if (!err && !check_able(t))
+		mw_expect(t, KRPING_MW_DONE, "accept a connection");
+	return krping_error(t->w);
+}
+
 /* A new connection, whose far end is in the windows' protection domain unless @foreign. */
 struct mw_link *mw_connect(struct mw_trial *t, bool foreign)
 {
@@ -65,10 +93,7 @@ struct mw_link *mw_connect(struct mw_trial *t, bool foreign)
 	if (tell(t, &request))
 		return NULL;
 	link->conn = krping_connect(s, &plan);
-	/* The owner is waiting for this connection. */
-	if (!link->conn)
-		krping_case_give_up(s);
-	if (!link->conn || hear(t) || mw_expect(t, KRPING_MW_DONE, "accept a connection"))
+	if (hear_accept(t))
 		return NULL;
 	link->probe_addr = t->reply.addr;
 	link->probe_key = t->reply.key;

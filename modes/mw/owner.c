@@ -91,16 +91,20 @@ static void accept_link(struct owner *o, struct link *link)
 		.prepare = post_recv,
 		.arg = link,
 	};
+	struct krping_mark mark = krping_mark(w);
 	struct ib_send_wr *reg;
 	struct krping_mr *mr;
 
+	/* First, so that after a failure there is a request to refuse. */
+	krping_wait(w, krping_requested(s), "the client to connect");
 	link->pd = o->request.flag ? krping_pd_alloc(w, s->path.ib, false) : s->pd;
 	link->buf = krping_buf_alloc(w, s->path.ib, PAGE_SIZE, KRPING_CONTIGUOUS);
 	mr = krping_mr_alloc(w, link->pd, PAGE_SIZE);
 	plan.pd = link->pd;
 	link->conn = krping_connect(s, &plan);
 	if (!link->conn) {
-		krping_case_give_up(s);
+		krping_release(w, mark);
+		krping_refuse_requests(s, w, w->fault->cause.reason);
 		return;
 	}
 	reg = krping_mr_bind(w, mr, link->buf, 0, KRPING_MW_PROBE_LEN, IB_ACCESS_REMOTE_READ);
@@ -121,6 +125,15 @@ static bool invalidate(struct owner *o, struct krping_conn *conn, struct window 
 	return true;
 }
 
+/* Most cases need only that the key ends, so they can run on a device without LOCAL_INV. */
+static bool unbind(struct owner *o, struct krping_conn *conn, struct window *window)
+{
+	if (o->s->limits[KRPING_LIMIT_LOCAL_INV])
+		return invalidate(o, conn, window);
+	window->bound = false;
+	return !krping_mr_replace(&o->s->worker, window->mr);
+}
+
 static void bind_window(struct owner *o, struct krping_conn *conn, struct window *window)
 {
 	const struct krping_mw_request *request = &o->request;
@@ -132,7 +145,7 @@ static void bind_window(struct owner *o, struct krping_conn *conn, struct window
 		o->reply.status = KRPING_MW_REFUSED;
 		return;
 	}
-	if ((window->bound && !request->flag && !invalidate(o, conn, window)) || !request->len)
+	if ((window->bound && !request->flag && !unbind(o, conn, window)) || !request->len)
 		return;
 	if (request->rights & KRPING_MW_READ)
 		access |= IB_ACCESS_REMOTE_READ;
@@ -144,6 +157,8 @@ static void bind_window(struct owner *o, struct krping_conn *conn, struct window
 			     request->offset, request->len, access);
 	if (!reg)
 		return;
+	/* The client is told of a window that has no rights, too. */
+	krping_mr_hide_address(window->mr, request->offset);
 	o->reply.addr = window->mr->ib->iova - request->offset;
 	o->reply.key = window->mr->ib->rkey;
 	if (carry_out(o, conn, reg)) {
@@ -210,12 +225,21 @@ static bool act(struct owner *o)
 		o->reply.status = KRPING_MW_REFUSED;
 	} else if (op == KRPING_MW_BIND) {
 		bind_window(o, link->conn, window);
+	} else if (op == KRPING_MW_INVALIDATE && !o->s->limits[KRPING_LIMIT_LOCAL_INV]) {
+		o->reply.status = KRPING_MW_UNSUPPORTED;
 	} else if (op == KRPING_MW_INVALIDATE) {
 		invalidate(o, link->conn, window);
 	} else {
 		receive(o, link->conn);
 	}
 	return true;
+}
+
+static enum krping_mw_status status_for(int err)
+{
+	if (err == -ENOMEM)
+		return KRPING_MW_NO_MEMORY;
+	return err == -ETIMEDOUT ? KRPING_MW_STUCK : KRPING_MW_TROUBLE;
 }
 
 static int serve_request(struct owner *o)
@@ -233,7 +257,6 @@ static int serve_request(struct owner *o)
 	krping_fault_init(&o->fault);
 	w->fault = &o->fault;
 	sensible = krping_mw_request_valid(&o->request) && act(o);
-	krping_case_check_memory(s);
 	w->fault = &s->fault;
 	/* The first request stands for the start line. */
 	if (sensible && o->request.op == KRPING_MW_OFFER && krping_meet_the_others(s))
@@ -244,7 +267,7 @@ static int serve_request(struct owner *o)
 		return krping_error(w);
 	err = krping_fault_err(&o->fault);
 	if (err) {
-		o->reply.status = err == -ETIMEDOUT ? KRPING_MW_STUCK : KRPING_MW_TROUBLE;
+		o->reply.status = status_for(err);
 		krping_log_failure("carry out a request of test=mw", o->fault.cause.reason);
 	}
 	return krping_send_words(s, KRPING_MSG_TEST, (u64 *)&o->reply, KRPING_MW_REPLY_WORDS);

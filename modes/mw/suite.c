@@ -115,7 +115,6 @@ static int mw_client(struct krping_session *s)
 			continue;
 		krping_case_begin(suite, s);
 		run_case(t, &at, served, present);
-		krping_case_check_memory(s);
 		err = krping_case_end(suite, at.name, at.c->rule);
 	}
 	return err ?: mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_END }) ?:
@@ -125,6 +124,7 @@ static int mw_client(struct krping_session *s)
 const struct krping_mode krping_mw = {
 	.name		= "mw",
 	.options	= "case seed",
+	.invalidates	= true,
 	.check		= mw_check,
 	.tune		= mw_tune,
 	.client		= mw_client,

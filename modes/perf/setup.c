@@ -164,9 +164,13 @@ static int settle_inline(struct perf *perf)
 {
 	struct krping_session *s = perf->s;
 	u32 got = perf->flows[0].conn->max_inline;
+	bool asked = s->client && krping_given(s->run->opts.max_inline);
 
 	if (got < perf->plan.shape.max_inline) {
-		if (s->client && krping_given(s->run->opts.max_inline))
+		if (asked && !got)
+			return krping_fail(&s->worker, -EOPNOTSUPP, "%s: the device has no inline data",
+					   s->path.dev.name);
+		if (asked)
 			return krping_fail(&s->worker, -EINVAL,
 					   "inline=%u is past the limit of %s; %s=%u works",
 					   s->opts.max_inline, s->path.dev.name, "inline", got);

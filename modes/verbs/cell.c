@@ -32,6 +32,8 @@ void verbs_arena_alloc(struct verbs_trial *t, u32 bytes)
 	t->arena.size = max3(ALIGN_DOWN(bytes, page), LEAST_PAGES * page, (u32)LEAST_BYTES);
 	if (t->arena.size > t->s->limits[KRPING_LIMIT_MR_BYTES])
 		verbs_skip(t, "one fast registration does not cover %u bytes", t->arena.size);
+	if (t->dma && t->arena.size > t->s->limits[KRPING_LIMIT_MAP_BYTES])
+		verbs_skip(t, "one DMA mapping does not cover %u bytes", t->arena.size);
 	t->arena.pages = alloc_guarded(t, KRPING_SCATTERED);
 	if (t->dma)
 		t->arena.flat = alloc_guarded(t, KRPING_CONTIGUOUS);
@@ -80,7 +82,7 @@ static void place(struct verbs_trial *t, struct verbs_cell *cell, u32 i,
 	arena->used[cell->side] = offset + len;
 	cell->offsets[i] = offset;
 	cell->bufs[i] = arena->pages;
-	cell->sge[i] = (struct ib_sge){ arena->addr[cell->side] + offset, len, arena->lkey };
+	cell->sge[i] = (struct ib_sge){ arena->local_addr + offset, len, arena->lkey };
 	if (cell->side != t->side || !layout->dma || (layout->mixed && i % 2))
 		return;
 	if (krping_buf_run(arena->pages, offset, len) < len)
@@ -90,14 +92,16 @@ static void place(struct verbs_trial *t, struct verbs_cell *cell, u32 i,
 
 static void register_segments(struct verbs_trial *t, struct verbs_cell *cell)
 {
-	int access = krping_read_sink_access(t->s->path.ib, t->s->path.port);
 	struct krping_mr *mr;
 	u32 i;
 
 	for (i = 0; i < cell->nr && verbs_at(t, cell->side); i++) {
-		mr = verbs_map_range(t, cell->offsets[i], cell->sge[i].length, access);
+		mr = verbs_map_range(t, cell->offsets[i], cell->sge[i].length, verbs_sink_access(t));
+		if (!mr)
+			return;
 		verbs_register(t, mr);
-		cell->sge[i].lkey = mr ? mr->ib->lkey : 0;
+		cell->sge[i].addr = mr->ib->iova;
+		cell->sge[i].lkey = mr->ib->lkey;
 	}
 }
 
@@ -122,7 +126,7 @@ static struct verbs_cell *new_cell(struct verbs_trial *t, enum verbs_side side, 
 	cell->lead = 0;
 	cell->nr = segments(len, layout);
 	cell->offsets[0] = 0;
-	cell->sge[0] = (struct ib_sge){ arena->addr[side], 0, arena->lkey };
+	cell->sge[0] = (struct ib_sge){ arena->local_addr, 0, arena->lkey };
 	cut(t, cell);
 	/*
 	 * Within one registration the segments go up in address: a driver that keeps its place

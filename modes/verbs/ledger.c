@@ -378,6 +378,20 @@ void verbs_post(struct verbs_trial *t, struct verbs_queue *queue)
 		verbs_blame(t, bad, "was refused at the post: %pe", ERR_PTR(err));
 }
 
+/*
+ * The same for a chain that starts with @req, whose local key is bad. A driver that checks keys
+ * in software may refuse it at once; then nothing is posted, and this returns false.
+ */
+bool verbs_post_bad_key(struct verbs_trial *t, struct verbs_req *req)
+{
+	struct verbs_req *bad;
+	int err = verbs_try_post(t, &t->link->sq, &bad);
+
+	if (bad && (bad != req || err != -EINVAL))
+		verbs_blame(t, bad, "was refused at the post: %pe", ERR_PTR(err));
+	return !bad;
+}
+
 struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr)
 {
 	struct verbs_req *req = verbs_add_send(t, wr);

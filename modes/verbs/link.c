@@ -82,19 +82,22 @@ void verbs_register(struct verbs_trial *t, struct krping_mr *mr)
 
 static void register_arena(struct verbs_trial *t)
 {
-	/* Some cards have atomics, but cannot allow them in a fast registration. */
 	bool atomics = verbs_is(t->op, VERBS_ATOMIC) || (t->c->needs & VERBS_NEEDS(ATOMICS));
 	int access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |
 		     (atomics ? IB_ACCESS_REMOTE_ATOMIC : 0);
 	struct verbs_arena *arena = &t->arena;
-	struct krping_mr *mr = verbs_map_range(t, 0, arena->size, access);
+	struct krping_mr *remote = verbs_map_range(t, 0, arena->size, access);
+	/* See krping_mr_hide_address() for why one key will not do. */
+	struct krping_mr *local = verbs_map_range(t, 0, arena->size, verbs_sink_access(t));
 
-	if (!mr)
+	if (!verbs_ok(t))
 		return;
-	verbs_register(t, mr);
-	arena->addr[t->side] = mr->ib->iova;
-	arena->rkey[t->side] = mr->ib->rkey;
-	arena->lkey = mr->ib->lkey;
+	verbs_register(t, remote);
+	verbs_register(t, local);
+	arena->addr[t->side] = remote->ib->iova;
+	arena->rkey[t->side] = remote->ib->rkey;
+	arena->local_addr = local->ib->iova;
+	arena->lkey = local->ib->lkey;
 }
 
 /* Connect, as @setup says or with NULL by default. The first connection registers the arena. */
@@ -140,6 +143,21 @@ void verbs_open_wide(struct verbs_trial *t)
 	} });
 }
 
+/* The sizes of this end's queue pair. A query may admit to more than its creation did. */
+struct ib_qp_cap verbs_granted(struct verbs_trial *t)
+{
+	struct ib_qp_cap cap = t->link->conn->cap;
+	struct ib_qp_init_attr init = {};
+	struct ib_qp_attr attr = {};
+
+	if (!ib_query_qp(t->link->conn->qp, &attr, IB_QP_CAP, &init)) {
+		cap.max_send_sge = max(cap.max_send_sge, attr.cap.max_send_sge);
+		cap.max_recv_sge = max(cap.max_recv_sge, attr.cap.max_recv_sge);
+		cap.max_inline_data = max(cap.max_inline_data, attr.cap.max_inline_data);
+	}
+	return cap;
+}
+
 /* From the next meeting on the connection may break, and the case judges each status. */
 void verbs_expect_errors(struct verbs_trial *t)
 {
@@ -162,6 +180,7 @@ struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_cell *cell, u32 
 
 	mr = verbs_at(t, cell->side) ? verbs_map_range(t, cell->offsets[0], len, access) : NULL;
 	if (mr) {
+		cell->sge[0].addr = mr->ib->iova;
 		cell->sge[0].lkey = mr->ib->lkey;
 		cell->rkey = mr->ib->rkey;
 	}
@@ -187,13 +206,15 @@ void verbs_invalidate(struct verbs_trial *t, struct verbs_cell *cell)
 void verbs_key_is_dead(struct verbs_trial *t, struct verbs_cell *cell, const char *after)
 {
 	struct verbs_cell *sink = verbs_sink(t, !cell->side, cell->len, NULL, cell);
+	struct verbs_req *write;
 	char why[96];
 
 	snprintf(why, sizeof(why), "its key should be invalid after %s", after);
 	verbs_expect_errors(t);
 	verbs_meet(t);
-	verbs_fails(t, verbs_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = cell, .remote = sink)),
-		    why);
+	write = verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = cell, .remote = sink));
+	if (verbs_post_bad_key(t, write))
+		verbs_fails(t, write, why);
 }
 
 /* The last steps of every case. */

@@ -44,8 +44,7 @@ static struct verbs_transfer *stage(struct verbs_trial *t, enum ib_wr_opcode opc
 	if (opcode == IB_WR_SEND_WITH_INV) {
 		add_spare_key(t, x, VERBS_SERVER);
 	} else if (opcode == IB_WR_RDMA_READ_WITH_INV) {
-		x->mr = verbs_rekey(t, x->local, how->len,
-				    krping_read_sink_access(t->s->path.ib, t->s->path.port));
+		x->mr = verbs_rekey(t, x->local, how->len, verbs_sink_access(t));
 		x->word = x->local->sge[0].lkey;
 	} else if (!verbs_is(opcode, VERBS_MOVING)) {
 		add_spare_key(t, x, VERBS_CLIENT);

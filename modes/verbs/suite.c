@@ -27,16 +27,17 @@ static const struct operation {
 	{ IB_WR_ATOMIC_CMP_AND_SWP, "swap", VERBS_NEEDS(ATOMICS) },
 	{ IB_WR_ATOMIC_FETCH_AND_ADD, "add", VERBS_NEEDS(ATOMICS) },
 	{ IB_WR_REG_MR, "reg_mr" },
-	{ IB_WR_LOCAL_INV, "local_inv" },
+	{ IB_WR_LOCAL_INV, "local_inv", VERBS_NEEDS(LOCAL_INV) },
 };
 
-static const char * const features[KRPING_LIMITS] = {
+static const char * const features[KRPING_ALL_LIMITS] = {
 	[KRPING_LIMIT_SRQ_DEPTH]	= "shared receive queues",
 	[KRPING_LIMIT_READS]		= "READs",
 	[KRPING_LIMIT_ATOMICS]		= "atomics",
 	[KRPING_LIMIT_IMM]		= "immediate data",
 	[KRPING_LIMIT_UD]		= "datagrams",
 	[KRPING_LIMIT_READ_INV]		= "READ_WITH_INV",
+	[KRPING_LIMIT_LOCAL_INV]	= "LOCAL_INV",
 };
 
 /* A place in the list of all cases. Zeroes are before the first. */
@@ -132,7 +133,7 @@ static bool choose(struct verbs_trial *t, const struct cursor *at)
 	t->dma = dma_at(at);
 	/* A case sees the same data whether it runs alone or among the others. */
 	t->random = krping_mix(t->s->opts.seed, at->id);
-	for_each_set_bit(limit, &needs, KRPING_LIMITS)
+	for_each_set_bit(limit, &needs, KRPING_ALL_LIMITS)
 		if (!t->s->limits[limit])
 			verbs_skip(t, "the device, or the peer's, has no %s", features[limit]);
 	if (t->dma && t->terms.iwarp && verbs_is(t->op, VERBS_FETCHING))
@@ -148,7 +149,8 @@ static void run_steps(struct verbs_trial *t)
 		t->c->run(t);
 	verbs_close(t);
 	krping_await_cause(t->w);
-	krping_case_check_memory(t->s);
+	if (t->c->large && krping_fault_err(t->w->fault) == -ENOMEM)
+		t->w->fault->cause.v.err = -EOPNOTSUPP;
 }
 
 /* A driver that loses all completions of a kind must not cost timeout= in every case. */
@@ -251,6 +253,7 @@ static int verbs_server(struct krping_session *s)
 const struct krping_mode krping_verbs = {
 	.name		= "verbs",
 	.options	= "case seed",
+	.invalidates	= true,
 	.check		= verbs_check,
 	.tune		= verbs_tune,
 	.client		= verbs_client,

@@ -15,7 +15,7 @@ struct message {
 };
 
 enum { BEGIN_CASE, BEGIN_INDEX };
-enum { END_OUTCOME, END_ECHO, END_WC_STATUS, END_VENDOR_ERR, END_EVENT };
+enum { END_OUTCOME, END_ECHO, END_WC_STATUS, END_VENDOR_ERR, END_EVENT, END_NO_MEMORY };
 enum { TERM_PAGE, TERM_BIG_ENDIAN, TERM_SGE, TERM_BUDGET, TERMS };
 
 /* Errnos differ between architectures, so END carries a place in this list. */
@@ -155,6 +155,8 @@ static int take(struct verbs_trial *t, struct krping_fault *verdict)
 		.vendor_err	= msg.words[END_VENDOR_ERR],
 		.event		= msg.words[END_EVENT],
 	};
+	if (cause.v.err == -EIO && msg.words[END_NO_MEMORY])
+		cause.v.err = -ENOMEM;
 	t->peer.ended = true;
 	err = cause.v.err ? hear_reason(t, &cause) : 0;
 	if (!err)
@@ -248,6 +250,7 @@ static int tell_verdict(struct verbs_trial *t, struct krping_fault *verdict)
 	msg.words[END_WC_STATUS] = cause.v.wc_status;
 	msg.words[END_VENDOR_ERR] = cause.v.vendor_err;
 	msg.words[END_EVENT] = cause.v.event;
+	msg.words[END_NO_MEMORY] = cause.v.err == -ENOMEM;
 	return tell(t, &msg) ?:
 	       cause.v.err && t->side == VERBS_SERVER ? krping_send_text(t->s, cause.reason) : 0;
 }

@@ -53,8 +53,10 @@ struct verbs_arena {
 	struct krping_buf *pages;	/* scattered, and registered as a whole */
 	struct krping_buf *flat;	/* for segments by the DMA key that cross a page edge */
 	u32 size, used[VERBS_SIDES];
-	u64 addr[VERBS_SIDES];
-	u32 rkey[VERBS_SIDES], lkey;
+	u64 addr[VERBS_SIDES];		/* for the other end, under a key of its own */
+	u32 rkey[VERBS_SIDES];
+	u64 local_addr;
+	u32 lkey;
 	u32 nr_cells;
 	struct verbs_cell cells[VERBS_CELLS];
 };
@@ -240,6 +242,7 @@ struct verbs_trial {
  * @keys: makes one with registered keys and one with the DMA key: ".reg" and ".dma"
  * @needs: what it is skipped without, besides what its operation needs
  * @bare: @run calls verbs_open() for itself
+ * @large: it takes all the memory that it may, so a lack of that is a skip
  * @arg: for a function that serves several rules
  */
 struct verbs_case {
@@ -249,7 +252,7 @@ struct verbs_case {
 	u64 ops;
 	bool keys;
 	u32 needs;
-	bool bare;
+	bool bare, large;
 	unsigned int arg;
 };
 
@@ -275,6 +278,11 @@ static inline bool verbs_at(const struct verbs_trial *t, enum verbs_side side)
 static inline bool verbs_is(enum ib_wr_opcode opcode, u64 ops)
 {
 	return BIT_ULL(opcode) & ops;
+}
+
+static inline int verbs_sink_access(const struct verbs_trial *t)
+{
+	return krping_read_sink_access(t->s->path.ib, t->s->path.port);
 }
 
 /* The most segments that the client's request may have, by the case's operation. */
@@ -325,6 +333,7 @@ struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setu
 struct verbs_link *verbs_add_link(struct verbs_trial *t, struct krping_conn *conn);
 struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *setup);
 void verbs_open_wide(struct verbs_trial *t);
+struct ib_qp_cap verbs_granted(struct verbs_trial *t);
 void verbs_expect_errors(struct verbs_trial *t);
 void verbs_break(struct verbs_trial *t);
 struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
@@ -361,6 +370,7 @@ struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
 				 enum verbs_side side, struct verbs_cell *cell);
 int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verbs_req **bad);
 void verbs_post(struct verbs_trial *t, struct verbs_queue *queue);
+bool verbs_post_bad_key(struct verbs_trial *t, struct verbs_req *req);
 struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr);
 struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_cell *cell);
 __printf(3, 4) void verbs_blame(struct verbs_trial *t, const struct verbs_req *req,

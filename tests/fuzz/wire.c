@@ -20,9 +20,9 @@ static void as_private_data(const u8 *data, size_t size)
 	MUST(is_plain(&reason));
 	if (!ours)
 		return;
-	/* All but the three reserved bytes. */
+	/* All but the two reserved bytes. */
 	krping_greeting_encode(&greeting, again);
-	MUST(!memcmp(again, data, 5) && !memcmp(again + 8, data + 8, sizeof(again) - 8));
+	MUST(!memcmp(again, data, 6) && !memcmp(again + 8, data + 8, sizeof(again) - 8));
 }
 
 /* An owner indexes its tables with a valid request's numbers, and checks its range. */

@@ -71,6 +71,13 @@ TEST(wire_golden_greeting)
 	CHECK_INT(back.version, 1);
 	CHECK_INT(back.index, 0x01020304);
 	CHECK_INT(back.token, 0x1112131415161718);
+	CHECK_INT(back.map_order, 0);
+
+	greeting.map_order = 18;
+	krping_greeting_encode(&greeting, buf);
+	CHECK_INT(buf[5], 18);
+	CHECK(krping_greeting_decode(&back, buf, 20));
+	CHECK_INT(back.map_order, 18);
 }
 
 TEST(wire_golden_reject)

@@ -102,6 +102,9 @@ static void order(struct verbs_trial *t)
 	/* Long requests before short ones, which would overtake them if they could. */
 	for (i = 0; i < ROUNDS * VERBS_BATCH; i++) {
 		t->op = ops[i % ARRAY_SIZE(ops)];
+		/* The other end cannot tell the two apart. */
+		if (t->op == IB_WR_LOCAL_INV && !t->s->limits[KRPING_LIMIT_LOCAL_INV])
+			t->op = IB_WR_REG_MR;
 		VERBS_MOVE(t, .len = i % 3 ? 8 : 3 * t->terms.page);
 	}
 }

@@ -173,19 +173,17 @@ static void unsignalled(struct verbs_trial *t)
 static u32 open_for_inline(struct verbs_trial *t)
 {
 	bool client = t->side == VERBS_CLIENT;
-	struct ib_qp_init_attr init = {};
-	struct ib_qp_attr attr = {};
-	struct verbs_link *link;
 	u32 most = 0;
 
-	link = verbs_open(t, &(struct verbs_setup) { .shape = {
+	verbs_open(t, &(struct verbs_setup) { .shape = {
 		.send_sge	= client ? min_t(u32, t->terms.send_sge, INLINE_SEGS) : 1,
 		.max_inline	= client ? INLINE_WISH : 0,
 	} });
 	if (verbs_ok(t))
-		most = link->conn->max_inline;
-	if (most && !ib_query_qp(link->conn->qp, &attr, IB_QP_CAP, &init))
-		most = max(most, attr.cap.max_inline_data);
+		most = verbs_granted(t).max_inline_data;
+	/* A card may need inline data to fit one packet. */
+	if (!t->terms.iwarp)
+		most = min(most, t->s->limits[KRPING_LIMIT_MTU]);
 	most = min_t(u64, verbs_share(t, VERBS_CLIENT, most), INLINE_WISH);
 	if (verbs_ok(t) && !most)
 		verbs_skip(t, "the device takes no inline data");

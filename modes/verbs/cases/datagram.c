@@ -150,6 +150,17 @@ static void unwanted(struct verbs_trial *t)
 	check_arrival(t, &route, recv, sink, LEN, 0);
 }
 
+/* The two ports' MTUs may differ, so take the most that any can have. Omni-Path's go past 4096. */
+static u32 largest_mtu(struct verbs_trial *t)
+{
+	struct ib_port_attr attr = {};
+	int err = ib_query_port(t->s->path.ib, t->s->path.port, &attr);
+
+	if (err)
+		krping_fail_call(t->w, err, "query the port");
+	return clamp_t(u32, attr.phys_mtu, SZ_4K, SZ_64K);
+}
+
 /* These may be dropped, or fail at either end. */
 static void too_long(struct verbs_trial *t)
 {
@@ -159,8 +170,7 @@ static void too_long(struct verbs_trial *t)
 	u32 len;
 
 	open_route(t, &route);
-	/* The two ports' MTUs may differ, and the datagram must be past that of the sender's. */
-	len = t->c->arg ? SZ_4K + 4 : LEN;
+	len = t->c->arg ? largest_mtu(t) + 4 : LEN;
 	source = verbs_source(t, VERBS_CLIENT, len, NULL);
 	sink = sink_for(t, source, len - !t->c->arg, 1);
 	recv = verbs_recv(t, sink);

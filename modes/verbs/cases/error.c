@@ -47,7 +47,7 @@ struct mishap {
 
 static void spoil_key(struct verbs_trial *t, struct verbs_cell *cell, enum flaw flaw)
 {
-	int access = krping_read_sink_access(t->s->path.ib, t->s->path.port);
+	int access = verbs_sink_access(t);
 	struct verbs_link *home = t->link;
 	struct krping_mr *mr;
 
@@ -59,14 +59,14 @@ static void spoil_key(struct verbs_trial *t, struct verbs_cell *cell, enum flaw 
 		mr = verbs_at(t, cell->side) ?
 		     verbs_map_range(t, cell->offsets[0] + 1, cell->len - 1, access) : NULL;
 		verbs_register(t, mr);
-		cell->sge[0].lkey = mr ? mr->ib->lkey : 0;
+		if (mr)
+			cell->sge[0] = (struct ib_sge){ mr->ib->iova - 1, cell->len, mr->ib->lkey };
 		return;
 	}
 	if (flaw == OTHER_DOMAIN)
 		verbs_open(t, &(struct verbs_setup) {
 			.pd = krping_pd_alloc(t->w, t->s->path.ib, false) });
-	verbs_rekey(t, cell, cell->len - (flaw == PAST_THE_END),
-		    flaw == READ_ONLY ? IB_ACCESS_REMOTE_READ : access);
+	verbs_rekey(t, cell, cell->len - (flaw == PAST_THE_END), flaw == READ_ONLY ? 0 : access);
 	t->link = home;
 	if (flaw == STALE_KEY)
 		verbs_invalidate(t, cell);
@@ -100,6 +100,21 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
 	if (t->op == IB_WR_SEND)
 		m->recv = verbs_recv(t, sink);
 	verbs_expect_errors(t);
+}
+
+/*
+ * Post the chain that the request starts. If that is refused at once for its key, it has
+ * failed as it should; but a case that is about its @completion has nothing to judge.
+ */
+static void post(struct verbs_trial *t, struct mishap *m, bool completion)
+{
+	if (m->at_recv || m->flaw == WRONG_RKEY) {
+		verbs_post(t, &t->link->sq);
+	} else if (!verbs_post_bad_key(t, m->send)) {
+		m->send = NULL;
+		if (completion)
+			verbs_skip(t, "the driver refuses a bad local key at the post");
+	}
 }
 
 static void judge_status(struct verbs_trial *t, const struct mishap *m)
@@ -147,7 +162,8 @@ static void bad_request(struct verbs_trial *t)
 		verbs_skip(t, "iWARP may report an error by a Terminate or an event instead");
 	prepare(t, &m, t->c->arg);
 	verbs_meet(t);
-	m.send = verbs_send(t, &m.wr);
+	m.send = verbs_add_send(t, &m.wr);
+	post(t, &m, t->c->arg & EXACT);
 	judge(t, &m);
 	if (t->c->arg & EXACT)
 		judge_status(t, &m);
@@ -160,7 +176,8 @@ static void unsignalled(struct verbs_trial *t)
 	prepare(t, &m, WRONG_KEY);
 	m.wr.unsignalled = true;
 	verbs_meet(t);
-	m.send = verbs_send(t, &m.wr);
+	m.send = verbs_add_send(t, &m.wr);
+	post(t, &m, true);
 	judge(t, &m);
 }
 
@@ -217,7 +234,7 @@ static void flush_requester(struct verbs_trial *t)
 	verbs_meet(t);
 	m.send = verbs_add_send(t, &m.wr);
 	doom_sends(t, &d, sink);
-	verbs_post(t, &t->link->sq);
+	post(t, &m, true);
 	verbs_fails(t, m.send, flaws[m.flaw]);
 	expect_flush(t, &d);
 	verbs_meet(t);
@@ -264,7 +281,7 @@ const struct verbs_case verbs_error[] = {
 	{ "error.lkey.wrong", "A request with a wrong local key fails, and moves nothing.",
 	  bad_request, VERBS_BASIC | VERBS_ADD, .arg = WRONG_KEY },
 	{ "error.lkey.stale", "A request with an invalidated local key fails, and moves nothing.",
-	  bad_request, VERBS_BASIC, .arg = STALE_KEY },
+	  bad_request, VERBS_BASIC, .needs = VERBS_NEEDS(LOCAL_INV), .arg = STALE_KEY },
 	{ "error.lkey.bounds", "A request fails if its segment leaves its registration.",
 	  bad_request, VERBS_BASIC, .arg = PAST_THE_END },
 	{ "error.lkey.early", "A request fails if its segment starts before its registration.",
@@ -278,7 +295,7 @@ const struct verbs_case verbs_error[] = {
 	{ "error.recv_key.wrong", "A receive with a wrong key fails, and takes no data.",
 	  bad_request, .arg = AT_RECV | WRONG_KEY },
 	{ "error.recv_key.stale", "A receive with an invalidated key fails, and takes no data.",
-	  bad_request, .arg = AT_RECV | STALE_KEY },
+	  bad_request, .needs = VERBS_NEEDS(LOCAL_INV), .arg = AT_RECV | STALE_KEY },
 	{ "error.recv_key.bounds", "A receive fails if a message would leave its registration.",
 	  bad_request, .arg = AT_RECV | PAST_THE_END },
 	{ "error.recv_key.early", "A receive fails if it starts before its registration.",

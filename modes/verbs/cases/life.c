@@ -196,10 +196,15 @@ static void disconnect_idle(struct verbs_trial *t)
 	await_event(t);
 }
 
+/* The RDMA core would go on polling a queue of its own: see krping_cq_close(). */
 static void destroy(struct verbs_trial *t)
 {
-	struct verbs_cell *sink = load(t, t->c->arg);
+	struct verbs_cell *sink;
 
+	verbs_open(t, &(struct verbs_setup){ .context = KRPING_CQ_DIRECT });
+	if (!verbs_ok(t))
+		return;
+	sink = load(t, t->c->arg);
 	if (verbs_at(t, t->c->arg))
 		krping_conn_destroy(t->link->conn);
 	wind_down(t, sink, true);
@@ -414,8 +419,8 @@ const struct verbs_case verbs_life[] = {
 	{ "life.disconnect.server", DISCONNECT, disconnect, VERBS_BASIC, .arg = VERBS_SERVER },
 	{ "life.hang_up.client", HANG_UP, disconnect_idle, .arg = VERBS_CLIENT },
 	{ "life.hang_up.server", HANG_UP, disconnect_idle, .arg = VERBS_SERVER },
-	{ "life.destroy.client", DESTROY, destroy, VERBS_BASIC, .arg = VERBS_CLIENT },
-	{ "life.destroy.server", DESTROY, destroy, VERBS_BASIC, .arg = VERBS_SERVER },
+	{ "life.destroy.client", DESTROY, destroy, VERBS_BASIC, .bare = true, .arg = VERBS_CLIENT },
+	{ "life.destroy.server", DESTROY, destroy, VERBS_BASIC, .bare = true, .arg = VERBS_SERVER },
 	{ "life.private_data.odd", "Private data of an odd length arrives whole, both ways.",
 	  private_data, .bare = true, .arg = KRPING_GREETING_LEN + 3 },
 	{ "life.private_data.most", "The most private data that fits arrives whole, both ways.",

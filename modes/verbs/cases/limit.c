@@ -26,6 +26,15 @@ static void refused(struct verbs_trial *t, const char *what, u32 size, const voi
 	verbs_fail(t, "%s of %u is advertised, but making it returned %pe", what, size, err);
 }
 
+/* A card's queue may need contiguous memory, more than the kernel has in one piece. */
+static void not_made(struct verbs_trial *t, const char *what, u32 size, const void *err)
+{
+	if (PTR_ERR(err) == -ENOMEM)
+		krping_fail(t->w, -ENOMEM, "the driver has no memory for %s of %u", what, size);
+	else
+		refused(t, what, size, err);
+}
+
 /* Later, an ENOMEM would pass for a machine that is short of memory. */
 static void try_pages(struct verbs_trial *t, u32 n)
 {
@@ -42,7 +51,7 @@ static void pages(struct verbs_trial *t)
 	u32 bytes = min3(t->s->limits[KRPING_LIMIT_MR_BYTES], t->terms.budget,
 			 t->s->limits[KRPING_LIMIT_MSG_BYTES]);
 
-	try_pages(t, max_t(u32, bytes / PAGE_SIZE, 1));
+	try_pages(t, max(bytes / krping_mr_page_size(t->s->path.ib), 1U));
 	verbs_equip(t, bytes, 0);
 	verbs_open(t, NULL);
 	VERBS_MOVE(t, .len = t->arena.size - 8 * VERBS_GAP);
@@ -190,10 +199,11 @@ static void cq_depth(struct verbs_trial *t)
 	struct ib_cq *cq = ib_create_cq(ib, NULL, NULL, NULL, &attr);
 
 	if (IS_ERR(cq)) {
-		refused(t, "a completion queue", attr.cqe, cq);
+		not_made(t, "a completion queue", attr.cqe, cq);
 		return;
 	}
-	if (cq->cqe < attr.cqe)
+	/* A ring of 2^n entries may report one fewer. */
+	if (cq->cqe < attr.cqe - is_power_of_2(attr.cqe))
 		verbs_fail(t, "a completion queue of %u was asked for, and has %d", attr.cqe,
 			   cq->cqe);
 	ib_destroy_cq(cq);
@@ -231,7 +241,7 @@ static void srq_depth(struct verbs_trial *t)
 		return;
 	srq = ib_create_srq(t->s->pd, &init);
 	if (IS_ERR(srq)) {
-		refused(t, "a shared queue", depth, srq);
+		not_made(t, "a shared queue", depth, srq);
 		return;
 	}
 	fill_srq(t, srq, depth);
@@ -243,16 +253,16 @@ const struct verbs_case verbs_limit[] = {
 	  "Every request in a queue may have the most segments that are advertised.",
 	  segments, VERBS_BASIC, .bare = true },
 	{ "limit.pages", "A fast registration takes as many pages as are advertised.", pages,
-	  VERBS_BASIC, .bare = true },
+	  VERBS_BASIC, .bare = true, .large = true },
 	{ "limit.reads", "As many READs as are advertised may be outstanding.", reads, VERBS_READ,
 	  .bare = true },
 	{ "limit.depth.sq", "A send queue holds as many requests as are advertised.", send_depth,
-	  .bare = true },
+	  .bare = true, .large = true },
 	{ "limit.depth.rq", "A receive queue and its completion queue hold what is advertised.",
-	  recv_depth, .bare = true },
+	  recv_depth, .bare = true, .large = true },
 	{ "limit.depth.cq", "A completion queue can be as deep as is advertised.", cq_depth,
-	  .bare = true },
+	  .bare = true, .large = true },
 	{ "limit.depth.srq", "A shared queue holds the receives and segments that are advertised.",
-	  srq_depth, .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true },
+	  srq_depth, .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true, .large = true },
 	{}
 };

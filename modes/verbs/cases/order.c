@@ -88,11 +88,6 @@ static void fence_atomic(struct verbs_trial *t)
 		relay(t, IB_WR_ATOMIC_FETCH_AND_ADD, sizeof(u64), sizeof(u64), 1);
 }
 
-static int sink_access(struct verbs_trial *t)
-{
-	return krping_read_sink_access(t->s->path.ib, t->s->path.port);
-}
-
 /* As a storage target fetches a command's data: register, READ, invalidate, in one chain. */
 static void read_and_invalidate(struct verbs_trial *t)
 {
@@ -107,7 +102,7 @@ static void read_and_invalidate(struct verbs_trial *t)
 			end_round(t);
 		source = verbs_source(t, VERBS_SERVER, LONG_LEN, NULL);
 		sink = verbs_sink(t, VERBS_CLIENT, LONG_LEN, NULL, source);
-		mr = verbs_map(t, sink, LONG_LEN, sink_access(t));
+		mr = verbs_map(t, sink, LONG_LEN, verbs_sink_access(t));
 		verbs_meet(t);
 		verbs_add_send(t, VERBS_WR(IB_WR_REG_MR, .reg = mr ? &mr->reg : NULL,
 					   .unsignalled = true));
@@ -133,7 +128,7 @@ static void register_then_use(struct verbs_trial *t)
 
 	for (i = 0; i < ROUNDS; i++) {
 		verbs_pair(t, i % 2 ? LONG_LEN : 16, &wr);
-		mr = verbs_map(t, wr.local, wr.local->len, sink_access(t));
+		mr = verbs_map(t, wr.local, wr.local->len, verbs_sink_access(t));
 		verbs_meet(t);
 		verbs_add_send(t, VERBS_WR(IB_WR_REG_MR, .reg = mr ? &mr->reg : NULL,
 					   .unsignalled = i % 4 < 2));
@@ -205,7 +200,7 @@ const struct verbs_case verbs_order[] = {
 	  "A fenced request starts only when atomics before it have completed.",
 	  fence_atomic, VERBS_SEND | VERBS_WRITE, .needs = VERBS_NEEDS(ATOMICS) },
 	{ "order.fenced_invalidate", "A fenced LOCAL_INV ends a key only after the READ into it.",
-	  read_and_invalidate, VERBS_READ },
+	  read_and_invalidate, VERBS_READ, .needs = VERBS_NEEDS(LOCAL_INV) },
 	{ "order.sink_invalidated", "A READ_WITH_INV fills its sink, and leaves its key invalid.",
 	  read_and_invalidate, VERBS_OP(RDMA_READ_WITH_INV) },
 	{ "order.remote_invalidate.short", ENDS_KEY, write_then_invalidate, .arg = TAIL_LEN },

@@ -84,8 +84,8 @@ static struct verbs_layout one_too_many(struct verbs_trial *t, enum verbs_side s
 
 	verbs_open_wide(t);
 	if (verbs_at(t, side))
-		most = side == VERBS_CLIENT ? t->link->conn->cap.max_send_sge :
-					      t->link->conn->cap.max_recv_sge;
+		most = side == VERBS_CLIENT ? verbs_granted(t).max_send_sge :
+					      verbs_granted(t).max_recv_sge;
 	most = verbs_share(t, side, most);
 	if (most >= KRPING_MAX_SGE)
 		verbs_skip(t, "the queue pair takes more segments than the suite can make");

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_CORE_PROBE_H
+#define KRPING_CORE_PROBE_H
+
+#include "core/dev.h"
+
+int krping_probe(struct krping_worker *w, struct ib_pd *pd, u32 port, unsigned int feature,
+		 u32 *limits);
+
+#endif
