@@ -17,13 +17,12 @@ cd "$TOP" || exit
 . tools/vm.d/common.sh
 # shellcheck source=tests/ktap.sh
 . tests/ktap.sh
+# shellcheck source=tests/drivers.sh
+. tests/drivers.sh
 
-KERNEL=6.12
 BUILD=$TOP/build/faults
 CONSOLE=build/logs/faults.console
 HANG_SECONDS=60
-declare -A MODULE=([rxe]=rdma_rxe [siw]=siw)
-declare -A ADDRESS=([rxe]=192.0.2.1 [siw]=198.51.100.1)
 
 # The table. A fault's number is its index in these, from 1.
 
@@ -64,62 +63,30 @@ choose() {
 
 # On the host
 
-# substitute DIR EDIT
-substitute() {
-	local n=${EDIT_FAULT[$2]} file=${EDIT_FILE[$2]} old=${EDIT_OLD[$2]} new text before after
-
-	text=$(<"$1/$file") || die "${NAME[n]}: there is no $file"
-	[[ $text == *"$old"* ]] || die "${NAME[n]}: '$old' is not in $file"
-	before=${text%%"$old"*}
-	after=${text:${#before}+${#old}}
-	[[ ${old:1}$after != *"$old"* ]] || die "${NAME[n]}: '$old' is in $file more than once"
-	new=${EDIT_NEW[$2]//FAULT/planted($n)}
-	[[ $new == *@* ]] || die "${NAME[n]}: the replacement must keep the fragment, as @"
-	printf '%s\n' "$before${new%%@*}$old${new#*@}$after" >"$1/$file"
-}
-
-# plant SOURCE DIR
+# plant DIR
 plant() {
-	local driver edit
+	local driver edit n
 
 	for driver in "${!MODULE[@]}"; do
-		cp -r "$1/drivers/infiniband/sw/$driver" "$2" || exit
-		cp tests/faults/plant.[ch] "$2/$driver" || exit
-		cat >>"$2/$driver/Makefile" <<-END
+		cp tests/faults/plant.[ch] "$1/$driver" || exit
+		cat >>"$1/$driver/Makefile" <<-END
 			${MODULE[$driver]}-y += plant.o
-			ccflags-y += -g0 -include \$(src)/plant.h
+			ccflags-y += -include \$(src)/plant.h
 		END
 	done
-	echo 'obj-m := rxe/ siw/' >"$2/Kbuild"
 	for edit in "${!EDIT_FILE[@]}"; do
-		substitute "$2" "$edit"
+		n=${EDIT_FAULT[edit]}
+		drivers_substitute "$1/${EDIT_FILE[edit]}" "${EDIT_OLD[edit]}" \
+			"${EDIT_NEW[edit]//FAULT/planted($n)}" "${NAME[n]}"
 	done
-}
-
-# Only files that differ are replaced, so that Kbuild compiles no others.
-build() {
-	local source kdir file
-
-	source=$(tools/vm --kernel "$KERNEL" --print source) || exit
-	kdir=$(tools/vm --kernel "$KERNEL" --print kdir) || exit
-	mkdir "$WORK/source"
-	LC_ALL=C plant "$source" "$WORK/source"
-	while read -r file; do
-		cmp -s "$WORK/source/$file" "$BUILD/$file" ||
-			install -D -m 644 "$WORK/source/$file" "$BUILD/$file" || exit
-	done < <(find "$WORK/source" -type f -printf '%P\n')
-	kbuild "$kdir" "$BUILD" CONFIG_RDMA_RXE=m CONFIG_RDMA_SIW=m ||
-		die "the faulty drivers do not build"
-	cp "$BUILD/rxe/rdma_rxe.ko" "$BUILD/siw/siw.ko" "$WORK" || exit
 }
 
 on_host() {
 	WORK=$(mktemp -d -t krping-faults.XXXXXX) || exit
 	trap 'rm -rf "$WORK"' EXIT
-	locked "$BUILD.lock" build
+	locked "$BUILD.lock" drivers_build "$BUILD" plant
 	mkdir -p "${CONSOLE%/*}"
-	tools/vm --kernel "$KERNEL" --driver "$WORK/rdma_rxe.ko" --driver "$WORK/siw.ko" \
-		--log "$CONSOLE" -- "$SELF" --inside "$@"
+	"${DRIVERS_VM[@]}" --log "$CONSOLE" -- "$SELF" --inside "$@"
 }
 
 # In the guest
