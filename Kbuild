@@ -22,3 +22,16 @@ NOSTDINC_FLAGS += -I$(OFED)/include -I$(OFED)/include/uapi
 ccflags-y += $(addprefix -include ,$(wildcard $(OFED)/include/linux/compat-2.6.h))
 KBUILD_EXTRA_SYMBOLS += $(OFED)/Module.symvers
 endif
+
+# For compat.h: $(call have,FUNCTION,HEADER). OFED's rdma/ headers replace the kernel's,
+# and its others add to them.
+copies = $(wildcard $(addsuffix /include/$(1),$(OFED) $(srctree)))
+headers = $(if $(filter rdma/%,$(1)),$(firstword $(copies)),$(copies))
+have = $(shell grep -qsw $(1) $(call headers,$(2)) /dev/null && echo -DKRPING_HAVE_$(1))
+
+ccflags-y += -include $(src)/compat.h
+ccflags-y += $(call have,hex_to_bin,linux/hex.h)
+ccflags-y += $(call have,usleep_range_state,linux/delay.h)
+ccflags-y += $(call have,rdma_set_min_rnr_timer,rdma/rdma_cm.h)
+ccflags-y += $(call have,ibdev_to_node,rdma/ib_verbs.h)
+ccflags-y += $(call have,ib_uses_virt_dma,rdma/ib_verbs.h)

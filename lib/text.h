@@ -3,7 +3,7 @@
 #define KRPING_LIB_TEXT_H
 
 #include <linux/compiler.h>
-#include <linux/stdarg.h>
+#include <linux/kernel.h>
 #include <linux/types.h>
 
 /* A string being built. It is always terminated; what does not fit is cut. */

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <linux/bits.h>
 #include <linux/limits.h>
+#include <linux/math.h>
 #include <linux/stdarg.h>
 #include <linux/types.h>
 #include <stdio.h>
