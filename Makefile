@@ -81,7 +81,7 @@ clean:
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.o.d' \) -exec rm -f {} +
 
 demo:
-	@tools/demo
+	@tools/demo $(if $(KERNEL),--kernel "$(KERNEL)")
 
 test:
 	@tests/run $(SUITES)
@@ -108,7 +108,7 @@ help:
 	@echo 'make tools     build the krping command, and krping-mw-peer for real memory windows'
 	@echo 'make install   install all three, under DESTDIR and PREFIX; also "make uninstall"'
 	@echo 'make deb       build Debian packages in build/deb/'
-	@echo 'make demo      ping and check rxe and siw in a QEMU guest'
+	@echo 'make demo      ping and check rxe and siw in a QEMU guest; KERNEL=latest picks the kernel'
 	@echo 'make test      run the tests; SUITES=all adds the slow ones, SUITES="unit 6.12" picks'
 	@echo 'make test-faults'
 	@echo '               show that faults planted in rxe and siw are caught; FAULTS=WORD picks'
