@@ -3,10 +3,12 @@
 #
 # krping plot.
 
-# drawn TEXT...: the picture on standard output has each as a text, once.
+# drawn TEXT...: the picture on standard output has each as a text, once, and
+# gnuplot did not complain.
 drawn() {
 	local text
 
+	! grep -v '^krping: ' err || fail 'gnuplot warned'
 	xmllint --nonet --noout out || fail 'not XML'
 	for text; do
 		same "$(xmllint --nonet --xpath '//*[local-name() = "text"]//text()' out |
@@ -28,6 +30,7 @@ case_plot_draws_svg_and_png() {
 	drawn 'Bandwidth (MiB/s)' 'Latency (µs)' median p99 p99.9
 	exits 0 plot -o "|touch ran.png" "$SAMPLE"
 	[[ $(file -b "|touch ran.png") == PNG* && ! -e ran.png ]] || fail 'no PNG'
+	[[ ! -s err ]] || fail 'a warning'
 }
 
 case_plot_draws_one_point() {

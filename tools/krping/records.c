@@ -3,7 +3,7 @@
 #include "tools/krping/cli.h"
 
 struct reader {
-	const char *path, *at, *end;
+	const char *path, *at;
 	unsigned int line;
 	unsigned int depth, opened_at;	/* of arrays; the line of the outermost */
 	struct json_tokener *tokener;
@@ -59,14 +59,33 @@ static bool seen_before(struct reader *r, struct json_object *record)
 	return false;
 }
 
+/* Up to the brace that closes it. Before 0.15 a strict json-c lets nothing follow that. */
+static size_t record_len(const struct reader *r)
+{
+	const char *at = r->at;
+	bool in_string = false;
+	size_t depth = 0;
+
+	do {
+		if (*at == '"')
+			in_string = !in_string;
+		else if (in_string)
+			at += *at == '\\' && at[1];
+		else
+			depth += (*at == '{') - (*at == '}');
+	} while (*++at && depth);
+	return at - r->at;
+}
+
 static void read_record(struct reader *r)
 {
+	size_t len = record_len(r);
 	struct json_object *record;
 	enum json_tokener_error error;
 	char why[160], *flaw;
 
 	json_tokener_reset(r->tokener);
-	record = json_tokener_parse_ex(r->tokener, r->at, min_t(size_t, r->end - r->at, INT_MAX));
+	record = json_tokener_parse_ex(r->tokener, r->at, min_t(size_t, len, INT_MAX));
 	error = json_tokener_get_error(r->tokener);
 	if (error) {
 		snprintf(why, sizeof(why), "the record that starts here is broken: %s",
@@ -85,7 +104,7 @@ static void read_record(struct reader *r)
 		json_object_put(record);
 	else
 		json_object_array_add(r->records, record);
-	advance(r, json_tokener_get_parse_end(r->tokener));
+	advance(r, len);
 }
 
 /* Returns the list of records. A broken file ends the program. */
@@ -93,14 +112,14 @@ struct json_object *records_read(const char *path)
 {
 	char *text = file_read(path);
 	struct reader r = {
-		.path = path, .at = text, .end = text + strlen(text), .line = 1,
+		.path = path, .at = text, .line = 1,
 		.tokener = must(json_tokener_new()),
 		.records = must(json_object_new_array()),
 		.seen = must(json_object_new_object()),
 	};
 	size_t valid;
 
-	json_tokener_set_flags(r.tokener, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+	json_tokener_set_flags(r.tokener, JSON_TOKENER_STRICT);
 	/* Not json-c's own check, which trips over a BOM that follows a record. */
 	valid = utf8_len(text);
 	if (text[valid]) {

@@ -8,6 +8,7 @@
 #define PANEL_HEIGHT	340
 #define KEY_LINE	19
 #define MOST_TICS	12
+#define BLOCK		"$curve%d_line%td"
 
 enum panel {
 	BANDWIDTH,
@@ -141,6 +142,26 @@ static void put_axes(FILE *out, struct json_object *series, enum panel panel)
 		      "set logscale y\nset grid mytics\n", out);
 }
 
+/* Within a multiplot gnuplot 6 warns of data that follow their command, so name them first. */
+static void put_blocks(FILE *out, struct json_object *series, enum panel panel)
+{
+	struct json_object_iter curve;
+	const struct line *line;
+	int number = 0;
+
+	json_object_object_foreachC(series, curve) {
+		if (panel_of(curve.val) != panel)
+			continue;
+		for (line = lines; line->field; line++) {
+			if (line->panel != panel)
+				continue;
+			fprintf(out, BLOCK " << e\n", number, line - lines);
+			put_data(out, curve.val, line);
+		}
+		number++;
+	}
+}
+
 static void put_styles(FILE *out, struct json_object *series, enum panel panel, bool png)
 {
 	struct json_object_iter curve;
@@ -153,8 +174,8 @@ static void put_styles(FILE *out, struct json_object *series, enum panel panel, 
 		for (line = lines; line->field; line++) {
 			if (line->panel != panel)
 				continue;
-			fprintf(out, "'-' with linespoints lc rgb '%s' pt %d %s title ",
-				colours[number % ARRAY_SIZE(colours)],
+			fprintf(out, BLOCK " with linespoints lc rgb '%s' pt %d %s title ",
+				number, line - lines, colours[number % ARRAY_SIZE(colours)],
 				symbols[number % ARRAY_SIZE(symbols)], line->style);
 			put_string(out, line == lines || line[-1].panel != panel ? curve.key : "",
 				   png);
@@ -167,20 +188,6 @@ static void put_styles(FILE *out, struct json_object *series, enum panel panel, 
 			fprintf(out, "keyentry with lp lc rgb '#777777' pt -1 %s title '%s', ",
 				line->style, line->title);
 	fputs("keyentry notitle\n", out);
-}
-
-static void put_panel(FILE *out, struct json_object *series, enum panel panel, bool png)
-{
-	struct json_object_iter curve;
-	const struct line *line;
-
-	put_axes(out, series, panel);
-	fputs("plot ", out);
-	put_styles(out, series, panel, png);
-	json_object_object_foreachC(series, curve)
-		for (line = lines; line->field; line++)
-			if (line->panel == panel && panel_of(curve.val) == panel)
-				put_data(out, curve.val, line);
 }
 
 /* The keys stand right of the panels, so that they hide no curve. Returns their width. */
@@ -211,13 +218,17 @@ void script_write(FILE *out, struct json_object *series, bool png, const char *t
 	fputs("set key outside right top Left reverse\n", out);
 	fputs("set logscale x 2\nset xlabel 'Message size'\n", out);
 	fputs("set grid lt 1 lc rgb '#dddddd', lt 1 lc rgb '#f0f0f0'\nset format y '%g'\n", out);
+	for (panel = 0; panel < PANELS; panel++)
+		put_blocks(out, series, panel);
 	fprintf(out, "set multiplot layout %d,1\nset title ", panels);
 	put_string(out, title, png);
 	fputc('\n', out);
 	for (panel = 0; panel < PANELS; panel++) {
 		if (!curves_in(series, panel))
 			continue;
-		put_panel(out, series, panel, png);
+		put_axes(out, series, panel);
+		fputs("plot ", out);
+		put_styles(out, series, panel, png);
 		fputs("unset title\n", out);
 	}
 	fputs("unset multiplot\n", out);
