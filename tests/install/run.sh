@@ -16,32 +16,18 @@ cd "$TOP" || exit
 . tools/vm.d/common.sh
 # shellcheck source=tools/vm.d/packages.sh
 . tools/vm.d/packages.sh
+# shellcheck source=tests/install/dkms.sh
+. tests/install/dkms.sh
 # shellcheck source=tests/ktap.sh
 . tests/ktap.sh
-
-VERSION=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
 packages_are_built() {
 	tools/deb "$WORK" && ls "$WORK/krping_${VERSION}_"*.deb "$WORK/krping-dkms_${VERSION}_all.deb"
 }
 
-download_dkms() {
-	(cd "$WORK" && timeout 600 apt-get -qq -o APT::Sandbox::User="$(id -un)" download dkms)
-}
-
-host_dkms() {
-	"$WORK/root/usr/sbin/dkms" "$@" -m krping -v "$VERSION" -k "$RELEASE" \
-		--dkmstree "$WORK/dkms" --sourcetree "$WORK/root/usr/src" --kernelsourcedir "$KDIR"
-}
-
 dkms_builds_the_packaged_source() {
-	download_dkms || { locked "$CACHE/apt.lock" packages_update && download_dkms; } || return
-	dpkg-deb -x "$WORK"/dkms_*.deb "$WORK/root" &&
-		dpkg-deb -x "$WORK"/krping-dkms_*.deb "$WORK/root" && mkdir "$WORK/dkms" || return
-	# Debugging information is a third of the work, and 20 MB for the guest to copy.
-	KCFLAGS=-g0 host_dkms build || { cat "$WORK/dkms/krping/$VERSION/build/make.log"; return 1; }
-	host_dkms mktarball --archive "$WORK/built.tar.gz" &&
-		cp "$WORK/dkms/krping/$VERSION/$RELEASE"/*/module/rdma_krping.ko "$WORK"
+	unpack_dkms && dpkg-deb -x "$WORK"/krping-dkms_*.deb "$WORK/root" && dkms_build &&
+		host_dkms mktarball --archive "$WORK/built.tar.gz"
 }
 
 # staged TARGET: with the module that dkms has built, to spare a second build.
@@ -85,8 +71,7 @@ in_the_guest() {
 			./guest.sh "$TOP" "$VERSION"
 }
 
-# The last three are what the dkms package depends on.
-packages_need "${PACKAGES_VM[@]}" dpkg-dev:dpkg-buildpackage patch:patch lsb-release:lsb_release
+packages_need "${PACKAGES_VM[@]}" "${PACKAGES_DKMS[@]}"
 KDIR=$(tools/vm --print kdir) || exit
 RELEASE=${KDIR##*/linux-headers-}
 make -s -j"$(nproc)" tools >&2 || exit
