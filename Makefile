@@ -104,7 +104,7 @@ bench:
 help:
 	@echo 'make           build rdma_krping.ko for the running kernel'
 	@echo 'make KDIR=DIR  build it for the kernel in DIR (KSRC=DIR is the same)'
-	@echo 'make OFED=DIR  build it against Mellanox OFED (untested)'
+	@echo 'make OFED=DIR  build it against Mellanox OFED (tested only with a mock one)'
 	@echo 'make tools     build the krping command, and krping-mw-peer for real memory windows'
 	@echo 'make install   install all three, under DESTDIR and PREFIX; also "make uninstall"'
 	@echo 'make deb       build Debian packages in build/deb/'
