@@ -26,10 +26,10 @@ once 'a doubling sweep' sweep write_bw 3 2..16 2 4 8 16
 per_device 'a message past one registration' transfers write_bw $(((2 << 20) + 4097)) 2 1 validate
 once 'validate asked by the server' both_ends write_bw 100 11 1 '' validate
 
-per_device 'duration ends a run' timed send_bw 64 290 2500 size=64,duration=300ms
+bounded per_device 'duration ends a run' timed send_bw 64 290 2500 size=64,duration=300ms
 once 'count ends a run before its duration' transfers write_bw 64 5 1 duration=1h
-once 'with only its name a test takes 64 KiB and about 2 s' timed write_bw 65536 1500 9000 ''
-once 'the warm-up is not timed' warmup_is_not_timed write_bw 2000
+bounded once 'with only its name a test takes 64 KiB and about 2 s' timed write_bw 65536 1500 9000 ''
+paced once 'the warm-up is not timed' warmup_is_not_timed write_bw 2000
 per_device 'a validated warm-up' transfers send_bw 100 11 1 validate,warmup=13,txdepth=4
 once 'the warm-up is not in the counters' warmup_is_not_counted write_bw
 

@@ -114,20 +114,21 @@ held() {
 	each_record client 2 has verdict=pass iters=5
 }
 per_device 'the barrier holds a ping until the last client' held test=ping 0.3
-once 'the barrier holds send_bw for longer than its timeout' held test=send_bw,size=64,timeout=1 1.3
+paced once 'the barrier holds send_bw for longer than its timeout' \
+	held "test=send_bw,size=64,timeout=$SLOW" "$SLOW.3"
 
 nobody_else_comes() {
 	local at=addr=$ADDR,port=$PORT
 
 	start_clock
-	expect_raw ETIMEDOUT "server,$at,clients=2,barrier,wait=1,background,name=server
+	expect_raw ETIMEDOUT "server,$at,clients=2,barrier,wait=$SLOW,background,name=server
 		client,$at,count=1"
-	took 1000 10000
+	took $((1000 * SLOW)) 10000
 	expect ETIMEDOUT await=server
 	failed role=client ETIMEDOUT 'reason=*wait=*' 'iters=0|absent'
 	failed role=server ETIMEDOUT 'reason=*wait=*'
 }
-once 'wait= ends a barrier' nobody_else_comes
+paced once 'wait= ends a barrier' nobody_else_comes
 
 leaves_the_barrier() {
 	serve clients=2,barrier

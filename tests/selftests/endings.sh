@@ -33,9 +33,9 @@ signal_stops_client() {
 	record role=server verdict=stopped errno=ECANCELED 'iters=[1-9]*'
 	log_is_calm
 }
-per_device 'SIGINT stops a client' signal_stops_client INT
+bounded per_device 'SIGINT stops a client' signal_stops_client INT
 for signal in TERM HUP QUIT KILL; do
-	once "SIG$signal stops a client" signal_stops_client "$signal"
+	bounded once "SIG$signal stops a client" signal_stops_client "$signal"
 done
 
 signal_stops_server() {
@@ -48,7 +48,7 @@ signal_stops_server() {
 	record role=server verdict=stopped errno=EINTR
 	record role=client verdict=stopped errno=ECANCELED
 }
-per_device 'a signal stops a server' signal_stops_server
+bounded per_device 'a signal stops a server' signal_stops_server
 
 signal_stops_listener() {
 	start_writer "server,addr=$ADDR,port=$PORT"
@@ -56,7 +56,7 @@ signal_stops_listener() {
 	signal_writer INT
 	record role=server verdict=stopped errno=EINTR
 }
-per_device 'a signal stops a listener' signal_stops_listener
+bounded per_device 'a signal stops a listener' signal_stops_listener
 
 # signal_beats_silence STEP
 signal_beats_silence() {
@@ -66,8 +66,8 @@ signal_beats_silence() {
 	signal_writer TERM
 	record role=client verdict=stopped errno=EINTR
 }
-per_device 'a signal stops a client that is connecting' signal_beats_silence accept
-per_device 'a signal stops a client whose peer is silent' signal_beats_silence write
+bounded per_device 'a signal stops a client that is connecting' signal_beats_silence accept
+bounded per_device 'a signal stops a client whose peer is silent' signal_beats_silence write
 
 signal_ends_the_plan() {
 	start_writer "loopback,addr=$ADDR"$'\n'"loopback,addr=$ADDR,count=1"
@@ -76,7 +76,7 @@ signal_ends_the_plan() {
 	records 1
 	record role=client verdict=stopped errno=EINTR
 }
-once 'a signal ends the rest of the write' signal_ends_the_plan
+bounded once 'a signal ends the rest of the write' signal_ends_the_plan
 
 other_signals() {
 	local signal number
@@ -111,7 +111,7 @@ stop_client() {
 	record role=server verdict=stopped errno=ECANCELED
 	log_is_calm
 }
-per_device "stop= of a client lets the server's write succeed" stop_client
+bounded per_device "stop= of a client lets the server's write succeed" stop_client
 
 stop_server() {
 	serve
@@ -125,7 +125,7 @@ stop_server() {
 	record role=client verdict=stopped errno=ECANCELED
 	record role=server verdict=stopped errno=ECANCELED
 }
-per_device 'stop= of a server stops its client' stop_server
+bounded per_device 'stop= of a server stops its client' stop_server
 
 stop_picks_by_name() {
 	serve
@@ -157,7 +157,7 @@ stop_all() {
 		record "name=$name" verdict=stopped errno=ECANCELED
 	done
 }
-per_device 'stop=all' stop_all
+bounded per_device 'stop=all' stop_all
 
 stop_at_once() {
 	local i
@@ -203,7 +203,7 @@ await_is_interruptible() {
 	expect OK await=server
 	pinged name=server 64 1
 }
-once 'a signal ends await= and leaves the run alone' await_is_interruptible
+bounded once 'a signal ends await= and leaves the run alone' await_is_interruptible
 
 nobody_listens() {
 	start_clock
@@ -211,7 +211,7 @@ nobody_listens() {
 	took 0 "$QUICKLY"
 	failed role=client ECONNREFUSED "reason=*$ADDR:$PORT*" 'reason=*@(server|listen)*'
 }
-per_device 'nobody listens' nobody_listens
+bounded per_device 'nobody listens' nobody_listens
 
 background_failure() {
 	client OK count=1,background,name=c
@@ -227,7 +227,7 @@ client_gives_up() {
 	failed role=client ECONNREFUSED
 	logged 1 '* failed*'
 }
-per_device 'a client tries for as long as wait=' client_gives_up
+bounded per_device 'a client tries for as long as wait=' client_gives_up
 
 client_comes_first() {
 	client OK count=2,wait=20,background,name=c
@@ -246,15 +246,15 @@ server_gives_up() {
 	took 390 2000
 	failed role=server ETIMEDOUT 'reason=*client*'
 }
-once 'a server waits for as long as wait=, whatever timeout= says' server_gives_up
+bounded once 'a server waits for as long as wait=, whatever timeout= says' server_gives_up
 
 progress_resets_timeout() {
-	loopback OK duration=1200ms,timeout=600ms
+	loopback OK "duration=$((1200 * SLOW))ms,timeout=$((600 * SLOW))ms"
 	record role=client verdict=pass
 	field elapsed_ns
-	holds "$VALUE > 1100000000"
+	holds "$VALUE > 1100000000 * $SLOW"
 }
-once 'a run may outlast timeout= while it makes progress' progress_resets_timeout
+paced once 'a run may outlast timeout= while it makes progress' progress_resets_timeout
 
 busy_server() {
 	serve
@@ -279,12 +279,12 @@ mute_tcp_listener() {
 mute_tcp_times_out() {
 	mute_tcp_listener
 	start_clock
-	client ETIMEDOUT count=1,timeout=500ms
-	took 450 2500
+	client ETIMEDOUT "count=1,timeout=$((500 * SLOW))ms"
+	took $((450 * SLOW)) 2500
 	peer_says silent
 	failed role=client ETIMEDOUT
 }
-per_iwarp_device 'a TCP listener that never speaks' mute_tcp_times_out
+paced per_iwarp_device 'a TCP listener that never speaks' mute_tcp_times_out
 
 mute_tcp_is_interruptible() {
 	mute_tcp_listener
@@ -293,6 +293,6 @@ mute_tcp_is_interruptible() {
 	signal_writer INT
 	record role=client verdict=stopped errno=EINTR
 }
-per_iwarp_device 'a signal stops the wait for a TCP listener' mute_tcp_is_interruptible
+bounded per_iwarp_device 'a signal stops the wait for a TCP listener' mute_tcp_is_interruptible
 
 run_cases

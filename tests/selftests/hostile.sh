@@ -96,7 +96,7 @@ stop_awaits_the_pass() {
 	hostile_is_content
 	expect OK stop=all
 }
-per_device 'a stop leaves time for a pass to reach the peer' stop_awaits_the_pass
+bounded per_device 'a stop leaves time for a pass to reach the peer' stop_awaits_the_pass
 
 # The limit is 64 in 5 s. After a reload no such period has begun.
 log_is_limited() {
@@ -116,7 +116,8 @@ log_is_limited() {
 	((64 * periods < 150)) || skip 'the clients came too slowly to meet the limit'
 	expect OK stop=all
 }
-once 'a flood of failures is rate-limited in the log, and whole in the records' log_is_limited
+bounded once 'a flood of failures is rate-limited in the log, and whole in the records' \
+	log_is_limited
 
 # crowd CALLERS TAKEN: they connect and never speak. Each costs two threads and little memory.
 crowd() {
@@ -159,17 +160,17 @@ once 'a server takes no more than 1,024 silent clients' all_are_silent
 mw_peer_drops() {
 	local out
 
-	mw_peer "$ADDR" --timeout 1
+	mw_peer "$ADDR" --timeout "$SLOW"
 	start_clock
 	out=$("$BIN/hostile_peer" -f -o "$1" client "$ADDR" "$PORT" 2>&1) || fail "not dropped: $out"
-	took 1000 10000
+	took $((1000 * SLOW)) 10000
 	peer_says '*: @(timed out waiting for|the client has been silent)*'
 	client 'OK|EOPNOTSUPP' test=mw,case=type2.inside.pages.write,wait=5
 	has_exited "$PEER" && fail 'krping-mw-peer has exited'
 	kill "$PEER"
 	reap "$PEER"
 }
-once 'krping-mw-peer drops a client that never speaks' mw_peer_drops hello
-once 'krping-mw-peer drops a client that falls silent' mw_peer_drops offer
+paced once 'krping-mw-peer drops a client that never speaks' mw_peer_drops hello
+paced once 'krping-mw-peer drops a client that falls silent' mw_peer_drops offer
 
 run_cases

@@ -23,12 +23,12 @@ samples_add_up() {
 	transfers "$1" "${3-64}" "$count" 1 ''
 	numbers mean elapsed_ns
 	holds "$2 * $count * $mean <= $elapsed_ns * 102 / 100"
-	holds "$2 * $count * $mean > $elapsed_ns * 60 / 100"
+	holds "$2 * $count * $mean * $SLOW > $elapsed_ns * 60 / 100"
 }
-once 'send_lat is half the round trip' samples_add_up send_lat 2
-once 'write_lat is half the round trip' samples_add_up write_lat 2
-once 'read_lat is the whole round trip' samples_add_up read_lat 1
-per_device 'atomic_lat is the whole round trip' with_atomics atomic_lat samples_add_up 1 8
+bounded once 'send_lat is half the round trip' samples_add_up send_lat 2
+bounded once 'write_lat is half the round trip' samples_add_up write_lat 2
+bounded once 'read_lat is the whole round trip' samples_add_up read_lat 1
+bounded per_device 'atomic_lat is the whole round trip' with_atomics atomic_lat samples_add_up 1 8
 
 one_sample() {
 	local min
@@ -53,10 +53,10 @@ once 'the mean and deviation of two samples' two_samples
 
 # write_lat's ends watch a byte of the message, which has only so many values.
 once 'write_lat, 1 byte, 300 times' transfers write_lat 1 300 1 validate
-once 'a timed run has percentiles' timed send_lat 64 290 2500 duration=300ms
+bounded once 'a timed run has percentiles' timed send_lat 64 290 2500 duration=300ms
 once 'count ends a run before its duration' transfers read_lat 64 5 1 duration=1h
-once 'with only its name a test takes 64 bytes and about 2 s' timed write_lat 64 1500 5000 ''
-once 'the warm-up is not timed' warmup_is_not_timed read_lat 500
+bounded once 'with only its name a test takes 64 bytes and about 2 s' timed write_lat 64 1500 5000 ''
+paced once 'the warm-up is not timed' warmup_is_not_timed read_lat 500
 once 'the warm-up is not in the counters' warmup_is_not_counted send_lat
 
 per_device 'send_lat, reverse' both_ends send_lat 100 10 1 validate,reverse

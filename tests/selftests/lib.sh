@@ -46,11 +46,15 @@ start_clock() {
 	clock=${EPOCHREALTIME/./}
 }
 
+# lasted MS MIN MAX
+lasted() {
+	[[ $mark ]] || fail "a case with a bound on time must be marked 'bounded' or 'paced'"
+	(($1 >= $2 && $1 <= $3 * SLOW)) || fail "took $1 ms, expected $2 to $(($3 * SLOW))"
+}
+
 # took MIN MAX: milliseconds since start_clock.
 took() {
-	local ms=$(((${EPOCHREALTIME/./} - clock) / 1000))
-
-	((ms >= $1 && ms <= $2 * SLOW)) || fail "took $ms ms, expected $1 to $(($2 * SLOW))"
+	lasted $(((${EPOCHREALTIME/./} - clock) / 1000)) "$@"
 }
 
 # Commands. A verdict is an errno's name, or OK.

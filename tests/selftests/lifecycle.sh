@@ -65,7 +65,7 @@ unload_with_runs() {
 	loopback OK "port=$((PORT + 1)),count=1"
 	pinged role=client 64 1
 }
-per_device 'rmmod stops background runs' unload_with_runs
+bounded per_device 'rmmod stops background runs' unload_with_runs
 
 # Either is safe: the unload is refused, or the run is stopped for it.
 unload_with_writer() {
@@ -84,7 +84,7 @@ unload_with_writer() {
 	fi
 	took 0 5000
 }
-once 'rmmod under a blocked writer' unload_with_writer
+bounded once 'rmmod under a blocked writer' unload_with_writer
 
 device_works() {
 	send "loopback,addr=$ADDR,count=1"
@@ -114,7 +114,7 @@ removal_mid_run() {
 	failed role=client ENODEV "reason=*$DEV*"
 	failed role=server ENODEV "reason=*$DEV*"
 }
-per_device 'rdma link delete in mid-run' removal_mid_run
+bounded per_device 'rdma link delete in mid-run' removal_mid_run
 
 removal_while_waiting() {
 	needs_guest
@@ -129,6 +129,7 @@ removal_while_waiting() {
 	expect OK await=wildcard
 	pinged name=wildcard 64 2
 }
-per_device 'rdma link delete ends a listener, but not one on all addresses' removal_while_waiting
+bounded per_device 'rdma link delete ends a listener, but not one on all addresses' \
+	removal_while_waiting
 
 run_cases

@@ -73,7 +73,7 @@ per_device 'a key that was never registered' bad_key
 server_stops() {
 	local options=timeout=30 least=0
 
-	[[ $1 == die ]] || options=timeout=500ms least=450
+	[[ $1 == die ]] || options=timeout=$((500 * SLOW))ms least=$((450 * SLOW))
 	old_server 100 "$1:$2" "$3"
 	start_clock
 	client "$4" "size=100,count=5,$options"
@@ -87,7 +87,7 @@ server_stops() {
 client_stops() {
 	local options=timeout=30
 
-	[[ $1 == die ]] || options=timeout=500ms
+	[[ $1 == die ]] || options=timeout=$((500 * SLOW))ms
 	serve "$options"
 	old_client 100 5 "$1:$2" "$3"
 	peer_says '@(dying|silent)'
@@ -98,17 +98,19 @@ client_stops() {
 	(($3 == 0)) || has "iters=$3"
 }
 
-per_device 'a server dies before it accepts' server_stops die accept 0 'ECONNREFUSED|ECONNRESET'
-per_device 'a server never accepts' server_stops silent accept 0 ETIMEDOUT
+bounded per_device 'a server dies before it accepts' \
+	server_stops die accept 0 'ECONNREFUSED|ECONNRESET'
+paced per_device 'a server never accepts' server_stops silent accept 0 ETIMEDOUT
 for step in read go write 'done'; do
-	per_device "a server dies before '$step'" server_stops die "$step" 1 ECONNRESET
-	per_device "a server falls silent before '$step'" server_stops silent "$step" 1 ETIMEDOUT
+	bounded per_device "a server dies before '$step'" server_stops die "$step" 1 ECONNRESET
+	paced per_device "a server falls silent before '$step'" \
+		server_stops silent "$step" 1 ETIMEDOUT
 done
-per_device 'a client dies before its first ping' client_stops die source 0 ECONNRESET
-per_device 'a client dies in mid-ping' client_stops die sink 1 ECONNRESET
-per_device 'a client never speaks' client_stops silent source 0 ETIMEDOUT
-per_device 'a client falls silent in mid-ping' client_stops silent sink 1 ETIMEDOUT
-per_device 'a client falls silent between pings' client_stops silent source 1 ETIMEDOUT
+bounded per_device 'a client dies before its first ping' client_stops die source 0 ECONNRESET
+bounded per_device 'a client dies in mid-ping' client_stops die sink 1 ECONNRESET
+paced per_device 'a client never speaks' client_stops silent source 0 ETIMEDOUT
+paced per_device 'a client falls silent in mid-ping' client_stops silent sink 1 ETIMEDOUT
+paced per_device 'a client falls silent between pings' client_stops silent source 1 ETIMEDOUT
 
 client_leaves_between_pings() {
 	serve

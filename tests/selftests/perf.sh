@@ -189,7 +189,7 @@ timed() {
 	expect OK await=server
 	record role=client 'iters=[1-9]*'
 	numbers iters elapsed_ns
-	holds "$elapsed_ns >= $3 * 1000000 && $elapsed_ns <= $4 * $SLOW * 1000000"
+	lasted $((elapsed_ns / 1000000)) "$3" "$4"
 	measured role=client "$1" "$2" "$iters"
 	record role=server verdict=pass
 	figures "$1" "$2" "$iters"
@@ -200,7 +200,7 @@ warmup_is_not_timed() {
 	local elapsed_ns
 
 	start_clock
-	transfers "$1" 64 1 1 "warmup=$2"
+	transfers "$1" 64 1 1 "warmup=$(($2 * SLOW))"
 	numbers elapsed_ns
 	holds "$elapsed_ns / 1000 < (${EPOCHREALTIME/./} - $clock) / 3"
 }

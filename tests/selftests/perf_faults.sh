@@ -72,7 +72,7 @@ server_stops() {
 	log_is_calm
 }
 for test in send_bw read_bw write_lat; do
-	per_device "the server stops $test" server_stops "$test"
+	bounded per_device "the server stops $test" server_stops "$test"
 done
 
 # server_keeps_figures TEST NAME-TO-STOP
@@ -93,12 +93,12 @@ once 'a stopped server keeps the figures so far' server_keeps_figures send_bw se
 once "a stopped client's server keeps the figures so far" server_keeps_figures send_lat c
 
 passive_server() {
-	serve timeout=600ms
-	client OK test=write_bw,size=64,duration=1500ms
+	serve "timeout=$((600 * SLOW))ms"
+	client OK "test=write_bw,size=64,duration=$((1500 * SLOW))ms"
 	expect OK await=server
 	record role=server verdict=pass 'iters=[1-9]*'
 }
-once 'the target of WRITEs outlasts its timeout=' passive_server
+paced once 'the target of WRITEs outlasts its timeout=' passive_server
 
 # Between two local ends siw's TCP goes through lo, with no CRC and no checksum, so
 # the guest can delay and damage it there. rxe's packets never reach an interface.

@@ -130,11 +130,11 @@ duration_ends_it() {
 	field iters
 	iters=$VALUE
 	field elapsed_ns
-	holds "$VALUE >= 390000000 && $VALUE < 1500000000"
+	lasted $((VALUE / 1000000)) 390 1499
 	pinged role=client 64 "$iters"
 	pinged role=server 64 "$iters"
 }
-once 'duration ends a run' duration_ends_it
+bounded once 'duration ends a run' duration_ends_it
 once 'count ends a run before its duration' both_ends 64 3 duration=1h
 
 side_by_side() {

@@ -9,7 +9,9 @@
 #                   and have an IPv4 address). To choose the addresses too:
 #                   DEVICE,INTERFACE,IPV4[,IPV6[,LINK-LOCAL]]
 #   KRPING_PORT     the first of some 300 free ports (21000)
-#   KRPING_SLOW     stretch the upper time limits by this factor (1)
+#   KRPING_SLOW     stretch the upper time limits by this factor (1; 5 in a guest)
+#   KRPING_TIMING   "only" runs just the cases that are marked as bounded or paced, and
+#                   "apart" all but the paced ones
 #   KRPING_BIN      where "make" in this directory left its programs
 #   KRPING_GUEST=1  the machine is disposable: cases may delete RDMA links, add
 #                   addresses, and reload the module from KRPING_KO
@@ -21,6 +23,10 @@ if (($# == 0)); then
 	while read -ra words; do
 		[[ ${words[0]-} != TEST_PROGS ]] || set -- "$@" "${words[@]:2}"
 	done <"$HERE/Makefile"
+	if [[ ${KRPING_TIMING-} == only ]]; then
+		mapfile -t words < <(cd "$HERE" && grep -lE '^\s*(bounded|paced) ' "$@")
+		set -- "${words[@]}"
+	fi
 fi
 limit=$(($(sed -n 's/^timeout=//p' "$HERE/settings") * SLOW))
 discover_devices

@@ -21,7 +21,8 @@ HERE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 SCRIPT=${0##*/}
 SCRIPT=${SCRIPT%.sh}
 KSFT_SKIP=4
-SLOW=${KRPING_SLOW:-1}
+# A guest's clock runs on while a busy host keeps it waiting.
+SLOW=${KRPING_SLOW:-$((${KRPING_GUEST:-0} == 1 ? 5 : 1))}
 CASE_LIMIT=$((60 * SLOW))
 COMMANDS=/proc/krping
 RESULTS=/proc/krping_results
@@ -30,7 +31,7 @@ BIN=$HERE
 [[ -x $BIN/write_once ]] || BIN=$HERE/../../build/selftests
 BIN=${KRPING_BIN:-$BIN}
 
-case_names=() case_devices=() case_commands=()
+case_names=() case_devices=() case_commands=() case_marks=() mark=''
 # Only a case's subshell adds to these.
 children=() deferred=''
 
@@ -94,14 +95,23 @@ use_device() {
 }
 
 add_case() {
-	case_devices+=("$1") case_names+=("$2")
+	case_devices+=("$1") case_names+=("$2") case_marks+=("$mark")
 	shift 2
 	case_commands+=("${*@Q}")
 }
 
+# is_chosen NAME
+is_chosen() {
+	[[ $1 == *"${KRPING_CASE-}"* ]] || return
+	case ${KRPING_TIMING-} in
+	only) [[ $mark ]] ;;
+	apart) [[ $mark != paced ]] ;;
+	esac
+}
+
 # once NAME FUNCTION [ARG...]: a case in which the device plays no part.
 once() {
-	[[ $1 != *"${KRPING_CASE-}"* ]] || add_case "${DEVICES[0]}" "$@"
+	! is_chosen "$1" || add_case "${DEVICES[0]}" "$@"
 }
 
 # per_device NAME FUNCTION [ARG...]
@@ -110,7 +120,7 @@ per_device() {
 
 	for device in "${DEVICES[@]}"; do
 		name="${device%%,*} $1"
-		[[ $name != *"${KRPING_CASE-}"* ]] || add_case "$device" "$name" "${@:2}"
+		! is_chosen "$name" || add_case "$device" "$name" "${@:2}"
 	done
 }
 
@@ -133,6 +143,22 @@ per_iwarp_device() {
 
 per_ud_device() {
 	per_transport '@(roce|ib)' "$@"
+}
+
+# bounded once|per_... ARG...: the case has an upper bound on time. The timing suite runs
+# it once more, in counted time, where SLOW is 1.
+bounded() {
+	local mark=bounded
+
+	"$@"
+}
+
+# paced once|per_... ARG...: the same for a case that is about nothing but time, and waits
+# the longer the greater SLOW is. Other guests may leave it to the timing suite.
+paced() {
+	local mark=paced
+
+	"$@"
 }
 
 fail() {
@@ -365,6 +391,7 @@ run_cases() {
 	resources_before=$(resources)
 	for index in "${!case_names[@]}"; do
 		number=$((index + 1)) PORT=$((${KRPING_PORT:-21000} + 2 * index))
+		mark=${case_marks[index]}
 		use_device "${case_devices[index]}"
 		run_case "${case_names[index]}" "${case_commands[index]}"
 	done

@@ -22,9 +22,9 @@ whole_suite() {
 		pick '*.inv_read' "${SKIPPED[@]}"
 		matches 'the cases skipped' "${SKIPPED[*]}" "${PICKED[*]}"
 	fi
-	holds "$MS < 60000 * $SLOW"
+	lasted "$MS" 0 60000
 }
-per_device 'the whole suite' whole_suite
+bounded per_device 'the whole suite' whole_suite
 
 selection() {
 	loopback OK test=verbs,case=data.opcode.write
@@ -59,7 +59,7 @@ reason() {
 	local -A fault=([rxe]=error.status.short_recv [siw]=notify.solicited.send)
 
 	[[ ${fault[$DRIVER]-} ]] || skip 'needs a driver with a known fault'
-	serve timeout=2s
+	serve "timeout=$((2 * SLOW))"
 	client EIO "test=verbs,case=${fault[$DRIVER]}"
 	failed "case=${fault[$DRIVER]}" EIO 'reason=at the server: a receive of * bytes *'
 	expect EIO await=server
@@ -67,6 +67,6 @@ reason() {
 }
 per_device 'what the server finds fails both ends' reason
 
-per_device 'stopped midway' stop_midway verbs loopback
+bounded per_device 'stopped midway' stop_midway verbs loopback
 
 run_cases

@@ -26,9 +26,9 @@ judge_windows() {
 fast_registration() {
 	stopwatch loopback 'OK|EIO' test=mw
 	judge_windows fastreg
-	holds "$MS < 30000 * $SLOW"
+	lasted "$MS" 0 30000
 }
-per_device 'fast registration' fast_registration
+bounded per_device 'fast registration' fast_registration
 
 real_windows() {
 	mw_peer "$ADDR" --once
@@ -43,9 +43,9 @@ real_windows() {
 	judge_windows type
 	pick 'type1.*' "${PASSED[@]}" || fail 'no case of type 1 passed'
 	pick 'type2.*' "${PASSED[@]}" || fail 'no case of type 2 passed'
-	holds "$MS < 30000 * $SLOW"
+	lasted "$MS" 0 30000
 }
-per_device 'real windows, or a skip without them' real_windows
+bounded per_device 'real windows, or a skip without them' real_windows
 
 selection() {
 	loopback OK test=mw,case=fastreg.inside.pages.w
@@ -84,7 +84,7 @@ reason() {
 }
 once "a failed case says what happened, over IPv6" reason
 
-per_device 'stopped midway' stop_midway mw loopback
+bounded per_device 'stopped midway' stop_midway mw loopback
 
 peer_goes_on() {
 	uses_rxe
@@ -103,7 +103,7 @@ peer_goes_on() {
 	expect ECANCELED await=c
 	peer_exits 0
 }
-once 'the peer serves client after client, until a signal' peer_goes_on
+bounded once 'the peer serves client after client, until a signal' peer_goes_on
 
 peer_usage() {
 	needs_mw_peer
