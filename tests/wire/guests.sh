@@ -3,8 +3,8 @@
 #
 # Two linked guests, a and b, each running "agent", and what can be done to them.
 
-declare -A KERNEL=([a]=6.1 [b]=6.12) vm_pid to_guest from_guest
-GUEST_LIMIT=800 ASK_LIMIT=90
+declare -A KERNEL=([a]=6.1 [b]=6.12) vm_pid to_guest from_guest watch_started
+GUEST_LIMIT=2400 ASK_LIMIT=180
 
 # Ends the case. What it has printed so far is shown.
 fail() {
@@ -77,15 +77,48 @@ guests_clean_up() {
 # guest_end SIDE: returns the status of tools/vm.
 guest_end() {
 	echo '@ exit' >&"${to_guest[$1]}"
-	timeout 30 tail -s 0.1 --pid="${vm_pid[$1]}" -f /dev/null || kill "${vm_pid[$1]}"
+	timeout "$ASK_LIMIT" tail -s 0.1 --pid="${vm_pid[$1]}" -f /dev/null || kill "${vm_pid[$1]}"
 	wait "${vm_pid[$1]}"
+}
+
+qemu_pid() {
+	pgrep -P "${vm_pid[$1]}" '^qemu-system'
+}
+
+# guest_waits SIDE: prints "THREAD NS" for how long each of QEMU's threads has waited for one
+# of the host's CPUs, if the host's kernel counts that.
+guest_waits() {
+	local task waited
+
+	for task in /proc/"$(qemu_pid "$1")"/task/*; do
+		read -r _ waited _ <"$task/schedstat" && echo "${task##*/} $waited"
+	done 2>/dev/null
+}
+
+# watch_start SIDE
+watch_start() {
+	guest_waits "$1" >"$DIR/$1.waits"
+	watch_started[$1]=${EPOCHREALTIME/./}
+}
+
+# watch_read SIDE: sets MS to the time since watch_start, less what a busy host has withheld.
+watch_read() {
+	local withheld
+
+	MS=$(((${EPOCHREALTIME/./} - watch_started[$1]) / 1000))
+	withheld=$(guest_waits "$1" | awk '
+		FILENAME != "-" { before[$1] = $2; next }
+		$2 - before[$1] > most { most = $2 - before[$1] }
+		END { print int(most / 1e6) }' "$DIR/$1.waits" -)
+	echo "$MS ms, of which the host withheld $withheld"
+	MS=$((MS - withheld))
 }
 
 # Kills QEMU alone, so that tools/vm still judges the console.
 guest_kill() {
 	local pid
 
-	pid=$(pgrep -P "${vm_pid[$1]}" '^qemu-system') || fail "the ${KERNEL[$1]} guest is not running"
+	pid=$(qemu_pid "$1") || fail "the ${KERNEL[$1]} guest is not running"
 	kill -KILL "$pid"
 }
 

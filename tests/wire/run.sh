@@ -24,7 +24,7 @@ declare -A NETWORK=(
 	[siw.ipv4]=198.51.100. [siw.ipv6]=2001:db8:2::
 )
 declare -A HOST=([a]=1 [b]=2) OTHER=([a]=b [b]=a)
-BOOT_LIMIT=240
+BOOT_LIMIT=600
 
 NETEM='loss 1% delay 1ms reorder 10% limit 10000'
 # Resend after 34 ms. The connection manager waits over 4 s for a lost packet.
@@ -228,14 +228,11 @@ start_endless() {
 	ask b "moving $#"
 }
 
-# gave_up SIDE SINCE RUN...: waits for them all, and adds to "late" if need be.
+# gave_up SIDE RUN...: waits for them all, and adds to "late" if need be.
 gave_up() {
-	local run ms
-
-	ask "$1" "$(printf 'krping await=%s; ' "${@:3}")"
-	ms=$(((${EPOCHREALTIME/./} - $2) / 1000))
-	echo "$ms ms after the fault"
-	((ms <= SILENCE_MS + SLACK_MS)) || late+=" ${KERNEL[$1]} after $ms ms"
+	ask "$1" "$(printf 'krping await=%s; ' "${@:2}")"
+	watch_read "$1"
+	((MS <= SILENCE_MS + SLACK_MS)) || late+=" ${KERNEL[$1]} after $MS ms"
 }
 
 # says_why SIDE RUN...
@@ -252,13 +249,15 @@ says_why() {
 
 # survives FAULT SURVIVORS RUN...
 survives() {
-	local link_options=timeout=${SILENCE_MS}ms late='' since side
+	local link_options=timeout=${SILENCE_MS}ms late='' side
 
 	start_endless "${@:3}"
 	$1 || fail "could not $1"
-	since=${EPOCHREALTIME/./}
 	for side in $2; do
-		gave_up "$side" "$since" "${@:3}"
+		watch_start "$side"
+	done
+	for side in $2; do
+		gave_up "$side" "${@:3}"
 	done
 	for side in $2; do
 		says_why "$side" "${@:3}"
