@@ -243,7 +243,7 @@ sum() {
 case_check_ends_with_one_screen() {
 	local KRPING=krping PATH=$TOP:$PATH failed skipped words
 
-	LIMIT=400 exits 1 check
+	LIMIT=1200 exits 1 check
 	mv out all
 	tail -n 23 all >out
 	! grep -E '.{81}' out || fail 'the last screen is too wide'

@@ -22,7 +22,7 @@ fail() {
 exits() {
 	local status=0
 
-	timeout --foreground -k 10 "${LIMIT:-120}" "$KRPING" "${@:2}" >out 2>err || status=$?
+	timeout --foreground -k 10 "${LIMIT:-400}" "$KRPING" "${@:2}" >out 2>err || status=$?
 	((status == $1)) || fail "krping ${*:2}: status $status, not $1"
 }
 

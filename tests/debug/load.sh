@@ -11,7 +11,7 @@
 . "$HERE/memory.sh"
 
 ERRNO_OF['Resource temporarily unavailable']=EAGAIN
-CASE_LIMIT=600
+CASE_LIMIT=$((600 * SLOW))
 RUNS=500
 CONNECTIONS=10000
 # About 100 bytes for each connection.
@@ -141,7 +141,7 @@ memory_cap() {
 	count_lines '[1-9]*' 'would pass max_memory_mb=' "$RESULTS"
 	loopback OK size=100M,count=1,mem_mode=mr
 }
-once 'past max_memory_mb a run is refused' memory_cap
+bounded once 'past max_memory_mb a run is refused' memory_cap
 
 run_limit() {
 	write_lines 1024 "server,addr=$ADDR,port=@,background"
@@ -150,7 +150,7 @@ run_limit() {
 	expect OK stop=all
 	loopback OK count=1
 }
-once 'past 1,024 runs one is refused' run_limit
+bounded once 'past 1,024 runs one is refused' run_limit
 
 name_limit() {
 	local batch

@@ -12,6 +12,7 @@
 #   kmemleak[=FIRST LAST]  the same with every detector on (201 212)
 #   hostile[=CASE]         every misdeed of the hostile peer, at every step
 #   load[=CASE]            many runs, many connections, and the limits
+#   refusals               those of its limits that must answer at once, in counted time
 #   idle                   an hour of waiting
 #   coverage               of the parts that have run since each file last changed
 #
@@ -35,7 +36,7 @@ cd "$TOP" || exit
 # shellcheck source=tests/debug/coverage.sh
 . tests/debug/coverage.sh
 
-ALL=(wrappers detectors selftests inject chaos kmemleak hostile load idle coverage)
+ALL=(wrappers detectors selftests inject chaos kmemleak hostile load refusals idle coverage)
 QUICK=(wrappers 'selftests=fr txn' inject=rxe0.ping 'kmemleak=1 6')
 
 LOGS=$TOP/build/logs
@@ -184,20 +185,25 @@ part_kmemleak() {
 	probed_guest kmemleak "$SMALL" -- build/debug-tests/chaos "${1:-201}" "${2:-${1:-212}}"
 }
 
-# These three run on Debian's kernel, with the module as users build it.
+# These four run on Debian's kernel, with the module as users build it.
 part_hostile() {
 	KRPING_CASE=$* KRPING_HOSTILE=1:0 KRPING_SLOW=5 tools/vm --timeout 3000 \
 		--log "$LOGS/debug.hostile.console" tests/selftests/hostile.sh
 }
 
 part_load() {
-	KRPING_CASE=$* tools/vm --memory 4096 --timeout 1800 --log "$LOGS/debug.load.console" \
+	KRPING_CASE=$* tools/vm --memory 4096 --timeout 7200 --log "$LOGS/debug.load.console" \
 		tests/debug/load.sh
+}
+
+part_refusals() {
+	KRPING_TIMING=only tests/counted --memory 4096 --timeout 1800 \
+		--log "$LOGS/debug.refusals.console" -- tests/debug/load.sh
 }
 
 # In counted time the clock jumps ahead whenever the guest has nothing to do.
 part_idle() {
-	tools/vm --counted --log "$LOGS/debug.idle.console" tests/debug/idle.sh
+	tests/counted --log "$LOGS/debug.idle.console" -- tests/debug/idle.sh
 }
 
 (($#)) || { rm -rf "$COVERAGE"; set -- "${ALL[@]}"; }

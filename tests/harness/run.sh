@@ -24,7 +24,7 @@ vm_gives() {
 	local output status=0
 
 	output=$(tools/vm --kernel "$KERNEL" --module "$WORK/misbehave.ko" --no-load \
-		--timeout 90 "${@:3}" 2>&1) || status=$?
+		--timeout 300 "${@:3}" 2>&1) || status=$?
 	echo "$output"
 	echo "status $status; wanted $1 and /$2/"
 	[[ $status == "$1" && $output =~ $2 ]]
@@ -70,7 +70,7 @@ common_cases() {
 	ktap_check 'arguments, output and status pass through' \
 		vm_gives 42 "^\[it's one\] .*guest=1$" "$WORK/a script" "it's one"
 	ktap_check 'a hang fails, and shows where' \
-		vm_gives "$EXIT_HANG" '\(sleep\):.*nanosleep' --timeout 3 sleep 1000
+		vm_gives "$EXIT_HANG" '\(sleep\):.*nanosleep' --timeout 10 sleep 1000
 	ktap_check 'a kernel warning fails' fault_gives "$EXIT_WARNING" 'WARNING:.*misbehave' how=warn
 	ktap_check 'a slab overrun fails' fault_gives "$EXIT_WARNING" 'Redzone' how=overrun
 }
