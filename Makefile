@@ -22,7 +22,7 @@ MODULE_SOURCES = Kbuild $(filter-out %.mod.c,$(wildcard *.[ch])) \
 	$(shell find core lib modes -name '*.[ch]')
 
 .PHONY: modules tools install install-module install-tools install-dkms uninstall deb \
-	clean demo test test-faults test-debug fuzz lint bench help
+	clean demo test test-long test-cards test-faults test-debug fuzz lint bench help
 
 # The module has a krping.c and a krping.o, from which make must not try to link the command.
 .SUFFIXES:
@@ -86,6 +86,12 @@ demo:
 test:
 	@tests/run $(SUITES)
 
+test-long:
+	@tests/run long
+
+test-cards:
+	@KRPING_CARDS="$(CARDS)" tests/run cards-all
+
 test-faults:
 	@KRPING_FAULTS="$(FAULTS)" tests/run faults
 
@@ -109,7 +115,10 @@ help:
 	@echo 'make install   install all three, under DESTDIR and PREFIX; also "make uninstall"'
 	@echo 'make deb       build Debian packages in build/deb/'
 	@echo 'make demo      ping and check rxe and siw in a QEMU guest; KERNEL=latest picks the kernel'
-	@echo 'make test      run the tests; SUITES=all adds the slow ones, SUITES="unit 6.12" picks'
+	@echo 'make test      run the tests; SUITES=all is what CI runs, SUITES="unit 6.12" picks'
+	@echo 'make test-long run the suites that are too long for CI'
+	@echo 'make test-cards'
+	@echo '               check a soft device under the profile of each card; CARDS="mlx5 hns" picks'
 	@echo 'make test-faults'
 	@echo '               show that faults planted in rxe and siw are caught; FAULTS=WORD picks'
 	@echo 'make test-debug'
