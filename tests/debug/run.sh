@@ -54,13 +54,13 @@ SMALL=--memory=768
 # The verbs, CM calls and allocators that wrap.h leaves alone, since they cannot fail.
 INFALLIBLE=(
 	'.*_msg' 'rdma_(protocol|cap|ah_get)_.*' 'rdma_(un)?lock_handler'
-	ib_get_device_fw_str ib_inc_rkey ib_mtu_enum_to_int ib_set_client_data
+	ib_get_device_fw_str ib_inc_rkey ib_mtu_enum_to_int 'ib_[gs]et_client_data'
 	ib_update_fast_reg_key rdma_copy_ah_attr rdma_destroy_ah_attr
 	rdma_consumer_reject_data rdma_destroy_id rdma_set_service_type
 )
 # Those that are macros for something that it wraps.
 INDIRECT=(
-	'kv?[mzc]alloc(_array)?' alloc_pages alloc_percpu_gfp kthread_create proc_create_seq
+	'kv?[mzc]alloc(_array|_node)?' alloc_pages_node alloc_percpu_gfp proc_create_seq
 	ib_alloc_pd ib_create_cq rdma_create_id
 )
 

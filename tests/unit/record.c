@@ -9,6 +9,7 @@
 static const struct krping_record example = {
 	.seq = 7, .time = 1798200000, .name = "a", .role = "client", .test = "send_lat",
 	.device = "rxe0", .driver = "rxe", .firmware = "", .transport = "roce", .kernel = "6.12.0",
+	.has_node = true, .node = 0,
 	.local = "192.0.2.1:40312", .peer = "192.0.2.1:7174", .size = 64,
 	.figures = { .valid = true, .iters = 1000, .bytes = 64000, .elapsed_ns = 250000000 },
 	.options = "client,addr=192.0.2.1,port=7174,test=send_lat,size=64,count=1000",
@@ -53,7 +54,7 @@ TEST(record_example)
 	static const char * const parts[] = {
 		"{\"schema\":1,\"seq\":7,\"time\":1798200000,\"name\":\"a\",\"role\":\"client\",",
 		"\"test\":\"send_lat\",\"verdict\":\"pass\",\"device\":\"rxe0\",",
-		"\"driver\":\"rxe\",\"firmware\":\"\",\"transport\":\"roce\",",
+		"\"driver\":\"rxe\",\"firmware\":\"\",\"transport\":\"roce\",\"numa_node\":0,",
 		"\"kernel\":\"6.12.0\",\"local\":\"192.0.2.1:40312\",\"peer\":\"192.0.2.1:7174\",",
 		"\"size\":64,\"iters\":1000,\"bytes\":64000,\"elapsed_ns\":250000000,",
 		"\"bytes_per_s\":256000,\"msgs_per_s\":4000,\"options\":",
