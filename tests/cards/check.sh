@@ -23,8 +23,8 @@ no_failure() {
 	local expected=0
 
 	[[ ${SKIPS[$NAME]} != '*' ]] || expected=$EXIT_SKIP
-	((status != expected)) || return 0
-	echo "krping check exited with $status"
+	((CHECK_STATUS != expected)) || return 0
+	echo "krping check exited with $CHECK_STATUS"
 	grep -A2 '^not ok' /tmp/tap
 	return 1
 }
@@ -51,7 +51,7 @@ skips_what_it_lacks() {
 read -rd '' -a words <<<"${WAYS[$NAME]}"
 card "${SOFT[$NAME]}" "${words[@]}" || exit
 ./krping check "$DEV" --expect tests/selftests/known-faults --tap >/tmp/tap 2>/dev/null
-status=$?
+CHECK_STATUS=$?
 awk '/^not ok/ { print "fail", $5 }
 	/^ok/ { print / # SKIP known failure/ ? "known" : / # SKIP/ ? "skip" : "pass", $4 }' \
 	/tmp/tap >/tmp/cases

@@ -24,7 +24,7 @@ ATOMICS='data.atomic mw.*.atomic verbs.*.@(add|swap)?(.reg|.dma) verbs.order.fen
 DATAGRAMS='data.datagram verbs.datagram.*'
 INLINE='verbs.data.inline*'
 SRQ='verbs.*.srq*'
-LOCAL_INV='data.fr mw.fastreg.*.local_inv.* verbs.*.local_inv verbs.error.*.stale*
+LOCAL_INV='ping.window data.fr mw.fastreg.*.local_inv.* verbs.*.local_inv verbs.error.*.stale*
 	verbs.order.fenced_invalidate.*'
 BAD_LKEY='verbs.error.@(status.lkey|flush.lkey|unsignalled).*'
 
