@@ -31,6 +31,27 @@ int krping_refuse(struct krping_text *answer, int err, const char *fmt, ...)
 	return err;
 }
 
+static int check_role(const struct krping_opts *opts, struct krping_text *why)
+{
+	bool many = krping_given(opts->clients) && opts->clients != 1;
+
+	if (opts->verb == KRPING_LOOPBACK && many)
+		return krping_invalid(why,
+				      "\"clients\" is for a server; a loopback run has one client");
+	if (opts->verb == KRPING_CLIENT && many)
+		return krping_invalid(why, "\"clients\" is for a server; a client can have qps=");
+	if (opts->verb == KRPING_CLIENT && (opts->barrier || *opts->allow)) {
+		krping_text_add(why, "\"%s\" is for a server; give it in the server's command",
+				opts->barrier ? "barrier" : "allow");
+		return -EINVAL;
+	}
+	if (opts->barrier && many && (!opts->clients || opts->clients > KRPING_MAX_CLIENTS)) {
+		krping_text_add(why, "\"barrier\" needs clients= from 1 to %u", KRPING_MAX_CLIENTS);
+		return -EINVAL;
+	}
+	return 0;
+}
+
 static int parse(struct command *cmd, const char *line, size_t len, struct krping_text *why)
 {
 	int err;
@@ -45,18 +66,8 @@ static int parse(struct command *cmd, const char *line, size_t len, struct krpin
 	if (err || !krping_starts_run(&cmd->opts))
 		return err;
 	cmd->mode = krping_mode_find(cmd->opts.test, why);
-	if (!cmd->mode)
+	if (!cmd->mode || check_role(&cmd->opts, why))
 		return -EINVAL;
-	if (cmd->opts.verb == KRPING_LOOPBACK && krping_given(cmd->opts.clients) &&
-	    cmd->opts.clients != 1) {
-		krping_text_add(why, "\"clients\" is for a server; a loopback run has one client");
-		return -EINVAL;
-	}
-	if (cmd->opts.barrier && krping_given(cmd->opts.clients) &&
-	    (!cmd->opts.clients || cmd->opts.clients > KRPING_MAX_CLIENTS)) {
-		krping_text_add(why, "\"barrier\" needs clients= from 1 to %u", KRPING_MAX_CLIENTS);
-		return -EINVAL;
-	}
 	/* A server's test is its client's to choose, and the client's options are harmless. */
 	if (cmd->opts.verb == KRPING_SERVER)
 		return 0;
@@ -76,7 +87,7 @@ static void help(struct command *cmd)
 	krping_log("tests:%s", text.buf);
 }
 
-static int carry_out(struct command *cmd, struct net *net, struct krping_text *answer)
+static int carry_out(struct command *cmd, struct krping_writer *writer, struct krping_text *answer)
 {
 	struct krping_text why = krping_text(cmd->why, sizeof(cmd->why));
 	int err = 0;
@@ -85,22 +96,30 @@ static int carry_out(struct command *cmd, struct net *net, struct krping_text *a
 	case KRPING_NOTHING:
 		break;
 	case KRPING_CLEAR:
-		krping_report_clear();
+		krping_store_clear();
 		break;
 	case KRPING_HELP:
 		help(cmd);
 		break;
+	case KRPING_FOLLOW:
+		if (!writer->follower)
+			writer->follower = krping_follower_new();
+		err = writer->follower ? 0 : -ENOMEM;
+		break;
 	case KRPING_STOP:
-		err = krping_runs_stop(cmd->opts.name, &why);
+		err = krping_runs_stop(cmd->opts.name, writer->follower, &why);
 		break;
 	case KRPING_AWAIT:
-		err = krping_runs_await(cmd->opts.name, &why);
+		err = krping_runs_await(cmd->opts.name, writer->follower, &why);
 		break;
 	default:
-		err = krping_run_command(&cmd->opts, cmd->mode, net, &why);
-		if (err == -ENOMEM && !why.len)
-			return krping_refuse(answer, err, "no memory to start a run");
+		err = krping_run_command(&cmd->opts, cmd->mode, writer, &why);
 	}
+	/* An earlier line's skip gives way. */
+	if (err)
+		krping_text_cut(answer, 0);
+	if (err == -ENOMEM && !why.len)
+		return krping_refuse(answer, err, "no memory to carry out the command");
 	if (err == -ENOENT)
 		return krping_refuse(answer, err, "%s", why.buf);
 	/* The run has logged its own end. */
@@ -120,19 +139,20 @@ static size_t line_len(const char *line, const char *end)
  * krping_commands_run() - carry out the commands of a write, up to the first that fails
  * @text: the lines
  * @len: their length
- * @net: the writer's namespace
+ * @writer: gets a follower if a line asks for one
  * @wait: false runs them all in the background
  * @answer: gets a line that says why, if one fails
  *
- * Return: 0, or the errno of the one that failed.
+ * Return: the errno of the one that failed; or -EOPNOTSUPP if any was skipped; or 0.
  */
-int krping_commands_run(const char *text, size_t len, struct net *net, bool wait,
+int krping_commands_run(const char *text, size_t len, struct krping_writer *writer, bool wait,
 			struct krping_text *answer)
 {
 	struct command *cmd = kvmalloc(struct_size(cmd, line, len + 1), GFP_KERNEL);
 	const char *end = text + len, *line;
 	unsigned int number = 1;
 	struct krping_text why;
+	bool skipped = false;
 	int err = 0;
 
 	if (!cmd)
@@ -152,8 +172,12 @@ int krping_commands_run(const char *text, size_t len, struct net *net, bool wait
 		err = parse(cmd, line, line_len(line, end), &why);
 		cmd->opts.background |= !wait;
 		if (!err && (wait || cmd->opts.verb != KRPING_AWAIT))
-			err = carry_out(cmd, net, answer);
+			err = carry_out(cmd, writer, answer);
+		if (err == -EOPNOTSUPP) {
+			skipped = true;
+			err = 0;
+		}
 	}
 	kvfree(cmd);
-	return err;
+	return !err && skipped ? -EOPNOTSUPP : err;
 }

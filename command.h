@@ -2,11 +2,9 @@
 #ifndef KRPING_COMMAND_H
 #define KRPING_COMMAND_H
 
-#include <net/net_namespace.h>
+#include "core/run.h"
 
-#include "krping.h"
-
-int krping_commands_run(const char *text, size_t len, struct net *net, bool wait,
+int krping_commands_run(const char *text, size_t len, struct krping_writer *writer, bool wait,
 			struct krping_text *answer);
 __printf(3, 4) int krping_refuse(struct krping_text *answer, int err, const char *fmt, ...);
 

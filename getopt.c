@@ -10,12 +10,16 @@
 #include <linux/string.h>
 
 #include "krping.h"
+#include "lib/address.h"
+#include "lib/line.h"
+#include "lib/tests.h"
 #include "lib/value.h"
 
 #define SENT		BIT(0)	/* the client tells the server */
 #define EITHER		BIT(1)	/* applies if either end asks */
 #define PER_TEST	BIT(2)	/* only for the tests that list it */
-#define STRICT		BIT(3)	/* another test would not do what was asked: refuse it */
+#define LENIENT		BIT(3)	/* the old krping ignored it, or it may be a server's wish */
+#define ONCE		BIT(4)	/* a second value might be meant as well as the first */
 
 #define HOUR		3600000ULL
 #define MAX_WAIT	(500 * HOUR)	/* as jiffies, this still fits 31 bits */
@@ -59,29 +63,32 @@ static const struct option options[] = {
 	{ "await", "wait for a background run's verdict", 0, TYPED(name, label), KRPING_AWAIT },
 	{ "clear", "drop the records", .verb = KRPING_CLEAR },
 	{ "help", "log this list", .verb = KRPING_HELP },
+	{ "follow", "read this descriptor for the records of its runs", .verb = KRPING_FOLLOW },
 
 	{ "addr", "the server's address", 0, TYPED(addr, addr) },
 	{ "port", "the server's port", 0, NUMBER(port, 1, U16_MAX) },
 	{ "src", "the client's address", 0, TYPED(src, addr) },
-	{ "dev", "the RDMA device that must be used", 0, TYPED(dev, word) },
+	{ "dev", "the RDMA device to use", 0, TYPED(dev, word) },
+	{ "allow", "whom a server serves", ONCE, TYPED(allow, networks) },
 	{ "tos", "type of service", SENT, NUMBER(tos, 0, U8_MAX) },
 
-	{ "test", "the test", SENT, TYPED(test, name) },
+	{ "test", "the test", SENT | ONCE, TYPED(test, name) },
 	{ "size", "bytes in a message", SENT | PER_TEST,
 	  RANGE(size, sizes, KRPING_BYTES, 1, KRPING_MAX_SIZE) },
-	{ "count", "iterations per size, 0 for no end", SENT | PER_TEST,
+	{ "count", "iterations per size, or runs of a suite; 0 for no end", SENT | PER_TEST,
 	  NUMBER(count, 0, MAX_COUNT) },
 	{ "duration", "time per size", SENT | PER_TEST, TIME(duration, 1, 100000 * HOUR) },
 	{ "warmup", "iterations before the clock starts", SENT | PER_TEST,
 	  NUMBER(warmup, 0, U32_MAX - 1) },
 	{ "validate", "check every byte moved", SENT | EITHER | PER_TEST, FLAG(validate) },
 	{ "verbose", "log each ping's payload", PER_TEST, FLAG(verbose) },
-	{ "case", "the start of the names of a suite's cases", SENT | PER_TEST | STRICT,
+	{ "case", "the start of the names of a suite's cases", SENT | PER_TEST | ONCE,
 	  TYPED(cases, name) },
 	{ "seed", "fixes patterns and random choices", SENT | PER_TEST,
 	  NUMBER(seed, 0, U64_MAX - 1) },
 
-	{ "mem_mode", "how buffers are registered", SENT | PER_TEST, KEYWORD(mem_mode, mem_modes) },
+	{ "mem_mode", "how buffers are registered", SENT | PER_TEST | LENIENT,
+	  KEYWORD(mem_mode, mem_modes) },
 	{ "server_inv", "the server invalidates each key it was given", SENT | EITHER | PER_TEST,
 	  FLAG(server_inv) },
 	{ "read_inv", "the server reads with READ_WITH_INV", SENT | EITHER | PER_TEST,
@@ -96,25 +103,27 @@ static const struct option options[] = {
 	  NUMBER(signal, 1, KRPING_MAX_DEPTH) },
 	{ "inline", "the longest message to send inline", SENT | PER_TEST,
 	  RANGE(max_inline, number, KRPING_BYTES, 0, SZ_64K) },
-	{ "sge", "segments in a request", SENT | PER_TEST | STRICT,
+	{ "sge", "segments in a request", SENT | PER_TEST,
 	  NUMBER(sge, 1, KRPING_MAX_SGE) },
 	{ "offset", "where in its page a buffer starts", SENT | PER_TEST,
 	  RANGE(offset, number, KRPING_BYTES, 0, SZ_4K - 1) },
 	{ "poll", "busy-poll for completions", 0, FLAG(poll) },
 	{ "cq", "completion context", 0, KEYWORD(cq, cq_modes) },
 
-	{ "qps", "connections for each thread", SENT | PER_TEST | STRICT,
+	{ "qps", "connections for each thread", SENT | PER_TEST,
 	  NUMBER(qps, 1, KRPING_MAX_QPS) },
-	{ "threads", "threads at each end", SENT | PER_TEST | STRICT,
+	{ "threads", "threads at each end", SENT | PER_TEST,
 	  NUMBER(threads, 1, KRPING_MAX_THREADS) },
 	{ "cpu", "where the threads run", 0, RANGE(cpu, ranges, KRPING_PLAIN, 0, U16_MAX) },
-	{ "duplex", "both directions at once", SENT | PER_TEST, FLAG(duplex) },
-	{ "reverse", "the server initiates", SENT | PER_TEST | STRICT, FLAG(reverse) },
-	{ "srq", "use a shared receive queue", SENT | PER_TEST | STRICT, FLAG(srq) },
-	{ "imm", "send immediate data", SENT | PER_TEST | STRICT, FLAG(imm) },
-	{ "ud", "send datagrams", SENT | PER_TEST | STRICT, FLAG(ud) },
-	{ "mcast", "the multicast group to send to", SENT | PER_TEST | STRICT, TYPED(mcast, addr) },
-	{ "ops", "the steps of a transaction", SENT | PER_TEST | STRICT,
+	{ "duplex", "both directions at once", SENT | PER_TEST | LENIENT, FLAG(duplex) },
+	{ "reverse", "the server initiates", SENT | PER_TEST, FLAG(reverse) },
+	{ "srq", "use a shared receive queue", SENT | PER_TEST, FLAG(srq) },
+	{ "imm", "send immediate data", SENT | PER_TEST, FLAG(imm) },
+	{ "ud", "send datagrams", SENT | PER_TEST, FLAG(ud) },
+	{ "mcast", "the multicast group to send to", SENT | PER_TEST, TYPED(mcast, addr) },
+	{ "max_loss", "fail if more of the datagrams are lost", PER_TEST | LENIENT,
+	  RANGE(max_loss, number, KRPING_PERCENT, 0, 100 * KRPING_ONE_PERCENT) },
+	{ "ops", "the steps of a transaction", SENT | PER_TEST,
 	  RANGE(ops, script, KRPING_BYTES, 1, KRPING_MAX_SIZE) },
 	{ "clients", "how many a server serves, 0 for no end", 0, NUMBER(clients, 0, U32_MAX - 1) },
 	{ "barrier", "no client starts until all are ready", 0, FLAG(barrier) },
@@ -138,10 +147,27 @@ static const struct alias {
 } aliases[] = {
 	{ "addr6", "addr" },
 	{ "tx_depth", "txdepth" },
+	{ "iters", "count" },
 	{ "wlat", "test", "write_lat" },
 	{ "rlat", "test", "read_lat" },
 	{ "bw", "test", "write_bw" },
 	{ "fr", "test", "fr" },
+};
+
+#define TEST_ENTRY(test, text)	{ #test, text },
+
+static const struct test {
+	const char *name;
+	const char *help;
+} tests[] = { KRPING_TESTS(TEST_ENTRY) };
+
+/* One line being read. */
+struct parser {
+	struct krping_opts *opts;
+	enum krping_opt_group group;
+	struct krping_text *why;
+	u32 addr_port;		/* the port that came with addr=, or 0 */
+	int settings;		/* items that are no verb */
 };
 
 static void *field(const struct krping_opts *opts, const struct option *opt)
@@ -200,7 +226,43 @@ static const struct option *find_option(const char *name)
 	return NULL;
 }
 
-static int refuse_unknown(const char *name, struct krping_text *why)
+/* The test whose name is the first @len characters of @name. */
+static const char *find_test(const char *name, size_t len)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(tests); i++)
+		if (len == strlen(tests[i].name) && !strncmp(name, tests[i].name, len))
+			return tests[i].name;
+	return NULL;
+}
+
+/* Say what to type for one of perftest's or rping's flags. @argument may be empty. */
+void krping_explain_flag(const char *flag, const char *argument, struct krping_text *why)
+{
+	static const char * const flags[][2] = {
+		{ "-d", "dev" }, { "-p", "port" }, { "-a", "addr" }, { "-s", "size" },
+		{ "-S", "size" }, { "-n", "count" }, { "-C", "count" }, { "-D", "duration" },
+		{ "-t", "txdepth" }, { "-r", "rxdepth" }, { "-q", "qps" }, { "-I", "inline" },
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(flags); i++) {
+		if (strncmp(flag, flags[i][0], 2))
+			continue;
+		if (flag[2])
+			argument = flag + 2;
+		if (!*argument)
+			break;
+		krping_text_add(why, "options have no dashes; write %s=", flags[i][1]);
+		krping_text_escape(why, argument, strnlen(argument, KRPING_WORD_LEN));
+		return;
+	}
+	krping_text_add(why, "options have no dashes, as in %s; \"help\" lists them all",
+			"client,addr=192.0.2.1,size=4k");
+}
+
+static int refuse_unknown(const char *name, bool has_value, struct krping_text *why)
 {
 	struct krping_guess guess = { .word = name };
 	const struct option *opt;
@@ -210,95 +272,232 @@ static int refuse_unknown(const char *name, struct krping_text *why)
 		krping_guess_try(&guess, opt->name);
 	for (i = 0; i < ARRAY_SIZE(aliases); i++)
 		krping_guess_try(&guess, aliases[i].name);
-	krping_text_add(why, ": unknown option; did you mean \"%s\"? \"help\" lists them all",
-			guess.best);
+	for (i = 0; i < ARRAY_SIZE(tests) && !has_value; i++)
+		krping_guess_try(&guess, tests[i].name);
+	if (!has_value && *name >= '0' && *name <= '9')
+		krping_text_add(why, ": a value needs its option, and a list colons, as in %s",
+				"size=64:4k");
+	else
+		krping_text_add(why, ": unknown option; did you mean \"%s\"? %s", guess.best,
+				"\"help\" lists them all");
 	return -ENOENT;
 }
 
-static int store(struct krping_opts *opts, const struct option *opt, char *text,
-		 struct krping_text *why)
+static int parse_value(struct parser *p, const struct option *opt, char *text, void *to)
 {
 	const struct krping_value *value = &opt->value;
+	struct krping_text *why = p->why;
+	size_t start = why->len;
 
-	if (!value->type && text) {
-		krping_text_add(why, ": %s takes no value", opt->name);
+	krping_text_add(why, ": ");
+	if (text && value->type->vet && !value->type->vet(text, why))
 		return -EINVAL;
-	}
-	if (value->type && (!text || !value->type->parse(value, text, field(opts, opt)))) {
-		krping_text_add(why, ": %s takes ", opt->name);
+	if (!text || !value->type->parse(value, text, to)) {
+		krping_text_add(why, "%s takes ", opt->name);
 		value->type->describe(value, why);
 		return -EINVAL;
 	}
+	krping_text_cut(why, start);
+	return 0;
+}
+
+/* Take the brackets and the port off an address. */
+static int split_address(struct parser *p, const struct option *opt, char **text)
+{
+	char *port = krping_split_port(text);
+
+	if (field(p->opts, opt) == p->opts->addr) {
+		p->addr_port = 0;
+		return port ? parse_value(p, find_option("port"), port, &p->addr_port) : 0;
+	}
+	if (!port)
+		return 0;
+	krping_text_add(p->why, ": %s takes no port", opt->name);
+	return -EINVAL;
+}
+
+/* Every option that is ONCE is a string. */
+static int check_once(struct parser *p, const struct option *opt, char *text)
+{
+	const char *earlier = field(p->opts, opt);
+
+	if (opt->value.type == &krping_type_name)
+		krping_fold(text);
+	if (!*earlier || !strcmp(earlier, text))
+		return 0;
+	krping_text_add(p->why, ": the command already has %s=%s; %s", opt->name, earlier,
+			opt->flags & SENT ? "give each a command of its own" : "join them with +");
+	return -EINVAL;
+}
+
+static int store_value(struct parser *p, const struct option *opt, char *text)
+{
+	if (text && opt->value.type == &krping_type_addr && split_address(p, opt, &text))
+		return -EINVAL;
+	if (text && (opt->flags & ONCE) && check_once(p, opt, text))
+		return -EINVAL;
+	return parse_value(p, opt, text, field(p->opts, opt));
+}
+
+static int store(struct parser *p, const struct option *opt, char *text)
+{
+	struct krping_opts *opts = p->opts;
+
+	if (!in_group(opt, p->group)) {
+		krping_text_add(p->why, ": %s is not the peer's to choose", opt->name);
+		return -EINVAL;
+	}
+	if (opt->value.type) {
+		if (store_value(p, opt, text))
+			return -EINVAL;
+	} else if (text) {
+		krping_text_add(p->why, ": %s takes no value", opt->name);
+		return -EINVAL;
+	} else if (!opt->verb) {
+		*(bool *)field(opts, opt) = true;
+	}
 	if (!opt->verb) {
-		if (!value->type)
-			*(bool *)field(opts, opt) = true;
+		p->settings++;
 		return 0;
 	}
 	if (opts->verb && opts->verb != opt->verb) {
-		krping_text_add(why, ": a command has exactly one of %s",
-				"client, server, loopback, stop, await, clear and help");
+		krping_text_add(p->why, ": a command has exactly one of %s",
+				"client, server, loopback, stop, await, clear, help and follow");
 		return -EINVAL;
 	}
 	opts->verb = opt->verb;
 	return 0;
 }
 
-/* Returns the item's option, or NULL with *@err set: -ENOENT if there is none. */
-static const struct option *parse_item(struct krping_opts *opts, enum krping_opt_group group,
-				       char *item, struct krping_text *why, int *err)
+static int store_test(struct parser *p, char *name)
 {
-	char *name = krping_trim(strsep(&item, "="));
-	char *text = item ? krping_trim(item) : NULL;
 	const struct alias *alias;
-	const struct option *opt;
+	char test[KRPING_WORD_LEN];
 
 	krping_fold(name);
 	alias = find_alias(name);
-	opt = find_option(alias ? alias->option : name);
-	*err = -EINVAL;
-	if (!opt) {
-		*err = refuse_unknown(name, why);
-	} else if (!in_group(opt, group)) {
-		krping_text_add(why, ": %s is not the peer's to choose", opt->name);
-	} else if (alias && alias->value && text) {
-		krping_text_add(why, ": %s takes no value", alias->name);
-	} else if (alias && alias->value) {
-		strscpy_pad(field(opts, opt), alias->value, opt->value.size);
-		*err = 0;
-	} else {
-		*err = store(opts, opt, text, why);
-	}
-	return *err ? NULL : opt;
+	if (!alias || !alias->value)
+		return store(p, find_option("test"), name);
+	strscpy(test, alias->value, sizeof(test));
+	return store(p, find_option("test"), test);
 }
 
-/* Returns the number of items that are no verb, or an errno. */
-static int parse_items(struct krping_opts *opts, enum krping_opt_group group, char *line,
-		       struct krping_text *why)
+static bool looks_like_address(const char *item)
+{
+	size_t digits = strspn(item, "0123456789");
+
+	if (strchr(item, '='))
+		return false;
+	if (digits && item[digits] == '.')
+		return strchr(item + digits + 1, '.') && !strstr(item, "..");
+	return strchr(item, ':') != strrchr(item, ':') || !strcasecmp(item, "localhost");
+}
+
+static int refuse_flag(struct parser *p, char *item)
+{
+	char *flag = strsep(&item, " \t=");
+
+	krping_text_add(p->why, ": ");
+	krping_explain_flag(flag, item ? krping_trim(item) : "", p->why);
+	return -ENOENT;
+}
+
+/* Returns -ENOENT for an option that there is not. */
+static int parse_item(struct parser *p, char *item)
 {
 	const struct alias *alias;
-	size_t start = why->len;
-	int settings = 0, err;
-	char *item;
+	const struct option *opt;
+	char *name, *text;
 
-	while ((item = strsep(&line, ","))) {
-		const struct option *opt;
-
-		item = krping_trim(item);
-		if (!*item)
-			continue;
-		/* Parsing takes the item apart, so quote it first, in case. */
-		krping_text_quote(why, item);
-		opt = parse_item(opts, group, item, why, &err);
-		if (!opt)
-			return err;
-		why->len = start;
-		why->buf[start] = '\0';
-		settings += !opt->verb;
+	if (*item == '-')
+		return refuse_flag(p, item);
+	if (looks_like_address(item) && *p->opts->addr) {
+		krping_text_add(p->why, ": the command already has addr=%s; %s", p->opts->addr,
+				"the client's own address is src=");
+		return -EINVAL;
 	}
-	alias = find_alias(opts->test);
-	if (alias && alias->value)
-		strscpy_pad(opts->test, alias->value, sizeof(opts->test));
-	return settings;
+	if (looks_like_address(item))
+		return store(p, find_option("addr"), item);
+	name = krping_trim(strsep(&item, "="));
+	text = item ? krping_trim(item) : NULL;
+	krping_fold(name);
+	alias = find_alias(name);
+	if ((alias && alias->value) || find_test(name, strlen(name))) {
+		if (text) {
+			krping_text_add(p->why, ": %s takes no value", name);
+			return -EINVAL;
+		}
+		p->opts->lenient |= !!alias;
+		return store_test(p, name);
+	}
+	opt = find_option(alias ? alias->option : name);
+	if (!opt)
+		return refuse_unknown(name, text, p->why);
+	if (text && field(p->opts, opt) == p->opts->test && !opt->verb)
+		return store_test(p, text);
+	return store(p, opt, text);
+}
+
+static int parse_items(struct parser *p, char *text)
+{
+	struct krping_line line = { .rest = text };
+	size_t start = p->why->len;
+	char *item;
+	int err;
+
+	while ((item = krping_line_next(&line))) {
+		/* Parsing takes the item apart, so quote it first, in case. */
+		krping_text_quote(p->why, item);
+		err = parse_item(p, item);
+		if (err)
+			return err;
+		krping_text_cut(p->why, start);
+	}
+	return 0;
+}
+
+/* A case's full name, as "krping check" gives it, starts with its test. */
+static int split_case(struct krping_opts *opts, struct krping_text *why)
+{
+	size_t len = strcspn(opts->cases, ".");
+	const char *test = find_test(opts->cases, len);
+	char rest[KRPING_WORD_LEN];
+
+	if (!test)
+		return 0;
+	if (*opts->test && strcmp(opts->test, test)) {
+		krping_text_add(why, "\"case=%s\" belongs to test=%s, not to test=%s", opts->cases,
+				test, opts->test);
+		return -EINVAL;
+	}
+	strscpy_pad(opts->test, test, sizeof(opts->test));
+	strscpy(rest, opts->cases + len + !!opts->cases[len], sizeof(rest));
+	strscpy_pad(opts->cases, rest, sizeof(opts->cases));
+	if (!find_test(rest, strcspn(rest, ".")))
+		return 0;
+	krping_text_add(why, "\"case=%s.%s\" names two tests", test, rest);
+	return -EINVAL;
+}
+
+static int check_addresses(struct parser *p)
+{
+	struct krping_opts *opts = p->opts;
+
+	if (p->addr_port && krping_given(opts->port) && opts->port != p->addr_port) {
+		krping_text_add(p->why, "addr= names port %u and port= names %u; give only one",
+				p->addr_port, opts->port);
+		return -EINVAL;
+	}
+	if (p->addr_port)
+		opts->port = p->addr_port;
+	if (opts->verb == KRPING_CLIENT && !*opts->addr)
+		return krping_invalid(p->why, "no address: \"client\" needs its server's addr=");
+	if (opts->verb == KRPING_LOOPBACK && !*opts->addr && !*opts->dev)
+		return krping_invalid(p->why, "no address: \"loopback\" needs addr= or dev=");
+	if (opts->verb != KRPING_SERVER && *opts->src && *opts->addr &&
+	    !strchr(opts->src, ':') != !strchr(opts->addr, ':'))
+		return krping_invalid(p->why, "src= and addr= must be both IPv4 or both IPv6");
+	return 0;
 }
 
 /**
@@ -312,27 +511,20 @@ static int parse_items(struct krping_opts *opts, enum krping_opt_group group, ch
 int krping_opts_parse(struct krping_opts *opts, char *line, struct krping_text *why)
 {
 	static const char bom[] = "\xef\xbb\xbf";
-	int settings;
+	struct parser p = { opts, KRPING_OPTS_ALL, why };
 
 	krping_opts_init(opts);
 	if (!strncmp(line, bom, strlen(bom)))
 		line += strlen(bom);
-	line = krping_trim(line);
-	if (*line == '#')
-		return 0;
-	settings = parse_items(opts, KRPING_OPTS_ALL, line, why);
-	if (settings < 0)
+	if (parse_items(&p, line))
 		return -EINVAL;
-	if (settings && !opts->verb)
+	if (p.settings && !opts->verb)
 		return krping_invalid(why, "no role: add \"client\", \"server\" or \"loopback\"");
-	if (settings && !krping_starts_run(opts))
-		return krping_invalid(why, "stop, await, clear and help take no options");
-	if (krping_starts_run(opts) && opts->verb != KRPING_SERVER && !*opts->addr)
-		return krping_invalid(why, "no address: \"client\" and \"loopback\" need addr=");
-	if (opts->verb != KRPING_SERVER && *opts->src &&
-	    !strchr(opts->src, ':') != !strchr(opts->addr, ':'))
-		return krping_invalid(why, "src= and addr= must be both IPv4 or both IPv6");
-	return 0;
+	if (p.settings && !krping_starts_run(opts))
+		return krping_invalid(why, "stop, await, clear, help and follow take no options");
+	if (split_case(opts, why))
+		return -EINVAL;
+	return check_addresses(&p);
 }
 
 /**
@@ -347,12 +539,14 @@ int krping_opts_parse(struct krping_opts *opts, char *line, struct krping_text *
 int krping_opts_parse_peer(struct krping_opts *opts, enum krping_opt_group group, char *line,
 			   struct krping_text *why)
 {
+	struct parser p = { opts, group, why };
 	const struct option *opt;
 
 	for (opt = options; opt->name; opt++)
 		if (in_group(opt, group) && !(opt->flags & EITHER))
 			unset(opts, opt);
-	return min(parse_items(opts, group, line, why), 0);
+	opts->lenient = true;
+	return parse_items(&p, line);
 }
 
 static bool listed(const char *list, const char *name)
@@ -366,30 +560,56 @@ static bool listed(const char *list, const char *name)
 	return false;
 }
 
-/* Every test runs on one thread, one connection and one segment if it knows no others. */
-static bool is_one(const struct krping_opts *opts, const struct option *opt)
+static bool is_unused(const struct krping_opts *opts, const struct option *opt, const char *used)
 {
-	return opt->value.type == &krping_type_number && *(u32 *)field(opts, opt) == 1;
+	return (opt->flags & PER_TEST) && is_set(opts, opt) && !listed(used, opt->name);
+}
+
+/* Whether a test that does not take @opt does what it asks all the same. */
+static bool is_implied(const struct krping_opts *opts, const struct option *opt)
+{
+	const void *value = field(opts, opt);
+
+	/* The one only logs, and a test that does not take the other always checks its data. */
+	if (value == &opts->verbose || value == &opts->validate)
+		return true;
+	/* A test that knows no others has one thread, connection, segment and request in a post. */
+	if (value == &opts->threads || value == &opts->qps || value == &opts->sge ||
+	    value == &opts->batch)
+		return *(const u32 *)value == 1;
+	if (value == &opts->warmup || value == &opts->max_inline)
+		return *(const u32 *)value == 0;
+	return false;
+}
+
+/* Drop the options that are not among those @used, so that a record never names one. */
+void krping_opts_drop(struct krping_opts *opts, const char *used)
+{
+	const struct option *opt;
+
+	for (opt = options; opt->name; opt++)
+		if (is_unused(opts, opt, used))
+			unset(opts, opt);
 }
 
 /*
- * Drop the options that are not among those @used by the test, so that a record
- * never names one that had no effect.
+ * The same, but refuse an option that asks for what the test would not do. A command is
+ * lenient about a few if it names its test as the old krping did, or has met its peer's.
  */
 int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krping_text *why)
 {
 	const struct option *opt;
 
 	for (opt = options; opt->name; opt++) {
-		if (!(opt->flags & PER_TEST) || !is_set(opts, opt) || listed(used, opt->name))
+		if (!is_unused(opts, opt, used) || is_implied(opts, opt))
 			continue;
-		if ((opt->flags & STRICT) && !is_one(opts, opt)) {
-			krping_text_add(why, "\"%s\" does not apply to test=%s, which takes: %s",
-					opt->name, opts->test, used);
-			return -EINVAL;
-		}
-		unset(opts, opt);
+		if (opts->lenient && (opt->flags & (LENIENT | EITHER)))
+			continue;
+		krping_text_add(why, "\"%s\" does not apply to test=%s, which takes: %s", opt->name,
+				opts->test, used);
+		return -EINVAL;
 	}
+	krping_opts_drop(opts, used);
 	return 0;
 }
 
@@ -432,5 +652,14 @@ bool krping_opts_help(unsigned int index, struct krping_text *out)
 		if (!strcmp(aliases[i].option, opt->name))
 			krping_text_add(out, "; also %s%s", aliases[i].name,
 					aliases[i].value ? "" : "=");
+	return true;
+}
+
+/* The same for the tests. */
+bool krping_tests_help(unsigned int index, struct krping_text *out)
+{
+	if (index >= ARRAY_SIZE(tests))
+		return false;
+	krping_text_add(out, "test=%s  %s", tests[index].name, tests[index].help);
 	return true;
 }

@@ -9,7 +9,7 @@
 #include <linux/uaccess.h>
 
 #include "command.h"
-#include "core/own.h"
+#include "core/budget.h"
 #include "core/report.h"
 #include "core/run.h"
 #include "modes/modes.h"
@@ -18,28 +18,36 @@
 #define STDIO_BLOCK	1024
 #define ANSWER_LEN	(KRPING_LINE_LEN + 64)
 
+/* 0 is the default. */
+static int set_max_memory(const char *value, const struct kernel_param *param)
+{
+	unsigned int mb;
+	int err = kstrtouint(value, 0, &mb);
+
+	if (!err)
+		WRITE_ONCE(krping_max_memory_mb, mb ?: (totalram_pages() >> (20 - PAGE_SHIFT)) / 4);
+	return err;
+}
+
 module_param_named(debug, krping_debug, bool, 0644);
 MODULE_PARM_DESC(debug, "Log the steps of each run");
-module_param_named(max_memory_mb, krping_max_memory_mb, uint, 0644);
-MODULE_PARM_DESC(max_memory_mb, "Cap on all buffers, in MiB (default: a quarter of RAM)");
+module_param_call(max_memory_mb, set_max_memory, param_get_uint, &krping_max_memory_mb, 0644);
+MODULE_PARM_DESC(max_memory_mb, "Cap on all buffers, in MiB (default, or 0: a quarter of RAM)");
 module_param_named(max_results, krping_max_results, uint, 0644);
 MODULE_PARM_DESC(max_results, "Records kept in /proc/krping_results (default: 4096)");
 module_param_named(allow_global_rkey, krping_allow_global_rkey, bool, 0444);
 MODULE_PARM_DESC(allow_global_rkey, "Let mem_mode=dma give the peer a key to all of memory");
 
-static const struct krping_mode * const modes[] = {
-	&krping_ping,
-	&krping_send_lat, &krping_write_lat, &krping_read_lat, &krping_atomic_lat,
-	&krping_send_bw, &krping_write_bw, &krping_read_bw, &krping_atomic_bw,
-	&krping_fr, &krping_txn, &krping_conn, &krping_mw, &krping_verbs,
-	NULL
-};
+#define MODE_ENTRY(name, help)	&krping_##name,
+
+static const struct krping_mode * const modes[] = { KRPING_TESTS(MODE_ENTRY) NULL };
 
 /* An open /proc/krping. */
 struct handle {
 	struct mutex lock;		/* for the rest; never held while a command runs */
 	char *partial;			/* a line that waits for the next write or the close */
 	struct net *partial_net;
+	struct krping_follower *follower;	/* once set, it stays until the close */
 	char answer[ANSWER_LEN];	/* why the last write failed */
 	loff_t answer_pos;
 };
@@ -68,8 +76,15 @@ static int control_open(struct inode *inode, struct file *file)
 static ssize_t control_read(struct file *file, char __user *ubuf, size_t count, loff_t *pos)
 {
 	struct handle *handle = handle_of(file);
+	struct krping_follower *follower;
 	bool answering;
 	ssize_t ret;
+
+	mutex_lock(&handle->lock);
+	follower = handle->follower;
+	mutex_unlock(&handle->lock);
+	if (follower)
+		return krping_follower_read(follower, ubuf, count);
 
 	mutex_lock(&handle->lock);
 	answering = *handle->answer;
@@ -139,7 +154,7 @@ static char *gather(struct handle *handle, const char __user *ubuf, size_t count
 }
 
 static int take_write(struct file *file, const char __user *ubuf, size_t count,
-		      struct krping_text *answer)
+		      struct krping_writer *writer, struct krping_text *answer)
 {
 	struct handle *handle = handle_of(file);
 	char *text;
@@ -151,12 +166,13 @@ static int take_write(struct file *file, const char __user *ubuf, size_t count,
 		return -EPERM;
 	mutex_lock(&handle->lock);
 	text = gather(handle, ubuf, count, &len);
+	writer->follower = handle->follower;
 	mutex_unlock(&handle->lock);
 	if (text == ERR_PTR(-E2BIG))
 		return krping_refuse(answer, -E2BIG, "a write, and a line, holds at most 64 KiB");
 	if (IS_ERR(text))
 		return krping_refuse(answer, PTR_ERR(text), "cannot read the command: %pe", text);
-	err = krping_commands_run(text, len, current->nsproxy->net_ns, true, answer);
+	err = krping_commands_run(text, len, writer, true, answer);
 	kvfree(text);
 	return err;
 }
@@ -166,12 +182,20 @@ static ssize_t control_write(struct file *file, const char __user *ubuf, size_t 
 	struct handle *handle = handle_of(file);
 	char line[ANSWER_LEN - 1];
 	struct krping_text answer = krping_text(line, sizeof(line));
-	int err = count ? take_write(file, ubuf, count, &answer) : 0;
+	struct krping_writer writer = { .net = current->nsproxy->net_ns };
+	int err = count ? take_write(file, ubuf, count, &writer, &answer) : 0;
 
 	mutex_lock(&handle->lock);
+	if (!handle->follower)
+		handle->follower = writer.follower;
+	/* Two writes at once have each asked for one. */
+	if (handle->follower != writer.follower)
+		krping_follower_free(writer.follower);
+	if (answer.len)
+		krping_follower_tell(handle->follower, "%s\n", line);
 	snprintf(handle->answer, sizeof(handle->answer), answer.len ? "%s\n" : "%s", line);
 	handle->answer_pos = 0;
-	if (err)
+	if (err && err != -EOPNOTSUPP)
 		drop_partial(handle);
 	mutex_unlock(&handle->lock);
 	return err ?: count;
@@ -185,11 +209,13 @@ static int control_release(struct inode *inode, struct file *file)
 {
 	struct handle *handle = handle_of(file);
 	struct krping_text answer = krping_text(handle->answer, sizeof(handle->answer));
+	struct krping_writer writer = { handle->partial_net, handle->follower };
 
 	if (handle->partial && !(current->flags & PF_SIGNALED))
-		krping_commands_run(handle->partial, strlen(handle->partial), handle->partial_net,
+		krping_commands_run(handle->partial, strlen(handle->partial), &writer,
 				    !(current->flags & (PF_EXITING | PF_KTHREAD)), &answer);
 	drop_partial(handle);
+	krping_follower_free(writer.follower);
 	kfree(handle);
 	return single_release(inode, file);
 }
@@ -207,7 +233,7 @@ static int __init krping_init(void)
 	int err;
 
 	if (!krping_max_memory_mb)
-		krping_max_memory_mb = (totalram_pages() >> (20 - PAGE_SHIFT)) / 4;
+		set_max_memory("0", NULL);
 	krping_modes_register(modes);
 	err = krping_runs_init();
 	if (err)
@@ -239,7 +265,7 @@ static void __exit krping_exit(void)
 	krping_runs_exit();
 	krping_dev_exit();
 	remove_proc_entry("krping_results", NULL);
-	krping_report_clear();
+	krping_store_clear();
 }
 
 module_init(krping_init);

@@ -22,6 +22,8 @@
 #define KRPING_NAME_LEN		(4 * KRPING_NAME_CHARS + 1)	/* UTF-8 */
 #define KRPING_WORD_LEN		65
 #define KRPING_ADDR_LEN		64
+#define KRPING_NETWORKS_LEN	256
+#define KRPING_OPTIONS_LEN	3072	/* all options at their longest, as a command */
 #define KRPING_LINE_LEN		512	/* a reason, or a line of help */
 
 #define KRPING_DEFAULT_PORT	7174
@@ -41,6 +43,7 @@ enum krping_verb {
 	KRPING_AWAIT,
 	KRPING_CLEAR,
 	KRPING_HELP,
+	KRPING_FOLLOW,
 };
 
 enum krping_mem_mode {
@@ -75,6 +78,7 @@ struct krping_opts {
 	char addr[KRPING_ADDR_LEN];
 	char src[KRPING_ADDR_LEN];
 	char dev[KRPING_WORD_LEN];
+	char allow[KRPING_NETWORKS_LEN];
 	u32 port, tos, reads, retry, rnr_retry, ack_timeout;
 	u32 wait, timeout, cq, clients;
 	struct krping_list cpu;		/* first and last of each range */
@@ -85,11 +89,14 @@ struct krping_opts {
 	struct krping_list size;
 	u64 count, duration, seed;
 	u32 warmup, mem_mode;
+	u32 max_loss;			/* in parts per million */
 	u32 txdepth, rxdepth, batch, signal, max_inline, sge, offset, qps, threads;
 	bool validate, server_inv, read_inv, local_dma_lkey;
 	bool duplex, reverse, srq, imm, ud;
 	char mcast[KRPING_ADDR_LEN];
 	struct krping_list ops;		/* enum krping_txn_op and size of each */
+
+	bool lenient;			/* no option: see krping_opts_restrict() */
 };
 
 static inline u32 krping_given_or(u32 value, u32 otherwise)
@@ -119,8 +126,11 @@ int krping_opts_parse(struct krping_opts *opts, char *line, struct krping_text *
 int krping_opts_parse_peer(struct krping_opts *opts, enum krping_opt_group group, char *line,
 			   struct krping_text *why);
 int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krping_text *why);
+void krping_opts_drop(struct krping_opts *opts, const char *used);
 void krping_opts_format(const struct krping_opts *opts, enum krping_opt_group group,
 			struct krping_text *out);
 bool krping_opts_help(unsigned int index, struct krping_text *out);
+bool krping_tests_help(unsigned int index, struct krping_text *out);
+void krping_explain_flag(const char *flag, const char *argument, struct krping_text *why);
 
 #endif

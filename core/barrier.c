@@ -104,8 +104,10 @@ struct krping_broadcast *krping_broadcast_join(struct krping_session *s,
 	if (!*first)
 		*first = kzalloc(sizeof(**first), GFP_KERNEL);
 	share->broadcast = *first;
-	if (share->broadcast && !share->broadcast->members++)
+	if (share->broadcast && !share->broadcast->members++) {
 		share->broadcast->stream = *stream;
+		krping_pacer_init(&share->broadcast->pacer);
+	}
 	mutex_unlock(&s->run->lock);
 	if (!share->broadcast)
 		krping_fail(&s->worker, -ENOMEM, "cannot allocate a broadcast");

@@ -5,6 +5,7 @@
 #include <linux/atomic.h>
 
 #include "core/own.h"
+#include "core/pacer.h"
 #include "core/session.h"
 
 /* What tells a sender's datagrams from all others. On the wire, these words in order. */
@@ -30,6 +31,7 @@ struct krping_broadcast {
 	struct krping_stream stream;
 	u32 members;		/* under the run's lock */
 	atomic_t state;
+	struct krping_pacer pacer;
 	u64 sent, start, end;	/* only for the sender, until it is over */
 };
 

@@ -9,6 +9,8 @@
 #include "core/wait.h"
 
 #define EVENT_MS	100
+#define FIRST_TRY_MS	10U
+#define LONGEST_TRY_MS	1000U
 
 static void note_greeting(struct krping_cm_state *cm, const struct rdma_conn_param *param)
 {
@@ -130,10 +132,35 @@ int krping_cm_failed(struct krping_worker *w, struct krping_conn *conn, int err,
 	return krping_fail_call(w, err, doing);
 }
 
+/* Sets conn->closed and the status if the CM gives up after @ms. */
+static int try_to_resolve(struct krping_conn *conn, struct sockaddr_storage *dst, u32 ms)
+{
+	struct krping_worker *w = conn->cm.waiter;
+	int err;
+
+	/* The last try's handler may not have returned. */
+	rdma_lock_handler(conn->id);
+	WRITE_ONCE(conn->closed, false);
+	WRITE_ONCE(conn->cm.answered, false);
+	rdma_unlock_handler(conn->id);
+	err = rdma_resolve_addr(conn->id, NULL, (struct sockaddr *)dst, ms);
+	if (err)
+		return refuse_address(w, err, dst);
+	err = krping_wait_until(w, answered(conn), 0, krping_in_ms(ms) + w->timeout);
+	return err == -ETIME ? refuse_address(w, -ETIMEDOUT, dst) : err;
+}
+
+/*
+ * The RDMA core misses a neighbour that answers at once, and then looks again only at the
+ * end of the time that it was given. So give it little at first.
+ */
 static int resolve_addr(struct krping_conn *conn, struct sockaddr_storage *src,
 			struct sockaddr_storage *dst)
 {
 	struct krping_worker *w = conn->cm.waiter;
+	unsigned long deadline = jiffies + w->timeout;
+	u32 ms = FIRST_TRY_MS;
+	long left;
 	int err;
 
 	if (src) {
@@ -143,14 +170,15 @@ static int resolve_addr(struct krping_conn *conn, struct sockaddr_storage *src,
 					   "cannot use the source address %pISc (%pe); %s", src,
 					   ERR_PTR(err), "it must be one of an RDMA device here");
 	}
-	err = rdma_resolve_addr(conn->id, NULL, (struct sockaddr *)dst,
-				jiffies_to_msecs(w->timeout));
-	if (err)
-		return refuse_address(w, err, dst);
-	err = krping_wait(w, answered(conn), "the peer's address to resolve");
-	if (!err && conn->closed)
-		err = refuse_address(w, conn->cm.status, dst);
-	return err;
+	for (;;) {
+		err = try_to_resolve(conn, dst, ms);
+		if (err || !conn->closed)
+			return err;
+		left = deadline - jiffies;
+		if (conn->cm.status != -ETIMEDOUT || left <= 0)
+			return refuse_address(w, conn->cm.status, dst);
+		ms = min3(2 * ms, LONGEST_TRY_MS, jiffies_to_msecs(left));
+	}
 }
 
 /* The default wait after a "receiver not ready" is 655 ms. */
@@ -173,7 +201,11 @@ static int resolve_route(struct krping_conn *conn, const struct krping_link *lin
 	err = rdma_resolve_route(conn->id, jiffies_to_msecs(w->timeout));
 	if (err)
 		return krping_fail_call(w, err, "resolve the route");
-	err = krping_wait(w, answered(conn), "the route to resolve");
+	/* The CM's own verdict must have time to come. */
+	err = krping_wait_until(w, answered(conn), 0, krping_in_ms(LONGEST_TRY_MS) + w->timeout);
+	if (err == -ETIME)
+		return krping_fail(w, -ETIMEDOUT, "the CM did not resolve the route to %pISc; %s",
+				   &conn->cm.peer, "check the subnet manager");
 	if (!err && conn->closed)
 		err = explain(conn, "resolve the route to");
 	return err;
@@ -222,6 +254,7 @@ static void prepare_call(struct call *call, struct krping_conn *conn,
 		struct krping_greeting ours = *greeting;
 
 		ours.map_order = ilog2(krping_map_bytes(conn->id->device));
+		ours.features = KRPING_PACED_DATAGRAMS;
 		krping_greeting_encode(&ours, call->data);
 		if (link->extra)
 			memcpy(call->data + KRPING_GREETING_LEN, link->extra, link->extra_len);

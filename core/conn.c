@@ -3,7 +3,7 @@
 #include "core/conn.h"
 #include "core/own.h"
 
-/* Roughly what a driver keeps for a request, for the memory cap. */
+/* Roughly what a driver keeps for a request, less its segments. */
 #define DRIVER_WQE_BYTES	192
 
 /* Have the owner look at @conn, whose state the caller has changed. From any context. */
@@ -39,15 +39,23 @@ static void on_qp_event(struct ib_event *event, void *context)
 	krping_conn_alert(conn);
 }
 
+/* Drivers round both a queue's depth and its entries up to a power of two. */
+u64 krping_queue_bytes(u32 depth, u32 sge, u32 max_inline)
+{
+	u32 entry = DRIVER_WQE_BYTES + max_t(u32, sge * sizeof(struct ib_sge), max_inline);
+
+	return (u64)roundup_pow_of_two(depth + 1) * roundup_pow_of_two(entry);
+}
+
 int krping_conn_create_qp(struct krping_worker *w, struct krping_conn *conn, struct ib_pd *pd,
 			  struct krping_cq *cq, const struct krping_shape *shape,
 			  struct ib_srq *srq)
 {
-	u64 wqe = DRIVER_WQE_BYTES + max(shape->send_sge, shape->recv_sge) * sizeof(struct ib_sge);
 	u32 max_inline = shape->max_inline;
 	int err;
 
-	err = krping_charge(w, conn, (wqe + max_inline) * shape->send + wqe * shape->recv);
+	err = krping_charge(w, conn, krping_queue_bytes(shape->send, shape->send_sge, max_inline) +
+			    krping_queue_bytes(shape->recv, shape->recv_sge, 0));
 	if (err)
 		return err;
 	/*

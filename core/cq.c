@@ -55,21 +55,20 @@ static bool event_due(struct krping_cq *cq)
 	return smp_load_acquire(&cq->armed) && cq->polled;
 }
 
+static void cq_destroy(void *object)
+{
+	struct krping_cq *cq = object;
+
+	if (cq->direct)
+		ib_destroy_cq(cq->ib);
+	else
+		ib_free_cq(cq->ib);
+}
+
 /*
  * A driver that raises events from a tasklet may free the queue under it: rxe does in
  * Linux 6.1. So let an event that is due arrive, and its tasklet return.
  */
-static void await_events(struct krping_cq *cq)
-{
-	if (!cq->direct) {
-		synchronize_rcu();
-		return;
-	}
-	krping_wait_until(cq->owner, !event_due(cq), KRPING_WAIT_ALWAYS, krping_in_ms(EVENT_MS));
-	if (READ_ONCE(cq->deferred))
-		synchronize_rcu_expedited();
-}
-
 static void cq_free(void *object)
 {
 	struct krping_cq *cq = object;
@@ -77,11 +76,18 @@ static void cq_free(void *object)
 	if (!cq->ib)
 		return;
 	list_del(&cq->node);
-	await_events(cq);
 	if (cq->direct)
-		ib_destroy_cq(cq->ib);
-	else
-		ib_free_cq(cq->ib);
+		krping_wait_until(cq->owner, !event_due(cq), KRPING_WAIT_ALWAYS,
+				  krping_in_ms(EVENT_MS));
+	if (cq->on_the_clock && (!cq->direct || READ_ONCE(cq->deferred))) {
+		krping_free_later(cq, cq_destroy);
+		return;
+	}
+	if (!cq->direct)
+		synchronize_rcu();
+	else if (READ_ONCE(cq->deferred))
+		synchronize_rcu_expedited();
+	cq_destroy(cq);
 }
 
 static const struct krping_owned_ops cq_ops = { .free = cq_free };
@@ -134,7 +140,7 @@ struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib
 	}
 	size = struct_size(cq, slots, slots);
 	cq = krping_alloc_object(w, size_add(size, fifo_bytes), &cq_ops);
-	if (!cq || krping_charge(w, cq, entries * DRIVER_CQE_BYTES))
+	if (!cq || krping_charge(w, cq, (u64)roundup_pow_of_two(entries) * DRIVER_CQE_BYTES))
 		return NULL;
 	cq->owner = w;
 	cq->direct = mode == KRPING_CQ_DIRECT;

@@ -47,20 +47,30 @@ static void hold_free(void *object)
 
 static const struct krping_owned_ops hold_ops = { .free = hold_free };
 
-/* The CM does not know a device that serves only user space, and would blame the address. */
+static int no_such_device(struct krping_worker *w, const char *name)
+{
+	return krping_fail(w, -ENODEV, "there is no RDMA device %s; \"rdma link\" lists them",
+			   name);
+}
+
+/* For dev=. The CM does not know a device that serves only user space. */
 int krping_dev_check(struct krping_worker *w, const char *name)
 {
-	bool user_only = false;
+	bool found = false, user_only = false;
 	struct dev *dev;
 
 	mutex_lock(&dev_lock);
-	list_for_each_entry(dev, &devs, node)
-		if (!strcmp(name, dev_name(&dev->ib->dev)))
+	list_for_each_entry(dev, &devs, node) {
+		if (!strcmp(name, dev_name(&dev->ib->dev))) {
+			found = true;
 			user_only = !dev->ib->kverbs_provider;
+		}
+	}
 	mutex_unlock(&dev_lock);
 	if (user_only)
-		return krping_fail(w, -EOPNOTSUPP, "%s: its driver has no verbs for the kernel", name);
-	return 0;
+		return krping_fail(w, -EOPNOTSUPP, "%s: its driver has no verbs for the kernel",
+				   name);
+	return found ? 0 : no_such_device(w, name);
 }
 
 /* The caller holds the device. */
@@ -74,7 +84,7 @@ enum krping_answer *krping_dev_answer(struct ib_device *ib, unsigned int feature
 /**
  * krping_dev_hold() - keep a device until what @w creates from now on is released
  * @w: is cancelled if the device is being removed
- * @ib: the device that the CM picked, or NULL to take @wanted
+ * @ib: the device that the CM picked
  * @wanted: the name from dev=, or empty
  *
  * Return: 0 or -ENODEV, -ENOMEM.
@@ -84,7 +94,7 @@ int krping_dev_hold(struct krping_worker *w, struct ib_device *ib, const char *w
 	struct hold *hold;
 	struct dev *dev;
 
-	if (ib && *wanted && strcmp(wanted, dev_name(&ib->dev)))
+	if (*wanted && strcmp(wanted, dev_name(&ib->dev)))
 		return krping_fail(w, -ENODEV, "the address belongs to %s, not to dev=%s; %s",
 				   dev_name(&ib->dev), wanted,
 				   "use an address of that device (see \"rdma link\")");
@@ -94,17 +104,14 @@ int krping_dev_hold(struct krping_worker *w, struct ib_device *ib, const char *w
 
 	mutex_lock(&dev_lock);
 	list_for_each_entry(dev, &devs, node) {
-		if (ib ? dev->ib == ib : !strcmp(wanted, dev_name(&dev->ib->dev))) {
+		if (dev->ib == ib) {
 			hold->cancel = w->cancel;
 			list_add(&hold->node, &dev->holds);
 			break;
 		}
 	}
 	mutex_unlock(&dev_lock);
-	if (hold->cancel)
-		return 0;
-	return krping_fail(w, -ENODEV, "there is no RDMA device %s; \"rdma link\" lists them",
-			   ib ? dev_name(&ib->dev) : wanted);
+	return hold->cancel ? 0 : no_such_device(w, dev_name(&ib->dev));
 }
 
 /* A device has no name for its driver, so use the module's, less the usual prefix. */
@@ -160,6 +167,7 @@ int krping_dev_describe(struct krping_worker *w, struct ib_device *ib, u32 port,
 	limits[KRPING_LIMIT_READ_INV] = rdma_cap_read_inv(ib, port);
 	limits[KRPING_LIMIT_MAP_BYTES] = krping_map_bytes(ib);
 	limits[KRPING_LIMIT_RC] = true;
+	limits[KRPING_LIMIT_SRQ_SGE] = attr->max_srq_sge;
 	limits[KRPING_LIMIT_LOCAL_INV] = !!limits[KRPING_LIMIT_MR_BYTES];
 	return 0;
 }

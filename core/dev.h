@@ -9,8 +9,9 @@
 /* The limits that follow those of enum krping_limit. No hello carries them. */
 enum {
 	KRPING_LIMIT_MAP_BYTES = KRPING_LIMITS,	/* in one DMA mapping; from the greetings */
-	KRPING_LIMIT_RC,			/* these two are this end's alone */
+	KRPING_LIMIT_RC,			/* the rest are this end's alone */
 	KRPING_LIMIT_LOCAL_INV,
+	KRPING_LIMIT_SRQ_SGE,
 	KRPING_ALL_LIMITS,
 };
 

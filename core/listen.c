@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A run's addresses, and a server's listeners. */
+/* A run's addresses, a server's listeners, and whom they let in. */
 #include <linux/inet.h>
 #include <net/ipv6.h>
 
@@ -17,12 +17,6 @@ struct listener {
 	struct krping_run *run;
 };
 
-__be16 *krping_port_of(struct sockaddr_storage *addr)
-{
-	return addr->ss_family == AF_INET ? &((struct sockaddr_in *)addr)->sin_port :
-					    &((struct sockaddr_in6 *)addr)->sin6_port;
-}
-
 /* The parser has checked the text, so only its %ifname can be wrong. */
 static int resolve(struct krping_run *run, const char *text, struct sockaddr_storage *addr)
 {
@@ -32,15 +26,99 @@ static int resolve(struct krping_run *run, const char *text, struct sockaddr_sto
 			   text);
 }
 
+static int no_address(struct krping_run *run, const char *kind)
+{
+	return krping_fail(&run->worker, -ENODEV, "dev=%s has no %s here; %s", run->opts.dev, kind,
+			   "see \"rdma link\" and \"ip address\", and that its interface is up");
+}
+
+static struct krping_locals *addresses_of_device(struct krping_run *run)
+{
+	return krping_rdma_addresses(&run->worker, run->net, run->opts.dev, NULL);
+}
+
+/* With dev=, an address that the command leaves open is one of that device's. */
+static int choose_addresses(struct krping_run *run)
+{
+	struct krping_locals *locals = addresses_of_device(run);
+	const struct krping_local *best;
+
+	if (!locals)
+		return krping_error(&run->worker);
+	if (!*run->opts.addr) {
+		best = krping_best_address(run->net, locals, run->src.ss_family, NULL);
+		if (!best)
+			return no_address(run, "IP address");
+		run->addr = best->addr;
+	}
+	if (!run->src.ss_family) {
+		best = krping_best_address(run->net, locals, run->addr.ss_family, &run->addr);
+		if (!best)
+			return no_address(run, "address like addr=");
+		run->src = best->addr;
+	}
+	return 0;
+}
+
 int krping_resolve_addresses(struct krping_run *run)
 {
 	const struct krping_opts *opts = &run->opts;
 	int err = resolve(run, *opts->addr ? opts->addr : "::", &run->addr);
 
-	*krping_port_of(&run->addr) = htons(krping_given(opts->port) ? opts->port : 0);
 	if (!err && *opts->src && opts->verb != KRPING_SERVER)
 		err = resolve(run, opts->src, &run->src);
+	if (!err && *opts->dev && opts->verb != KRPING_SERVER)
+		err = choose_addresses(run);
+	*krping_port_of(&run->addr) = htons(krping_given(opts->port) ? opts->port : 0);
 	return err;
+}
+
+/* Returns 1 if the server serves @client, 0 if it does not, or an errno. */
+static int serves(struct krping_run *run, const struct sockaddr_storage *client)
+{
+	struct krping_worker *w = &run->worker;
+	struct krping_ip ip = krping_ip_of(client);
+	struct krping_mark mark = krping_mark(w);
+	struct krping_locals *locals;
+	int ret;
+
+	if (*run->opts.allow)
+		return krping_networks_contain(run->opts.allow, &ip);
+	if (!krping_is_wildcard(&run->addr))
+		return 1;
+	locals = krping_rdma_addresses(w, run->net, run->opts.dev, &ip);
+	/* The CM gives no device for a loopback address, which only this host can come from. */
+	ret = locals ? locals->count || (locals->room && krping_is_wildcard(client)) :
+		       krping_error(w);
+	krping_release(w, mark);
+	return ret;
+}
+
+/* Refuse a new client that the server does not serve. Returns whether it has. */
+bool krping_turn_away(struct krping_run *run, struct krping_conn *request)
+{
+	struct krping_worker *w = &run->worker;
+	struct krping_fault *outer = w->fault, lookup;
+	const char *reason = lookup.cause.reason;
+	int ret;
+
+	/* A lookup that fails costs this client its turn, and must not end the server. */
+	krping_fault_init(&lookup);
+	w->fault = &lookup;
+	ret = serves(run, &request->cm.peer);
+	if (!ret)
+		krping_fail(w, -ECONNREFUSED, "%pISc is %s; name its network in the server's allow=",
+			    &request->cm.peer,
+			    *run->opts.allow ? "not allowed" : "on no RDMA subnet there");
+	w->fault = outer;
+	if (ret > 0)
+		return false;
+	if (krping_fault_err(&lookup))
+		krping_log_failure("take a client", reason);
+	else
+		reason = KRPING_GONE;
+	krping_cm_refuse(w, request, reason);
+	return true;
 }
 
 /* A nonzero return makes the CM refuse the request and destroy its id. */
@@ -113,7 +191,7 @@ static int listen_at(struct krping_run *run, struct sockaddr_storage *addr)
 	if (krping_given(run->opts.tos))
 		rdma_set_service_type(id, run->opts.tos);
 	err = rdma_set_afonly(id, 1) ?: rdma_bind_addr(id, (struct sockaddr *)addr);
-	if (!err && (id->device || *run->opts.dev))
+	if (!err && id->device)
 		err = krping_dev_hold(w, id->device, run->opts.dev);
 	err = err ?: krping_rdma_listen(id, BACKLOG);
 	if (!err)
@@ -127,12 +205,39 @@ static bool is_any6(const struct sockaddr_storage *addr)
 	       ipv6_addr_any(&((const struct sockaddr_in6 *)addr)->sin6_addr);
 }
 
+/* A wildcard would take the clients of every device. */
+static int listen_on_device(struct krping_run *run)
+{
+	struct krping_locals *locals = addresses_of_device(run);
+	struct krping_local *local;
+	bool listens = false;
+	int err;
+
+	if (!locals)
+		return krping_error(&run->worker);
+	for (local = locals->all; local < locals->all + locals->count; local++) {
+		if (!is_any6(&run->addr) && local->addr.ss_family != run->addr.ss_family)
+			continue;
+		*krping_port_of(&local->addr) = *krping_port_of(&run->addr);
+		err = listen_at(run, &local->addr);
+		if (err == -EAFNOSUPPORT)
+			continue;
+		if (err)
+			return err;
+		*krping_port_of(&run->addr) = *krping_port_of(&local->addr);
+		listens = true;
+	}
+	return listens ? 0 : no_address(run, "IP address");
+}
+
 /* One listener for each family: iWARP does not take IPv4 clients on an IPv6 socket. */
 static int listen_once(struct krping_run *run)
 {
 	struct sockaddr_storage any4 = { .ss_family = AF_INET };
 	int err;
 
+	if (*run->opts.dev && krping_is_wildcard(&run->addr))
+		return listen_on_device(run);
 	if (!is_any6(&run->addr))
 		return listen_at(run, &run->addr);
 	*krping_port_of(&any4) = *krping_port_of(&run->addr);

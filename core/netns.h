@@ -6,5 +6,6 @@
 
 int krping_rdma_listen(struct rdma_cm_id *id, int backlog);
 int krping_rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *param);
+bool krping_netns_deleted(struct net *net);
 
 #endif

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Ownership, the memory cap and the one teardown. All that a worker creates goes on
+ * Ownership, and the one teardown. All that a worker creates goes on
  * its list at once, as with devres, so no constructor and no test has to unwind.
  */
 #include <linux/mm.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include "core/own.h"
 #include "core/wait.h"
@@ -19,49 +20,21 @@ struct owned {
 	struct list_head node;
 	const struct krping_owned_ops *ops;
 	u64 charged;
+	void (*free_later)(void *object);
+	struct rcu_work grace;
+	bool quiet;		/* the grace period is over */
 	u64 object[];
 };
-
-unsigned int krping_max_memory_mb;
-static atomic64_t charged;
 
 static struct owned *header(void *object)
 {
 	return object - offsetof(struct owned, object);
 }
 
-static u64 memory_cap(void)
-{
-	return (u64)READ_ONCE(krping_max_memory_mb) * SZ_1M;
-}
-
-static int refuse_memory(struct krping_worker *w, u64 bytes)
-{
-	return krping_fail(w, -ENOMEM,
-			   "%llu KiB more would pass max_memory_mb=%u (%llu KiB in use); %s",
-			   DIV_ROUND_UP_ULL(bytes, SZ_1K), READ_ONCE(krping_max_memory_mb),
-			   (u64)atomic64_read(&charged) / SZ_1K,
-			   "lower the size, the depths or the number of connections, or raise it");
-}
-
-/* Refuse at once what would otherwise fail after taking all that there is. */
-int krping_check_memory(struct krping_worker *w, u64 bytes)
-{
-	return atomic64_read(&charged) + bytes > memory_cap() ? refuse_memory(w, bytes) : 0;
-}
-
-static int take_memory(struct krping_worker *w, u64 bytes)
-{
-	if (atomic64_add_return(bytes, &charged) <= memory_cap())
-		return 0;
-	atomic64_sub(bytes, &charged);
-	return refuse_memory(w, bytes);
-}
-
 /* Count @bytes against max_memory_mb for as long as @object lives. */
 int krping_charge(struct krping_worker *w, void *object, u64 bytes)
 {
-	int err = take_memory(w, bytes);
+	int err = krping_take_memory(w, bytes);
 
 	if (!err)
 		header(object)->charged += bytes;
@@ -89,11 +62,11 @@ void *krping_alloc_object(struct krping_worker *w, size_t size, const struct krp
 {
 	void *object;
 
-	if (krping_error(w) || take_memory(w, size))
+	if (krping_error(w) || krping_take_memory(w, size))
 		return NULL;
 	object = krping_new(size, w->node, ops);
 	if (!object) {
-		atomic64_sub(size, &charged);
+		krping_return_memory(size);
 		krping_fail(w, -ENOMEM, "cannot allocate %zu bytes", size);
 		return NULL;
 	}
@@ -115,12 +88,45 @@ static void drain(struct krping_worker *w, struct list_head *doomed)
 					  deadline);
 }
 
+static void discard(struct owned *o)
+{
+	krping_return_memory(o->charged);
+	kvfree(o);
+}
+
+static void grace_is_over(struct work_struct *work)
+{
+	WRITE_ONCE(container_of(to_rcu_work(work), struct owned, grace)->quiet, true);
+}
+
+/* For an object's free(): have krping_reap() finish it with @fn, after an RCU grace period. */
+void krping_free_later(void *object, void (*fn)(void *object))
+{
+	header(object)->free_later = fn;
+}
+
+/* Free what has had its grace period, or with @wait all that lingers. */
+void krping_reap(struct krping_worker *w, bool wait)
+{
+	struct owned *o, *next;
+
+	list_for_each_entry_safe(o, next, &w->lingering, node) {
+		if (!wait && !READ_ONCE(o->quiet))
+			break;
+		flush_rcu_work(&o->grace);
+		list_del(&o->node);
+		o->free_later(o->object);
+		discard(o);
+	}
+}
+
 /* Take down all that @w has come to own since @mark, newest first. */
 void krping_release(struct krping_worker *w, struct krping_mark mark)
 {
 	struct owned *o, *next;
 	LIST_HEAD(doomed);
 
+	krping_memory_settle(w);
 	while (w->owned.prev != mark.last)
 		list_move_tail(w->owned.prev, &doomed);
 
@@ -136,8 +142,13 @@ void krping_release(struct krping_worker *w, struct krping_mark mark)
 	list_for_each_entry_safe(o, next, &doomed, node) {
 		if (o->ops->free)
 			o->ops->free(o->object);
-		atomic64_sub(o->charged, &charged);
-		kvfree(o);
+		if (o->free_later) {
+			list_move_tail(&o->node, &w->lingering);
+			INIT_RCU_WORK(&o->grace, grace_is_over);
+			queue_rcu_work(system_long_wq, &o->grace);
+		} else {
+			discard(o);
+		}
 		krping_progress(w);
 	}
 }

@@ -2,7 +2,7 @@
 #ifndef KRPING_CORE_OWN_H
 #define KRPING_CORE_OWN_H
 
-#include "core/worker.h"
+#include "core/budget.h"
 
 /**
  * struct krping_owned_ops - how to take an object down, from any half-built state
@@ -30,14 +30,13 @@ static inline struct krping_mark krping_mark(struct krping_worker *w)
 	return (struct krping_mark){ w->owned.prev };
 }
 
-extern unsigned int krping_max_memory_mb;
-
 void *krping_new(size_t size, int node, const struct krping_owned_ops *ops);
 void krping_own(struct krping_worker *w, void *object);
 void *krping_alloc_object(struct krping_worker *w, size_t size,
 			  const struct krping_owned_ops *ops);
 int krping_charge(struct krping_worker *w, void *object, u64 bytes);
-int krping_check_memory(struct krping_worker *w, u64 bytes);
+void krping_free_later(void *object, void (*fn)(void *object));
+void krping_reap(struct krping_worker *w, bool wait);
 void krping_release(struct krping_worker *w, struct krping_mark mark);
 void krping_release_all(struct krping_worker *w);
 

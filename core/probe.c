@@ -16,6 +16,7 @@ struct probe {
 	struct krping_worker *w;
 	struct ib_pd *pd;
 	u32 port;
+	struct krping_shape shape;
 	struct ib_qp *qp;
 	struct ib_cqe cqe;
 };
@@ -30,21 +31,35 @@ static void probe_detach(void *object)
 
 static const struct krping_owned_ops probe_ops = { .detach = probe_detach };
 
+static struct probe *probe_new(struct krping_worker *w, struct ib_pd *pd, u32 port)
+{
+	struct probe *p = krping_alloc_object(w, sizeof(*p), &probe_ops);
+
+	if (p)
+		*p = (struct probe){ w, pd, port, { .send = DEPTH, .recv = 1, .send_sge = 1 } };
+	return p;
+}
+
 /* Returns the driver's own errno. */
 static int create_qp(struct probe *p, enum ib_qp_type type)
 {
-	struct krping_shape shape = { .send = DEPTH, .recv = 1 };
+	const struct krping_shape *shape = &p->shape;
 	struct ib_qp_init_attr attr = {
 		.qp_type	= type,
 		.sq_sig_type	= IB_SIGNAL_REQ_WR,
 		.port_num	= p->port,
 		.cap = {
-			.max_send_wr = DEPTH, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1
+			.max_send_wr	 = shape->send + 1,
+			.max_recv_wr	 = shape->recv,
+			.max_send_sge	 = shape->send_sge,
+			.max_recv_sge	 = 1,
+			.max_inline_data = shape->max_inline,
 		},
 	};
-	struct krping_cq *cq = krping_cq_create(p->w, p->pd->device, KRPING_CQ_DIRECT, &shape, 1, 0);
+	struct krping_cq *cq;
 	struct ib_qp *qp;
 
+	cq = krping_cq_create(p->w, p->pd->device, KRPING_CQ_DIRECT, shape, 1, 0);
 	if (!cq)
 		return krping_error(p->w);
 	krping_cq_close(cq);
@@ -54,6 +69,7 @@ static int create_qp(struct probe *p, enum ib_qp_type type)
 	if (IS_ERR(qp))
 		return PTR_ERR(qp);
 	p->qp = qp;
+	p->shape.max_inline = attr.cap.max_inline_data;
 	return 0;
 }
 
@@ -149,10 +165,9 @@ int krping_probe(struct krping_worker *w, struct ib_pd *pd, u32 port, unsigned i
 	if (!limits[feature] || rdma_protocol_iwarp(pd->device, port))
 		return 0;
 	if (answer == KRPING_UNANSWERED) {
-		p = krping_alloc_object(w, sizeof(*p), &probe_ops);
+		p = probe_new(w, pd, port);
 		if (!p)
 			return krping_error(w);
-		*p = (struct probe){ .w = w, .pd = pd, .port = port };
 		answer = ask(p, feature);
 		krping_release(w, mark);
 		if (krping_error(w))
@@ -162,4 +177,27 @@ int krping_probe(struct krping_worker *w, struct ib_pd *pd, u32 port, unsigned i
 	if (answer == KRPING_REFUSED)
 		limits[feature] = 0;
 	return 0;
+}
+
+/* The most inline data that a queue pair of @shape can have: @works or more, and less than its. */
+u32 krping_probe_inline(struct krping_worker *w, struct ib_pd *pd, u32 port,
+			const struct krping_shape *shape, u32 works)
+{
+	struct krping_mark mark = krping_mark(w);
+	u32 fails = shape->max_inline;
+	struct probe *p;
+
+	while (fails - works > 1 && (p = probe_new(w, pd, port))) {
+		u32 bytes = works + (fails - works) / 2;
+
+		p->shape.send = shape->send;
+		p->shape.send_sge = shape->send_sge;
+		p->shape.max_inline = bytes;
+		if (!create_qp(p, IB_QPT_RC) && p->shape.max_inline >= bytes)
+			works = bytes;
+		else
+			fails = bytes;
+		krping_release(w, mark);
+	}
+	return works;
 }

@@ -3,8 +3,11 @@
 #define KRPING_CORE_PROBE_H
 
 #include "core/dev.h"
+#include "core/queue.h"
 
 int krping_probe(struct krping_worker *w, struct ib_pd *pd, u32 port, unsigned int feature,
 		 u32 *limits);
+u32 krping_probe_inline(struct krping_worker *w, struct ib_pd *pd, u32 port,
+			const struct krping_shape *shape, u32 works);
 
 #endif

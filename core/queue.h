@@ -77,6 +77,7 @@ struct krping_cq {
 	bool deferred;		/* its events come from a softirq */
 	bool alert;		/* one of the connections may have broken */
 	bool overrun;
+	bool on_the_clock;	/* its release must not wait, and the test calls krping_reap() */
 	bool closed;		/* it must not be polled again */
 	u32 alert_polls;
 	u32 events;		/* that the driver has raised */
@@ -93,6 +94,7 @@ struct krping_cq {
 struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib,
 				   enum krping_cq_mode mode, const struct krping_shape *shape,
 				   u32 conns, u32 shared_recvs);
+u64 krping_queue_bytes(u32 depth, u32 sge, u32 max_inline);
 void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to);
 void krping_cq_withhold(struct krping_cq *cq);
 void krping_cq_close(struct krping_cq *cq);

@@ -1,27 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The store of records, and the kernel log. */
+/* Completing a record, and the kernel log. */
 #define pr_fmt(fmt) "krping: " fmt
 
 #include <linux/mutex.h>
 #include <linux/ratelimit.h>
-#include <linux/slab.h>
 #include <linux/timekeeping.h>
 #include <linux/utsname.h>
-#include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 
 #include "core/report.h"
 
 #define LIMITED_BURST	64
 
-unsigned int krping_max_results = 4096;
 bool krping_debug;
 
 static DEFINE_MUTEX(report_lock);	/* for all below */
-static DEFINE_XARRAY(records);		/* JSON by seq */
-static unsigned long oldest = 1, next_seq = 1;
 static char scratch[KRPING_RECORD_LEN];
-static char options[2 * KRPING_MSG_LEN];
+static char options[KRPING_OPTIONS_LEN];
 
 /* A line that reports no failure, whatever its arguments hold. */
 void krping_log(const char *fmt, ...)
@@ -45,34 +40,6 @@ void krping_log_failure(const char *what, const char *reason)
 		pr_err("server failed to %s: %s\n", what, reason);
 }
 
-static void drop_down_to(unsigned long most)
-{
-	while (next_seq - oldest > most)
-		kfree(xa_erase(&records, oldest++));
-}
-
-void krping_report_clear(void)
-{
-	mutex_lock(&report_lock);
-	drop_down_to(0);
-	mutex_unlock(&report_lock);
-}
-
-static void store(struct krping_record *record)
-{
-	struct krping_text text = krping_text(scratch, sizeof(scratch));
-	char *json;
-
-	record->seq = next_seq++;
-	krping_record_json(record, &text);
-	json = kstrdup(scratch, GFP_KERNEL);
-	if (!json || xa_err(xa_store(&records, record->seq, json, GFP_KERNEL))) {
-		pr_warn_ratelimited("no memory to keep record %llu\n", record->seq);
-		kfree(json);
-	}
-	drop_down_to(READ_ONCE(krping_max_results));
-}
-
 static void log_record(const struct krping_record *record, unsigned int flags)
 {
 	/* Apart, so that a stream of passes cannot hide a failure. */
@@ -94,8 +61,9 @@ static void log_record(const struct krping_record *record, unsigned int flags)
 }
 
 /* Complete @record from @opts and @cause, then keep and log it as @flags say. */
-void krping_report(struct krping_record *record, const struct krping_opts *opts,
-		   const struct krping_cause *cause, unsigned int flags)
+void krping_report(struct krping_source *source, struct krping_record *record,
+		   const struct krping_opts *opts, const struct krping_cause *cause,
+		   unsigned int flags)
 {
 	struct krping_text text;
 
@@ -115,49 +83,7 @@ void krping_report(struct krping_record *record, const struct krping_opts *opts,
 	text = krping_text(options, sizeof(options));
 	krping_opts_format(opts, KRPING_OPTS_ALL, &text);
 	if (flags & KRPING_REPORT_STORE)
-		store(record);
+		krping_store(source, record);
 	log_record(record, flags);
 	mutex_unlock(&report_lock);
 }
-
-/* The position is a seq, so records that come and go between reads move no other. */
-static void *find_record(loff_t *pos)
-{
-	unsigned long seq = *pos;
-	void *json = xa_find(&records, &seq, ULONG_MAX, XA_PRESENT);
-
-	if (json)
-		*pos = seq;
-	return json;
-}
-
-static void *results_start(struct seq_file *m, loff_t *pos)
-{
-	mutex_lock(&report_lock);
-	drop_down_to(READ_ONCE(krping_max_results));
-	return find_record(pos);
-}
-
-static void *results_next(struct seq_file *m, void *json, loff_t *pos)
-{
-	++*pos;
-	return find_record(pos);
-}
-
-static void results_stop(struct seq_file *m, void *json)
-{
-	mutex_unlock(&report_lock);
-}
-
-static int results_show(struct seq_file *m, void *json)
-{
-	seq_printf(m, "%s\n", (char *)json);
-	return 0;
-}
-
-const struct seq_operations krping_results_ops = {
-	.start	= results_start,
-	.next	= results_next,
-	.stop	= results_stop,
-	.show	= results_show,
-};

@@ -3,10 +3,9 @@
 #define KRPING_CORE_REPORT_H
 
 #include <linux/bits.h>
-#include <linux/seq_file.h>
 
 #include "core/fault.h"
-#include "lib/record.h"
+#include "core/store.h"
 
 #define KRPING_REPORT_STORE	BIT(0)	/* keep the record */
 #define KRPING_REPORT_FAILURE	BIT(1)	/* log the reason if it failed */
@@ -14,13 +13,11 @@
 #define KRPING_REPORT_ALL	GENMASK(2, 0)
 #define KRPING_REPORT_LIMITED	BIT(3)	/* peers decide how often: rate-limit the log */
 
-extern unsigned int krping_max_results;
 extern bool krping_debug;
-extern const struct seq_operations krping_results_ops;
 
-void krping_report(struct krping_record *record, const struct krping_opts *opts,
-		   const struct krping_cause *cause, unsigned int flags);
-void krping_report_clear(void);
+void krping_report(struct krping_source *source, struct krping_record *record,
+		   const struct krping_opts *opts, const struct krping_cause *cause,
+		   unsigned int flags);
 __printf(1, 2) void krping_log(const char *fmt, ...);
 void krping_log_failure(const char *what, const char *reason);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A run's own thread: it admits clients, starts the sessions and gathers their verdicts. */
+#include "core/netns.h"
 #include "core/own.h"
 #include "core/report.h"
 #include "core/run.h"
@@ -11,6 +12,8 @@
  */
 #define LINGER_MS	500
 #define STUCK_MS	5000
+/* How often a run looks whether its network namespace has been deleted. */
+#define NETNS_MS	250
 
 /* Connect requests that may wait for one session. */
 #define SESSION_BACKLOG	4
@@ -145,11 +148,14 @@ static void admit(struct krping_run *run, struct krping_conn *request)
 	if (request->cm.greeted && request->cm.greeting.token) {
 		if (!route(run, request))
 			krping_cm_refuse(&run->worker, request, "the session has ended");
-	} else if (wants_clients(run) && run->nr_sessions < KRPING_MAX_CLIENTS) {
-		start_session(run, request);
-	} else {
-		krping_cm_refuse(&run->worker, request, KRPING_BUSY);
+		return;
 	}
+	if (krping_turn_away(run, request))
+		return;
+	if (wants_clients(run) && run->nr_sessions < KRPING_MAX_CLIENTS)
+		start_session(run, request);
+	else
+		krping_cm_refuse(&run->worker, request, KRPING_BUSY);
 }
 
 static void free_session(struct krping_run *run, struct krping_session *s)
@@ -186,22 +192,34 @@ static bool served(struct krping_run *run)
 	return run->began && over(run);
 }
 
+/* Whether the server's wait= is running out. Clients at a barrier wait for the same as we do. */
+static bool waits_for_client(struct krping_run *run)
+{
+	return krping_given(run->opts.wait) && wants_clients(run) &&
+	       (!READ_ONCE(run->undecided) || run->opts.barrier);
+}
+
 static int await_news(struct krping_run *run, unsigned long idle_since)
 {
+	unsigned long give_up = idle_since + msecs_to_jiffies(run->opts.wait) + 1, until;
+	bool limited = waits_for_client(run);
 	struct krping_worker *w = &run->worker;
-	u32 wait = run->opts.wait;
 	int err;
 
-	/* Clients at a barrier are waiting for the same thing as we are. */
-	if (!krping_given(wait) || !wants_clients(run) ||
-	    (READ_ONCE(run->undecided) && !run->opts.barrier))
+	if (!limited && net_eq(run->net, &init_net))
 		return krping_wait_as(w, READ_ONCE(run->news), .flags = KRPING_WAIT_FOREVER);
-	err = krping_wait_until(w, READ_ONCE(run->news), 0,
-				idle_since + msecs_to_jiffies(wait) + 1);
+	do {
+		if (krping_netns_deleted(run->net))
+			return krping_fail(w, -ENODEV, "its network namespace was deleted");
+		until = krping_in_ms(NETNS_MS);
+		if (limited && time_before(give_up, until))
+			until = give_up;
+		err = krping_wait_until(w, READ_ONCE(run->news), 0, until);
+	} while (err == -ETIME && !(limited && until == give_up));
 	if (err != -ETIME)
 		return err;
 	return krping_fail(w, -ETIMEDOUT, "no %sclient came to %pISpc within %u ms; %s",
-			   run->admitted ? "further " : "", &run->addr, wait,
+			   run->admitted ? "further " : "", &run->addr, run->opts.wait,
 			   "check the client's addr= and port=, or raise wait=");
 }
 
@@ -212,13 +230,17 @@ static void serve(struct krping_run *run)
 	struct krping_conn *request;
 
 	while (!over(run) && !await_news(run, idle_since) && !krping_error(&run->worker)) {
-		idle_since = jiffies;
+		bool had_clients = run->nr_sessions;
+
 		/* Whoever brings news sets the flag after changing what we look at. */
 		smp_store_mb(run->news, false);
 		llist_for_each_entry_safe(s, next, llist_del_all(&run->ended), ended)
 			free_session(run, s);
 		while (!krping_error(&run->worker) && (request = krping_next_request(run)))
 			admit(run, request);
+		/* A client that is turned away does not prolong the wait. */
+		if (had_clients || run->nr_sessions)
+			idle_since = jiffies;
 	}
 }
 
@@ -244,7 +266,7 @@ void krping_run_conclude(struct krping_run *run)
 		flags = KRPING_REPORT_RESULT;
 	if (cause.v.err && (run->undecided || !served(run))) {
 		if (!run->undecided && !run->told)
-			krping_report(&record, &run->opts, &cause, flags);
+			krping_report(&run->source, &record, &run->opts, &cause, flags);
 		worsen(run, &cause);
 	}
 	set_stage(run, KRPING_ENDED);
@@ -254,9 +276,9 @@ void krping_run_conclude(struct krping_run *run)
 static int begin(struct krping_run *run)
 {
 	u32 verb = run->opts.verb;
-	int err = krping_check_cpus(&run->worker, &run->opts.cpu);
+	int err = krping_check_cpus(&run->worker, &run->opts.cpu, run->any_cpu);
 
-	if (!err)
+	if (!err && *run->opts.dev)
 		err = krping_dev_check(&run->worker, run->opts.dev);
 	if (!err)
 		err = krping_resolve_addresses(run);

@@ -7,7 +7,15 @@
 #include <linux/seq_file.h>
 #include <linux/workqueue.h>
 
+#include "core/address.h"
 #include "core/barrier.h"
+#include "core/store.h"
+
+/* The descriptor that a command came by. */
+struct krping_writer {
+	struct net *net;			/* its writer's */
+	struct krping_follower *follower;	/* or NULL */
+};
 
 /* How far a run has come, for those who wait for it. */
 enum krping_stage {
@@ -22,9 +30,12 @@ enum krping_stage {
  * @fault: cancels it, and through its thread every session
  * @opts: the command
  * @mode: the test that the command names
+ * @source: its id, and its count of records
+ * @cpus: those that the writer may run on
+ * @any_cpu: the writer is in no cpuset, so cpu= may name others
  * @net: the writer's network namespace
  * @addr: the server's address and port
- * @src: the client's address, if the command gives one
+ * @src: the client's address, if src= or dev= chooses it
  * @lock: for @sessions, @requests, @verdict, and each session's requests and device
  * @sessions: until they are joined
  * @client: the one of them that is a client, if any
@@ -51,6 +62,9 @@ struct krping_run {
 	struct krping_fault fault;
 	struct krping_opts opts;
 	const struct krping_mode *mode;
+	struct krping_source source;
+	struct cpumask cpus;
+	bool any_cpu;
 	struct net *net;
 	struct sockaddr_storage addr, src;
 
@@ -91,16 +105,16 @@ void krping_run_pass_on(struct krping_session *s);
 void krping_run_show(struct krping_run *run, struct seq_file *m, unsigned int *line);
 
 /* listen.c */
-__be16 *krping_port_of(struct sockaddr_storage *addr);
 int krping_resolve_addresses(struct krping_run *run);
 int krping_listen(struct krping_run *run);
 struct krping_conn *krping_next_request(struct krping_run *run);
+bool krping_turn_away(struct krping_run *run, struct krping_conn *request);
 
 /* runs.c: all runs, as a writer sees them */
 int krping_run_command(const struct krping_opts *opts, const struct krping_mode *mode,
-		       struct net *net, struct krping_text *why);
-int krping_runs_stop(const char *name, struct krping_text *why);
-int krping_runs_await(const char *name, struct krping_text *why);
+		       const struct krping_writer *writer, struct krping_text *why);
+int krping_runs_stop(const char *name, struct krping_follower *follower, struct krping_text *why);
+int krping_runs_await(const char *name, struct krping_follower *follower, struct krping_text *why);
 int krping_runs_show(struct seq_file *m, void *unused);
 int krping_runs_init(void);
 void krping_runs_cancel(void);

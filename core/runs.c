@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* All runs, as writers see them: starting one, waiting for it, stop= and await=. */
+#include <linux/cgroup.h>
+#include <linux/freezer.h>
 #include <linux/random.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -55,6 +57,18 @@ static void run_thread(struct krping_worker *w)
 	queue_work(reaper, &run->reap);
 }
 
+static bool in_a_cpuset(void)
+{
+	bool confined = false;
+
+#ifdef CONFIG_CPUSETS
+	rcu_read_lock();
+	confined = task_css(current, cpuset_cgrp_id)->parent;
+	rcu_read_unlock();
+#endif
+	return confined;
+}
+
 static struct krping_run *run_new(const struct krping_opts *opts, const struct krping_mode *mode)
 {
 	struct krping_run *run = kzalloc(sizeof(*run), GFP_KERNEL);
@@ -82,6 +96,10 @@ static struct krping_run *run_new(const struct krping_opts *opts, const struct k
 
 	krping_fault_init(&run->fault);
 	krping_worker_init(&run->worker, &run->fault, run->opts.timeout);
+	krping_source_init(&run->source);
+	cpumask_copy(&run->cpus, current->cpus_ptr);
+	run->any_cpu = !in_a_cpuset();
+	run->worker.cpus = &run->cpus;
 	mutex_init(&run->lock);
 	INIT_LIST_HEAD(&run->sessions);
 	INIT_LIST_HEAD(&run->requests);
@@ -175,15 +193,20 @@ static bool asked_to_stop(void)
 /*
  * Returning for any other signal would make the write start again. That signal stays
  * pending and hides the next from an interruptible sleep, so look for it by polling.
+ * The freezer's wake-up is such a signal.
  */
 static int wait_for_stage(struct krping_run *run, enum krping_stage stage)
 {
 	if (!wait_event_interruptible(run->staged, reached(run, stage)))
 		return 0;
-	while (!asked_to_stop())
+	while (!asked_to_stop()) {
+		/* Not try_to_freeze(), which objects to the lock that every write(2) holds. */
+		if (freezing(current))
+			__refrigerator(false);
 		if (wait_event_idle_timeout(run->staged, reached(run, stage),
 					    msecs_to_jiffies(SIGNAL_POLL_MS)))
 			return 0;
+	}
 	return -EINTR;
 }
 
@@ -196,7 +219,7 @@ static int verdict(struct krping_run *run, struct krping_text *why)
 
 /* Returns the verdict, or for a background run whether it has started. */
 int krping_run_command(const struct krping_opts *opts, const struct krping_mode *mode,
-		       struct net *net, struct krping_text *why)
+		       const struct krping_writer *writer, struct krping_text *why)
 {
 	enum krping_stage stage = opts->background ? KRPING_RUNNING : KRPING_ENDED;
 	struct krping_run *run = run_new(opts, mode);
@@ -204,7 +227,13 @@ int krping_run_command(const struct krping_opts *opts, const struct krping_mode 
 
 	if (!run)
 		return -ENOMEM;
-	start(run, net, opts->background);
+	if (krping_follow(writer->follower, &run->source)) {
+		run_put(run);
+		return -ENOMEM;
+	}
+	if (opts->background)
+		krping_follower_tell(writer->follower, "background %lu\n", run->source.id);
+	start(run, writer->net, opts->background);
 	err = wait_for_stage(run, stage);
 	if (err) {
 		krping_fault_set(&run->fault, -EINTR, "stopped by a signal");
@@ -262,8 +291,31 @@ static int no_such_run(const char *verb, const char *name, struct krping_text *w
 	return -ENOENT;
 }
 
+static int follow(struct krping_follower *follower, struct krping_run *run)
+{
+	krping_follower_tell(follower, "await %lu\n", run->source.id);
+	return krping_follow(follower, &run->source);
+}
+
+/* The live runs called @name, or else the latest that was. Call with runs_lock held. */
+static int follow_name(struct krping_follower *follower, const char *name)
+{
+	struct krping_run *run;
+	bool live = false;
+
+	list_for_each_entry(run, &runs, node) {
+		if (!matches(run, name) || reached(run, KRPING_ENDED))
+			continue;
+		live = true;
+		if (follow(follower, run))
+			return -ENOMEM;
+	}
+	run = find_named(name);
+	return live || !run ? 0 : follow(follower, run);
+}
+
 /* Returns when they have ended. A background run that has ended by itself is no error. */
-int krping_runs_stop(const char *name, struct krping_text *why)
+int krping_runs_stop(const char *name, struct krping_follower *follower, struct krping_text *why)
 {
 	struct krping_run *run;
 	bool found;
@@ -272,6 +324,10 @@ int krping_runs_stop(const char *name, struct krping_text *why)
 	if (!strcasecmp(name, "all"))
 		name = NULL;
 	mutex_lock(&runs_lock);
+	if (name)
+		err = follow_name(follower, name);
+	else
+		krping_follower_tell(follower, "await all\n");
 	found = cancel(name, "stopped by a stop command") || !name || find_named(name);
 	mutex_unlock(&runs_lock);
 	if (!found)
@@ -284,7 +340,7 @@ int krping_runs_stop(const char *name, struct krping_text *why)
 }
 
 /* A signal ends the waiting, not the run. */
-int krping_runs_await(const char *name, struct krping_text *why)
+int krping_runs_await(const char *name, struct krping_follower *follower, struct krping_text *why)
 {
 	struct krping_run *run;
 	int err;
@@ -296,7 +352,11 @@ int krping_runs_await(const char *name, struct krping_text *why)
 	mutex_unlock(&runs_lock);
 	if (!run)
 		return no_such_run("await", name, why);
-	err = wait_for_stage(run, KRPING_ENDED) ?: verdict(run, why);
+	err = follow(follower, run);
+	if (!err)
+		err = wait_for_stage(run, KRPING_ENDED);
+	if (!err)
+		err = verdict(run, why);
 	run_put(run);
 	return err;
 }

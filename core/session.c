@@ -220,7 +220,9 @@ static int open_server(struct krping_session *s)
 	if (err)
 		return err;
 	if (s->old_peer) {
+		/* Its options may be meant for other clients. */
 		scratch(s)->asked = s->opts;
+		krping_opts_drop(&scratch(s)->asked, s->mode->options);
 		return needs_our_peer(s);
 	}
 	/* A later release offers a higher version, and falls back to ours. */
@@ -231,6 +233,18 @@ static int open_server(struct krping_session *s)
 		return krping_error(&s->worker);
 	return krping_ctl_start(s, conn) ?: recv_hello(s) ?: send_hello(s) ?:
 	       send_options(s, &s->run->opts, KRPING_OPTS_EITHER);
+}
+
+/* What is sent to a group reaches hosts that have no part in the test. */
+static int check_group(struct krping_session *s)
+{
+	const char *group = s->opts.mcast, *own = s->run->opts.mcast;
+
+	if (!*group || !strcmp(group, own) || krping_ip_same(group, own))
+		return 0;
+	return krping_fail(&s->worker, -ECONNREFUSED,
+			   "a server joins only the group that its own command names; give it mcast=%s",
+			   group);
 }
 
 static int agree_as_server(struct krping_session *s)
@@ -250,7 +264,12 @@ static int agree_as_server(struct krping_session *s)
 	if (asked->size.n > 1)
 		return krping_bad_peer(s, "one size in a round");
 	s->mode = mode;
-	return krping_session_tune(s, asked, 0) ?: krping_send_words(s, KRPING_MSG_READY, NULL, 0);
+	err = krping_session_tune(s, asked, 0);
+	if (!err)
+		err = check_group(s);
+	if (err)
+		return err;
+	return krping_send_words(s, KRPING_MSG_READY, NULL, 0);
 }
 
 static int agree(struct krping_session *s, u32 round)
@@ -338,7 +357,7 @@ void krping_session_report(struct krping_session *s, const struct krping_cause *
 	if (!s->run->opts.clients)
 		flags |= KRPING_REPORT_LIMITED;
 	krping_session_describe(s, &record);
-	krping_report(&record, &s->opts, cause, flags);
+	krping_report(&s->run->source, &record, &s->opts, cause, flags);
 }
 
 /* Fix the round's verdict, which nothing changes afterwards, and write its record. */

@@ -3,9 +3,6 @@
 #include "core/own.h"
 #include "core/queue.h"
 
-/* Roughly what a driver keeps for a receive, for the memory cap. */
-#define DRIVER_RQE_BYTES	128
-
 static void srq_stop(void *object)
 {
 	struct krping_queue *rq = object;
@@ -37,8 +34,7 @@ struct krping_queue *krping_srq_create(struct krping_worker *w, struct ib_pd *pd
 	struct krping_queue *rq = krping_alloc_object(w, sizeof(*rq), &srq_ops);
 	struct ib_srq *srq;
 
-	if (!rq ||
-	    krping_charge(w, rq, (u64)depth * (DRIVER_RQE_BYTES + sge * sizeof(struct ib_sge))))
+	if (!rq || krping_charge(w, rq, krping_queue_bytes(depth, sge, 0)))
 		return NULL;
 	srq = ib_create_srq(pd, &attr);
 	if (IS_ERR(srq)) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What suites share: picking cases, a record for each, and the verdict over all. */
 #include "core/report.h"
+#include "core/run.h"
 #include "core/suite.h"
 
 bool krping_case_selected(const struct krping_opts *opts, const char *name)
@@ -14,6 +15,14 @@ int krping_no_such_case(const struct krping_opts *opts, const char *groups,
 	krping_text_add(why, "\"case=%s\" matches no case of test=%s; their names start with %s",
 			opts->cases, opts->test, groups);
 	return -EINVAL;
+}
+
+/* Whether a suite that has run @done times is to run once more. */
+bool krping_suite_again(const struct krping_opts *opts, u64 done)
+{
+	if (!krping_given(opts->count))
+		return !done;
+	return !opts->count || done < opts->count;
 }
 
 /* Until krping_case_end(), a failure is the case's and not the session's. */
@@ -61,13 +70,16 @@ int krping_case_end(struct krping_suite *suite, const char *name, const char *ru
 		cause.v.err = -EIO;
 	tally(suite, name, &cause);
 	suite->opts = s->opts;
+	krping_unset(suite->opts.count);
 	strscpy_pad(suite->opts.cases, name, sizeof(suite->opts.cases));
 	krping_session_describe(s, &record);
-	krping_report(&record, &suite->opts, &cause, KRPING_REPORT_STORE | KRPING_REPORT_FAILURE);
+	krping_report(&s->run->source, &record, &suite->opts, &cause,
+		      KRPING_REPORT_STORE | KRPING_REPORT_FAILURE);
 
 	/* What a faulty driver does in the teardown is not the next case's fault. */
 	krping_release(&s->worker, suite->mark);
 	s->worker.fault = &s->fault;
+	krping_progress(&s->worker);
 	return 0;
 }
 

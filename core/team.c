@@ -60,6 +60,18 @@ struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, b
 	return team;
 }
 
+/* Start @lane's clock. All lanes end together, however long one has waited for a CPU. */
+void krping_lane_start(struct krping_lane *lane)
+{
+	struct krping_team *team = lane->team;
+	u64 first;
+
+	lane->start = ktime_get_ns();
+	lane->end = lane->start;
+	first = atomic64_cmpxchg(&team->first_start, 0, lane->start) ?: lane->start;
+	lane->deadline = team->duration_ns ? first + team->duration_ns : U64_MAX;
+}
+
 void krping_lane_driven(struct krping_lane *lane)
 {
 	/* Pairs with all_lanes(). */
@@ -71,6 +83,7 @@ static void lane_thread(struct krping_worker *w)
 {
 	struct krping_lane *lane = container_of(w, struct krping_lane, worker);
 	struct krping_team *team = lane->team;
+	u64 delay;
 	int err;
 
 	WRITE_ONCE(lane->ready, true);
@@ -81,7 +94,9 @@ static void lane_thread(struct krping_worker *w)
 	if (err)
 		return;
 	krping_set_manner(w, team->s->opts.poll ? KRPING_POLLING : team->manner);
+	delay = krping_run_delay();
 	err = team->fn(lane);
+	lane->off_cpu_ns = krping_run_delay() - delay;
 	if (err && !krping_error(w))
 		krping_fail(w, -EIO, "a thread of the test ended with %pe", ERR_PTR(err));
 }
@@ -121,6 +136,7 @@ static int start_lanes(struct krping_team *team)
 	int err = 0;
 	u32 i;
 
+	atomic64_set(&team->first_start, 0);
 	team->go = false;
 	team->settled = false;
 	for (i = 0; i < team->nr_lanes && !err; i++) {
@@ -175,6 +191,7 @@ static void add_up(struct krping_team *team, struct krping_figures *figures)
 
 		if (i && lane->hist)
 			krping_hist_merge(team->lanes[0].hist, lane->hist);
+		krping_note_off_cpu(figures, lane->off_cpu_ns);
 		if (!lane->start)
 			continue;
 		figures->iters += lane->iters;
@@ -240,6 +257,7 @@ static int warm_up(struct krping_team *team, const struct krping_phase_ops *ops)
 		struct krping_lane *lane = &team->lanes[i];
 
 		lane->start = 0;
+		lane->off_cpu_ns = 0;
 		lane->iters = 0;
 		lane->bytes = 0;
 		lane->answered = 0;

@@ -18,6 +18,8 @@ struct krping_lane {
 	u64 iters, bytes;		/* that it has driven to their end */
 	u64 answered, answered_bytes;	/* of the peer's, in case the peer never tells */
 	u64 start, end;			/* of the transfers that it drives; 0 if none */
+	u64 deadline;			/* U64_MAX for none */
+	u64 off_cpu_ns;
 };
 
 /* The threads of a test, for threads= and cpu=, and the figures that they add up to. */
@@ -28,6 +30,7 @@ struct krping_team {
 	bool go, settled;
 	bool timed;		/* not the warm-up */
 	u64 started;
+	atomic64_t first_start;	/* of any lane, from which the duration counts */
 	u64 count;		/* iterations on each connection; 0 for no limit */
 	u64 duration_ns;	/* 0 for no limit */
 	u32 nr_lanes;
@@ -54,6 +57,7 @@ int krping_team_check(const struct krping_mode *mode, struct krping_opts *opts,
 		      struct krping_text *why);
 struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, bool samples);
 int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops);
+void krping_lane_start(struct krping_lane *lane);
 void krping_lane_driven(struct krping_lane *lane);
 
 /* Whether the lanes of both ends have been driven, and the test's settle has run. */
@@ -68,8 +72,7 @@ static inline bool krping_lane_over(const struct krping_lane *lane, u64 n, u64 n
 {
 	const struct krping_team *team = lane->team;
 
-	return (team->count && n >= team->count) ||
-	       (team->duration_ns && now - lane->start >= team->duration_ns);
+	return (team->count && n >= team->count) || now >= lane->deadline;
 }
 
 #endif

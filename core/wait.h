@@ -18,7 +18,8 @@ struct krping_wait {
 	const char *what;
 	unsigned int flags;
 	unsigned long deadline;
-	unsigned int idle, yields;	/* since the last completion */
+	u64 idle;			/* polls since the last completion; it must not wrap */
+	unsigned int yields;		/* likewise, but it may */
 	u64 spin_until;
 };
 

@@ -6,7 +6,7 @@
 #include <linux/topology.h>
 #include <linux/workqueue.h>
 
-#include "core/worker.h"
+#include "core/budget.h"
 
 #define MAX_WORKERS	8192
 /* How long a blocking call may outlast a cancel. */
@@ -28,6 +28,7 @@ void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u3
 	w->node = NUMA_NO_NODE;
 	INIT_LIST_HEAD(&w->cqs);
 	INIT_LIST_HEAD(&w->owned);
+	INIT_LIST_HEAD(&w->lingering);
 	rcuwait_init(&w->sleep);
 	timer_setup(&w->alarm, on_alarm, 0);
 	init_waitqueue_head(&w->exit);
@@ -35,25 +36,22 @@ void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u3
 
 /*
  * The thread does this itself: since Linux 6.14, its first steps undo what its creator has
- * set. Of a node it takes only the CPUs that it may use already, which leaves isolated ones out.
+ * set. A node that has none of its CPUs does not count.
  */
 static void set_affinity(struct krping_worker *w)
 {
 	cpumask_var_t cpus;
-	int err = 0;
+	int err;
 
-	if (w->cpu < 0 && w->node == NUMA_NO_NODE)
-		return;
 	if (!alloc_cpumask_var(&cpus, GFP_KERNEL)) {
 		krping_fail(w, -ENOMEM, "no memory to choose a thread's CPUs");
 		return;
 	}
 	if (w->cpu >= 0)
 		cpumask_copy(cpus, cpumask_of(w->cpu));
-	else
-		cpumask_and(cpus, cpumask_of_node(w->node), current->cpus_ptr);
-	if (!cpumask_empty(cpus))
-		err = set_cpus_allowed_ptr(current, cpus);
+	else if (w->node == NUMA_NO_NODE || !cpumask_and(cpus, cpumask_of_node(w->node), w->cpus))
+		cpumask_copy(cpus, w->cpus);
+	err = set_cpus_allowed_ptr(current, cpus);
 	if (err)
 		krping_fail(w, -EINVAL, "cannot run on \"cpu=%*pbl\" (%pe); is it online?",
 			    cpumask_pr_args(cpus), ERR_PTR(err));
@@ -78,6 +76,7 @@ static int worker_thread(void *arg)
 	set_affinity(w);
 	w->fn(w);
 	timer_delete_sync(&w->alarm);
+	krping_memory_settle(w);
 
 	spin_lock_irq(&w->cancel->lock);
 	list_del(&w->watch);
@@ -106,7 +105,10 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 	w->fn = fn;
 	w->done = false;
 	w->cpu = cpu;
-	w->node = parent ? parent->node : NUMA_NO_NODE;
+	if (parent) {
+		w->node = parent->node;
+		w->cpus = parent->cpus;
+	}
 	task = kthread_create_on_node(worker_thread, w, w->node, "krping_%s", job);
 	if (IS_ERR(task)) {
 		atomic_dec(&workers);
@@ -118,16 +120,23 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 	return 0;
 }
 
-int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus)
+/* The list must be within @w's own CPUs, unless it may name @any. */
+int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus, bool any)
 {
 	u32 i, cpu;
 
-	for (i = 0; i < cpus->n; i += 2)
-		for (cpu = cpus->v[i]; cpu <= cpus->v[i + 1]; cpu++)
+	for (i = 0; i < cpus->n; i += 2) {
+		for (cpu = cpus->v[i]; cpu <= cpus->v[i + 1]; cpu++) {
 			if (cpu >= nr_cpu_ids || !cpu_online(cpu))
 				return krping_fail(w, -EINVAL,
 						   "\"cpu=%u\" is not online; these are: %*pbl",
 						   cpu, cpumask_pr_args(cpu_online_mask));
+			if (!any && !cpumask_test_cpu(cpu, w->cpus))
+				return krping_fail(w, -EINVAL,
+						   "\"cpu=%u\" is outside the writer's cpuset or affinity, which has %*pbl",
+						   cpu, cpumask_pr_args(w->cpus));
+		}
+	}
 	return 0;
 }
 

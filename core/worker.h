@@ -33,10 +33,13 @@ enum krping_manner {
  * @watch: in @cancel's watchers
  * @cqs: the completion queues that its waits poll
  * @owned: what it must release, oldest first
+ * @lingering: what it has released, and frees after a grace period
+ * @promised: see core/budget.c
  * @pulse: where it reports progress, or NULL
  * @timeout: longest time without progress, in jiffies
  * @manner: how it waits
  * @cpu: the CPU that cpu= gives it, or -1
+ * @cpus: where it may run otherwise
  * @node: where its memory is, and its thread unless it has @cpu; or NUMA_NO_NODE
  * @server: it works for the server's end
  * @spin_pause: waits until it tries spinning again
@@ -56,10 +59,13 @@ struct krping_worker {
 	struct list_head watch;
 	struct list_head cqs;
 	struct list_head owned;
+	struct list_head lingering;
+	u64 promised;
 	struct krping_pulse *pulse;
 	unsigned long timeout;
 	enum krping_manner manner;
 	int cpu, node;
+	const struct cpumask *cpus;
 	bool server;
 	unsigned int spin_pause, yield_pause;
 	bool kicked;
@@ -76,7 +82,7 @@ void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u3
 int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 			void (*fn)(struct krping_worker *w), int cpu, const char *job);
 void krping_worker_move(struct krping_worker *w, int node);
-int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus);
+int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus, bool any);
 int krping_nth_cpu(const struct krping_list *cpus, u32 n);
 void krping_worker_join(struct krping_worker *w);
 int krping_call_blocking(struct krping_worker *w, int (*call)(void *arg), void *arg);
@@ -106,6 +112,16 @@ static inline void krping_moved(struct krping_worker *w)
 {
 	if (w->pulse && !READ_ONCE(w->pulse->moved))
 		WRITE_ONCE(w->pulse->moved, true);
+}
+
+/* How long this thread has waited for a CPU so far, in ns, if the kernel counts that. */
+static inline u64 krping_run_delay(void)
+{
+#ifdef CONFIG_SCHED_INFO
+	return READ_ONCE(current->sched_info.run_delay);
+#else
+	return 0;
+#endif
 }
 
 /* For a long loop that never waits. */

@@ -9,6 +9,9 @@
 
 #include "lib/number.h"
 
+#define DIGITS		"0123456789"
+#define MOST_DECIMALS	9
+
 struct suffix {
 	const char *name;
 	u32 factor;
@@ -26,19 +29,17 @@ static const struct suffix * const suffixes[] = {
 	[KRPING_MSECS] = (const struct suffix[]) {
 		{ "h", 3600000 }, { "m", 60000 }, { "s", 1000 }, { "", 1000 }, { "ms", 1 }, {}
 	},
+	[KRPING_PERCENT] = (const struct suffix[]) {
+		{ "", KRPING_ONE_PERCENT }, { "%", KRPING_ONE_PERCENT }, {}
+	},
 };
 
 /* Returns what follows the digits, or NULL if there are none or too many. */
-static const char *parse_digits(const char *s, u64 *value)
+static const char *parse_digits(const char *s, u64 base, u64 *value)
 {
-	u64 base = s[0] == '0' ? 8 : 10;
 	const char *start;
 	int digit;
 
-	if (s[0] == '0' && tolower(s[1]) == 'x') {
-		base = 16;
-		s += 2;
-	}
 	*value = 0;
 	for (start = s; (digit = hex_to_bin(*s)) >= 0 && digit < (int)base; s++)
 		if (check_mul_overflow(*value, base, value) ||
@@ -47,17 +48,80 @@ static const char *parse_digits(const char *s, u64 *value)
 	return s == start ? NULL : s;
 }
 
-bool krping_number_parse(const char *s, enum krping_unit unit, u64 *value)
+/**
+ * krping_number_ambiguous() - refuse digits that C would read as octal, and people as decimal
+ * @s: the start of a number
+ * @why: gets both readings
+ *
+ * Return: whether a leading zero changes its value.
+ */
+bool krping_number_ambiguous(const char *s, struct krping_text *why)
+{
+	size_t len = strspn(s, DIGITS);
+	u64 octal, decimal;
+
+	if (*s != '0' || parse_digits(s, 8, &octal) != s + len || !parse_digits(s, 10, &decimal) ||
+	    octal == decimal)
+		return false;
+	krping_text_add(why, "%.*s is %llu in decimal and %llu in octal; write the one you mean",
+			(int)len, s, decimal, octal);
+	return true;
+}
+
+static u32 factor_of(const char *s, enum krping_unit unit)
 {
 	const struct suffix *suffix;
 
-	s = parse_digits(s, value);
-	if (!s)
-		return false;
 	for (suffix = suffixes[unit]; suffix->name; suffix++)
 		if (!strcasecmp(s, suffix->name))
-			return !check_mul_overflow(*value, (u64)suffix->factor, value);
-	return false;
+			return suffix->factor;
+	return 0;
+}
+
+/* @s follows the point. "1.000" with no larger unit might be a thousand, so it needs one. */
+static bool add_fraction(const char *s, enum krping_unit unit, u64 *value)
+{
+	size_t decimals = strspn(s, DIGITS);
+	u32 factor = factor_of(s + decimals, unit), scale = 1, rest;
+	u64 part;
+
+	if (factor <= 1 || decimals > MOST_DECIMALS || !parse_digits(s, 10, &part))
+		return false;
+	while (decimals--)
+		scale *= 10;
+	part = div_u64_rem(part * factor, scale, &rest);
+	return !rest && !check_mul_overflow(*value, (u64)factor, value) &&
+	       !check_add_overflow(*value, part, value);
+}
+
+/* Decimal, or hexadecimal after 0x. A fraction must come to a whole number of the least unit. */
+bool krping_number_parse(const char *s, enum krping_unit unit, u64 *value)
+{
+	bool hex = s[0] == '0' && tolower(s[1]) == 'x';
+	u32 factor;
+
+	*value = 0;
+	if (*s != '.')
+		s = hex ? parse_digits(s + 2, 16, value) : parse_digits(s, 10, value);
+	if (!s)
+		return false;
+	if (*s == '.' && !hex)
+		return add_fraction(s + 1, unit, value);
+	factor = factor_of(s, unit);
+	return factor && !check_mul_overflow(*value, (u64)factor, value);
+}
+
+static void format_percent(struct krping_text *out, u32 value)
+{
+	u32 rest = value % KRPING_ONE_PERCENT;
+	int decimals = 4;
+
+	krping_text_add(out, "%u", value / KRPING_ONE_PERCENT);
+	if (!rest)
+		return;
+	for (; rest % 10 == 0; rest /= 10)
+		decimals--;
+	krping_text_add(out, ".%0*u", decimals, rest);
 }
 
 void krping_number_format(struct krping_text *out, enum krping_unit unit, u64 value)
@@ -67,6 +131,10 @@ void krping_number_format(struct krping_text *out, enum krping_unit unit, u64 va
 
 	if (!value) {
 		krping_text_add(out, "0");
+		return;
+	}
+	if (unit == KRPING_PERCENT) {
+		format_percent(out, value);
 		return;
 	}
 	for (;; suffix++) {

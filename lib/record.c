@@ -117,6 +117,7 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	krping_text_add(out, "{\"schema\":%d", KRPING_SCHEMA);
 	json_number(out, "seq", record->seq);
 	json_number(out, "time", record->time);
+	json_number(out, "run", record->run);
 	json_string(out, "name", record->name);
 	json_string(out, "role", record->role);
 	json_string(out, "test", record->test);
@@ -141,7 +142,11 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	json_string(out, "local", record->local);
 	json_string(out, "peer", record->peer);
 	add_figures(record, out, json_number);
+	if (record->figures.has_sent)
+		json_number(out, "sent", record->figures.sent);
 	json_latency(&record->figures, out);
+	if (record->figures.has_off_cpu)
+		json_number(out, "off_cpu_ns", record->figures.off_cpu_ns);
 	json_string(out, "options", record->options);
 	krping_text_add(out, "}");
 }

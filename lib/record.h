@@ -37,8 +37,9 @@ struct krping_figures {
 	u64 iters;
 	u64 bytes;
 	u64 elapsed_ns;
-	bool has_lost, has_lat;
-	u64 lost;
+	bool has_sent, has_lost, has_lat, has_off_cpu;
+	u64 sent, lost;		/* datagrams */
+	u64 off_cpu_ns;
 	u64 lat_ns[KRPING_LATS];
 };
 
@@ -46,6 +47,7 @@ struct krping_figures {
 struct krping_record {
 	u64 seq;
 	u64 time;
+	u64 run;
 	const char *name, *role, *test;
 	const char *test_case, *rule;
 	const u32 *tally;	/* a suite's cases by verdict, for the log */

@@ -19,6 +19,13 @@ static inline struct krping_text krping_text(char *buf, size_t size)
 	return (struct krping_text){ .buf = buf, .size = size };
 }
 
+/* Take back all but the first @len characters. */
+static inline void krping_text_cut(struct krping_text *text, size_t len)
+{
+	text->len = len;
+	text->buf[len] = '\0';
+}
+
 __printf(2, 0) void krping_text_vadd(struct krping_text *text, const char *fmt, va_list args);
 __printf(2, 3) void krping_text_add(struct krping_text *text, const char *fmt, ...);
 void krping_text_escape(struct krping_text *text, const char *s, size_t most);

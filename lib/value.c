@@ -1,35 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The kinds of value that options take: how each is read, written and described. */
-#include <linux/ctype.h>
 #include <linux/if.h>
-#include <linux/inet.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "krping.h"
+#include "lib/address.h"
+#include "lib/line.h"
 #include "lib/value.h"
 
-/* Not strim(): it takes 0xa0 for a space, and that ends many UTF-8 characters. */
-char *krping_trim(char *s)
+/* Finds a number with a misleading zero in a value that may hold several. */
+static bool vet_numbers(const char *text, struct krping_text *why)
 {
-	static const char blank[] = " \t\r";
-	size_t len;
+	const char *s;
 
-	s += strspn(s, blank);
-	for (len = strlen(s); len && strchr(blank, s[len - 1]); len--)
-		s[len - 1] = '\0';
-	return s;
-}
+	for (s = text; *s; s++) {
+		bool after_dots = s - text >= 2 && s[-1] == '.' && s[-2] == '.';
 
-/* Bring a name or keyword into the spelling of the tables. */
-void krping_fold(char *s)
-{
-	for (; *s; s++) {
-		if (*s == '-')
-			*s = '_';
-		else if (isascii(*s))
-			*s = tolower(*s);
+		if ((s == text || after_dots || strchr(":/-", s[-1])) &&
+		    krping_number_ambiguous(s, why))
+			return false;
 	}
+	return true;
 }
 
 static bool parse_in_range(const struct krping_value *value, const char *text, u64 *n)
@@ -63,8 +55,9 @@ static void number_describe(const struct krping_value *value, struct krping_text
 {
 	static const char * const kind[] = {
 		[KRPING_PLAIN] = "a number",
-		[KRPING_BYTES] = "a size (k, M, G)",
-		[KRPING_MSECS] = "a time (ms, s, m, h)",
+		[KRPING_BYTES] = "a size (k, M, G) of whole bytes",
+		[KRPING_MSECS] = "a time (ms, s, m, h) of whole milliseconds",
+		[KRPING_PERCENT] = "a percentage",
 	};
 
 	krping_text_add(out, "%s from ", kind[value->unit]);
@@ -74,6 +67,7 @@ static void number_describe(const struct krping_value *value, struct krping_text
 }
 
 const struct krping_type krping_type_number = {
+	.vet		= vet_numbers,
 	.parse		= number_parse,
 	.format		= number_format,
 	.describe	= number_describe,
@@ -159,6 +153,7 @@ static void sizes_describe(const struct krping_value *value, struct krping_text 
 }
 
 const struct krping_type krping_type_sizes = {
+	.vet		= vet_numbers,
 	.parse		= sizes_parse,
 	.format		= sizes_format,
 	.describe	= sizes_describe,
@@ -203,6 +198,7 @@ static void ranges_describe(const struct krping_value *value, struct krping_text
 }
 
 const struct krping_type krping_type_ranges = {
+	.vet		= vet_numbers,
 	.parse		= ranges_parse,
 	.format		= ranges_format,
 	.describe	= ranges_describe,
@@ -253,6 +249,7 @@ static void script_describe(const struct krping_value *value, struct krping_text
 }
 
 const struct krping_type krping_type_script = {
+	.vet		= vet_numbers,
 	.parse		= script_parse,
 	.format		= script_format,
 	.describe	= script_describe,
@@ -323,21 +320,38 @@ const struct krping_type krping_type_name = {
 	.describe	= word_describe,
 };
 
+/* Some programs read 010 in an IPv4 address as octal, and others as decimal. */
+static bool vet_ipv4(const char *text, struct krping_text *why)
+{
+	const char *s;
+
+	for (s = text; *s; s++) {
+		bool starts = s == text || s[-1] == '+';
+
+		if ((starts ? s[strspn(s, "0123456789")] == '.' : s[-1] == '.') &&
+		    krping_number_ambiguous(s, why))
+			return false;
+	}
+	return true;
+}
+
+static bool addr_vet(const char *text, struct krping_text *why)
+{
+	if (strcasecmp(text, "localhost"))
+		return vet_ipv4(text, why);
+	krping_text_add(why, "localhost is on no RDMA interface; %s",
+			"give the address of one, or write \"loopback,dev=DEVICE\"");
+	return false;
+}
+
 /* Kept as text: what %ifname means depends on the namespace and the moment. */
 static bool addr_parse(const struct krping_value *value, char *text, void *field)
 {
 	const char *ifname = strchr(text, '%');
-	int len = ifname ? ifname - text : strlen(text);
-	bool link_local;
-	const char *end;
-	u8 bytes[16];
+	struct krping_ip ip;
 
-	if (!ifname && in4_pton(text, len, bytes, -1, &end) && end == text + len)
-		return string_store(value, text, field);
-	if (!in6_pton(text, len, bytes, -1, &end) || end != text + len)
-		return false;
-	link_local = bytes[0] == 0xfe && (bytes[1] & 0xc0) == 0x80;
-	if (link_local != !!ifname)
+	if (!krping_ip_parse(&ip, text, strcspn(text, "%")) ||
+	    krping_ip_is_link_local(&ip) != !!ifname)
 		return false;
 	if (ifname && (!ifname[1] || strlen(ifname) > IFNAMSIZ || !is_word(ifname)))
 		return false;
@@ -350,7 +364,26 @@ static void addr_describe(const struct krping_value *value, struct krping_text *
 }
 
 const struct krping_type krping_type_addr = {
+	.vet		= addr_vet,
 	.parse		= addr_parse,
 	.format		= string_format,
 	.describe	= addr_describe,
+};
+
+static bool networks_parse(const struct krping_value *value, char *text, void *field)
+{
+	return krping_networks_valid(text) && string_store(value, text, field);
+}
+
+static void networks_describe(const struct krping_value *value, struct krping_text *out)
+{
+	krping_text_add(out, "all, or networks such as 10.0.0.0/8+2001:db8::/32, in %zu characters",
+			value->size - 1);
+}
+
+const struct krping_type krping_type_networks = {
+	.vet		= vet_ipv4,
+	.parse		= networks_parse,
+	.format		= string_format,
+	.describe	= networks_describe,
 };

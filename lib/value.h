@@ -11,12 +11,14 @@ struct krping_value;
 
 /**
  * struct krping_type - one kind of value that an option can have
+ * @vet: optional; false if @text holds a known mistake, for which it says what to type
  * @parse: stores @text, which it may change, in @field; false if it is no such value
  * @format: writes @field so that @parse reads it back
  * @describe: says what @parse allows
  * @unset: the byte that fills a field which no command has set
  */
 struct krping_type {
+	bool (*vet)(const char *text, struct krping_text *why);
 	bool (*parse)(const struct krping_value *value, char *text, void *field);
 	void (*format)(const struct krping_value *value, const void *field,
 		       struct krping_text *out);
@@ -48,8 +50,6 @@ extern const struct krping_type krping_type_label;	/* the rest are strings */
 extern const struct krping_type krping_type_word;
 extern const struct krping_type krping_type_name;
 extern const struct krping_type krping_type_addr;
-
-char *krping_trim(char *s);
-void krping_fold(char *s);
+extern const struct krping_type krping_type_networks;
 
 #endif

@@ -11,7 +11,8 @@ struct wire_greeting {
 	__be32 magic;
 	u8 version;
 	u8 map_order;
-	u8 reserved[2];
+	u8 features;
+	u8 reserved;
 	__be32 index;
 	__be64 token;
 } __packed;
@@ -42,6 +43,7 @@ void krping_greeting_encode(const struct krping_greeting *greeting, void *buf)
 		.magic		= cpu_to_be32(KRPING_MAGIC),
 		.version	= greeting->version,
 		.map_order	= greeting->map_order,
+		.features	= greeting->features,
 		.index		= cpu_to_be32(greeting->index),
 		.token		= cpu_to_be64(greeting->token),
 	};
@@ -61,6 +63,7 @@ bool krping_greeting_decode(struct krping_greeting *greeting, const void *buf, s
 		return false;
 	greeting->version = wire.version;
 	greeting->map_order = wire.map_order;
+	greeting->features = wire.features;
 	greeting->index = be32_to_cpu(wire.index);
 	greeting->token = be64_to_cpu(wire.token);
 	return true;

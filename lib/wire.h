@@ -29,8 +29,11 @@ struct krping_greeting {
 	u8 version;		/* the newest that the sender speaks */
 	u32 index;		/* which test connection */
 	u64 token;		/* of which session; 0 on the control connection */
-	u8 map_order;		/* its device maps 2^this bytes in one piece; 0 if it does not say */
+	u8 map_order;		/* its device maps 2^this bytes in one piece; 0 if unsaid */
+	u8 features;
 };
+
+#define KRPING_PACED_DATAGRAMS	0x01	/* a receiver of send_bw acknowledges datagrams */
 
 #define KRPING_MAP_ORDER_LEAST	17
 #define KRPING_MAP_ORDER_MOST	30

@@ -95,7 +95,9 @@ static int one_connection(struct churn *c)
 	err = err ?: s->client ? say(c, conn) : hear(c, conn);
 	if (err)
 		return err;
+	conn->cq->on_the_clock = true;
 	krping_release(&s->worker, mark);
+	krping_reap(&s->worker, false);
 	c->n++;
 	return 0;
 }
@@ -117,7 +119,7 @@ static int more(struct churn *c, u64 elapsed)
 static int churn(struct churn *c)
 {
 	struct krping_figures *figures = &c->s->figures;
-	u64 start = ktime_get_ns(), before = start, now;
+	u64 start = ktime_get_ns(), before = start, now, delay = krping_run_delay();
 	int ret;
 
 	figures->valid = true;
@@ -133,6 +135,7 @@ static int churn(struct churn *c)
 		figures->elapsed_ns = now - start;
 		krping_count(c->s, c->s->client ? KRPING_SENDS : KRPING_RECVS, c->sge.length, 1);
 	}
+	krping_note_off_cpu(figures, krping_run_delay() - delay);
 	krping_hist_summarise(&c->hist, figures);
 	return ret;
 }
@@ -148,7 +151,8 @@ static int conn_run(struct krping_session *s)
 	if (!c || !c->buf)
 		return krping_error(&s->worker);
 	/* The CM works in threads of its own, which spinning would only hold up. */
-	krping_set_manner(&s->worker, KRPING_RESTING);
+	if (!s->opts.poll)
+		krping_set_manner(&s->worker, KRPING_RESTING);
 	c->s = s;
 	c->sge = krping_buf_sge(c->buf, s->pd, 0, size);
 	c->plan = (struct krping_plan) {
@@ -158,7 +162,14 @@ static int conn_run(struct krping_session *s)
 	};
 	while (!err && c->n < s->opts.warmup)
 		err = one_connection(c);
-	return err ?: krping_start_line(s) ?: churn(c) ?: krping_same_count(s, c->n, "connections");
+	if (!err)
+		err = krping_start_line(s);
+	if (!err)
+		err = churn(c);
+	krping_reap(&s->worker, true);
+	if (err)
+		return err;
+	return krping_same_count(s, c->n, "connections");
 }
 
 const struct krping_mode krping_conn = {

@@ -175,7 +175,7 @@ static int register_loop(struct krping_lane *lane)
 	u64 first = fr->begun, counted = first;
 	int err = 0;
 
-	lane->start = ktime_get_ns();
+	krping_lane_start(lane);
 	while (!err && (more || fr->ended < fr->begun)) {
 		if (validate && message_came(fr)) {
 			err = end_one(fr);

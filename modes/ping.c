@@ -32,6 +32,7 @@ struct ping {
 	struct ib_send_wr send;
 	struct ib_sge send_sge;
 	u32 messages;
+	u64 run_delay;				/* when the clock started */
 	struct ib_rdma_wr rdma;
 	struct krping_advert advert;		/* the server's copy of the latest */
 };
@@ -121,12 +122,14 @@ static void end_ping(struct ping *p)
 static void start_clock(struct ping *p)
 {
 	p->s->figures.valid = true;
+	p->run_delay = krping_run_delay();
 	p->start = ktime_get_ns();
 }
 
 static void stop_clock(struct ping *p)
 {
 	p->s->figures.elapsed_ns = ktime_get_ns() - p->start;
+	krping_note_off_cpu(&p->s->figures, krping_run_delay() - p->run_delay);
 }
 
 static void prepare_piece(struct ping *p, struct krping_region *region, u32 i, bool spoil)

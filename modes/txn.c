@@ -381,8 +381,7 @@ static int txn_loop(struct krping_lane *lane)
 	int err = 0;
 
 	if (s->client) {
-		lane->start = ktime_get_ns();
-		lane->end = lane->start;
+		krping_lane_start(lane);
 		tl->busy = s->opts.qps;
 		for (e = tl->endpoints; e < tl->endpoints + s->opts.qps; e++) {
 			e->first = e->n;

@@ -88,14 +88,30 @@ static int run_case(struct mw_trial *t, const struct cursor *at, u64 served, u64
 	return mw_begin(t) ?: at->c->run(t);
 }
 
+static int run_cases(struct mw_trial *t, struct krping_suite *suite, u64 served, u64 present)
+{
+	const struct krping_opts *opts = &t->s->opts;
+	/* Kinds that the peer does not serve are left out, unless nothing else was asked for. */
+	bool picky = selects_any(opts, served);
+	struct cursor at = {};
+	int err = 0;
+
+	while (!err && next_case(&at, opts)) {
+		if (picky && !(served & BIT(at.kind)))
+			continue;
+		krping_case_begin(suite, t->s);
+		run_case(t, &at, served, present);
+		err = krping_case_end(suite, at.name, at.c->rule);
+	}
+	return err;
+}
+
 static int mw_client(struct krping_session *s)
 {
 	struct krping_worker *w = &s->worker;
 	struct krping_suite *suite = krping_alloc(w, sizeof(*suite));
 	struct mw_trial *t = krping_alloc(w, sizeof(*t));
-	struct cursor at = {};
-	u64 served, present;
-	bool picky;
+	u64 served, present, done;
 	int err;
 
 	if (!t)
@@ -108,22 +124,15 @@ static int mw_client(struct krping_session *s)
 	err = mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_OFFER });
 	served = t->reply.key;
 	present = t->reply.addr;
-	/* Kinds that the peer does not serve are left out, unless nothing else was asked for. */
-	picky = selects_any(&s->opts, served);
-	while (!err && next_case(&at, &s->opts)) {
-		if (picky && !(served & BIT(at.kind)))
-			continue;
-		krping_case_begin(suite, s);
-		run_case(t, &at, served, present);
-		err = krping_case_end(suite, at.name, at.c->rule);
-	}
+	for (done = 0; !err && krping_suite_again(&s->opts, done); done++)
+		err = run_cases(t, suite, served, present);
 	return err ?: mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_END }) ?:
 	       krping_suite_end(suite);
 }
 
 const struct krping_mode krping_mw = {
 	.name		= "mw",
-	.options	= "case seed",
+	.options	= "case count seed",
 	.invalidates	= true,
 	.check		= mw_check,
 	.tune		= mw_tune,

@@ -11,6 +11,7 @@
 #include "core/run.h"
 #include "core/ud.h"
 #include "core/wait.h"
+#include "lib/number.h"
 #include "modes/perf/perf.h"
 
 #define IMM_NUMBER	GENMASK(23, 0)
@@ -23,6 +24,17 @@
 #define ECHO_SLACK_MS	50
 /* How often a session looks whether a broadcast has lost its sender. */
 #define STANDBY_MS	50
+/* Enough for a card's round trip, and less than a soft device's backlog of packets. */
+#define WINDOW_MOST	512U
+/* How long a sender waits for an acknowledgement. */
+#define ACK_MS		200
+#define DEFAULT_MAX_LOSS	KRPING_ONE_PERCENT
+
+/* What a stream's receiver sends back. The length tells which, and the number says: */
+enum {
+	ACK_LEN,	/* the newest datagram that has come */
+	LOSS_LEN,	/* how many before that have not */
+};
 
 struct datagrams {
 	struct krping_session *s;
@@ -40,11 +52,18 @@ struct datagrams {
 
 	u64 sent, first_sent;
 	u64 echoed;		/* the number of the newest of ours that came back, plus one */
-	u64 unanswered;
+	u64 echoes;		/* that have come back, in time or not */
+	u64 late, late_since;	/* the first whose echo is overdue, and when it was sent or 0 */
 	u64 next, got;		/* the peer's: the newest number plus one, and how many */
 	DECLARE_BITMAP(seen, HISTORY);
-	bool owes_echo;
+	u64 answered;		/* as far as it has been echoed or acknowledged */
 	u64 expected, first_expected;
+
+	bool paced;		/* both ends know of acknowledgements */
+	u32 window;
+	struct krping_pacer own_pacer, *pacer;
+	struct krping_receiver *receiver;	/* the peer, if this end sends a paced stream */
+	u64 loss_told, loss_heard;
 };
 
 static u32 tag(const struct krping_stream *stream)
@@ -101,6 +120,30 @@ static bool first_sight(struct datagrams *d, u64 n)
 	return !__test_and_set_bit(n & (HISTORY - 1), d->seen);
 }
 
+static void take_echo(struct datagrams *d, u64 n)
+{
+	if (n < d->echoed || n >= d->sent)
+		return;
+	d->echoed = n + 1;
+	d->echoes += n >= d->first_sent;
+	if (!d->late_since || n < d->late)
+		return;
+	if (n == d->late)
+		krping_hist_add(d->team->lanes->hist, (ktime_get_ns() - d->late_since) / 2);
+	d->late_since = 0;
+}
+
+/* Returns false if it is no such report. */
+static bool take_report(struct datagrams *d, u32 imm, u32 len)
+{
+	/* A session that stands by for a broadcast does not know how far the sender is. */
+	if (len == ACK_LEN)
+		krping_receiver_ack(d->receiver, widen(imm, d->receiver->acked) + 1);
+	else if (len == LOSS_LEN)
+		d->loss_heard = widen(imm, d->loss_heard);
+	return len <= LOSS_LEN;
+}
+
 static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 {
 	struct krping_worker *w = d->conn->cq->owner;
@@ -108,6 +151,9 @@ static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 	bool echo = imm & IMM_ECHO;
 	u64 n = widen(imm, echo ? d->sent : d->next);
 
+	if (echo && d->receiver && is_of(&d->theirs, wc) &&
+	    take_report(d, imm, wc->byte_len - KRPING_GRH_BYTES))
+		return;
 	if (!is_of(&d->theirs, wc) || (s64)n < 0) {
 		/* A group has other senders, ourselves among them. */
 		if (!*d->s->opts.mcast)
@@ -123,12 +169,10 @@ static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 	}
 	if (d->s->opts.validate)
 		check_payload(d, buffer, pattern_key(&d->theirs, n, echo), n);
-	if (echo) {
-		d->echoed = max(d->echoed, n + 1);
-	} else if (n >= d->first_expected && first_sight(d, n)) {
+	if (echo)
+		take_echo(d, n);
+	else if (n >= d->first_expected && first_sight(d, n))
 		d->got++;
-		d->owes_echo = d->latency;
-	}
 	if (d->team->timed)
 		krping_count(d->s, KRPING_RECVS, d->size, 1);
 }
@@ -139,10 +183,34 @@ static void on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
 	post_recv(rq->context, buffer);
 }
 
-/* Send @count datagrams, numbered from @n. */
-static int post(struct datagrams *d, u64 n, u32 count, bool echo)
+static struct ib_send_wr *build(struct datagrams *d, u32 i, u64 n, u32 len, bool echo)
 {
+	const struct krping_cell *cell = &d->out.cells[d->cell];
 	const struct krping_dest *dest = echo ? &d->peer : &d->to;
+	u32 imm = (echo ? IMM_ECHO : 0) | tag(&d->mine) | (n & IMM_NUMBER);
+
+	if (++d->cell == d->out.nr_cells)
+		d->cell = 0;
+	if (d->s->opts.validate && len)
+		krping_cell_fill(cell, len, pattern_key(&d->mine, n, echo), false);
+	d->sges[i] = (struct ib_sge){ cell->addr, len, cell->key };
+	d->wrs[i] = (struct ib_ud_wr) {
+		.wr = {
+			.opcode		= IB_WR_SEND_WITH_IMM,
+			.sg_list	= &d->sges[i],
+			.num_sge	= !!len,
+			.ex.imm_data	= cpu_to_be32(imm),
+		},
+		.ah		= dest->ah,
+		.remote_qpn	= dest->qpn,
+		.remote_qkey	= dest->qkey,
+	};
+	return &d->wrs[i].wr;
+}
+
+/* Send @count datagrams of @len bytes, numbered from @n. */
+static int post(struct datagrams *d, u64 n, u32 count, u32 len, bool echo)
+{
 	struct krping_chain chain = {};
 	int err;
 	u32 i;
@@ -150,41 +218,51 @@ static int post(struct datagrams *d, u64 n, u32 count, bool echo)
 	/* With validate, there is a cell for each slot, and only a free one may be filled. */
 	err = krping_wait(d->conn->cq->owner, krping_room(&d->conn->sq) >= count,
 			  "room in the send queue");
-	for (i = 0; i < count && !err; i++, n++) {
-		const struct krping_cell *cell = &d->out.cells[d->cell];
-
-		if (++d->cell == d->out.nr_cells)
-			d->cell = 0;
-		if (d->s->opts.validate)
-			krping_cell_fill(cell, d->size, pattern_key(&d->mine, n, echo), false);
-		d->sges[i] = (struct ib_sge){ cell->addr, d->size, cell->key };
-		d->wrs[i] = (struct ib_ud_wr) {
-			.wr = {
-				.opcode		= IB_WR_SEND_WITH_IMM,
-				.send_flags	= i + 1 == count ? IB_SEND_SIGNALED : 0,
-				.sg_list	= &d->sges[i],
-				.num_sge	= 1,
-				.ex.imm_data	= cpu_to_be32((echo ? IMM_ECHO : 0) |
-							      tag(&d->mine) |
-							      (n & IMM_NUMBER)),
-			},
-			.ah		= dest->ah,
-			.remote_qpn	= dest->qpn,
-			.remote_qkey	= dest->qkey,
-		};
-		krping_chain_add(&chain, &d->wrs[i].wr);
-	}
-	if (d->team->timed)
-		krping_count(d->s, KRPING_SENDS, (u64)count * d->size, count);
-	return err ?: krping_post(d->conn, chain.first);
+	if (err)
+		return err;
+	for (i = 0; i < count; i++)
+		krping_chain_add(&chain, build(d, i, n + i, len, echo));
+	chain.last->send_flags = IB_SEND_SIGNALED;
+	if (d->team->timed && (!echo || d->latency))
+		krping_count(d->s, KRPING_SENDS, (u64)count * len, count);
+	return krping_post(d->conn, chain.first);
 }
 
-static int echo(struct datagrams *d)
+static bool owes_answer(const struct datagrams *d)
 {
-	if (!d->owes_echo)
+	if (d->latency)
+		return d->next > d->answered;
+	return d->paced && d->next - d->answered >= krping_ack_every(d->window);
+}
+
+static int acknowledge(struct datagrams *d)
+{
+	u64 lost = d->next - d->first_expected - d->got;
+	int err = 0;
+
+	d->answered = d->next;
+	if (lost != d->loss_told)
+		err = post(d, lost, 1, LOSS_LEN, true);
+	d->loss_told = lost;
+	if (err)
+		return err;
+	return post(d, d->answered - 1, 1, ACK_LEN, true);
+}
+
+static int answer(struct datagrams *d)
+{
+	int err = 0;
+
+	if (!owes_answer(d))
 		return 0;
-	d->owes_echo = false;
-	return post(d, d->next - 1, 1, true);
+	if (!d->latency)
+		return acknowledge(d);
+	if (d->next - d->answered > HISTORY)
+		d->answered = d->next - HISTORY;
+	for (; !err && d->answered < d->next; d->answered++)
+		if (test_bit(d->answered & (HISTORY - 1), d->seen))
+			err = post(d, d->answered, 1, d->size, true);
+	return err;
 }
 
 static int all_lost(struct datagrams *d, struct krping_worker *w, int err)
@@ -195,21 +273,30 @@ static int all_lost(struct datagrams *d, struct krping_worker *w, int err)
 			   *d->s->opts.mcast ? ", and that there is a route for the group" : "");
 }
 
+static int await_echo(struct datagrams *d, struct krping_worker *w, unsigned long deadline)
+{
+	int err = 0;
+
+	while (!err && d->echoed < d->sent) {
+		err = krping_wait_until(w, d->echoed >= d->sent || owes_answer(d), 0, deadline);
+		if (!err)
+			err = answer(d);
+	}
+	return err;
+}
+
 /* Returns -ETIME if the datagram or its echo seems lost. */
 static int round_trip(struct datagrams *d, struct krping_lane *lane)
 {
 	struct krping_worker *w = &lane->worker;
 	unsigned long patience = w->timeout / 8, deadline;
-	int err = post(d, d->sent++, 1, false);
+	int err = post(d, d->sent++, 1, d->size, false);
 
 	if (lane->hist->samples)
 		patience = min(patience, nsecs_to_jiffies(8 * lane->hist->max) +
 					 msecs_to_jiffies(ECHO_SLACK_MS));
 	deadline = jiffies + patience + 1;
-	while (!err && d->echoed < d->sent)
-		err = krping_wait_until(w, d->echoed >= d->sent || d->owes_echo, 0, deadline) ?:
-		      echo(d);
-	return err;
+	return err ?: await_echo(d, w, deadline);
 }
 
 static int ping_pong(struct datagrams *d, struct krping_lane *lane)
@@ -225,27 +312,65 @@ static int ping_pong(struct datagrams *d, struct krping_lane *lane)
 			krping_hist_add(lane->hist, (now - before) / 2);
 			heard = jiffies;
 		} else if (err == -ETIME) {
-			d->unanswered++;
+			if (!d->late_since) {
+				d->late = d->sent - 1;
+				d->late_since = before;
+			}
 			err = time_after(jiffies, heard + lane->worker.timeout) ?
 			      all_lost(d, &lane->worker, -ETIMEDOUT) : 0;
 		}
 		before = now;
 	} while (!err && !krping_lane_over(lane, d->sent - d->first_sent, now));
+	if (!err)
+		err = await_echo(d, &lane->worker, krping_in_ms(SILENCE_MS));
+	return err == -ETIME ? 0 : err;
+}
+
+/* Returns 0 when another datagram may be sent. */
+static int await_window(struct datagrams *d, struct krping_worker *w)
+{
+	unsigned long deadline = krping_in_ms(ACK_MS);
+	int err = answer(d);
+
+	while (!err && krping_pacer_limit(d->pacer) <= d->sent) {
+		err = krping_wait_until(w, krping_pacer_limit(d->pacer) > d->sent || owes_answer(d),
+					0, deadline);
+		if (err == -ETIME) {
+			krping_pacer_give_slack(d->pacer, d->sent);
+			return 0;
+		}
+		if (!err)
+			err = answer(d);
+	}
+	return err;
+}
+
+static int send_batch(struct datagrams *d, struct krping_lane *lane)
+{
+	u64 count = lane->team->count, n = d->batch, limit;
+	int err = await_window(d, &lane->worker);
+
+	limit = krping_pacer_limit(d->pacer);
+	if (err || limit <= d->sent)
+		return err;
+	n = min(n, limit - d->sent);
+	if (count)
+		n = min(n, count - (d->sent - d->first_sent));
+	err = post(d, d->sent, n, d->size, false);
+	if (!err)
+		d->sent += n;
 	return err;
 }
 
 static int stream(struct datagrams *d, struct krping_lane *lane)
 {
-	u64 count = lane->team->count, done = d->sent - d->first_sent;
 	int err;
 
-	do {
-		u32 n = count ? min_t(u64, d->batch, count - done) : d->batch;
-
-		err = post(d, d->sent, n, false);
-		d->sent += err ? 0 : n;
-		done += n;
-	} while (!err && !krping_lane_over(lane, done, ktime_get_ns()));
+	krping_pacer_set_sender(d->pacer, &lane->worker);
+	do
+		err = send_batch(d, lane);
+	while (!err && !krping_lane_over(lane, d->sent - d->first_sent, ktime_get_ns()));
+	krping_pacer_set_sender(d->pacer, NULL);
 	return err ?: krping_wait(&lane->worker, krping_idle(&d->conn->sq), "the last send");
 }
 
@@ -260,7 +385,7 @@ static int drive(struct datagrams *d, struct krping_lane *lane)
 {
 	int err;
 
-	lane->start = ktime_get_ns();
+	krping_lane_start(lane);
 	err = d->latency ? ping_pong(d, lane) : stream(d, lane);
 	add_up(d, lane, ktime_get_ns());
 	return err;
@@ -275,6 +400,8 @@ static int send_for_all(struct datagrams *d, struct krping_lane *lane)
 	int err;
 
 	broadcast->start = broadcast->start ?: ktime_get_ns();
+	atomic64_set(&lane->team->first_start, broadcast->start);
+	krping_lane_start(lane);
 	lane->start = broadcast->start;
 	d->sent = broadcast->sent;
 	err = stream(d, lane);
@@ -312,16 +439,28 @@ static int drive_together(struct datagrams *d, struct krping_lane *lane)
 	return 0;
 }
 
-static int listen_to_the_end(struct datagrams *d, struct krping_worker *w)
+/* A stream is over when its last datagram has arrived, not when it was sent. */
+static void note_arrival(struct datagrams *d, struct krping_lane *lane, u64 got)
 {
+	if (d->got != got && !d->latency)
+		lane->end = ktime_get_ns();
+}
+
+static int listen_to_the_end(struct datagrams *d, struct krping_lane *lane)
+{
+	struct krping_worker *w = &lane->worker;
 	int err = 0;
 
+	if (!d->drives && !d->latency)
+		krping_lane_start(lane);
 	while (!err && !krping_team_settled(d->team)) {
 		u64 got = d->got;
 
-		err = krping_wait_until(w, d->got != got || d->owes_echo ||
-					krping_team_settled(d->team), 0, jiffies + w->timeout) ?:
-		      echo(d);
+		err = krping_wait_until(w, d->got != got || owes_answer(d) ||
+					krping_team_settled(d->team), 0, jiffies + w->timeout);
+		note_arrival(d, lane, got);
+		if (!err)
+			err = answer(d);
 	}
 	if (err == -ETIME)
 		return all_lost(d, w, -ETIMEDOUT);
@@ -329,6 +468,7 @@ static int listen_to_the_end(struct datagrams *d, struct krping_worker *w)
 		u64 got = d->got;
 
 		err = krping_wait_until(w, d->got != got, 0, krping_in_ms(SILENCE_MS));
+		note_arrival(d, lane, got);
 	}
 	return err == -ETIME ? 0 : err;
 }
@@ -340,14 +480,16 @@ static int datagram_loop(struct krping_lane *lane)
 	int err = 0;
 
 	d->first_sent = d->sent;
-	d->unanswered = 0;
+	d->echoes = 0;
+	d->late_since = 0;
+	d->loss_heard = 0;
 	if (d->drives)
 		err = d->broadcast ? drive_together(d, lane) : drive(d, lane);
 	if (err)
 		return err;
 	krping_lane_driven(lane);
 	if (d->answers)
-		err = listen_to_the_end(d, w);
+		err = listen_to_the_end(d, lane);
 	else
 		err = krping_wait_as(w, krping_team_settled(d->team), .what = "the end",
 				     .flags = KRPING_WAIT_FOREVER);
@@ -357,6 +499,7 @@ static int datagram_loop(struct krping_lane *lane)
 	if (!lane->team->timed) {
 		d->first_expected = d->expected;
 		d->got = 0;
+		d->loss_told = 0;
 	}
 	return err;
 }
@@ -368,27 +511,71 @@ static int swap_counts(void *context)
 	return krping_exchange(d->s, &d->sent, &d->expected, 1, "the peer's count");
 }
 
+/* Only what has arrived counts. */
+static void take_off(struct datagrams *d, u64 lost)
+{
+	struct krping_figures *figures = &d->s->figures;
+
+	figures->iters -= min(lost, figures->iters);
+	figures->bytes = figures->iters * d->size;
+}
+
+/* For a test that was cut short: those of this end's that are not known to have arrived. */
+static u64 unconfirmed(struct datagrams *d)
+{
+	u64 sent = d->sent - d->first_sent;
+
+	if (d->latency)
+		return sent - d->echoes;
+	if (!d->receiver)
+		return 0;
+	return d->sent - clamp(d->receiver->acked, d->first_sent, d->sent) +
+	       min(d->loss_heard, sent);
+}
+
+static int judge_loss(struct datagrams *d, u64 lost, u64 sent)
+{
+	u32 max_loss = d->s->opts.max_loss;
+	char percent[16];
+	struct krping_text text = krping_text(percent, sizeof(percent));
+
+	if (!krping_given(max_loss) ||
+	    lost <= mul_u64_u32_div(sent, max_loss, 100 * KRPING_ONE_PERCENT))
+		return 0;
+	krping_number_format(&text, KRPING_PERCENT, max_loss);
+	return krping_fail(&d->s->worker, -EIO,
+			   "%llu of %llu datagrams were lost, which is past max_loss=%s percent; %s",
+			   lost, sent, percent,
+			   d->paced || d->latency ? "check the link, or raise max_loss=" :
+			   "the peer's release cannot pace them, so upgrade it or raise max_loss=");
+}
+
 /* A round trip's loss is seen by its sender, a stream's by its receiver. */
 static int count_lost(struct datagrams *d)
 {
+	u64 ours = d->sent - d->first_sent, theirs = d->expected - d->first_expected;
+	u64 of = d->latency ? ours : theirs, lost = of - (d->latency ? d->echoes : d->got), peers;
 	struct krping_session *s = d->s;
-	u64 of = d->latency ? d->sent - d->first_sent : d->expected - d->first_expected;
-	u64 lost = d->latency ? d->unanswered : of - d->got, peers;
 	int err;
 
 	if (!d->latency && d->got > of)
 		return krping_fail(&s->worker, -EBADMSG,
 				   "%llu datagrams came, of %llu that were sent", d->got, of);
+	s->figures.has_sent = true;
+	s->figures.sent = s->figures.iters;
 	s->figures.has_lost = true;
 	s->figures.lost = lost;
+	take_off(d, lost);
 	err = krping_exchange(s, &lost, &peers, 1, "the peer's losses");
 	if (err)
 		return err;
 	s->figures.lost += peers;
-	if (of && lost == of)
+	take_off(d, peers);
+	if (s->opts.validate && krping_area_check_guards(&s->worker, &d->in, "a datagram", of))
+		return krping_error(&s->worker);
+	if ((of && lost == of) || (peers && peers == ours + theirs - of))
 		return all_lost(d, &s->worker, -EIO);
-	return s->opts.validate ? krping_area_check_guards(&s->worker, &d->in, "a datagram", of) :
-	       0;
+	return judge_loss(d, lost, of) ?: judge_loss(d, peers, ours + theirs - of);
 }
 
 static int find_stream(struct datagrams *d)
@@ -421,6 +608,28 @@ static int find_stream(struct datagrams *d)
 	return 0;
 }
 
+/* Returns the peer's queue pair in *@qpn, which a stream that several share does not name. */
+static int start_pacing(struct datagrams *d, u64 *qpn)
+{
+	struct krping_session *s = d->s;
+	u64 own = d->conn->qp->qp_num;
+
+	krping_pacer_init(&d->own_pacer);
+	d->pacer = d->broadcast ? &d->broadcast->pacer : &d->own_pacer;
+	d->paced = !d->latency && (s->ctl->conn->cm.greeting.features & KRPING_PACED_DATAGRAMS);
+	*qpn = d->theirs.qpn;
+	if (!d->paced)
+		return 0;
+	/* With duplex the receives also take acknowledgements, and a group's copy of our own. */
+	d->window = clamp(s->opts.rxdepth / (s->opts.duplex ? 4 : 2), 1U, WINDOW_MOST);
+	if (d->drives) {
+		d->receiver = krping_receiver_add(&s->worker, d->pacer, d->window);
+		if (!d->receiver)
+			return krping_error(&s->worker);
+	}
+	return krping_exchange(s, &own, qpn, 1, "the queue pair for acknowledgements");
+}
+
 static int setup(struct datagrams *d)
 {
 	struct krping_session *s = d->s;
@@ -429,6 +638,7 @@ static int setup(struct datagrams *d)
 		.send = opts->txdepth, .recv = opts->rxdepth, .send_sge = 1, .recv_sge = 1
 	};
 	struct krping_worker *w = &s->worker;
+	u64 qpn;
 	int err;
 	u32 i;
 
@@ -448,7 +658,7 @@ static int setup(struct datagrams *d)
 	err = err ?: find_stream(d) ?:
 	      krping_exchange(s, (u64 *)&d->mine, (u64 *)&d->theirs, sizeof(d->mine) / sizeof(u64),
 			      "the peer's queue pair") ?:
-	      krping_ud_peer(s, d->theirs.qpn, &d->peer);
+	      start_pacing(d, &qpn) ?: krping_ud_peer(s, qpn, &d->peer);
 	d->to = d->peer;
 	if (!err && *opts->mcast)
 		err = krping_ud_join(s, d->answers ? d->conn : NULL, &d->to);
@@ -464,6 +674,7 @@ int perf_run_datagrams(struct krping_session *s)
 		.lane = datagram_loop, .settle = swap_counts, .context = d
 	};
 	const struct krping_opts *opts = &s->opts;
+	int err;
 
 	if (!d)
 		return krping_error(&s->worker);
@@ -478,5 +689,13 @@ int perf_run_datagrams(struct krping_session *s)
 		return krping_error(&s->worker);
 	team->lanes->cq = d->conn->cq;
 	team->lanes->context = d;
-	return krping_team_run(team, &ops) ?: count_lost(d);
+	/* Each end has a limit of its own, and a server leaves the default to its client. */
+	if (s->client || !(s->ctl->conn->cm.greeting.features & KRPING_PACED_DATAGRAMS))
+		krping_default(&s->opts.max_loss, DEFAULT_MAX_LOSS);
+	err = krping_team_run(team, &ops);
+	if (!err)
+		return count_lost(d);
+	if (s->figures.valid)
+		take_off(d, unconfirmed(d));
+	return err;
 }

@@ -236,9 +236,17 @@ int perf_push(struct perf_flow *flow)
 		err = post_credit(flow);
 	while (!err) {
 		u64 posted = flow->posted.n;
-		u32 n = min_t(u64, min(flow->goal, flow->credit) - posted, perf->batch);
+		u64 limit = min3(flow->goal, flow->horizon, flow->credit);
+		u32 n = min_t(u64, limit - posted, perf->batch);
+		u32 room = perf->txdepth - (posted - flow->completed.n);
 
-		if (!n || posted + n - flow->completed.n > perf->txdepth)
+		if (n > room) {
+			/* With no completion coming to make room, a shorter batch asks for one. */
+			if (likely(posted - flow->completed.n > flow->unsignalled))
+				break;
+			n = room;
+		}
+		if (!n)
 			break;
 		err = post_batch(flow, n);
 	}

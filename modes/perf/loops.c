@@ -5,6 +5,9 @@
 #include "core/wait.h"
 #include "modes/perf/perf.h"
 
+/* In a long run the horizon is looked at again after nearly this many queues of requests. */
+#define HORIZON_DEPTHS	4
+
 static struct perf_flow *end_of(struct perf_lane *lane)
 {
 	return lane->flows + lane->perf->qps;
@@ -154,11 +157,13 @@ static int drive_turns(struct perf_lane *pl)
 {
 	unsigned int halve = pl->perf->plan.ping_pong;
 	struct krping_lane *lane = pl->lane;
-	u64 before = ktime_get_ns(), now = before, rounds = 0;
+	u64 before, now, rounds = 0;
 	struct perf_flow *flow;
 	int err = 0;
 
-	lane->start = now;
+	krping_lane_start(lane);
+	before = lane->start;
+	now = before;
 	do {
 		for (flow = pl->flows; flow < end_of(pl); flow++) {
 			flow->turns++;
@@ -193,9 +198,30 @@ static void call_time(struct perf_lane *lane)
 {
 	struct perf_flow *flow;
 
-	for (flow = lane->flows; flow < end_of(lane); flow++)
+	for (flow = lane->flows; flow < end_of(lane); flow++) {
 		flow->goal = min(flow->goal, flow->posted.n + lane->perf->plan.pieces -
 					     flow->posted.piece);
+		flow->horizon = U64_MAX;
+	}
+}
+
+/*
+ * What is in flight at the deadline has to drain, and on a slow or shared link full queues
+ * take seconds. So keep no more in flight than the rate so far can finish in the time left,
+ * nor than has completed so far; but always enough for a completion to come.
+ */
+static void move_horizon(struct perf_flow *flow, u64 now)
+{
+	const struct krping_lane *lane = flow->lane->lane;
+	const struct perf *perf = flow->perf;
+	u64 done = flow->completed.n - flow->first;
+	u64 ahead = min_t(u64, done, (u64)HORIZON_DEPTHS * perf->txdepth);
+
+	if (done)
+		ahead = min(ahead, div64_u64(lane->deadline - now,
+					     div64_u64(now - lane->start, done) + 1));
+	ahead = max_t(u64, ahead, perf->signal);
+	flow->horizon = max(flow->horizon, flow->completed.n + ahead);
 }
 
 static int drive_flow(struct perf_flow *flow)
@@ -231,10 +257,25 @@ static void start_flows(struct perf_lane *lane)
 	for (flow = lane->flows; flow < end_of(lane); flow++) {
 		flow->first = flow->posted.n;
 		flow->goal = flow->first + min(pieces, U64_MAX - flow->first);
+		flow->horizon = lane->lane->team->duration_ns ? flow->first : U64_MAX;
 		flow->finished = false;
 		list_move_tail(&flow->ready, &lane->ready);
 	}
 	lane->driving = lane->perf->qps;
+}
+
+/* Returns whether there is time left. */
+static bool keep_time(struct perf_flow *flow)
+{
+	u64 now = ktime_get_ns();
+
+	if (now >= flow->lane->lane->deadline) {
+		call_time(flow->lane);
+		return false;
+	}
+	if (flow->horizon < flow->completed.n + flow->perf->txdepth)
+		move_horizon(flow, now);
+	return true;
 }
 
 static int drive_flows(struct perf_lane *pl)
@@ -245,15 +286,16 @@ static int drive_flows(struct perf_lane *pl)
 	int err = 0;
 
 	start_flows(pl);
-	lane->start = ktime_get_ns();
+	krping_lane_start(lane);
 	while (pl->driving && !err) {
 		err = krping_wait(&lane->worker, !list_empty(&pl->ready),
-				  "a transfer to complete, or the peer to have room for more") ?:
-		      drive_flow(list_first_entry(&pl->ready, struct perf_flow, ready));
-		if (timing && krping_lane_over(lane, 0, ktime_get_ns())) {
-			call_time(pl);
-			timing = false;
-		}
+				  "a transfer to complete, or the peer to have room for more");
+		if (unlikely(err))
+			break;
+		flow = list_first_entry(&pl->ready, struct perf_flow, ready);
+		if (timing)
+			timing = keep_time(flow);
+		err = drive_flow(flow);
 	}
 	lane->end = ktime_get_ns();
 	for (flow = pl->flows; flow < end_of(pl); flow++)

@@ -68,6 +68,7 @@ struct perf_flow {
 	struct perf_cursor posted, completed, arrived;
 	u64 first;			/* the value of posted.n when the clock started */
 	u64 goal;			/* post up to here */
+	u64 horizon;			/* or up to here, so as to end on time */
 	u64 credit;			/* the peer has room up to here */
 	u64 granted;			/* arrivals that the peer has had credit for */
 	u64 expected;			/* all that will arrive, once the team is settled */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* All that happens off the clock: connections, buffers, keys, and the last checks. */
 #include "core/own.h"
+#include "core/probe.h"
 #include "core/run.h"
 #include "core/wait.h"
 #include "modes/perf/perf.h"
@@ -55,6 +56,7 @@ static void assign_flow(struct perf *perf, u32 index)
 	flow->out_key = krping_mix(opts->seed, 2 * index + client);
 	flow->in_key = krping_mix(opts->seed, 2 * index + !client);
 	flow->credit = perf->plan.credits ? opts->rxdepth : U64_MAX;
+	flow->horizon = U64_MAX;
 	INIT_LIST_HEAD(&flow->ready);
 }
 
@@ -88,8 +90,7 @@ static struct perf *perf_create(struct krping_session *s)
 	perf->iwarp = rdma_protocol_iwarp(s->path.ib, s->path.port);
 	perf->txdepth = opts->txdepth;
 	perf->batch = krping_given(opts->batch) ? opts->batch : 1;
-	/* Or there could be no room for a batch, and no completion coming to make any. */
-	perf->signal = min(opts->signal, perf->txdepth - perf->batch + 1);
+	perf->signal = opts->signal;
 	perf->sge = perf->plan.shape.send_sge;
 	perf->qps = opts->qps;
 	perf->nr_flows = perf->plan.lanes * perf->qps;
@@ -168,12 +169,14 @@ static int settle_inline(struct perf *perf)
 
 	if (got < perf->plan.shape.max_inline) {
 		if (asked && !got)
-			return krping_fail(&s->worker, -EOPNOTSUPP, "%s: the device has no inline data",
-					   s->path.dev.name);
+			return krping_fail(&s->worker, -EOPNOTSUPP,
+					   "%s: the device has no inline data", s->path.dev.name);
 		if (asked)
 			return krping_fail(&s->worker, -EINVAL,
 					   "inline=%u is past the limit of %s; %s=%u works",
-					   s->opts.max_inline, s->path.dev.name, "inline", got);
+					   s->opts.max_inline, s->path.dev.name, "inline",
+					   krping_probe_inline(&s->worker, s->pd, s->path.port,
+							       &perf->plan.shape, got));
 		s->opts.max_inline = got;
 	}
 	perf->use_inline = perf->plan.piece <= got;

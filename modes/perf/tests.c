@@ -86,7 +86,7 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 }
 
 #define DATAGRAMS "size count duration warmup validate seed txdepth rxdepth batch " \
-		  "duplex reverse ud mcast"
+		  "duplex reverse ud mcast max_loss"
 
 static bool exceeds(u32 value, u32 bound)
 {
@@ -104,6 +104,8 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	if (exceeds(opts->batch, opts->txdepth) || exceeds(opts->signal, opts->txdepth))
 		return krping_invalid(why, "\"batch\" and \"signal\" can be at most txdepth");
 	if (test->op == PERF_ATOMIC) {
+		if (opts->size.n > 1 || (opts->size.n && krping_size(opts) != ATOMIC_BYTES))
+			return krping_invalid(why, "\"size\" is always 8 for atomics; leave it out");
 		krping_set_size(opts, ATOMIC_BYTES);
 		if (krping_given(opts->offset) && opts->offset % ATOMIC_BYTES)
 			return krping_invalid(why,
@@ -112,6 +114,13 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	opts->ud |= *opts->mcast;
 	if (opts->ud && krping_opts_restrict(opts, DATAGRAMS, why))
 		return -EINVAL;
+	if (!opts->ud && opts->lenient)
+		krping_unset(opts->max_loss);
+	if (!opts->ud && krping_given(opts->max_loss))
+		return krping_invalid(why, "\"max_loss\" is for datagrams; add ud");
+	if (krping_given(opts->rxdepth) && !takes_receives(test, opts))
+		return krping_invalid(why,
+				      "\"rxdepth\": a WRITE takes no receive without imm or validate");
 	return krping_team_check(mode, opts, why);
 }
 
@@ -120,6 +129,8 @@ static int check_features(const struct perf_test *test, const struct krping_opts
 {
 	u32 most_sge = limits[test->op == PERF_READ ? KRPING_LIMIT_READ_SGE : KRPING_LIMIT_SGE];
 
+	if (opts->srq && test->op == PERF_SEND)
+		most_sge = min(most_sge, limits[KRPING_LIMIT_SRQ_SGE]);
 	return krping_needs_fast_reg(limits, why) ?:
 	       krping_needs(test->op != PERF_ATOMIC || limits[KRPING_LIMIT_ATOMICS], "atomics",
 			    why) ?:
@@ -151,8 +162,6 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 	if (takes_receives(test, opts))
 		krping_default(&opts->rxdepth, min(opts->validate ? max(depth, opts->txdepth) :
 						   2 * depth, most_rx));
-	else
-		krping_unset(opts->rxdepth);
 	if (!test->latency)
 		krping_default(&opts->batch, clamp_t(u32, opts->txdepth / 4, 1, BW_BATCH));
 	/* A completion costs little beside a long message, and frees its buffer sooner. */
@@ -184,7 +193,7 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 	krping_timed_defaults(opts, test->latency ? WARMUP : 0);
 	krping_default(&opts->txdepth,
 		       max(min_t(u32, BW_DEPTH, most), krping_given_or(opts->batch, 1)));
-	/* Nothing holds a sender back, so only depth keeps a receiver from dropping. */
+	/* Depth lets a receiver fall behind while its sender waits for an acknowledgement. */
 	krping_default(&opts->rxdepth, min_t(u32, test->latency ? LAT_DEPTH : UD_DEPTH, most));
 	if (!test->latency)
 		krping_default(&opts->batch, clamp_t(u32, opts->txdepth / 4, 1, BW_BATCH));
@@ -234,11 +243,11 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 	}
 
 const struct krping_mode
-	krping_send_lat = PERF_MODE("send_lat", PERF_SEND, true, PUSHES " ud mcast"),
+	krping_send_lat = PERF_MODE("send_lat", PERF_SEND, true, PUSHES " ud mcast max_loss"),
 	krping_write_lat = PERF_MODE("write_lat", PERF_WRITE, true, PUSHES),
 	krping_read_lat = PERF_MODE("read_lat", PERF_READ, true, COMMON " sge"),
 	krping_atomic_lat = PERF_MODE("atomic_lat", PERF_ATOMIC, true, COMMON),
-	krping_send_bw = PERF_MODE("send_bw", PERF_SEND, false, PUSHES " batch ud mcast"),
+	krping_send_bw = PERF_MODE("send_bw", PERF_SEND, false, PUSHES " batch ud mcast max_loss"),
 	krping_write_bw = PERF_MODE("write_bw", PERF_WRITE, false, PUSHES " batch"),
 	krping_read_bw = PERF_MODE("read_bw", PERF_READ, false, COMMON " sge batch"),
 	krping_atomic_bw = PERF_MODE("atomic_bw", PERF_ATOMIC, false, COMMON " batch");

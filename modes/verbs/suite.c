@@ -194,11 +194,15 @@ static int verbs_client(struct krping_session *s)
 	struct krping_suite *suite = krping_alloc(&s->worker, sizeof(*suite));
 	unsigned long timeout = s->worker.timeout;
 	struct verbs_trial *t = start(s);
-	struct cursor at = {};
 	int err = krping_error(&s->worker);
+	u64 done;
 
-	while (!err && next_selected(&at, &s->opts))
-		err = lead_case(t, suite, &at);
+	for (done = 0; !err && krping_suite_again(&s->opts, done); done++) {
+		struct cursor at = {};
+
+		while (!err && next_selected(&at, &s->opts))
+			err = lead_case(t, suite, &at);
+	}
 	s->worker.timeout = timeout;
 	return err ?: verbs_announce(t, 0) ?: krping_suite_end(suite);
 }
@@ -252,7 +256,7 @@ static int verbs_server(struct krping_session *s)
 
 const struct krping_mode krping_verbs = {
 	.name		= "verbs",
-	.options	= "case seed",
+	.options	= "case count seed",
 	.invalidates	= true,
 	.check		= verbs_check,
 	.tune		= verbs_tune,

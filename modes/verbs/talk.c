@@ -4,7 +4,7 @@
 #include "modes/verbs/verbs.h"
 
 #define LARGEST_PAGE	SZ_256K
-/* The part of max_memory_mb that a case may take at each end. */
+/* The part of the memory for runs that a case may take at each end. */
 #define BUDGET_SHARE	8
 
 enum kind { BEGIN = 1, STEP, END };
@@ -38,7 +38,7 @@ int verbs_agree(struct verbs_trial *t)
 {
 	struct krping_session *s = t->s;
 	const struct ib_device_attr *attr = &s->path.ib->attrs;
-	u64 cap = (u64)READ_ONCE(krping_max_memory_mb) * SZ_1M;
+	u64 cap = krping_memory_most();
 	u64 theirs[TERMS], mine[TERMS] = {
 		[TERM_PAGE]		= PAGE_SIZE,
 		[TERM_BIG_ENDIAN]	= IS_ENABLED(CONFIG_CPU_BIG_ENDIAN),

@@ -4,9 +4,6 @@
 #include "krping.h"
 #include "lib/wire.h"
 
-/* What a record has for its options. */
-#define OPTIONS_LEN	(2 * KRPING_MSG_LEN)
-
 /* The parser takes its line apart, and ASan sees an overrun only of an exact copy. */
 static int parse(struct krping_opts *opts, enum krping_opt_group group, const char *text)
 {
@@ -16,6 +13,7 @@ static int parse(struct krping_opts *opts, enum krping_opt_group group, const ch
 					     krping_opts_parse_peer(opts, group, line, &why);
 
 	free(line);
+	opts->lenient = false;
 	MUST(!err || err == -EINVAL || (err == -ENOENT && group != KRPING_OPTS_ALL));
 	MUST(!err == !why.len);
 	MUST(is_plain(&why));
@@ -24,10 +22,10 @@ static int parse(struct krping_opts *opts, enum krping_opt_group group, const ch
 
 static const char *format(const struct krping_opts *opts, enum krping_opt_group group, char *buf)
 {
-	struct krping_text text = krping_text(buf, OPTIONS_LEN);
+	struct krping_text text = krping_text(buf, KRPING_OPTIONS_LEN);
 
 	krping_opts_format(opts, group, &text);
-	MUST(text.len < OPTIONS_LEN - 1);
+	MUST(text.len < KRPING_OPTIONS_LEN - 1);
 	return buf;
 }
 
@@ -58,7 +56,7 @@ static void check_ranges(const struct krping_opts *opts)
 
 static void as_command(const char *line)
 {
-	char buf[OPTIONS_LEN], theirs[OPTIONS_LEN];
+	char buf[KRPING_OPTIONS_LEN], theirs[KRPING_OPTIONS_LEN];
 	struct krping_opts opts, again;
 
 	if (parse(&opts, KRPING_OPTS_ALL, line))

@@ -3,13 +3,13 @@
 # kselftest's variables and targets, without needing a kernel tree for lib.mk.
 
 # run.sh reads this list, and runs the scripts in its order.
-TEST_PROGS := grammar.sh reports.sh ping.sh addresses.sh rping.sh
-TEST_PROGS += old_peers.sh endings.sh privilege.sh lifecycle.sh
+TEST_PROGS := grammar.sh reports.sh ping.sh addresses.sh admission.sh rping.sh
+TEST_PROGS += old_peers.sh endings.sh privilege.sh lifecycle.sh host.sh
 TEST_PROGS += latency.sh bandwidth.sh perf_faults.sh
 TEST_PROGS += windows.sh verbs.sh fr.sh
 TEST_PROGS += clients.sh datagrams.sh txn.sh
 TEST_PROGS += hostile.sh
-TEST_FILES := lib.sh perf.sh crowd.sh suite.sh memory.sh runner.sh run.sh
+TEST_FILES := lib.sh perf.sh crowd.sh far.sh suite.sh memory.sh runner.sh run.sh
 TEST_FILES += known-faults config settings Makefile
 TEST_GEN_FILES := old_peer write_once hostile_peer
 

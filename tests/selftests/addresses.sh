@@ -145,6 +145,43 @@ right_device() {
 }
 per_device 'dev names the device in use' right_device
 
+device_alone() {
+	expect OK "loopback,dev=$DEV,count=2,validate"
+	pinged role=client 64 2 "peer=$ADDR:*"
+	reaches "dev=$DEV" "addr=$ADDR" "$ADDR"
+}
+per_device 'dev needs no address' device_alone
+
+# The routes lead out by the first interface of a subnet, so only dev= can pick the second.
+second_device() {
+	local second=${ADDR%.*}.78
+
+	needs_guest
+	ip -batch - <<-END || fail 'cannot add an interface'
+		link add second type dummy
+		address add $second/24 dev second
+		link set second up
+	END
+	defer ip link delete second
+	rdma link add second0 type "$DRIVER" netdev second || fail 'cannot add a device'
+	defer rdma link delete second0
+	within 5 eval "send loopback,dev=second0,count=1; [[ \$VERDICT == OK ]]" ||
+		fail "loopback gives $VERDICT"
+	clear_records
+	expect OK "server,port=$PORT,dev=second0,background,name=second"
+	# It has left this device's address, and so its clients, alone.
+	reaches "dev=$DEV" "addr=$ADDR" "$ADDR"
+	clear_records
+	expect OK "client,addr=$second,port=$PORT,dev=second0,count=1"
+	expect OK await=second
+	record role=client device=second0 "local=$second:*"
+	record role=server device=second0
+	# Nobody is there, but the record tells how far it came.
+	send "client,addr=${ADDR%.*}.79,port=$PORT,dev=second0,count=1,timeout=1,name=out"
+	record name=out verdict=fail device=second0
+}
+per_device 'dev chooses between two devices on one subnet' second_device
+
 wrong_device() {
 	local entry other=nosuchdev
 
@@ -152,7 +189,7 @@ wrong_device() {
 		[[ $entry == "$DEV",* || $entry == *",$NETDEV,"* ]] || other=${entry%%,*}
 	done
 	serve
-	client ENODEV "dev=$other,count=1"
+	client ENODEV "src=$ADDR,dev=$other,count=1"
 	failed role=client ENODEV "reason=*$other*"
 	expect OK stop=server
 	expect ENODEV "server,addr=$ADDR,port=$((PORT + 1)),dev=$other,wait=1,name=picky"

@@ -14,9 +14,14 @@ GROUP_HEX='@(030201EF|EF010203)'
 per_iwarp_device 'ud is skipped' lacks datagrams test=send_bw,ud
 per_iwarp_device 'mcast is skipped' lacks datagrams "test=send_lat,mcast=$GROUP"
 
+# group_of OPTIONS: what the server needs of them.
+group_of() {
+	[[ $1 != *mcast=* ]] || echo "mcast=$GROUP"
+}
+
 # all_arrive TEST DIRECTIONS OPTIONS: there are more receives than datagrams.
 all_arrive() {
-	both_ends "$1" 333 20 "$2" "validate,rxdepth=128,$3"
+	both_ends "$1" 333 20 "$2" "validate,rxdepth=128,$3" "$(group_of "$3")"
 	has lost=0
 	record role=client lost=0
 }
@@ -47,20 +52,17 @@ refusals() {
 }
 once 'what datagrams cannot do is refused' refusals
 
-# One receive cannot keep up with batches of 32.
-overrun() {
-	local lost
-
-	both_ends send_bw 64 1000 1 ud,rxdepth=1,batch=32,validate
-	numbers lost
-	holds "0 < $lost && $lost < 1000"
-	record role=client "lost=$lost"
+# Unpaced, one receive could not keep up with batches of 32.
+paced_stream() {
+	both_ends send_bw 64 "$1" "$2" "ud,validate,$3"
+	has lost=0 "sent=$(($1 * $2))"
 }
-per_ud_device 'an overrun receiver counts what it lost' overrun
+per_ud_device 'a sender waits for a shallow receiver' paced_stream 200 1 rxdepth=1,batch=32
+per_ud_device 'two senders wait for each other' paced_stream 500 2 rxdepth=16,duplex
 
 # stopped TEST OPTIONS: the script's last case looks for leaks.
 stopped() {
-	serve
+	serve "mcast=$GROUP"
 	client OK "test=$1,size=64,count=0,warmup=0,rxdepth=64,$2,background,name=c"
 	await_count recv 50
 	[[ $2 != *mcast* ]] || is_member || fail "nobody has joined $GROUP"
@@ -101,7 +103,7 @@ one_sender() {
 
 	count_sent
 	before=$SENT
-	serve clients=3,barrier
+	serve "clients=3,barrier,mcast=$GROUP"
 	start_clients 3 "test=send_bw,mcast=$GROUP,reverse,size=333,count=50,rxdepth=64,validate"
 	await_clients 3 OK
 	expect OK await=server
@@ -123,7 +125,7 @@ have_joined() {
 first_leaves_the_barrier() {
 	local n
 
-	serve clients=3,barrier
+	serve "clients=3,barrier,mcast=$GROUP"
 	for n in 1 2; do
 		client OK "$FAN_OUT,count=50,rxdepth=64,background,name=c$n"
 		within 15 have_joined "$n" || fail "client $n has not joined"
@@ -153,7 +155,7 @@ sender_leaves_midway() {
 	needs_tool tc
 	tc qdisc add dev "$NETDEV" root tbf rate 1kbit burst 1600 limit 1m || skip 'needs tbf'
 	defer tc qdisc del dev "$NETDEV" root
-	serve clients=2,barrier
+	serve "clients=2,barrier,mcast=$GROUP"
 	for n in 1 2; do
 		client OK "$FAN_OUT,count=$count,rxdepth=1024,background,name=c$n"
 		((n == 2)) || within 15 have_joined 1 || fail 'the first client has not joined'
@@ -173,7 +175,7 @@ sender_leaves_midway() {
 per_ud_device "one sender, and its session's receiver leaves midway" in_group sender_leaves_midway
 
 other_terms() {
-	serve clients=2,barrier
+	serve "clients=2,barrier,mcast=$GROUP"
 	client OK "$FAN_OUT,count=5,rxdepth=16,background,name=c1"
 	within 15 have_joined 1 || fail 'the first client has not joined'
 	client EINVAL "$FAN_OUT,count=6,rxdepth=16,name=c2"
@@ -201,17 +203,42 @@ filter() {
 }
 
 every_fourth_is_lost() {
-	local test
+	local test role limit
 
 	filter pass random determ drop 4
 	for test in send_bw send_lat; do
 		clear_records
-		both_ends "$test" 64 12 1 "mcast=$GROUP,rxdepth=16,warmup=0,validate"
-		has lost=3
-		record role=client lost=3
+		serve "mcast=$GROUP"
+		client OK "test=$test,size=64,count=12,mcast=$GROUP,warmup=0,validate,max_loss=25"
+		expect OK await=server
+		for role in client server; do
+			record "role=$role" verdict=pass sent=12 lost=3
+			figures "$test" 64 9
+		done
+		for limit in '' max_loss=24.9; do
+			clear_records
+			loopback EIO "test=$test,size=64,count=12,mcast=$GROUP,warmup=0,$limit"
+			failed role=client EIO iters=9 'reason=3 of 12 *max_loss=*'
+		done
 	done
 }
-per_ud_device 'lost is exact' in_group every_fourth_is_lost
+per_ud_device 'only what arrives counts, and loss past max_loss= fails' in_group every_fourth_is_lost
+
+stopped_with_loss() {
+	local iters before
+
+	filter pass random determ drop 2
+	count_sent
+	before=$SENT
+	loopback OK "test=send_bw,size=64,count=0,mcast=$GROUP,rxdepth=64,background,name=c"
+	await_count recv 300
+	expect OK stop=c
+	count_sent
+	record name=c verdict=stopped
+	numbers iters
+	holds "$iters > 200 && $iters <= ($SENT - $before) / 2"
+}
+per_ud_device 'a stopped sender counts only what arrived' in_group stopped_with_loss
 
 all_are_lost() {
 	filter drop

@@ -38,7 +38,9 @@ once 'letter case' same_as_clean 'LoopBack,@,SIZE=100,Count=2,VALIDATE,Mem_Mode=
 once 'hyphens' same_as_clean 'loopback,@,size=100,count=2,validate,mem-mode=mr,tx-depth=8'
 once 'any order' same_as_clean 'txdepth=8,mem_mode=mr,validate,count=2,size=100,@,loopback'
 once 'the last repeat wins' same_as_clean "loopback,size=7,count=9,mem_mode=reg,@,$body,validate"
-once 'hexadecimal and octal' same_as_clean "loopback,@,$body,size=0x64,txdepth=010"
+once 'hexadecimal, and a zero that changes nothing' same_as_clean "loopback,@,$body,size=0x64,txdepth=08"
+once 'a comment after the command' same_as_clean "loopback,@,$body # twice, at size=100"
+once 'blanks for commas' same_as_clean "loopback @ ${body//,/ } ping"
 
 sizes_mean() {
 	local spelling
@@ -87,8 +89,8 @@ bad_item() {
 	is_refused "server,addr=$ADDR,port=$PORT,wait=100ms,$1" "*$1*${2-}*"
 }
 
-for item in size={0,-1,,12x,1.5k,2G,16E,18446744073709551680,8..4,4..,4:0} \
-	count={-1,08,0x,1k2,99999999999999999999} port={65536,http} tos=256 retry=8 rnr_retry=8 \
+for item in size={0,-1,,12x,1.3k,2G,16E,18446744073709551680,8..4,4..,4:0} \
+	count={-1,010,0x,1k2,99999999999999999999} port={65536,http} tos=256 retry=8 rnr_retry=8 \
 	ack_timeout=32 txdepth=0 timeout=5x duration=-1 validate=1 size \
 	addr={192.0.2,192.0.2.256,2001:db8:::1}; do
 	once "refuses $item" bad_item "$item"
@@ -98,6 +100,49 @@ once 'a bad number is told the range' bad_item tos=300 255
 once 'a test that does not exist is told those that do' bad_item test=teleport ping
 once 'a misspelt flag is offered the nearest' bad_item valdate validate
 once 'a misspelt option is offered the nearest' bad_item cuont=1 count
+once 'a leading zero is shown both ways' bad_item count=010 '10 in decimal and 8 in octal'
+
+# not_honoured OPTIONS NAME
+not_honoured() {
+	is_refused "loopback,addr=$ADDR,count=1,$1" "*\"$2*"
+}
+for item in txn,size=4k txn,txdepth=8 verbs,duration=1 mw,size=64 ping,duplex ping,warmup=5 \
+	write_lat,batch=4 read_bw,inline=64 write_bw,server_inv write_bw,rxdepth=4 atomic_bw,size=64 \
+	send_bw,max_loss=5 conn,mem_mode=mr write_bw,test=read_bw; do
+	name=${item#*,}
+	once "refuses test=$item" not_honoured "test=$item" "${name%=*}"
+done
+for item in clients=8 barrier allow=all; do
+	once "refuses a client's $item" is_refused "client,addr=$ADDR,$item" '*is for a server*'
+done
+
+old_commands_run() {
+	local options
+
+	for options in fr,server_inv,local_dma_lkey rlat,read_inv,verbose bw,duplex,txdepth=4,poll; do
+		loopback OK "count=2,size=64,$options"
+	done
+}
+once "the old krping's flags go with options that they ignore" old_commands_run
+
+server_takes_any_option() {
+	serve test=txn,size=4k,txdepth=8,warmup=3,server_inv,max_loss=5,clients=2
+	client OK test=write_bw,count=2
+	old_client 64 2
+	expect OK await=server
+}
+once "a server's options do not stand in a client's way" server_takes_any_option
+
+suite_repeats() {
+	loopback OK "case=$1,count=3"
+	records 3
+	for RECORD in "${RECORDS[@]}"; do
+		has "case=${1#*.}" verdict=pass 'options=!(*count=*)'
+	done
+}
+once 'count= repeats test=verbs' suite_repeats verbs.data.opcode.send.reg
+once 'count= repeats test=mw' suite_repeats mw.fastreg.stale.unbind.read
+
 once 'refuses no role' is_refused count=1 '*client*server*'
 once 'refuses two roles' is_refused client,server,wait=100ms '*client*'
 once 'refuses a client without an address' is_refused client,count=1 '*addr*'
@@ -145,6 +190,15 @@ failure_ends_the_write() {
 	failed role=server ETIMEDOUT
 }
 once 'the first line that fails ends the write' failure_ends_the_write
+
+skip_ends_nothing() {
+	local skipped="loopback,addr=$ADDR,count=1,test=mw,case=type1.inside"
+
+	expect_raw EOPNOTSUPP "$skipped"$'\n'"loopback,addr=$ADDR,count=1,name=after"
+	pinged name=after 64 1
+	expect_raw ETIMEDOUT "$skipped"$'\n'"server,addr=$ADDR,port=$PORT,wait=50ms"
+}
+once 'the lines after a skip run' skip_ends_nothing
 
 # Sets TEXT to a comment line followed by $2, $1 bytes in all.
 padded() {

@@ -24,7 +24,24 @@ once 'mem_mode=mw' refused mem_mode test=send_lat,mem_mode=mw
 once 'batch past txdepth' refused batch test=write_bw,txdepth=8,batch=9
 once 'signal past txdepth' refused signal test=write_bw,txdepth=8,signal=9
 once 'a misaligned atomic' refused offset test=atomic_lat,offset=4
-per_device 'inline past the device' refused inline test=send_lat,inline=4096
+
+most_inline() {
+	local most
+
+	refused inline test=send_lat,inline=3520
+	[[ ${PICKED[0]} =~ inline=([0-9]+)\ works ]] || fail "no advice in: ${PICKED[0]}"
+	most=${BASH_REMATCH[1]}
+	loopback OK "test=send_lat,count=1,inline=$most"
+	loopback EINVAL "test=send_lat,count=1,inline=$((most + 1))"
+}
+per_device 'inline past the device is told the most that works' most_inline
+
+past_max_srq_sge() {
+	attribute max_srq_sge
+	loopback OK "test=send_bw,count=2,srq,sge=$VALUE"
+	refused "use sge=$VALUE or less" "test=send_bw,srq,sge=$((VALUE + 1))"
+}
+per_device 'sge past the shared receive queue' past_max_srq_sge
 
 past_max_sge() {
 	attribute max_sge
@@ -41,11 +58,11 @@ offline_cpu() {
 once 'a CPU that is not online' offline_cpu
 
 unused_tuning() {
-	loopback OK test=read_lat,count=3,batch=2
+	loopback OK test=read_lat,count=3,batch=1
 	measured role=client read_lat 64 3
 	has 'options=!(*batch*)'
 }
-once 'tuning that a test does not use is left out of its options' unused_tuning
+once 'tuning that changes nothing for a test is left out of its options' unused_tuning
 
 # against_rping TEST
 against_rping() {

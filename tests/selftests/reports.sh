@@ -195,4 +195,51 @@ name_raises_no_alarm() {
 }
 once 'a name cannot make a pass look like a failure' name_raises_no_alarm
 
+runs_have_ids() {
+	local first
+
+	loopback OK count=1,size=1:2,seed=1,name=same
+	loopback OK count=1,size=3,seed=1,name=same
+	record size=1 'run=[1-9]*([0-9])'
+	first=$VALUE
+	record size=2 "run=$first"
+	record size=3 "run=$((first + 1))"
+}
+once 'the records of a run share its id' runs_have_ids
+
+# followed FD PATTERN...: these are the lines that it has to read.
+followed() {
+	local lines pattern index=0
+
+	mapfile -t lines <&"$1"
+	matches "the number of lines in '${lines[*]}'" "${#lines[@]}" $(($# - 1))
+	for pattern in "${@:2}"; do
+		matches "line $index" "${lines[index++]}" "$pattern"
+	done
+}
+
+follower_gets_its_own() {
+	local fd
+
+	exec {fd}<>"$COMMANDS"
+	echo follow >&"$fd"
+	loopback OK count=1,name=other
+	echo "loopback,addr=$ADDR,count=1,name=own" >&"$fd"
+	echo valdate 2>/dev/null 1>&"$fd"
+	clear_records
+	followed "$fd" '{*"name":"own"*}' 'krping: command error: *'
+
+	loopback OK count=1,size=1:2:3,background,name=b
+	expect OK await=b
+	echo await=b >&"$fd"
+	followed "$fd" 'await +([0-9])' '{*"size":1,*}' '{*"size":2,*}' '{*"size":3,*}'
+	exec {fd}<>"$COMMANDS"
+	clear_records
+	echo follow >&"$fd"
+	echo stop=b >&"$fd"
+	followed "$fd" 'await +([0-9])' 'dropped 3'
+}
+once 'a follower gets the records of its own runs, and hears of those that are gone' \
+	follower_gets_its_own
+
 run_cases

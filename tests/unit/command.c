@@ -15,6 +15,12 @@ struct krping_opts *accepted(const char *line)
 	return opts;
 }
 
+static void check_equal(struct krping_opts *got, struct krping_opts *want)
+{
+	got->lenient = want->lenient;
+	CHECK_MEM(got, want, sizeof(*got));
+}
+
 char *refusal(const char *line)
 {
 	struct krping_text *why = new_text(KRPING_LINE_LEN);
@@ -40,7 +46,7 @@ void check_same(const char *line, const char *clean)
 	struct krping_opts *want = accepted(clean), *got = accepted(line);
 
 	CHECK_STR(formatted(got, KRPING_OPTS_ALL), formatted(want, KRPING_OPTS_ALL));
-	CHECK_MEM(got, want, sizeof(*got));
+	check_equal(got, want);
 }
 
 /* Each of the items in @list gets a reason that quotes it and holds @allowed. */
@@ -163,8 +169,24 @@ TEST(command_equivalent_spellings)
 		{ "server,bw", "server,test=write_bw" },
 		{ "server,fr", "server,test=fr" },
 		{ "server,test=WLAT", "server,test=write_lat" },
-		{ "server,wlat,test=ping", "server,test=ping" },
-		{ "server,test=atomic_lat,bw", "server,test=write_bw" },
+		{ "server,wlat,test=Write-Lat", "server,test=write_lat" },
+		{ "server,write_bw", "server,test=write_bw" },
+		{ "server,iters=10", "server,count=10" },
+		{ "server,count=007,size=08", "server,count=7,size=8" },
+		{ "server,size=1.5k,duration=0.5", "server,size=1536,duration=500ms" },
+		{ "server,size=0.5k..1.0k,duration=1.010", "server,size=512:1k,duration=1010ms" },
+		{ "client 192.0.2.1", "client,addr=192.0.2.1" },
+		{ "client,2001:db8::1", "client,addr=2001:db8::1" },
+		{ "client 192.0.2.1:9 name=a count = 3", "client,addr=192.0.2.1,port=9,name=a,count=3" },
+		{ "server,addr=192.0.2.1:9999,port=9999", "server,addr=192.0.2.1,port=9999" },
+		{ "server,addr=[2001:db8::1]", "server,addr=2001:db8::1" },
+		{ "server,addr=[fe80::1%eth0]:9", "server,addr=fe80::1%eth0,port=9" },
+		{ "server,port=80 # a comment, with count=1", "server,port=80" },
+		{ "server,port=80,#comment", "server,port=80" },
+		{ "await=my run #3 # a comment", "await=my run #3" },
+		{ "server,case=verbs.error.full", "server,test=verbs,case=error.full" },
+		{ "server,test=mw,case=mw.fastreg", "server,test=mw,case=fastreg" },
+		{ "server,case=verbs", "server,test=verbs" },
 	};
 	size_t i;
 
@@ -198,11 +220,44 @@ TEST(command_addresses)
 	for (i = 0; i < ARRAY_SIZE(good); i++)
 		CHECK_STR(accepted(format("server,addr=%s", good[i]))->addr, good[i]);
 	refused_items("addr=host|addr=192.0.2|addr=192.0.2.256|addr=192.0.2.1.1", "IPv4");
-	refused_items("addr=192.0.2.1:7174|addr=192.0.2.1x|addr=192.0.2.1/24", "IPv4");
-	refused_items("addr=2001:db8|addr=2001::db8::1|addr=[::1]|addr=::1 x", "IPv6");
+	refused_items("addr=192.0.2.1x|addr=192.0.2.1/24", "IPv4");
+	refused_items("addr=2001:db8|addr=2001::db8::1|addr=[::1|addr=[::1]x", "IPv6");
 	refused_items("addr=fe80::1|addr=fe80::1%|addr=fe80::1%sixteen_letters_", "%ifname");
 	refused_items("addr=192.0.2.1%eth0|addr=2001:db8::1%eth0", "%ifname");
 	CHECK_HAS(refusal("client,addr=192.0.2.1,src=2001:db8::1"), "both IPv4 or both IPv6");
+}
+
+TEST(command_says_what_to_type)
+{
+	refused_items("count=010|size=1:010|size=1..010|cpu=1-010|ops=send/010|addr=192.0.2.010",
+		      "010 is 10 in decimal and 8 in octal");
+	refused_items("addr=localhost|localhost", "loopback,dev=");
+	refused_items("-d rxe0|-drxe0", "write dev=rxe0");
+	refused_items("--verbose|-x 3", "no dashes");
+	refused_items("ib_write_bw|write_bandw", "did you mean \"write_bw\"");
+	refused_items("addr=192.0.2.1:0|addr=[::1]:http", "port takes");
+	refused_items("src=192.0.2.1:9", "src takes no port");
+	refused_items("128|4k", "size=64:4k");
+	CHECK_HAS(refusal("server,addr=192.0.2.1:9,port=10"), "port 9 and port= names 10");
+	CHECK_HAS(refusal("client 192.0.2.1 192.0.2.2"), "already has addr=192.0.2.1");
+}
+
+TEST(command_takes_one_test_and_one_case)
+{
+	CHECK_HAS(refusal("server,test=write_bw,size=1,test=read_bw"), "already has test=write_bw");
+	CHECK_HAS(refusal("server,bw,rlat"), "already has test=write_bw");
+	CHECK_HAS(refusal("server,case=data,case=life"), "already has case=data");
+	CHECK_HAS(refusal("server,test=mw,case=verbs.data"), "belongs to test=verbs");
+	CHECK_HAS(refusal("server,allow=10.0.0.0/8,allow=::1"), "join them with +");
+}
+
+TEST(command_networks)
+{
+	CHECK_STR(accepted("server,allow=10.0.0.0/8+2001:db8::/32+192.0.2.7")->allow,
+		  "10.0.0.0/8+2001:db8::/32+192.0.2.7");
+	refused_items("allow=|allow=any|allow=10.0.0.0/33|allow=::/129|allow=10/8|allow=::1+",
+		      "10.0.0.0/8+2001:db8::/32");
+	refused_items("allow=all+::1|allow=10.0.0.0/|allow=10.0.0.0/8x|allow=+::1", "networks");
 }
 
 TEST(command_names)
@@ -253,8 +308,7 @@ TEST(command_client_decides_the_settings)
 	struct krping_opts *opts = accepted("server,size=1M,count=5,validate,timeout=3,name=s");
 
 	CHECK_INT(from_peer(opts, KRPING_OPTS_SETTINGS, "size=128,read_inv"), 0);
-	CHECK_MEM(opts, accepted("server,size=128,validate,read_inv,timeout=3,name=s"),
-		  sizeof(*opts));
+	check_equal(opts, accepted("server,size=128,validate,read_inv,timeout=3,name=s"));
 	CHECK_INT(from_peer(opts, KRPING_OPTS_SETTINGS, "size=2G"), -EINVAL);
 	CHECK_INT(from_peer(opts, KRPING_OPTS_SETTINGS, "from_a_later_release"), -ENOENT);
 }
@@ -267,7 +321,7 @@ TEST(command_either_end_may_ask)
 	CHECK_STR(formatted(accepted(format("server,size=9,poll,%s", four)), KRPING_OPTS_EITHER),
 		  four);
 	CHECK_INT(from_peer(opts, KRPING_OPTS_EITHER, four), 0);
-	CHECK_MEM(opts, accepted(format("client,addr=::1,size=8,%s", four)), sizeof(*opts));
+	check_equal(opts, accepted(format("client,addr=::1,size=8,%s", four)));
 	CHECK_INT(from_peer(opts, KRPING_OPTS_EITHER, "size=1G"), -EINVAL);
 }
 
@@ -276,6 +330,7 @@ TEST(command_peer_cannot_set_our_own)
 	static const char * const own[] = {
 		"verbose", "timeout=1", "wait=1", "poll", "cq=direct", "dev=x", "name=x",
 		"addr=::1", "addr6=::1", "src=::1", "port=1", "background", "server", "stop=all",
+		"allow=all", "max_loss=100", "192.0.2.1", "[::1]:9",
 	};
 	struct krping_opts *opts = accepted("server");
 	size_t i;
@@ -286,12 +341,13 @@ TEST(command_peer_cannot_set_our_own)
 	}
 }
 
-TEST(command_drops_what_the_test_ignores)
+TEST(command_of_the_old_krping_drops_what_its_test_ignores)
 {
-	struct krping_opts *opts = accepted("server,port=1,size=8,count=2,read_inv,verbose");
+	struct krping_opts *opts = accepted("server,port=1,fr,count=2,read_inv,duplex,verbose");
 
-	CHECK_INT(krping_opts_restrict(opts, "sizes account verbose count", new_text(99)), 0);
-	CHECK_STR(formatted(opts, KRPING_OPTS_ALL), "server,port=1,count=2,verbose");
+	CHECK_INT(krping_opts_restrict(opts, "duplexes account verbose count", new_text(99)), 0);
+	CHECK_STR(formatted(opts, KRPING_OPTS_ALL), "server,port=1,test=fr,count=2,verbose");
+	CHECK_INT(krping_opts_restrict(accepted("server,fr,imm"), "count", new_text(99)), -EINVAL);
 }
 
 TEST(command_lists_of_cpus_and_steps)
@@ -310,8 +366,12 @@ TEST(command_lists_of_cpus_and_steps)
 TEST(command_refuses_what_its_test_cannot_honour)
 {
 	struct krping_text *why = new_text(KRPING_LINE_LEN);
-	struct krping_opts *opts = accepted("server,test=ping,qps=1,batch=4,count=2");
+	struct krping_opts *opts = accepted("server,test=ping,qps=1,warmup=0,count=2");
+	char *rest = format("size=8 txdepth=8 batch=4 duration=1 warmup=1 duplex read_inv"), *item;
 
+	while ((item = strsep(&rest, " ")))
+		CHECK_INT(krping_opts_restrict(accepted(format("server,%s", item)), "count",
+					       new_text(99)), -EINVAL);
 	CHECK_INT(krping_opts_restrict(opts, "count", why), 0);
 	CHECK_STR(formatted(opts, KRPING_OPTS_ALL), "server,test=ping,count=2");
 	CHECK_INT(krping_opts_restrict(accepted("server,test=ping,qps=2"), "count", why), -EINVAL);

@@ -36,7 +36,7 @@ TEST(number_bases)
 	CHECK_INT(number("7174", KRPING_PLAIN), 7174);
 	CHECK_INT(number("0x1f", KRPING_PLAIN), 31);
 	CHECK_INT(number("0X1F", KRPING_PLAIN), 31);
-	CHECK_INT(number("017", KRPING_PLAIN), 15);
+	CHECK_INT(number("08", KRPING_PLAIN), 8);
 	CHECK_INT(number("18446744073709551615", KRPING_PLAIN), U64_MAX);
 }
 
@@ -65,11 +65,24 @@ TEST(number_times)
 	CHECK_INT(number("2h", KRPING_MSECS), 7200000);
 }
 
+TEST(number_fractions)
+{
+	CHECK_INT(number("1.5k", KRPING_BYTES), 1536);
+	CHECK_INT(number(".25G", KRPING_BYTES), 268435456);
+	CHECK_INT(number("0.5", KRPING_MSECS), 500);
+	CHECK_INT(number("1.005s", KRPING_MSECS), 1005);
+	CHECK_INT(number("1.5h", KRPING_MSECS), 5400000);
+	CHECK_INT(number("0.01%", KRPING_PERCENT), 100);
+	CHECK_STR(written(KRPING_PERCENT, 100), "0.01");
+	CHECK_STR(written(KRPING_PERCENT, 20000), "2");
+	refused(KRPING_BYTES, "17179869184.5G");
+}
+
 TEST(number_refuses_malformed)
 {
-	refused(KRPING_PLAIN, "|-1|+1|0x|0xg|08|1a|1e3|1.5|1 2|1k|1s|x|\xb2");
-	refused(KRPING_BYTES, "|k|1T|1kk|1ki|1iB|1.5k|1s");
-	refused(KRPING_MSECS, "|s|1d|1us|1k|1.5s|1m30s");
+	refused(KRPING_PLAIN, "|-1|+1|0x|0xg|0x1.8|1a|1e3|1.5|1.000|1 2|1k|1s|x|\xb2");
+	refused(KRPING_BYTES, "|k|1T|1kk|1ki|1iB|1.3k|1.5|1.000|1.k|.k|1.5.5k|1s");
+	refused(KRPING_MSECS, "|s|1d|1us|1k|1.5ms|0.0001|1m30s");
 }
 
 TEST(number_never_wraps)
@@ -100,5 +113,4 @@ PROPERTY(number_round_trip, 5000)
 	n -= n % factors[random_in(0, ARRAY_SIZE(factors) - 1)];
 	CHECK_INT(number(written(unit, n), unit), n);
 	CHECK_INT(number(format("%#llx", n), KRPING_PLAIN), n);
-	CHECK_INT(number(format("%#llo", n), KRPING_PLAIN), n);
 }

@@ -45,8 +45,9 @@ static void read_range(struct option_help *opt)
 {
 	static const char * const marks[] = {
 		[KRPING_PLAIN] = ": a number from ",
-		[KRPING_BYTES] = ": a size (k, M, G) from ",
-		[KRPING_MSECS] = ": a time (ms, s, m, h) from ",
+		[KRPING_BYTES] = ": a size (k, M, G) of whole bytes from ",
+		[KRPING_MSECS] = ": a time (ms, s, m, h) of whole milliseconds from ",
+		[KRPING_PERCENT] = ": a percentage from ",
 	};
 	size_t unit;
 
@@ -114,6 +115,8 @@ static char *odd_word(const char *word)
 
 static char *clean_number(const struct option_help *opt, u64 n)
 {
+	if (opt->unit == KRPING_PERCENT)
+		return format("%llu.%04llu", n / KRPING_ONE_PERCENT, n % KRPING_ONE_PERCENT);
 	return format("%llu%s", n, opt->unit == KRPING_MSECS ? "ms" : "");
 }
 
@@ -134,6 +137,8 @@ static struct spelling random_number(const struct option_help *opt)
 	size_t i = random_in(0, ARRAY_SIZE(units) - 1);
 	u64 factor = 1;
 
+	if (opt->unit == KRPING_PERCENT)
+		return (struct spelling){ clean_number(opt, n), format("%s%%", clean_number(opt, n)) };
 	if (units[i].unit == opt->unit && n - n % units[i].factor >= opt->min) {
 		factor = units[i].factor;
 		suffix = units[i].suffix;
@@ -141,7 +146,7 @@ static struct spelling random_number(const struct option_help *opt)
 	}
 	return (struct spelling) {
 		clean_number(opt, n),
-		format(one_in(3) ? "%llu%s" : one_in(2) ? "%#llx%s" : "%#llo%s", n / factor, suffix)
+		format(one_in(2) ? "%llu%s" : "%#llx%s", n / factor, suffix)
 	};
 }
 
@@ -226,6 +231,11 @@ static struct spelling random_item(const struct option_help *opt, bool v6)
 	};
 }
 
+static bool may_repeat(const struct option_help *opt)
+{
+	return strcmp(opt->name, "test") && strcmp(opt->name, "case") && strcmp(opt->name, "allow");
+}
+
 /* The odd spelling is in another order, and has repeats that must lose. */
 static struct spelling any_command(void)
 {
@@ -243,7 +253,7 @@ static struct spelling any_command(void)
 
 		if (!one_in(sparse) && strcmp(table[i].name, "addr"))
 			continue;
-		if (one_in(4))
+		if (one_in(4) && may_repeat(&table[i]))
 			losers = format("%s%s,", losers, random_item(&table[i], v6).odd);
 		item = random_item(&table[i], v6);
 		odd = format("%s%s%s%s", blanks(), item.odd, blanks(), one_in(8) ? "," : "");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* krping check: every step on every device. */
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/utsname.h>
 
@@ -132,8 +133,8 @@ static void judge(struct check *c, const struct outcome *outcome)
 		errx(EXIT_USAGE, "%s", outcome->why);
 	if (verdict == KRPING_STOPPED)
 		c->report.cut_short = true;
-	else if (outcome->lost && is_suite(c->step))
-		add_own(c, KRPING_FAIL, EIO, "records were dropped unread; raise max_results");
+	else if (outcome->dropped || (!outcome->records && !outcome->err))
+		add_own(c, KRPING_FAIL, EIO, "records were dropped before they could be read");
 	else if (!outcome->records || (verdict == KRPING_FAIL && !c->told))
 		add_own(c, verdict, outcome->err, outcome->why);
 	mind_reach(c, outcome->err);
@@ -160,11 +161,16 @@ static void run_command(struct check *c, char *command)
 	char *label = text_new("%s %s", c->target->name, c->step->name), *full;
 	struct outcome outcome;
 	struct plan plan;
+	u32 seed;
 
+	if (getentropy(&seed, sizeof(seed)))
+		err(EXIT_USAGE, "cannot draw a random number");
 	text_add(&command, ",", "dev=%s,%s", c->target->device, c->step->options);
-	full = text_new(is_suite(c->step) && *prefix ? "%s,case=%s" : "%s", command, prefix);
+	full = text_new("%s,seed=%u", command, seed);
+	if (is_suite(c->step) && *prefix)
+		text_add(&full, ",", "case=%s", prefix);
 	plan_make(&plan, full);
-	c->repeat = repeat_command(c, command, plan.lines->opts.seed);
+	c->repeat = repeat_command(c, command, seed);
 	c->told = false;
 	outcome = drive(&plan, &(struct listener){ take, c, label });
 	judge(c, &outcome);

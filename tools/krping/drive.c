@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* One write to the module. A child makes it, since it blocks; we follow the records. */
+/*
+ * One write to the module. A child makes it, since it blocks. We read the same descriptor,
+ * on which the module gives the records of that write's runs and of no others.
+ */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,47 +13,39 @@
 #define TICK_MS	100
 
 struct driver {
-	const struct plan *plan;
 	const struct listener *listener;
-	struct json_object *held;	/* records to give only if the write fails */
-	unsigned int records;
+	FILE *file;
+	/* By run: the records of those in the background, which show only if they are awaited. */
+	struct json_object *held;
+	struct outcome outcome;
 };
 
-static void write_commands(const char *text, struct outcome *outcome)
+static FILE *open_control(void)
 {
-	static const char ours[] = "krping: ", refusal[] = "command error: ";
-	int fd = open(CONTROL_FILE, O_RDWR | O_CLOEXEC);
-	char answer[sizeof(outcome->why)] = "", *why = answer;
+	static const char follow[] = "follow\n";
+	FILE *file = fopen(CONTROL_FILE, "r+e");
 
-	if (fd >= 0 && write(fd, text, strlen(text)) >= 0)
-		return;
-	outcome->err = errno;
-	outcome->refused = fd < 0 || errno == EPERM;
-	/* With no answer to give, the read would list the live runs. */
-	if (read(fd, answer, sizeof(answer) - 1) <= 0 || !starts_with(answer, ours)) {
-		snprintf(outcome->why, sizeof(outcome->why), "%s: %s%s", CONTROL_FILE,
-			 strerror(outcome->err), outcome->refused ? "; only root may write" : "");
-		return;
-	}
-	why += strlen(ours);
-	outcome->refused = starts_with(why, refusal);
-	if (outcome->refused)
-		why += strlen(refusal);
-	snprintf(outcome->why, sizeof(outcome->why), "%.*s", (int)strcspn(why, "\n"), why);
+	if (file && write(fileno(file), follow, strlen(follow)) >= 0)
+		return file;
+	if (errno == EINVAL)
+		errx(EXIT_USAGE, "the loaded module is older than this command; %s",
+		     "\"rmmod rdma_krping\", and try again");
+	errx(EXIT_USAGE, "%s: %s%s", CONTROL_FILE, strerror(errno),
+	     errno == EPERM || errno == EACCES ? "; only root may write" : "");
 }
 
-/* Returns the descriptor on which its outcome arrives. */
-static int start_writer(const char *text, pid_t *pid)
+/* Returns the descriptor on which its errno arrives. */
+static int start_writer(FILE *file, const char *text, pid_t *pid)
 {
-	struct outcome outcome = {};
-	int ends[2];
+	int ends[2], error = 0;
 
 	if (pipe2(ends, O_CLOEXEC))
 		err(EXIT_USAGE, "cannot make a pipe");
 	*pid = child_fork();
 	if (!*pid) {
-		write_commands(text, &outcome);
-		_exit(write(ends[1], &outcome, sizeof(outcome)) < 0);
+		if (write(fileno(file), text, strlen(text)) < 0)
+			error = errno;
+		_exit(write(ends[1], &error, sizeof(error)) < 0);
 	}
 	close(ends[1]);
 	return ends[0];
@@ -59,53 +54,76 @@ static int start_writer(const char *text, pid_t *pid)
 static void give(struct driver *d, struct json_object *record)
 {
 	progress_hide();
-	d->records++;
+	d->outcome.records++;
 	d->listener->take(d->listener->context, record);
 }
 
-/* Gives up @records. */
-static void give_all(struct driver *d, struct json_object *records)
+/* Give what is held of the run with this id, or of "all". */
+static void release(struct driver *d, const char *id)
 {
 	size_t i;
 
-	for (i = 0; i < list_len(records); i++)
-		give(d, list_item(records, i));
-	json_object_put(records);
-}
-
-/*
- * A background run's records would be shown or not by chance. And a server's that has no
- * client may be from a namesake which found our port taken.
- */
-static bool is_certain(const struct plan_line *line, struct json_object *record)
-{
-	return (!line->opts.background || line->awaited) &&
-	       (line->opts.verb != KRPING_SERVER || line->named_by_us || member(record, "peer"));
-}
-
-static void take_records(struct driver *d)
-{
-	struct json_object *record;
-
-	while ((record = results_next())) {
-		const struct plan_line *line = plan_claim(d->plan, record);
-
-		if (line && is_certain(line, record))
-			give(d, record);
-		else if (line)
-			json_object_array_add(d->held, json_object_get(record));
-		json_object_put(record);
+	json_object_object_foreach(d->held, run, records) {
+		if (strcmp(id, "all") && strcmp(id, run))
+			continue;
+		for (i = 0; i < list_len(records); i++)
+			give(d, list_item(records, i));
+		json_object_object_del(d->held, run);
 	}
 }
 
-static void take_awaited(struct driver *d)
+static void take_record(struct driver *d, const char *line)
 {
-	const struct plan_line *line;
+	struct json_object *record = json_tokener_parse(line), *held;
+	char *flaw = record_flaw(record);
 
-	for (line = d->plan->lines; line < d->plan->lines + d->plan->count; line++)
-		if ((line->opts.verb == KRPING_AWAIT || line->opts.verb == KRPING_STOP) &&
-		    !line->refers_back)
-			give_all(d, results_of_name(line->opts.name));
+	if (flaw)
+		errx(EXIT_USAGE, "%s: %s", CONTROL_FILE, flaw);
+	held = member(d->held, json_object_get_string(member(record, "run")));
+	if (held)
+		json_object_array_add(held, json_object_get(record));
+	else
+		give(d, record);
+	json_object_put(record);
+}
+
+static const char *after(const char *line, const char *start)
+{
+	return starts_with(line, start) ? line + strlen(start) : NULL;
+}
+
+static void take_line(struct driver *d, const char *line)
+{
+	struct outcome *outcome = &d->outcome;
+	const char *refusal = after(line, "krping: command error: ");
+
+	outcome->refused |= !!refusal;
+	if (*line == '{')
+		take_record(d, line);
+	else if (after(line, "background "))
+		json_object_object_add(d->held, after(line, "background "),
+				       must(json_object_new_array()));
+	else if (after(line, "await "))
+		release(d, after(line, "await "));
+	else if (after(line, "dropped "))
+		outcome->dropped += strtoull(after(line, "dropped "), NULL, 10);
+	else if (after(line, "krping: "))
+		snprintf(outcome->why, sizeof(outcome->why), "%s",
+			 refusal ?: after(line, "krping: "));
+}
+
+/* Up to the end for now. */
+static void take_lines(struct driver *d)
+{
+	char *line = NULL;
+	size_t size;
+
+	clearerr(d->file);
+	while (getline(&line, &size, d->file) > 0) {
+		line[strcspn(line, "\n")] = '\0';
+		take_line(d, line);
+	}
+	free(line);
 }
 
 static void follow(struct driver *d, int fd, pid_t writer)
@@ -116,8 +134,8 @@ static void follow(struct driver *d, int fd, pid_t writer)
 		/* Again and again, since one that came before the write began did not end it. */
 		if (stop_signal())
 			kill(writer, SIGTERM);
-		take_records(d);
-		progress_show(d->records);
+		take_lines(d);
+		progress_show(d->outcome.records);
 		if (poll(fds, ARRAY_SIZE(fds), TICK_MS) <= 0 || !fds[1].revents)
 			continue;
 		/* An endless run writes nothing, and would never learn that its reader has gone. */
@@ -127,34 +145,43 @@ static void follow(struct driver *d, int fd, pid_t writer)
 	}
 }
 
+static void explain(struct driver *d, const char *why)
+{
+	if (!*d->outcome.why)
+		snprintf(d->outcome.why, sizeof(d->outcome.why), "%s", why);
+}
+
 /* Carry out @plan, and give @listener each of its records. */
 struct outcome drive(const struct plan *plan, const struct listener *listener)
 {
-	struct driver d = { plan, listener, must(json_object_new_array()) };
-	struct outcome outcome;
+	struct driver d = { listener, open_control(), must(json_object_new_object()) };
+	struct outcome *outcome = &d.outcome;
 	pid_t writer;
 	int fd;
 
-	results_skip();
 	progress_begin(listener->label);
-	fd = start_writer(plan->text, &writer);
+	fd = start_writer(d.file, plan->text, &writer);
 	signals_pass_to(writer);
 	follow(&d, fd, writer);
 	signals_pass_to(0);
-	if (read(fd, &outcome, sizeof(outcome)) != sizeof(outcome))
-		outcome = (struct outcome){ .err = EINTR, .why = "the writing process was killed" };
+	if (read(fd, &outcome->err, sizeof(outcome->err)) != sizeof(outcome->err)) {
+		outcome->err = EINTR;
+		explain(&d, "the writing process was killed");
+	}
 	close(fd);
 	child_wait(writer);
 
-	take_records(&d);
-	if (outcome.err)
-		give_all(&d, json_object_get(d.held));
+	take_lines(&d);
+	if (ferror(d.file)) {
+		outcome->err = outcome->err ?: ECANCELED;
+		explain(&d, "the module was unloaded, and took the last records with it");
+	}
+	if (outcome->err) {
+		explain(&d, strerror(outcome->err));
+		release(&d, "all");
+	}
+	fclose(d.file);
 	json_object_put(d.held);
-	/* After rmmod there are none to look up. */
-	if (!outcome.refused && !access(RESULTS_FILE, F_OK))
-		take_awaited(&d);
 	progress_hide();
-	outcome.records = d.records;
-	outcome.lost = results_lost();
-	return outcome;
+	return d.outcome;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Driving the module through its two files. */
+/* Driving the module through /proc/krping. */
 #ifndef KRPING_CLI_DRIVE_H
 #define KRPING_CLI_DRIVE_H
 
@@ -17,12 +17,10 @@ bool module_probe(const char *name);
 char *resolve_host(const char *host, int family);
 char *resolve_command(const char *line);
 
-/* plan.c: the lines of one write, and which records are theirs. */
+/* plan.c: the lines of one write. */
 struct plan_line {
-	struct krping_opts opts;	/* only those that tell one run from another */
-	bool named_by_us;
+	struct krping_opts opts;
 	bool awaited;			/* a later line waits for it, or stops it */
-	bool refers_back;		/* it is that later line */
 };
 
 struct plan {
@@ -31,16 +29,9 @@ struct plan {
 	size_t count;
 };
 
-bool identify(struct krping_opts *opts, const char *command);
+char *command_items(const char *text);
 void plan_make(struct plan *plan, const char *text);
-const struct plan_line *plan_claim(const struct plan *plan, struct json_object *record);
 void plan_free(struct plan *plan);
-
-/* results.c: following the module's records. */
-void results_skip(void);
-struct json_object *results_next(void);
-bool results_lost(void);
-struct json_object *results_of_name(const char *name);
 
 /* progress.c: a line on the terminal. */
 void progress_begin(const char *label);
@@ -52,7 +43,7 @@ struct outcome {
 	int err;			/* the write's errno */
 	char why[2 * KRPING_LINE_LEN];	/* and the module's words for it */
 	bool refused;
-	bool lost;			/* records were dropped before we could read them */
+	unsigned long long dropped;	/* records that were gone before we could read them */
 	unsigned int records;
 };
 

@@ -7,7 +7,7 @@
  */
 #include <fnmatch.h>
 
-#include "lib/value.h"
+#include "lib/line.h"
 #include "tools/krping/check.h"
 
 #define BLANK	" \t"

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 
+#include "lib/address.h"
 #include "tools/krping/drive.h"
 
 /* A mistyped number is for the module to refuse: the resolver takes 10.1.2 for 10.1.0.2. */
@@ -37,7 +38,9 @@ char *resolve_host(const char *host, int family)
 	/* A host's own name often has 127.0.1.1 too, which leads to no RDMA device. */
 	for (one = all; one && is_loopback(one->ai_addr); one = one->ai_next)
 		;
-	one = one ?: all;
+	if (!one)
+		errx(EXIT_USAGE, "%s is on no RDMA interface, only on the loopback one; %s", host,
+		     "give the address of one, or write \"loopback,dev=DEVICE\"");
 	error = getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof(text), NULL, 0,
 			    NI_NUMERICHOST);
 	freeaddrinfo(all);
@@ -46,11 +49,17 @@ char *resolve_host(const char *host, int family)
 	return must(strdup(text));
 }
 
+/* @address may have a port. */
 static int family_of(const char *address)
 {
-	if (!*address || is_name(address))
-		return AF_UNSPEC;
-	return strchr(address, ':') ? AF_INET6 : AF_INET;
+	char *copy = must(strdup(address)), *host = copy;
+	int family = AF_UNSPEC;
+
+	krping_split_port(&host);
+	if (*host && !is_name(host))
+		family = strchr(host, ':') ? AF_INET6 : AF_INET;
+	free(copy);
+	return family;
 }
 
 /* Both addresses must be of one family, so whichever is known first decides. */
@@ -74,13 +83,14 @@ char *resolve_command(const char *line)
 	int family = family_asked(line);
 
 	while ((item = strsep(&rest, ","))) {
-		char *name = item_name(item), *value = item_value(item);
+		char *name = item_name(item), *value = item_value(item), *host = value;
+		const char *port = krping_split_port(&host);
 
-		if (among(name, addresses) && is_name(value)) {
-			char *address = resolve_host(value, family);
+		if (among(name, addresses) && is_name(host)) {
+			char *address = resolve_host(host, family);
 
 			family = family_of(address);
-			text_add(&resolved, ",", "%s=%s", name, address);
+			text_add(&resolved, ",", port ? "%s=[%s]:%s" : "%s=%s", name, address, port);
 			free(address);
 		} else {
 			text_add(&resolved, ",", "%s", item);

@@ -12,13 +12,15 @@ static bool has_verb(const char *text)
 	static const char * const verbs[] = {
 		"client", "server", "loopback", "stop", "await", "clear", "help",
 	};
-	struct json_object *items = items_parse(text);
+	char *command = command_items(text);
+	struct json_object *items = items_parse(command);
 	bool found = false;
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(verbs); i++)
 		found |= !!member(items, verbs[i]);
 	json_object_put(items);
+	free(command);
 	return found;
 }
 
@@ -40,19 +42,26 @@ static char *command_text(const struct args *args)
 	return text;
 }
 
-/* From our copy of the module's table: it would only log them, and only for root. */
-static int list_options(void)
+static void list(const char *title, bool (*describe)(unsigned int index, struct krping_text *out))
 {
 	char buf[KRPING_LINE_LEN];
 	struct krping_text text = krping_text(buf, sizeof(buf));
 	unsigned int i;
 
-	for (i = 0; krping_opts_help(i, &text); i++) {
+	puts(title);
+	for (i = 0; describe(i, &text); i++) {
 		int name = strcspn(buf, " ");
 
 		printf("%-15.*s %s\n", name, buf, buf + name + strspn(buf + name, " "));
 		text = krping_text(buf, sizeof(buf));
 	}
+}
+
+/* From our copy of the module's tables: it would only log them, and only for root. */
+static int list_options(void)
+{
+	list("Verbs and options:", krping_opts_help);
+	list("\nTests:", krping_tests_help);
 	return EXIT_PASS;
 }
 
@@ -96,13 +105,15 @@ static int carry_out(const struct plan *plan, enum format format)
 	outcome = drive(plan, &(struct listener){ take, &run, "running" });
 	if (!outcome.refused)
 		output_end(&run.out);
-	if (outcome.lost)
-		warnx("records may be missing: some were dropped unread; raise max_results");
+	if (outcome.dropped)
+		warnx("%llu record%s missing: %s", outcome.dropped,
+		      outcome.dropped == 1 ? " is" : "s are",
+		      "dropped by \"clear\", past max_results, or while the output was blocked");
 	if (!outcome.err) {
 		tell_of_background(plan);
 		return EXIT_PASS;
 	}
-	if (outcome.refused || outcome.lost || !run.explained)
+	if (outcome.refused || outcome.dropped || !run.explained)
 		warnx("%s", outcome.why);
 	if (outcome.refused)
 		return EXIT_USAGE;

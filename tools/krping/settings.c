@@ -4,7 +4,7 @@
  * make it another test. Incidental ones may change a figure, but are often not the user's
  * choice: the module tunes them, or they come with the machine. The rest change nothing.
  */
-#include "lib/value.h"
+#include "lib/line.h"
 #include "tools/krping/cli.h"
 
 static const char * const essential[] = {

@@ -6,7 +6,7 @@ TOP := ../..
 CFLAGS ?= -O2 -g
 FLAGS := -std=gnu11 -D_GNU_SOURCE -I$(TOP)/tools/shim -I$(TOP) \
 	-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -Wno-unused-parameter
-SOURCES := $(wildcard *.c) $(patsubst %,$(TOP)/lib/%.c,wire window pattern text errname)
+SOURCES := $(wildcard *.c) $(patsubst %,$(TOP)/lib/%.c,address wire window pattern text errname)
 HEADERS := $(wildcard *.h $(TOP)/*.h $(TOP)/lib/*.h $(TOP)/tools/shim/*/*.h)
 
 $(TOP)/krping-mw-peer: $(SOURCES) $(HEADERS) Makefile

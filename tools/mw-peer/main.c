@@ -4,24 +4,28 @@
 #include <netdb.h>
 #include <stdlib.h>
 
+#include "lib/address.h"
 #include "tools/mw-peer/peer.h"
 
 #define EXIT_USAGE	2
 
 static const char usage[] =
-	"Usage: krping-mw-peer [--addr ADDRESS] [--port PORT] [--timeout SECONDS] [--once]\n"
+	"Usage: krping-mw-peer [--addr ADDRESS] [--port PORT] [--allow NETWORKS]\n"
+	"                      [--timeout SECONDS] [--once]\n"
 	"\n"
 	"Owns type 1 and type 2 memory windows for krping's \"client,test=mw\".\n"
 	"\n"
 	"  --addr ADDRESS     listen on this numeric IPv4 or IPv6 address (all)\n"
 	"  --port PORT        and this port (7174)\n"
+	"  --allow NETWORKS   serve only 10.0.0.0/8+2001:db8::/32, say, or \"all\" (with\n"
+	"                     no --addr, the subnets of this host's RDMA interfaces)\n"
 	"  --timeout SECONDS  drop a client that is silent for this long (10)\n"
 	"  --once             exit after one client: with 0 if it ran its suite to the\n"
 	"                     end, whatever the cases' verdicts, and otherwise with 1\n"
 	"  --help             print this\n";
 
 struct options {
-	const char *addr;
+	const char *addr, *allow;
 	unsigned long port, timeout;
 	bool once;
 };
@@ -37,11 +41,21 @@ static unsigned long number(const char *name, const char *text, unsigned long mo
 	exit(EXIT_USAGE);
 }
 
+static const char *networks(const char *text, const char *earlier)
+{
+	if (!earlier && krping_networks_valid(text))
+		return text;
+	fprintf(stderr, "krping-mw-peer: --allow takes, once, \"all\" or a list such as %s\n",
+		"10.0.0.0/8+2001:db8::/32");
+	exit(EXIT_USAGE);
+}
+
 static void parse(struct options *opts, int argc, char **argv)
 {
 	static const struct option known[] = {
 		{ "addr", required_argument, NULL, 'a' },
 		{ "port", required_argument, NULL, 'p' },
+		{ "allow", required_argument, NULL, 'A' },
 		{ "timeout", required_argument, NULL, 't' },
 		{ "once", no_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
@@ -54,6 +68,8 @@ static void parse(struct options *opts, int argc, char **argv)
 			opts->addr = optarg;
 		} else if (letter == 'p') {
 			opts->port = number("port", optarg, 65535);
+		} else if (letter == 'A') {
+			opts->allow = networks(optarg, opts->allow);
 		} else if (letter == 't') {
 			opts->timeout = number("timeout", optarg, 500 * 3600);
 		} else if (letter == 'o') {
@@ -101,6 +117,7 @@ int main(int argc, char **argv)
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	parse(&opts, argc, argv);
+	l.allow = opts.allow;
 	start(&l, &opts);
 	while (!l.stopped) {
 		if (!l.client.id) {

@@ -34,6 +34,7 @@ struct conn {
 };
 
 struct listener {
+	const char *allow;	/* from --allow, or NULL */
 	struct rdma_event_channel *events;
 	struct rdma_cm_id *id;
 	int signals;		/* a signalfd */
@@ -87,6 +88,7 @@ struct session {
 u64 now(void);
 int listener_open(struct listener *l, const struct sockaddr *addr);
 void listener_close(struct listener *l);
+bool listener_allows(struct listener *l, const struct sockaddr *client);
 void listener_poll(struct listener *l, int fd, int ms);
 void listener_take_events(struct listener *l);
 void caller_refuse(struct caller *caller, const char *reason);
