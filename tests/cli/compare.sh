@@ -8,6 +8,35 @@ compares() {
 	exits "$1" compare "${@:2}" old new
 }
 
+# client HOST MIB/S [FIELDS]: a server's record.
+client() {
+	bw "$2" '' "\"role\":\"server\",\"local\":\"192.0.2.1:7174\",\"peer\":\"$1:$RANDOM\"${3:+,$3}"
+}
+
+# clients NETWORK MIB/S...
+clients() {
+	local host=10 speed
+
+	for speed in "${@:2}"; do
+		client "$1.$((host++))" "$speed"
+	done
+}
+
+# tails ITERATIONS P99[/P99.9]...: in microseconds.
+tails() {
+	local tail
+
+	for tail in "${@:2}"; do
+		lat 20 '' "\"iters\":$1,\"lat_ns\":{\"p50\":20000,\"p99\":${tail%/*}000,\"p999\":${tail#*/}000}"
+	done
+}
+
+# flaky FAILURES PASSES [ERRNO]
+flaky() {
+	repeat "$1" suite a fail "${3-}"
+	repeat "$2" suite a pass
+}
+
 case_compare_finds_a_file_equal_to_itself() {
 	exits 0 compare "$SAMPLE" "$SAMPLE"
 	lines out 0 '*@(only in|SLOWER|FAILURE)*'
@@ -54,6 +83,9 @@ case_compare_does_not_time_a_brief_check_of_data() {
 	bw 100 validate >old
 	bw 10 validate >new
 	compares 1
+	bw 100 validate,duration=1s '"iters":50' >old
+	bw 10 validate,duration=1s '"iters":5' >new
+	compares 1
 }
 
 case_compare_counts_lost_datagrams_against_the_rate() {
@@ -61,6 +93,182 @@ case_compare_counts_lost_datagrams_against_the_rate() {
 	bw 100 ud '"lost":50' >new
 	compares 1
 	shows '* 50.00 MiB/s -50.0% SLOWER'
+}
+
+case_compare_counts_lost_datagrams_once() {
+	bw 100 ud '"lost":50' >old
+	bw 50 ud '"iters":50,"sent":100,"lost":50,"run":7,"numa_node":0,"off_cpu_ns":9' >new
+	compares 0
+	shows '* 50.00 MiB/s 50.00 MiB/s +0.0%'
+}
+
+case_compare_sees_loss_that_leaves_the_latency_alone() {
+	lat 20 ud '"iters":1000,"lost":0' >old
+	lat 20 ud '"iters":995,"sent":1000,"lost":5' >new
+	compares 0
+	lat 20 ud '"iters":800,"sent":1000,"lost":200' >new
+	compares 1
+	shows '*, lost 0.000 % 20.00 % - LOSES MORE'
+}
+
+case_compare_names_the_one_slow_client() {
+	clients 192.0.2 100 101 99 100 100 >old
+	clients 192.0.2 100 101 80 100 100 >new
+	compares 1
+	shows '* (server) from 192.0.2.12 to 192.0.2.1 99.00 MiB/s 80.00 MiB/s -19.2% SLOWER'
+	lines out 1 '*SLOWER'
+	sed -i 's/"server"/"client"/' old new
+	compares 1
+	shows '* from 192.0.2.1 to 192.0.2.12 *SLOWER'
+}
+
+case_compare_finds_a_slow_client_at_a_new_address() {
+	clients 192.0.2 100 101 99 100 >old
+	clients 198.51.100 100 101 99 100 >new
+	compares 0
+	clients 198.51.100 100 10 99 100 >new
+	compares 1
+	shows '* from 198.51.100.11 *SLOWER'
+}
+
+case_compare_lets_clients_share_a_server_unevenly() {
+	clients 192.0.2 80 120 100 90 110 >old
+	clients 192.0.2 120 80 90 110 100 >new
+	compares 0
+	clients 192.0.2 10 100 100 100 1000 >old
+	clients 192.0.2 10 100 100 100 100 >new
+	compares 1
+}
+
+case_compare_finds_a_slow_client_among_those_of_one_host() {
+	repeat 16 client 192.0.2.2 100 >old
+	{ repeat 15 client 192.0.2.2 100; client 192.0.2.2 40; } >new
+	compares 0
+	client 192.0.2.2 10 >>new
+	compares 1
+	shows '*, worst repeat 100.0 MiB/s 10.00 MiB/s -90.0% SLOWER'
+}
+
+case_compare_names_a_client_that_has_gone_or_fails() {
+	clients 192.0.2 100 100 100 >old
+	clients 192.0.2 100 100 >new
+	compares 1
+	shows '* from 192.0.2.12 * pass - MISSING'
+	compares 0 --allow-missing
+	client 192.0.2.13 1 '"verdict":"fail"' | tee -a old >>new
+	client 192.0.2.12 1 '"verdict":"fail"' >>new
+	compares 1
+	shows '* from 192.0.2.12 * pass fail NEW FAILURE'
+}
+
+case_compare_sees_a_tail_grow() {
+	tails 5000 30 >old
+	tails 5000 300 >new
+	compares 1
+	shows '* 64 B, p99 30.00 µs 300.0 µs +900.0% SLOWER'
+	compares 0 --threshold 1000
+	tails 50000 30/40 >old
+	tails 50000 30/400 >new
+	compares 1
+	shows '* 64 B, p99.9 *SLOWER'
+	tails 5000 30 31 29 30 32 >old
+	tails 5000 70 75 71 80 72 >new
+	compares 1
+	tails 5000 30 900 31 >old
+	tails 5000 300 310 290 >new
+	compares 1
+}
+
+case_compare_takes_no_noise_for_a_tail() {
+	quiet() {
+		# shellcheck disable=SC2086 # lists
+		tails "$1" $2 >old && tails "$1" $3 >new
+		compares 0
+	}
+	quiet 999 30 3000
+	quiet 20000 30/40 30/4000
+	quiet 50000 30 120
+	quiet 50000 '30 31 32' '90 95 99'
+	quiet 50000 '30 300 30' '300 30 300'
+	quiet 50000 '30 30' '30 3000'
+	quiet 50000 '30 31 29 30 32' '90 35 91 95 3000'
+}
+
+case_compare_sees_a_case_fail_more_often() {
+	flaky 1 4 >old
+	flaky 2 3 >new
+	compares 0
+	flaky 5 0 >new
+	compares 1
+	shows '* mw.a fail (1 of 5) fail (5 of 5) FAILS MORE OFTEN'
+	flaky 1 0 >new
+	compares 1
+	flaky 1 49 >old
+	flaky 10 40 >new
+	compares 1
+	exits 0 compare new old
+}
+
+case_compare_sees_a_run_fail_to_connect_more_often() {
+	{ repeat 4 bw 100; record write_bw fail ''; } >old
+	{ repeat 8 bw 100; repeat 2 record write_bw fail ''; } >new
+	compares 0
+	{ bw 100; repeat 4 record write_bw fail ''; } >new
+	compares 1
+	shows '*FAILS MORE OFTEN'
+}
+
+case_compare_sees_a_failure_change() {
+	flaky 1 0 >old
+	flaky 1 0 EBADMSG >new
+	compares 1
+	shows '* mw.a EIO EBADMSG WRONG DATA'
+	flaky 1 0 ETIMEDOUT >new
+	compares 1
+	shows '* mw.a EIO ETIMEDOUT OTHER FAILURE'
+	{ flaky 4 0; flaky 1 0 EBADMSG; } >old
+	flaky 5 0 >new
+	compares 0
+	flaky 5 0 EBADMSG >new
+	compares 1
+}
+
+case_compare_sees_past_a_lone_failure() {
+	{ repeat 4 bw 100; bw 1 '' '"verdict":"fail"'; } >old
+	repeat 5 bw 50 >new
+	compares 1
+	shows '* -50.0% SLOWER' '* fixed' '1 slower; *'
+	bw 1 '' '"verdict":"fail"' >>new
+	compares 1
+	lat 1 | tee -a old >new
+	compares 1
+	shows '*MISSING'
+}
+
+case_compare_misses_what_passed() {
+	local verdict
+
+	{ lat 1; bw 100; } >old
+	lat 1 >new
+	compares 1
+	shows 'rxe0 write_bw 64 KiB pass - MISSING'
+	warns '*--allow-missing'
+	compares 0 --allow-missing
+	for verdict in skip stopped; do
+		{ lat 1; record write_bw $verdict '' '"size":65536'; } >new
+		compares 1
+		shows "* pass $verdict NOT RUN" 'rxe0 write_bw 64 KiB: it went wrong'
+		compares 0 --allow-missing
+	done
+	flaky 0 5 >old
+	{ flaky 0 1; repeat 4 suite a skip; } >new
+	compares 1
+	flaky 0 1 >new
+	compares 0
+	{ bw 100; bw 100 '' '"device":"siw0"'; } >old
+	bw 100 >new
+	compares 1
+	shows 'siw0 write_bw *MISSING'
 }
 
 case_compare_takes_medians_and_shows_the_spread() {
@@ -102,15 +310,15 @@ case_compare_pairs_address_families_across_hosts() {
 	lines out 2 '* +0.0% (addr *)'
 }
 
-case_compare_fails_only_on_new_failures() {
+case_compare_fails_on_new_failures() {
 	{ suite a pass; suite b fail; suite c fail; suite d pass; suite e skip; suite f pass; } >old
 	{ suite a pass; suite b fail; suite c pass; suite d skip; suite e pass; suite g pass; } >new
-	compares 0
-	shows '* c fail pass fixed' '* d pass skip no longer runs' '* e skip pass now runs' \
-		'* f pass - only in old' '* g - pass only in new' '1 unchanged, 1 fixed, 1 still failing, *'
+	compares 0 --allow-missing
+	shows '* mw.c fail pass fixed' '* mw.d pass skip not run' '* mw.e skip pass now runs' \
+		'* mw.f pass - missing' '* mw.g - pass only in new' '*1 fixed, 1 still failing, 1 unchanged*'
 	suite a fail >>new
-	compares 1
-	shows '* a pass fail (1 of 2) NEW FAILURE' 'rxe0 mw a: it went wrong'
+	compares 1 --allow-missing
+	shows '* mw.a pass fail (1 of 2) NEW FAILURE' 'rxe0 mw.a: it went wrong'
 	suite e fail >new
 	compares 1
 }
@@ -125,12 +333,12 @@ case_compare_fails_on_a_run_that_never_connected() {
 case_compare_with_nothing_in_common_is_no_pass() {
 	bw 100 >old
 	lat 100 >new
-	compares 4
+	compares 4 --allow-missing
 	warns 'nothing was compared*'
 	record write_bw skip '' '"size":65536' >new
-	compares 4
+	compares 4 --allow-missing
 	bw 1 '' '"verdict":"stopped"' >new
-	compares 4
+	compares 4 --allow-missing
 	: >new
 	compares 2
 	warns 'new holds no records'

@@ -16,7 +16,7 @@ case_table_has_units_and_aligns() {
 	shows 'size iterations time s MiB/s msgs/s verdict' '1 KiB 100 2.00 100.0 1600 pass' \
 		'1 MiB 100 2.00 12345 197520 pass' '1048577 B - - - - fail' 'fail, EIO: it went wrong' \
 		'send_lat,duplex: client on rxe0 (rxe, roce)' '* p50 µs * p99.9 µs *' \
-		'64 B 100 - 3.00 - 30.00 300.0 - pass' 'skip a.c: it went wrong' \
+		'64 B 100 - 3.00 - 30.00 300.0 - pass' 'skip mw.a.c: it went wrong' \
 		'1 passed, 0 failed, 1 skipped'
 	same "$(sed -nE '2,5s/ +[a-z]+$//p' out | awk '{ print length }' | uniq | wc -l)" 1
 }

@@ -75,6 +75,13 @@ case_plot_has_the_records_figures_in_order() {
 	warns 'in: left out what did not pass, 1 of 6 records'
 }
 
+case_plot_draws_the_datagrams_that_arrived() {
+	{ bw 100 ud '"lost":50'; bw 50 ud '"size":64,"sent":200,"lost":100'; } >in
+	script_only
+	exits 0 plot -o - in
+	same "$(grep -E '^[0-9]' out | tr '\n' ,)" '64 50,65536 50,'
+}
+
 case_plot_gives_each_measurement_a_curve() {
 	{
 		bw 10 seed=1,txdepth=1,batch=1

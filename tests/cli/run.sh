@@ -13,6 +13,8 @@
 . "$TOP/tools/vm.d/packages.sh"
 
 KRPING=$TOP/build/cli/krping
+# Without the sanitizers, for the cases that measure it or limit its memory.
+PLAIN=$TOP/build/cli/plain/krping
 # Written by the module in a guest.
 SAMPLE=$TOP/tests/cli/sample.json
 # A name that CSV, TAP, XML, the shell and gnuplot would each take for their own.
@@ -45,9 +47,18 @@ lat() {
 		"\"size\":64,\"iters\":100,\"lat_ns\":{\"p50\":${1}000,\"p99\":${1}0000,\"p999\":${1}00000}${3:+,$3}"
 }
 
-# suite CASE VERDICT
+# suite CASE VERDICT [ERRNO]
 suite() {
-	record mw "$2" "case=$1" "\"case\":\"$1\""
+	record mw "$2" "case=$1" "\"case\":\"$1\"${3:+,\"errno\":\"$3\"}"
+}
+
+# repeat N COMMAND...
+repeat() {
+	local i
+
+	for ((i = 0; i < $1; i++)); do
+		"${@:2}"
+	done
 }
 
 named() {
@@ -62,6 +73,8 @@ named() {
 . "$TOP/tests/cli/compare.sh"
 # shellcheck source=tests/cli/plot.sh
 . "$TOP/tests/cli/plot.sh"
+# shellcheck source=tests/cli/limits.sh
+. "$TOP/tests/cli/limits.sh"
 # shellcheck source=tests/cli/manual.sh
 . "$TOP/tests/cli/manual.sh"
 
@@ -69,4 +82,5 @@ packages_need gcc:gcc make:make jq:jq libjson-c-dev:/usr/include/json-c/json.h \
 	gnuplot-nox:gnuplot libxml2-utils:xmllint groff-base:groff file:file
 make -s -j"$(nproc)" -C "$TOP/tools/krping" O="${KRPING%/*}" PROGRAM="$KRPING" \
 	CFLAGS='-O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all' >&2 || exit
-run_cases "$TOP"/tests/cli/{files,formats,compare,plot,manual}.sh
+make -s -j"$(nproc)" -C "$TOP/tools/krping" O="${PLAIN%/*}" PROGRAM="$PLAIN" >&2 || exit
+run_cases "$TOP"/tests/cli/{files,formats,compare,plot,limits,manual}.sh

@@ -96,6 +96,7 @@ struct entry *report_add(struct report *report, const char *target, const char *
 			 struct json_object *record);
 bool report_ran(const struct report *report);
 int report_status(const struct report *report);
+void report_drop_entries(struct report *report);
 void report_free(struct report *report);
 
 /* expect.c */
@@ -110,6 +111,9 @@ void groups_print_brief(const struct report *report);
 
 /* summary.c and ci.c */
 void print_summary(const struct report *report);
+void ci_begin(enum format format, const struct report *report);
+void ci_entry(enum format format, const struct entry *entry, size_t number);
+void ci_end(enum format format, const struct report *report);
 void print_tap(const struct report *report);
 void print_junit(const struct report *report);
 

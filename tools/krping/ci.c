@@ -44,19 +44,6 @@ static void tap_entry(const struct entry *entry, size_t number)
 	free(name);
 }
 
-void print_tap(const struct report *report)
-{
-	size_t i;
-
-	puts("TAP version 13");
-	if (!report->cut_short)
-		printf("1..%zu%s\n", report->count, report->count ? "" : " # SKIP nothing to test");
-	for (i = 0; i < report->count; i++)
-		tap_entry(&report->entries[i], i + 1);
-	if (report->cut_short)
-		puts("Bail out! " CUT_SHORT);
-}
-
 static void xml_text(const char *text)
 {
 	char *plain = text_plain(text), *at;
@@ -100,22 +87,64 @@ static void junit_case(const struct entry *entry)
 	free(message);
 }
 
-void print_junit(const struct report *report)
+/* Needs only the tally, so that the entries may follow one by one. */
+void ci_begin(enum format format, const struct report *report)
 {
 	const unsigned int *tally = report->tally;
+	unsigned int count = tally[PASSED] + tally[FAILED] + tally[KNOWN] + tally[SKIPPED];
 	bool error = report->cut_short;
-	size_t i;
 
+	if (format == FORMAT_TAP) {
+		puts("TAP version 13");
+		if (!error)
+			printf("1..%u%s\n", count, count ? "" : " # SKIP nothing to test");
+		return;
+	}
 	puts("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>");
-	printf("  <testsuite name=\"krping\" tests=\"%zu\"", report->count + error);
+	printf("  <testsuite name=\"krping\" tests=\"%u\"", count + error);
 	printf(" failures=\"%u\" errors=\"%d\" skipped=\"%u\">\n",
 	       tally[FAILED], error, tally[KNOWN] + tally[SKIPPED]);
-	for (i = 0; i < report->count; i++)
-		junit_case(&report->entries[i]);
-	if (error) {
+}
+
+void ci_entry(enum format format, const struct entry *entry, size_t number)
+{
+	if (format == FORMAT_TAP)
+		tap_entry(entry, number);
+	else
+		junit_case(entry);
+}
+
+void ci_end(enum format format, const struct report *report)
+{
+	if (format == FORMAT_TAP) {
+		if (report->cut_short)
+			puts("Bail out! " CUT_SHORT);
+		return;
+	}
+	if (report->cut_short) {
 		fputs("    <testcase classname=\"krping\" name=\"check\"><error", stdout);
 		xml_attribute("message", CUT_SHORT);
 		puts("/></testcase>");
 	}
 	puts("  </testsuite>\n</testsuites>");
+}
+
+static void print_report(enum format format, const struct report *report)
+{
+	size_t i;
+
+	ci_begin(format, report);
+	for (i = 0; i < report->count; i++)
+		ci_entry(format, &report->entries[i], i + 1);
+	ci_end(format, report);
+}
+
+void print_tap(const struct report *report)
+{
+	print_report(FORMAT_TAP, report);
+}
+
+void print_junit(const struct report *report)
+{
+	print_report(FORMAT_JUNIT, report);
 }

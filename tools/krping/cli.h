@@ -17,6 +17,10 @@
 #define BOM		"\xef\xbb\xbf"
 #define MIB		1048576.0
 #define SCREEN_WIDTH	80
+#define WRONG_DATA_ERRNO	"EBADMSG"
+
+/* For qsort(). */
+#define order_of(a, b)	({ __auto_type _x = (a); __auto_type _y = (b); (_x > _y) - (_x < _y); })
 
 /* The exit status. */
 enum {
@@ -39,6 +43,7 @@ struct args {
 	const char *peer, *expect, *only, *output, *title;
 	unsigned int port;
 	double threshold;
+	bool allow_missing;
 	char **words;
 	int nr_words;
 };
@@ -50,7 +55,10 @@ int compare_main(const struct args *args);
 int plot_main(const struct args *args);
 
 /* text.c. What returns a string has allocated it; out of memory ends the program. */
+#define out_of_memory()	errx(EXIT_USAGE, "out of memory")
+
 void *must(void *allocated);
+void json_room(u64 bytes);
 void *grow(void *array, size_t count, size_t size);
 __printf(1, 2) char *text_new(const char *fmt, ...);
 __printf(3, 4) void text_add(char **text, const char *separator, const char *fmt, ...);
@@ -58,11 +66,25 @@ char *text_size(double bytes);
 char *text_figure(double value);
 char *text_for_shell(const char *word);
 char *text_plain(const char *text);
-size_t utf8_len(char *text);
+size_t utf8_len(char *text, size_t len);
 int text_width(const char *text);
 bool starts_with(const char *text, const char *prefix);
 bool among(const char *word, const char * const *list);
 __printf(1, 2) unsigned int print_line(const char *fmt, ...);
+
+/* pool.c */
+struct pool {
+	char **texts;
+	u32 count;
+	u32 *slots;
+	size_t nr_slots;
+};
+
+u64 hash_bytes(u64 seed, const void *bytes, size_t len);
+u32 pool_add(struct pool *pool, const char *text);
+u32 pool_take(struct pool *pool, char *text);
+bool pool_learns(struct pool *pool, const char *text);
+void pool_free(struct pool *pool);
 
 /* grid.c: a table whose columns are as wide as their cells. */
 struct grid {
@@ -74,6 +96,8 @@ struct grid {
 void grid_add(struct grid *grid, char *cell);
 unsigned int grid_print(struct grid *grid);
 void grid_free(struct grid *grid);
+void grid_measure(const char *align, int *widths, char * const *cells);
+unsigned int grid_print_row(const char *align, const int *widths, char * const *cells);
 
 /* record.c. A string that is absent is "", and a number NAN. */
 struct json_object *member(struct json_object *object, const char *path);
@@ -81,34 +105,63 @@ const char *string_of(struct json_object *record, const char *path);
 double number_of(struct json_object *record, const char *path);
 enum krping_verdict verdict_of(struct json_object *record);
 void set_string(struct json_object *object, const char *key, const char *value);
-struct json_object *list_at(struct json_object *object, const char *key);
+bool is_server(struct json_object *record);
+char *full_name(struct json_object *record);
+char *host_in(struct json_object *record, const char *field);
+char *hosts_of(struct json_object *record);
 char *record_flaw(struct json_object *record);
 
 #define list_len(list)		json_object_array_length(list)
 #define list_item(list, i)	json_object_array_get_idx(list, i)
 
-/* file.c and records.c */
+/* file.c; file.h has the rest. */
 char *file_read(const char *path);
-struct json_object *records_read(const char *path);
 
-/* settings.c: what tells one measurement from another. */
+/* settings.c: what tells one measurement from another. Both lists are items of a command. */
+struct settings {
+	char *essential;	/* in a fixed order */
+	char *incidental;	/* each with a value */
+	char *seed;
+};
+
+struct span {
+	const char *at;
+	int len;
+};
+
 char *item_name(const char *item);
 char *item_value(const char *item);
 struct json_object *items_parse(const char *command);
+struct settings settings_of(struct json_object *record);
+void settings_free(struct settings *settings);
 char *settings_essential(struct json_object *record);
-struct json_object *settings_incidental(struct json_object *record);
-bool settings_vary(struct json_object *list, const char *key);
+bool spans_equal(struct span a, struct span b);
+struct span setting_in(const char *incidental, const char *key);
+unsigned int settings_differences(const char *a, const char *b, struct pool *keys);
 
-/* sample.c: one figure of repeated runs. */
-struct sample {
-	size_t count;
-	double median, least, most;
+/* sample.c: a record's figures, and one figure of repeated runs. */
+enum figure {
+	BYTES_PER_S,
+	MSGS_PER_S,
+	P50,
+	P99,
+	P999,
+	LOSS,		/* in percent of what was sent */
+	ITERS,
+	FIGURES,
 };
 
-struct sample sample_of(struct json_object *records, const char *figure);
+struct sample {
+	size_t count;
+	double median, least, most, most_but_one;
+};
+
+void figures_of(struct json_object *record, float figures[FIGURES]);
+struct sample sample_of(const float *first, size_t count, size_t stride);
 
 /* output.c, table.c and csv.c: records as they come. */
 struct table {
+	bool names_hosts;
 	char *heading;
 	unsigned int columns;
 	unsigned int cases[KRPING_VERDICTS];
@@ -122,6 +175,7 @@ struct output {
 
 void output_record(struct output *out, struct json_object *record);
 void output_end(struct output *out);
+bool output_flush(void);
 void table_row(struct table *table, struct json_object *record);
 void table_end(struct table *table);
 void csv_header(void);

@@ -1,240 +1,268 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* krping compare: what has changed between two result files. */
-#include <math.h>
-
 #include "tools/krping/match.h"
 
-#define FEW_ITERATIONS	100
-
-enum finding {
-	SAME,
-	NEW_FAILURE,
-	SLOWER,
-	FASTER,
-	FIXED,
-	STILL_FAILS,
-	NOW_RUNS,
-	NOT_RUN,
-	ONLY_OLD,
-	ONLY_NEW,
-	NEVER_RAN,
-	FINDINGS,
-};
+#define ALIGN	"lrrrl"
+#define COLUMNS	(sizeof(ALIGN) - 1)
 
 static const struct {
 	const char *mark, *total;
 } findings[FINDINGS] = {
-	[SAME]		= { "",			"unchanged" },
+	[WRONG_DATA]	= { "WRONG DATA",	"now with wrong data" },
 	[NEW_FAILURE]	= { "NEW FAILURE",	"newly failing" },
+	[OTHER_FAILURE]	= { "OTHER FAILURE",	"failing in another way" },
+	[FAILS_MORE]	= { "FAILS MORE OFTEN",	"failing more often" },
 	[SLOWER]	= { "SLOWER",		"slower" },
-	[FASTER]	= { "faster",		"faster" },
+	[LOSES_MORE]	= { "LOSES MORE",	"losing more" },
+	[MISSING]	= { "MISSING",		"missing" },
+	[NOT_RUN]	= { "NOT RUN",		"skipped or stopped" },
 	[FIXED]		= { "fixed",		"fixed" },
-	[STILL_FAILS]	= { "still fails",	"still failing" },
+	[STILL_FAILS]	= { "",			"still failing" },
+	[FASTER]	= { "faster",		"faster" },
+	[SAME]		= { "",			"unchanged" },
 	[NOW_RUNS]	= { "now runs",		"now running" },
-	[NOT_RUN]	= { "no longer runs",	"no longer running" },
 	[ONLY_OLD]	= { "only in old",	"only in old" },
 	[ONLY_NEW]	= { "only in new",	"only in new" },
 	[NEVER_RAN]	= { "",			"run in neither" },
 };
 
-struct figure {
-	const char *field, *unit;
+static const struct {
+	const char *name;
 	double scale;
-	bool lower_is_better;
+} units[FIGURES] = {
+	[BYTES_PER_S]	= { "MiB/s",	MIB },
+	[MSGS_PER_S]	= { "msgs/s",	1 },
+	[P50]		= { "µs",	1e3 },
+	[P99]		= { "µs",	1e3 },
+	[P999]		= { "µs",	1e3 },
+	[LOSS]		= { "%",	1 },
 };
 
-static const struct figure latency = { "lat_ns/p50", "µs", 1e3, true };
-static const struct figure bandwidth = { "bytes_per_s", "MiB/s", MIB };
-static const struct figure rate = { "msgs_per_s", "msgs/s", 1 };
+/* The rows would take more memory than the records, so each pass makes them anew. */
+enum pass {
+	MEASURE,
+	PRINT_ROWS,
+	PRINT_REASONS,
+};
 
 struct comparison {
+	struct digest digest;
+	struct pairs pairs;
 	double threshold;
-	struct grid grid;
+	bool allow_missing;
+
+	enum pass pass;
+	const struct pair *pair;
+	enum finding worst;		/* of the pair so far */
+
+	int widths[COLUMNS];
+	bool has_rows, has_reasons, compared;
 	unsigned int tally[FINDINGS];
-	char *reasons;
 };
 
-static size_t count(struct json_object *records, enum krping_verdict verdict)
+static bool is_absence(enum finding finding)
 {
-	size_t i, n = 0;
-
-	for (i = 0; records && i < list_len(records); i++)
-		n += verdict_of(list_item(records, i)) == verdict;
-	return n;
+	return finding == MISSING || finding == NOT_RUN;
 }
 
-/* One failure among repeats is a failure. */
-static enum krping_verdict verdict_over(struct json_object *records)
+/* A failure among repeats shows before a pass, and so does what kept one from running. */
+static enum krping_verdict verdict_shown(const struct row *row, enum side side)
 {
-	if (count(records, KRPING_FAIL))
+	const struct repeats *repeats = &row->sides[side];
+
+	if (side == NEW && row->failure)
+		return row->failure->verdict;
+	if (repeats_with(repeats, KRPING_FAIL))
 		return KRPING_FAIL;
-	if (count(records, KRPING_PASS))
+	if (repeats_with(repeats, KRPING_PASS))
 		return KRPING_PASS;
-	return count(records, KRPING_SKIP) ? KRPING_SKIP : KRPING_STOPPED;
+	return repeats_with(repeats, KRPING_SKIP) ? KRPING_SKIP : KRPING_STOPPED;
 }
 
-static char *verdict_cell(struct json_object *records)
+/* For a failure that has changed: the new one's errno, and the first old one's. */
+static u32 errno_shown(const struct row *row, enum side side)
 {
-	enum krping_verdict verdict = verdict_over(records);
+	const struct result *r = row->sides[OLD].first;
 
-	if (!records)
+	if (side == NEW)
+		return row->failure->error;
+	while (r->verdict != KRPING_FAIL)
+		r++;
+	return r->error;
+}
+
+static char *verdict_cell(const struct comparison *c, const struct row *row, enum side side)
+{
+	const struct repeats *repeats = &row->sides[side];
+	enum krping_verdict verdict = verdict_shown(row, side);
+	bool by_errno = row->finding == WRONG_DATA || row->finding == OTHER_FAILURE;
+	u32 error = by_errno ? errno_shown(row, side) : 0;
+	size_t i, alike = 0;
+	char *text;
+
+	if (!repeats->count)
 		return text_new("-");
-	if (list_len(records) == 1)
-		return text_new("%s", krping_verdict_names[verdict]);
-	return text_new("%s (%zu of %zu)", krping_verdict_names[verdict], count(records, verdict),
-			list_len(records));
+	for (i = 0; i < repeats->count; i++)
+		alike += repeats->first[i].verdict == verdict &&
+			 (!by_errno || repeats->first[i].error == error);
+	text = text_plain(error ? text_at(&c->digest, error) : krping_verdict_names[verdict]);
+	if (repeats->count > 1)
+		text_add(&text, " ", "(%zu of %zu)", alike, repeats->count);
+	return text;
 }
 
 /* The spread is half the range, against the median. */
-static char *figure_cell(const struct sample *sample, const struct figure *figure)
+static char *figure_cell(const struct row *row, enum side side)
 {
-	char *text = text_figure(sample->median / figure->scale);
+	const struct sample *sample = &row->samples[side];
+	char *text = text_figure(sample->median / units[row->figure].scale);
 
-	text_add(&text, " ", "%s", figure->unit);
+	text_add(&text, " ", "%s", units[row->figure].name);
 	if (sample->count > 1)
 		text_add(&text, " ", "±%.1f%% (%zu)", sample->median ?
 			 50 * (sample->most - sample->least) / sample->median : 0, sample->count);
 	return text;
 }
 
-/* Takes over the three cells. */
-static void add_row(struct comparison *c, const struct pair *pair, enum finding finding,
-		    char *old, char *new, char *change)
+static char *side_cell(const struct comparison *c, const struct row *row, enum side side)
 {
-	char *note = text_new("%s", findings[finding].mark);
-
-	if (pair->changes)
-		text_add(&note, " ", "(%s)", pair->changes);
-	grid_add(&c->grid, text_plain(pair->label));
-	grid_add(&c->grid, old);
-	grid_add(&c->grid, new);
-	grid_add(&c->grid, change);
-	grid_add(&c->grid, note);
+	return row->figure == FIGURES ? verdict_cell(c, row, side) : figure_cell(row, side);
 }
 
-/* Returns @worst, or what this figure shows if that is worse. */
-static enum finding judge_figure(struct comparison *c, const struct pair *pair,
-				 const struct figure *figure, enum finding worst)
+static char *change_cell(const struct row *row)
 {
-	struct sample old = sample_of(pair->records[OLD], figure->field);
-	struct sample new = sample_of(pair->records[NEW], figure->field);
-	double gain = 100 * (new.median - old.median);
-	double loss = figure->lower_is_better ? gain : -gain;
-	enum finding finding = SAME;
+	double old = row->samples[OLD].median, new = row->samples[NEW].median;
 
-	if (!old.count || !new.count)
-		return worst;
-	if (fabs(loss) > c->threshold * old.median)
-		finding = loss > 0 ? SLOWER : FASTER;
-	add_row(c, pair, finding, figure_cell(&old, figure), figure_cell(&new, figure),
-		old.median ? text_new("%+.1f%%", gain / old.median) : text_new("-"));
-	return worst == SLOWER || finding == SAME ? worst : finding;
+	if (row->figure == FIGURES)
+		return text_new("%s", "");
+	return old ? text_new("%+.1f%%", 100 * (new - old) / old) : text_new("-");
 }
 
-static bool both_have(const struct pair *pair, const struct figure *figure)
+static char *label_cell(const struct comparison *c, const struct row *row)
 {
-	return sample_of(pair->records[OLD], figure->field).count &&
-	       sample_of(pair->records[NEW], figure->field).count;
+	char *label = pair_label(&c->digest, c->pair), *plain;
+
+	if (row->hosts)
+		text_add(&label, " ", "%s", text_at(&c->digest, row->hosts));
+	if (row->aspect)
+		text_add(&label, ", ", "%s", row->aspect);
+	plain = text_plain(label);
+	free(label);
+	return plain;
 }
 
-/* Such as the pings of "krping check", whose time is noise. */
-static bool only_checks_data(struct json_object *record)
+static char *note_cell(const struct comparison *c, const struct row *row)
 {
-	struct json_object *items = items_parse(string_of(record, "options"));
-	bool brief = member(items, "validate") && number_of(record, "iters") < FEW_ITERATIONS;
+	char *changes = pair_changes(&c->digest, c->pair), *note;
+	const char *mark = findings[row->finding].mark;
 
-	json_object_put(items);
-	return brief;
+	/* Capitals are for what fails the comparison. */
+	if (c->allow_missing && is_absence(row->finding))
+		mark = row->finding == MISSING ? "missing" : "not run";
+	note = text_new("%s", mark);
+	if (changes)
+		text_add(&note, " ", "(%s)", changes);
+	free(changes);
+	return note;
 }
 
-static enum finding judge_figures(struct comparison *c, const struct pair *pair)
+static void put_row(struct comparison *c, const struct row *row)
 {
-	/* These are not about bytes: the lengths of "fr" even follow the seed. */
-	static const char * const by_rate[] = { "fr", "txn", "conn", NULL };
-	const char *test = string_of(list_item(pair->records[OLD], 0), "test");
-	enum finding worst;
+	char *cells[COLUMNS];
+	size_t i;
 
-	if (only_checks_data(list_item(pair->records[OLD], 0)))
-		return SAME;
-	worst = judge_figure(c, pair, &latency, SAME);
-	if (strstr(test, "_lat"))
-		return worst;
-	if (both_have(pair, &bandwidth) && !(among(test, by_rate) && both_have(pair, &rate)))
-		return judge_figure(c, pair, &bandwidth, worst);
-	return judge_figure(c, pair, &rate, worst);
+	cells[0] = label_cell(c, row);
+	cells[1] = side_cell(c, row, OLD);
+	cells[2] = side_cell(c, row, NEW);
+	cells[3] = change_cell(row);
+	/* Nothing follows it, so it needs no width. */
+	cells[4] = c->pass == MEASURE ? text_new("%s", "") : note_cell(c, row);
+	if (c->pass == MEASURE)
+		grid_measure(ALIGN, c->widths, cells);
+	else
+		grid_print_row(ALIGN, c->widths, cells);
+	for (i = 0; i < ARRAY_SIZE(cells); i++)
+		free(cells[i]);
+	c->has_rows = true;
 }
 
-static enum finding judge_verdicts(const struct pair *pair)
+static void put_reason(const struct comparison *c, const struct row *row)
 {
-	enum krping_verdict old = verdict_over(pair->records[OLD]);
-	enum krping_verdict new = verdict_over(pair->records[NEW]);
+	char *label = label_cell(c, row);
 
-	if (new == KRPING_FAIL)
-		return old == KRPING_FAIL ? STILL_FAILS : NEW_FAILURE;
-	if (!pair->records[OLD] || !pair->records[NEW])
-		return pair->records[OLD] ? ONLY_OLD : ONLY_NEW;
-	if (new == KRPING_PASS)
-		return old == KRPING_PASS ? SAME : old == KRPING_FAIL ? FIXED : NOW_RUNS;
-	return old == KRPING_PASS || old == KRPING_FAIL ? NOT_RUN : NEVER_RAN;
+	print_line("%s: %s", label, text_at(&c->digest, row->failure->reason));
+	free(label);
 }
 
-static void note_reason(struct comparison *c, const struct pair *pair)
+static void take_row(void *context, const struct row *row)
 {
-	struct json_object *records = pair->records[NEW];
-	char *line, *plain;
-	size_t i = 0;
+	struct comparison *c = context;
+	bool explained = row->failure && !(c->allow_missing && is_absence(row->finding));
 
-	while (verdict_of(list_item(records, i)) != KRPING_FAIL)
-		i++;
-	line = text_new("%s: %s", pair->label, string_of(list_item(records, i), "reason"));
-	plain = text_plain(line);
-	text_add(&c->reasons, "\n", "%s", plain);
-	free(plain);
-	free(line);
+	c->worst = min(c->worst, row->finding);
+	c->has_reasons |= explained;
+	c->compared |= row->finding >= FIXED && row->finding <= SAME;
+	if (c->pass == PRINT_REASONS) {
+		if (explained)
+			put_reason(c, row);
+	} else if (row->figure != FIGURES || *findings[row->finding].mark) {
+		put_row(c, row);
+	}
 }
 
-static void judge(struct comparison *c, const struct pair *pair)
+static void run_pass(struct comparison *c, enum pass pass)
 {
-	enum finding finding = judge_verdicts(pair);
+	struct judge judge = { &c->digest, c->threshold, take_row, c };
 
-	if (finding == SAME)
-		finding = judge_figures(c, pair);
-	else if (finding != NEVER_RAN && finding != STILL_FAILS)
-		add_row(c, pair, finding, verdict_cell(pair->records[OLD]),
-			verdict_cell(pair->records[NEW]), text_new("%s", ""));
-	if (finding == NEW_FAILURE)
-		note_reason(c, pair);
-	c->tally[finding]++;
+	c->pass = pass;
+	for (c->pair = c->pairs.all; c->pair < c->pairs.all + c->pairs.count; c->pair++) {
+		c->worst = FINDINGS;
+		judge_pair(&judge, c->pair);
+		c->tally[c->worst] += pass == MEASURE;
+	}
 }
 
 static void print_findings(struct comparison *c)
 {
-	char *totals = NULL;
+	static char * const titles[] = { "test", "old", "new", "change", "" };
 	enum finding finding;
-	bool rows = c->grid.count > strlen(c->grid.align);
+	char *totals = NULL;
 
-	if (rows) {
-		grid_print(&c->grid);
+	grid_measure(ALIGN, c->widths, titles);
+	run_pass(c, MEASURE);
+	if (c->has_rows) {
+		grid_print_row(ALIGN, c->widths, titles);
+		run_pass(c, PRINT_ROWS);
 		putchar('\n');
 	}
-	grid_free(&c->grid);
-	if (c->reasons)
-		printf("%s\n\n", c->reasons);
+	if (c->has_reasons) {
+		run_pass(c, PRINT_REASONS);
+		putchar('\n');
+	}
 	for (finding = 0; finding < FINDINGS; finding++)
 		if (c->tally[finding])
 			text_add(&totals, ", ", "%u %s", c->tally[finding],
 				 findings[finding].total);
 	printf("%s; the threshold is %g%%\n", totals, c->threshold);
-	fflush(stdout);
+	output_flush();
 	free(totals);
-	free(c->reasons);
 }
 
-static int status_of(const unsigned int *tally)
+static int status_of(const struct comparison *c)
 {
-	if (tally[NEW_FAILURE] || tally[SLOWER])
+	enum finding worst = 0;
+
+	while (!c->tally[worst])
+		worst++;
+	if (c->digest.torn)
+		return EXIT_USAGE;
+	if (worst < MISSING)
 		return EXIT_FAIL;
-	if (tally[SAME] || tally[FASTER] || tally[FIXED] || tally[STILL_FAILS])
+	if (is_absence(worst) && !c->allow_missing) {
+		warnx("tests that passed have not run; if that is meant, give --allow-missing");
+		return EXIT_FAIL;
+	}
+	if (c->compared)
 		return EXIT_PASS;
 	warnx("nothing was compared: no test has run to a pass or a failure in both files");
 	return EXIT_SKIP;
@@ -242,25 +270,16 @@ static int status_of(const unsigned int *tally)
 
 int compare_main(const struct args *args)
 {
-	static const char * const titles[] = { "test", "old", "new", "change", "" };
-	struct comparison c = { .threshold = args->threshold, .grid.align = "lrrrl" };
-	struct json_object *files[SIDES];
-	struct pairs pairs;
-	size_t i;
+	struct comparison c = {
+		.threshold = args->threshold, .allow_missing = args->allow_missing,
+	};
+	int status;
 
-	for (i = 0; i < SIDES; i++) {
-		files[i] = records_read(args->words[i]);
-		if (!list_len(files[i]))
-			errx(EXIT_USAGE, "there is nothing to compare");
-	}
-	pairs = pairs_match(files);
-	for (i = 0; i < ARRAY_SIZE(titles); i++)
-		grid_add(&c.grid, text_new("%s", titles[i]));
-	for (i = 0; i < pairs.count; i++)
-		judge(&c, &pairs.all[i]);
+	digest_read(&c.digest, args->words);
+	c.pairs = pairs_match(&c.digest);
 	print_findings(&c);
-	pairs_free(&pairs);
-	json_object_put(files[OLD]);
-	json_object_put(files[NEW]);
-	return status_of(c.tally);
+	status = status_of(&c);
+	free(c.pairs.all);
+	digest_free(&c.digest);
+	return status;
 }

@@ -1,75 +1,117 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A file's text, as UTF-8. */
-#include <iconv.h>
+#include "tools/krping/file.h"
 
-#include "tools/krping/cli.h"
+#define LEAST_READ	65536
 
-/* NULL if it cannot be converted; *@len is then unchanged. */
-static char *convert(char *bytes, size_t *len, const char *encoding)
+static void file_failed(const struct file *file)
 {
-	size_t left = *len, room = 2 * left;
-	iconv_t state = iconv_open("UTF-8", encoding);
-	char *text, *to;
-	bool failed;
-
-	if (state == (iconv_t)-1)
-		return NULL;
-	text = must(calloc(room + 1, 1));
-	to = text;
-	failed = iconv(state, &bytes, &left, &to, &room) == (size_t)-1;
-	iconv_close(state);
-	if (failed) {
-		free(text);
-		return NULL;
-	}
-	*len = to - text;
-	return text;
+	if (errno == ENOMEM)
+		out_of_memory();
+	err(EXIT_USAGE, "%s", file->path);
 }
 
-static char *read_all(const char *path, size_t *len)
+/* Reads @in, or if that is NULL @path, where "-" is standard input. */
+void file_open(struct file *file, const char *path, FILE *in)
 {
-	FILE *in = strcmp(path, "-") ? fopen(path, "re") : stdin, *out;
-	char block[BUFSIZ], *bytes;
-	size_t got;
-
+	*file = (struct file){ .path = path, .in = in };
 	if (!in)
-		err(EXIT_USAGE, "%s", path);
-	out = must(open_memstream(&bytes, len));
-	/* A NUL ends it, so that a device or a disk image is not read for ever. */
-	while ((got = fread(block, 1, sizeof(block), in)) && fwrite(block, 1, got, out) == got)
-		if (memmem(block, got, "\0\0\0", 4))
-			break;
-	if (ferror(in) || ferror(out) || fclose(out))
-		err(EXIT_USAGE, "%s", path);
-	if (in != stdin)
-		fclose(in);
-	return bytes;
+		file->in = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	if (!file->in)
+		file_failed(file);
+	file->window = must(strdup(""));
+	file->at = file->window;
+	file->end = file->window;
 }
 
-/* "-" is standard input. Ends the program if the file cannot be read, or is no text. */
+/* PowerShell's ">" writes UTF-16. */
+static void mind_encoding(struct file *file)
+{
+	file->begun = true;
+	if (memcmp(file->raw, "\xff\xfe", 2) && memcmp(file->raw, "\xfe\xff", 2))
+		return;
+	file->utf16 = iconv_open("UTF-8", "UTF-16");
+	/* It gives EINVAL also when it has no room to load the converter. */
+	if (file->utf16 == (iconv_t)-1)
+		errx(EXIT_USAGE, "%s: out of memory, or iconv lacks UTF-16", file->path);
+}
+
+/* Appends at most twice the size of @file->raw. Returns false at the end of the file. */
+static bool read_block(struct file *file)
+{
+	size_t got = fread(file->raw + file->nr_raw, 1, sizeof(file->raw) - file->nr_raw, file->in);
+	size_t room = 2 * sizeof(file->raw);
+	char *from = file->raw;
+
+	if (ferror(file->in))
+		file_failed(file);
+	file->nr_raw += got;
+	if (!file->begun)
+		mind_encoding(file);
+	if (!file->utf16) {
+		file->end = mempcpy(file->end, file->raw, got);
+		file->nr_raw = 0;
+		return got;
+	}
+	if (iconv(file->utf16, &from, &file->nr_raw, &file->end, &room) == (size_t)-1 &&
+	    errno != EINVAL)
+		errx(EXIT_USAGE, "%s:1: broken UTF-16; save the file as UTF-8", file->path);
+	memmove(file->raw, from, file->nr_raw);
+	file->cut = !got && file->nr_raw;
+	return got;
+}
+
+/*
+ * Drops what is before @file->at and adds to the rest; false if the file has no more.
+ * The rest at least doubles, so that a caller may scan all of it again each time.
+ */
+bool file_more(struct file *file)
+{
+	size_t kept = file->end - file->at, wanted = kept + max_t(size_t, kept, LEAST_READ);
+
+	if (feof(file->in) && !file->nr_raw)
+		return false;
+	memmove(file->window, file->at, kept);
+	file->window = must(realloc(file->window, wanted + 2 * sizeof(file->raw) + 1));
+	file->at = file->window;
+	file->end = file->window + kept;
+	while (file->end < file->window + wanted && read_block(file))
+		;
+	*file->end = '\0';
+	return file->end > file->window + kept;
+}
+
+void file_close(struct file *file)
+{
+	if (file->in != stdin)
+		fclose(file->in);
+	if (file->utf16)
+		iconv_close(file->utf16);
+	free(file->window);
+}
+
+/* All of a short file. Ends the program if it cannot be read, or is no text. */
 char *file_read(const char *path)
 {
 	unsigned int line = 1;
-	size_t len;
-	char *bytes = read_all(path, &len), *text, *at;
+	struct file file;
+	char *at;
 
-	/* PowerShell's ">" writes UTF-16. */
-	if (starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff")) {
-		text = convert(bytes, &len, "UTF-16");
-		free(bytes);
-		if (!text)
-			errx(EXIT_USAGE, "%s:1: broken UTF-16; save the file as UTF-8", path);
-	} else {
-		text = bytes;
-	}
-	/* Some spreadsheets end a line with CR alone. */
-	for (at = text; (at = strchr(at, '\r')); at++)
-		if (at[1] != '\n')
+	file_open(&file, path, NULL);
+	/* A NUL ends it, so that a device or a disk image is not read for ever. */
+	while (file_more(&file) && strchr(file.at, '\0') == file.end)
+		;
+	for (at = file.at; *at; at++) {
+		/* Some spreadsheets end a line with CR alone. */
+		if (*at == '\r' && at[1] != '\n')
 			*at = '\n';
-	if (strlen(text) == len)
-		return text;
-	for (at = text; *at; at++)
 		line += *at == '\n';
-	free(text);
-	errx(EXIT_USAGE, "%s:%u: a NUL byte; the file must be UTF-8 text", path, line);
+	}
+	if (at != file.end)
+		errx(EXIT_USAGE, "%s:%u: a NUL byte; the file must be UTF-8 text", path, line);
+	if (file.cut)
+		errx(EXIT_USAGE, "%s:%u: broken UTF-16; save the file as UTF-8", path, line);
+	at = must(strdup(file.at));
+	file_close(&file);
+	return at;
 }

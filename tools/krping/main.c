@@ -12,7 +12,7 @@ static const char usage[] =
 	"Usage: krping run [--json|--csv] COMMAND...\n"
 	"       krping check [OPTION...] [DEVICE...]\n"
 	"       krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
-	"       krping compare [--threshold PERCENT] OLD NEW\n"
+	"       krping compare [--threshold PERCENT] [--allow-missing] OLD NEW\n"
 	"       krping plot [--output FILE] [--title TEXT] FILE...\n"
 	"\n"
 	"run      Run a command of the module's, such as \"server\" on one host and\n"
@@ -40,6 +40,7 @@ static const struct option options[] = {
 	{ "only", required_argument, NULL, 'O' },
 	{ "expect", required_argument, NULL, 'e' },
 	{ "threshold", required_argument, NULL, 'T' },
+	{ "allow-missing", no_argument, NULL, 'm' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "title", required_argument, NULL, 'i' },
 	{ "help", no_argument, NULL, 'h' },
@@ -57,7 +58,7 @@ static const struct subcommand {
 	{ "run", run_main, "jc", 1, INT_MAX, "a command, such as loopback,addr=ADDRESS,count=10" },
 	{ "check", check_main, "jctupPOe", 0, INT_MAX },
 	{ "show", show_main, "jctue", 1, INT_MAX, "a result file" },
-	{ "compare", compare_main, "T", 2, 2, "two result files, the old and the new" },
+	{ "compare", compare_main, "Tm", 2, 2, "two result files, the old and the new" },
 	{ "plot", plot_main, "oi", 1, INT_MAX, "a result file" },
 	{}
 };
@@ -112,6 +113,9 @@ static void set_option(struct args *args, int letter)
 		return;
 	case 'e':
 		args->expect = optarg;
+		return;
+	case 'm':
+		args->allow_missing = true;
 		return;
 	case 'T':
 		args->threshold = parse_percent(optarg);
@@ -192,9 +196,8 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, SIG_DFL);
 	sub = parse(&args, argc, argv);
 	status = sub->main(&args);
-	fflush(stdout);
+	if (!output_flush())
+		status = EXIT_USAGE;
 	signals_finish();
-	if (ferror(stdout))
-		errx(EXIT_USAGE, "could not write all of the output");
 	return status;
 }

@@ -5,117 +5,143 @@
  */
 #include "tools/krping/match.h"
 
+/* The search for the nearest is quadratic. This many distances take a few seconds. */
+#define MOST_DISTANCES	1000000
+#define FEW_DISTANCES	4
+
 struct group {
-	struct json_object *records, *settings;
+	struct repeats repeats;
+	const char *settings;
 	struct group *partner;
 };
 
 struct family {
 	struct group *groups[SIDES];
 	size_t count[SIDES];
+	struct pool varying;	/* the keys in which the groups of a side differ */
 };
 
-/* The names and devices that each file has. */
-struct known {
-	struct json_object *values[SIDES];
+struct matcher {
+	struct digest *digest;
+	u8 *devices, *names;	/* for each string, a bit for each side that has it as such */
+	struct pairs pairs;
+	u64 distances;
+	bool gave_up;
 };
-
-static void learn(struct json_object *values, struct json_object *records, const char *field)
-{
-	size_t i;
-
-	for (i = 0; i < list_len(records); i++)
-		set_string(values, string_of(list_item(records, i), field), "");
-}
 
 /* "before" and "after", or one host's mlx5_0 and another's, tell the files apart, not the runs. */
-static const char *shared(const struct known *known, struct json_object *record, const char *field)
+static u32 shared(const u8 *sides, u32 string)
 {
-	const char *value = string_of(record, field);
-
-	return json_object_object_get(known->values[OLD], value) &&
-	       json_object_object_get(known->values[NEW], value) ? value : "";
+	return sides[string] == (BIT(OLD) | BIT(NEW)) ? string : 0;
 }
 
-/* A label for people, which also serves as the key. */
-static char *family_of(struct json_object *record, const struct known *names,
-		       const struct known *devices)
+static int by_group(const void *one, const void *other)
 {
-	char *text = text_new("%s", shared(devices, record, "device"));
-	char *settings = settings_essential(record);
+	const struct result *a = one, *b = other;
 
-	text_add(&text, " ", "%s", string_of(record, "test"));
-	text_add(&text, ",", "%s", settings);
-	text_add(&text, " ", "%s", string_of(record, "case"));
-	free(settings);
-	if (member(record, "size") && !member(record, "case")) {
-		char *size = text_size(number_of(record, "size"));
+	if (a->family != b->family)
+		return order_of(a->family, b->family);
+	if (a->side != b->side)
+		return order_of(a->side, b->side);
+	if (a->settings != b->settings)
+		return order_of(a->settings, b->settings);
+	return order_of(a->hosts, b->hosts);
+}
 
-		text_add(&text, " ", "%s", size);
-		free(size);
+static void form_families(struct matcher *m)
+{
+	struct result *results = m->digest->results, *end = results + m->digest->count, *r;
+	struct pool families = {};
+
+	m->devices = must(calloc(m->digest->pool.count, 1));
+	m->names = must(calloc(m->digest->pool.count, 1));
+	for (r = results; r < end; r++) {
+		m->devices[r->device] |= BIT(r->side);
+		m->names[r->name] |= BIT(r->side);
 	}
-	if (!strcmp(string_of(record, "role"), "server"))
-		text_add(&text, " ", "(server)");
-	if (*shared(names, record, "name"))
-		text_add(&text, " ", "\"%s\"", string_of(record, "name"));
+	for (r = results; r < end; r++)
+		r->family = pool_take(&families, text_new("%x %x %x", r->what,
+							  shared(m->devices, r->device),
+							  shared(m->names, r->name)));
+	pool_free(&families);
+	qsort(results, m->digest->count, sizeof(*results), by_group);
+}
+
+/* Returns the first result of the next family. */
+static const struct result *form_groups(const struct digest *digest, struct family *family,
+					const struct result *first)
+{
+	const struct result *r;
+	struct group *group = NULL;
+
+	for (r = first; r < digest->results + digest->count && r->family == first->family; r++) {
+		if (!group || r->side != r[-1].side || r->settings != r[-1].settings) {
+			struct group **groups = &family->groups[r->side];
+
+			*groups = grow(*groups, family->count[r->side], sizeof(*group));
+			group = *groups + family->count[r->side]++;
+			group->repeats.first = r;
+			group->settings = text_at(digest, r->settings);
+			settings_differences((*groups)->settings, group->settings,
+					     &family->varying);
+		}
+		group->repeats.count++;
+	}
+	return r;
+}
+
+static void join(struct group *old, struct group *new)
+{
+	old->partner = new;
+	new->partner = old;
+}
+
+static char *varying_values(const struct family *family, const struct group *group)
+{
+	char *text = text_new("%s", "");
+	u32 i;
+
+	for (i = 0; i < family->varying.count; i++) {
+		struct span value = setting_in(group->settings, family->varying.texts[i]);
+
+		text_add(&text, "", "%.*s,", value.len, value.at);
+	}
 	return text;
 }
 
-static void form_groups(struct family *family, enum side side, struct json_object *records)
+/* Groups that agree in all that varies are each other's nearest, and need no search. */
+static void pair_alike(struct family *family)
 {
-	size_t i, at;
+	struct group **old = must(calloc(family->count[OLD] + 1, sizeof(*old)));
+	struct pool kinds = {};
+	size_t i, nr_old;
 
-	for (i = 0; i < list_len(records); i++) {
-		struct json_object *settings = settings_incidental(list_item(records, i));
-		struct group *group;
+	for (i = 0; i < family->count[OLD]; i++)
+		old[pool_take(&kinds, varying_values(family, &family->groups[OLD][i]))] =
+			&family->groups[OLD][i];
+	nr_old = kinds.count;
+	for (i = 0; i < family->count[NEW]; i++) {
+		u32 kind = pool_take(&kinds, varying_values(family, &family->groups[NEW][i]));
 
-		for (at = 0; at < family->count[side]; at++)
-			if (json_object_equal(family->groups[side][at].settings, settings))
-				break;
-		if (at == family->count[side])
-			family->groups[side] = grow(family->groups[side], family->count[side]++,
-						    sizeof(*group));
-		group = &family->groups[side][at];
-		if (!group->records) {
-			group->records = must(json_object_new_array());
-			group->settings = json_object_get(settings);
-		}
-		json_object_array_add(group->records, json_object_get(list_item(records, i)));
-		json_object_put(settings);
+		if (kind < nr_old && !old[kind]->partner)
+			join(old[kind], &family->groups[NEW][i]);
 	}
+	pool_free(&kinds);
+	free(old);
 }
 
-static unsigned int cost(const char *key, const char *a, const char *b)
+static bool is_ipv6(const struct group *group)
 {
-	if (!strcmp(a, b))
-		return 0;
+	struct span address = setting_in(group->settings, "addr");
+
+	return memchr(address.at, ':', address.len);
+}
+
+static unsigned int distance(const struct group *a, const struct group *b)
+{
 	/* Another host has other addresses, but IPv4 should still meet IPv4. */
-	return !strcmp(key, "addr") && !strchr(a, ':') != !strchr(b, ':') ? 100 : 1;
-}
-
-/* Also lists the differences in *@changes, unless that is NULL. */
-static unsigned int distance(const struct group *a, const struct group *b, char **changes)
-{
-	struct json_object_iter item;
-	unsigned int sum = 0;
-
-	json_object_object_foreachC(a->settings, item) {
-		const char *from = string_of(a->settings, item.key);
-		const char *to = string_of(b->settings, item.key);
-
-		sum += cost(item.key, from, to);
-		if (changes && strcmp(from, to))
-			text_add(changes, ", ", "%s %s -> %s", item.key, from, *to ? to : "none");
-	}
-	json_object_object_foreachC(b->settings, item) {
-		if (member(a->settings, item.key))
-			continue;
-		sum++;
-		if (changes)
-			text_add(changes, ", ", "%s none -> %s", item.key,
-				 string_of(b->settings, item.key));
-	}
-	return sum;
+	return settings_differences(a->settings, b->settings, NULL) +
+	       (is_ipv6(a) != is_ipv6(b) ? 100 : 0);
 }
 
 /* The free group of @side that is nearest to @group; NULL in a tie, since we do not guess. */
@@ -128,12 +154,32 @@ static struct group *nearest(struct family *family, enum side side, const struct
 	for (i = 0; i < family->count[side]; i++) {
 		struct group *other = &family->groups[side][i];
 
-		apart = other->partner ? UINT_MAX : distance(group, other, NULL);
+		apart = other->partner ? UINT_MAX : distance(group, other);
 		if (apart <= least)
 			best = apart < least ? other : NULL;
 		least = min(least, apart);
 	}
 	return best;
+}
+
+static bool may_search(struct matcher *m, const struct family *family)
+{
+	u64 old = 0, new = 0, cost;
+	size_t i;
+
+	for (i = 0; i < family->count[OLD]; i++)
+		old += !family->groups[OLD][i].partner;
+	for (i = 0; i < family->count[NEW]; i++)
+		new += !family->groups[NEW][i].partner;
+	if (old * new <= FEW_DISTANCES)
+		return old && new;
+	cost = old * (old + new);
+	if (m->distances + cost > MOST_DISTANCES) {
+		m->gave_up = true;
+		return false;
+	}
+	m->distances += cost;
+	return true;
 }
 
 static bool pair_some(struct family *family)
@@ -147,40 +193,42 @@ static bool pair_some(struct family *family)
 
 		if (!new || nearest(family, OLD, new) != old)
 			continue;
-		old->partner = new;
-		new->partner = old;
+		join(old, new);
 		paired = true;
 	}
 	return paired;
 }
 
-/* Adds the first settings that tell @group from the others of its file. */
-static char *label_of(const char *label, const struct family *family, enum side side,
-		      const struct group *group)
+/* The first keys that tell the groups of @side apart, with commas between. */
+static char *telling_keys(const struct family *family, enum side side)
 {
-	struct json_object *alike = must(json_object_new_array());
-	char *text = text_new("%s", label);
-	struct json_object_iter item;
-	size_t i;
+	size_t count = family->count[side], nr_kinds = 1, i, k;
+	u32 *kind = must(calloc(count + 1, sizeof(*kind)));
+	char *keys = text_new("%s", "");
 
-	for (i = 0; i < family->count[side]; i++)
-		json_object_array_add(alike, json_object_get(family->groups[side][i].settings));
-	json_object_object_foreachC(group->settings, item) {
-		const char *value = string_of(group->settings, item.key);
+	for (k = 0; k < family->varying.count && nr_kinds < count; k++) {
+		const char *key = family->varying.texts[k];
+		struct pool kinds = {};
 
-		if (!settings_vary(alike, item.key))
-			continue;
-		text_add(&text, " ", "%s=%s", item.key, value);
-		for (i = list_len(alike); i--;)
-			if (strcmp(string_of(list_item(alike, i), item.key), value))
-				json_object_array_del_idx(alike, i, 1);
+		for (i = 0; i < count; i++) {
+			struct span value = setting_in(family->groups[side][i].settings, key);
+
+			kind[i] = pool_take(&kinds, text_new("%x %.*s", kind[i], value.len,
+							     value.at));
+		}
+		if (kinds.count > nr_kinds)
+			text_add(&keys, ",", "%s", key);
+		nr_kinds = kinds.count;
+		pool_free(&kinds);
 	}
-	json_object_put(alike);
-	return text;
+	free(kind);
+	return keys;
 }
 
-static void add_pairs(struct pairs *pairs, const char *label, struct family *family, enum side side)
+static void add_pairs(struct matcher *m, const struct family *family, enum side side)
 {
+	u32 keys = pool_take(&m->digest->pool, telling_keys(family, side));
+	struct pairs *pairs = &m->pairs;
 	size_t i;
 
 	for (i = 0; i < family->count[side]; i++) {
@@ -191,94 +239,89 @@ static void add_pairs(struct pairs *pairs, const char *label, struct family *fam
 			continue;
 		pairs->all = grow(pairs->all, pairs->count, sizeof(*pair));
 		pair = &pairs->all[pairs->count++];
-		pair->label = label_of(label, family, side, group);
-		pair->records[side] = json_object_get(group->records);
-		if (!group->partner)
-			continue;
-		pair->records[NEW] = json_object_get(group->partner->records);
-		distance(group, group->partner, &pair->changes);
+		pair->keys = keys;
+		pair->by_device = shared(m->devices, group->repeats.first->device);
+		pair->by_name = shared(m->names, group->repeats.first->name);
+		pair->sides[side] = group->repeats;
+		if (group->partner)
+			pair->sides[NEW] = group->partner->repeats;
 	}
 }
 
-static void match_family(struct pairs *pairs, const char *label, struct json_object *sides)
+/* In the order of the old file, then of what only the new one has. Reorders the results. */
+struct pairs pairs_match(struct digest *digest)
 {
-	struct family family = {};
-	enum side side;
-	size_t i;
+	const struct result *next = digest->results;
+	struct matcher m = { digest };
 
-	for (side = OLD; side < SIDES; side++)
-		form_groups(&family, side, list_item(sides, side));
-	while (pair_some(&family))
-		;
-	for (side = OLD; side < SIDES; side++)
-		add_pairs(pairs, label, &family, side);
-	for (side = OLD; side < SIDES; side++) {
-		for (i = 0; i < family.count[side]; i++) {
-			json_object_put(family.groups[side][i].records);
-			json_object_put(family.groups[side][i].settings);
-		}
-		free(family.groups[side]);
+	form_families(&m);
+	while (next < digest->results + digest->count) {
+		struct family family = {};
+
+		next = form_groups(digest, &family, next);
+		pair_alike(&family);
+		while (may_search(&m, &family) && pair_some(&family))
+			;
+		add_pairs(&m, &family, OLD);
+		add_pairs(&m, &family, NEW);
+		free(family.groups[OLD]);
+		free(family.groups[NEW]);
+		pool_free(&family.varying);
 	}
+	if (m.gave_up)
+		warnx("too many records differ in their options to pair them all by nearness");
+	free(m.devices);
+	free(m.names);
+	return m.pairs;
 }
 
-/* An object that has, under each family's label, a list of records for each side. */
-static struct json_object *form_families(struct json_object *files[SIDES],
-					 const struct known *names, const struct known *devices)
+char *pair_label(const struct digest *digest, const struct pair *pair)
 {
-	struct json_object *families = must(json_object_new_object());
-	enum side side;
-	size_t i;
+	const struct result *r = pair->sides[OLD].first ?: pair->sides[NEW].first;
+	char *keys = must(strdup(text_at(digest, pair->keys))), *rest = keys, *key;
+	bool paired = pair->sides[OLD].count && pair->sides[NEW].count;
+	/* What has no partner is known best by its own device and name. */
+	u32 device = pair->by_device || !paired ? r->device : 0;
+	char *text = text_new("%s%s%s", text_at(digest, device), device ? " " : "",
+			      text_at(digest, r->what));
 
-	for (side = OLD; side < SIDES; side++) {
-		for (i = 0; i < list_len(files[side]); i++) {
-			struct json_object *record = list_item(files[side], i);
-			char *label = family_of(record, names, devices);
-			struct json_object *sides = list_at(families, label);
+	if (r->name && (pair->by_name || !paired))
+		text_add(&text, " ", "\"%s\"", text_at(digest, r->name));
+	while ((key = strsep(&rest, ",")) && *key) {
+		struct span value = setting_in(text_at(digest, r->settings), key);
 
-			while (list_len(sides) < SIDES)
-				json_object_array_add(sides, must(json_object_new_array()));
-			json_object_array_add(list_item(sides, side), json_object_get(record));
-			free(label);
-		}
+		if (value.len && (!device || strcmp(key, "device")))
+			text_add(&text, " ", "%s=%.*s", key, value.len, value.at);
 	}
-	return families;
+	free(keys);
+	return text;
 }
 
-/* In the order of the old file, then of what only the new one has. */
-struct pairs pairs_match(struct json_object *files[SIDES])
+static struct span or_none(struct span value)
 {
-	struct json_object_iter family;
-	struct json_object *families;
-	struct known names, devices;
-	struct pairs pairs = {};
-	enum side side;
-
-	for (side = OLD; side < SIDES; side++) {
-		names.values[side] = must(json_object_new_object());
-		devices.values[side] = must(json_object_new_object());
-		learn(names.values[side], files[side], "name");
-		learn(devices.values[side], files[side], "device");
-	}
-	families = form_families(files, &names, &devices);
-	json_object_object_foreachC(families, family)
-		match_family(&pairs, family.key, family.val);
-	json_object_put(families);
-	for (side = OLD; side < SIDES; side++) {
-		json_object_put(names.values[side]);
-		json_object_put(devices.values[side]);
-	}
-	return pairs;
+	return value.len ? value : (struct span){ "none", strlen("none") };
 }
 
-void pairs_free(struct pairs *pairs)
+/* The incidental settings in which the sides differ, or NULL. */
+char *pair_changes(const struct digest *digest, const struct pair *pair)
 {
-	size_t i;
+	const char *old, *new;
+	struct pool keys = {};
+	char *changes = NULL;
+	u32 i;
 
-	for (i = 0; i < pairs->count; i++) {
-		free(pairs->all[i].label);
-		free(pairs->all[i].changes);
-		json_object_put(pairs->all[i].records[OLD]);
-		json_object_put(pairs->all[i].records[NEW]);
+	if (!pair->sides[OLD].count || !pair->sides[NEW].count)
+		return NULL;
+	old = text_at(digest, pair->sides[OLD].first->settings);
+	new = text_at(digest, pair->sides[NEW].first->settings);
+	settings_differences(old, new, &keys);
+	for (i = 0; i < keys.count; i++) {
+		struct span from = or_none(setting_in(old, keys.texts[i]));
+		struct span to = or_none(setting_in(new, keys.texts[i]));
+
+		text_add(&changes, ", ", "%s %.*s -> %.*s", keys.texts[i], from.len, from.at,
+			 to.len, to.at);
 	}
-	free(pairs->all);
+	pool_free(&keys);
+	return changes;
 }

@@ -13,28 +13,12 @@ static bool is_png(const char *path)
 	return !strcasecmp(suffix, ".png");
 }
 
-/* @field, if all records agree on it; otherwise "". */
-static const char *common(struct json_object *series, const char *field)
+static char *default_title(const struct series *series)
 {
-	struct json_object_iter curve;
-	const char *value = NULL;
+	char *title = text_new("%s", series->device);
 
-	json_object_object_foreachC(series, curve) {
-		const char *own = string_of(list_item(curve.val, 0), field);
-
-		if (value && strcmp(value, own))
-			return "";
-		value = own;
-	}
-	return value;
-}
-
-static char *default_title(struct json_object *series)
-{
-	char *title = text_new("%s", common(series, "device"));
-
-	if (*common(series, "kernel"))
-		text_add(&title, ", ", "Linux %s", common(series, "kernel"));
+	if (*series->kernel)
+		text_add(&title, ", ", "Linux %s", series->kernel);
 	return title;
 }
 
@@ -48,7 +32,7 @@ static FILE *scratch_file(void)
 }
 
 /* gnuplot never sees the picture's name, in which a leading '|' would be a command. */
-static FILE *draw(struct json_object *series, bool png, const char *title)
+static FILE *draw(const struct series *series, bool png, const char *title)
 {
 	static const char * const argv[] = { "gnuplot", "--default-settings", NULL };
 	FILE *script = scratch_file(), *picture = scratch_file();
@@ -88,18 +72,17 @@ int plot_main(const struct args *args)
 {
 	const char *path = args->output ?: "krping.svg";
 	bool png = is_png(path);
-	struct json_object *series = series_form(args->words, args->nr_words);
+	struct series series = {};
 	char *title;
 
-	if (!json_object_object_length(series)) {
-		json_object_put(series);
+	series_form(&series, args->words, args->nr_words);
+	if (!series.count)
 		errx(EXIT_USAGE, "nothing to draw: no record that passed has a size and a speed");
-	}
-	title = args->title ? must(strdup(args->title)) : default_title(series);
-	save(draw(series, png, title), path);
+	title = args->title ? must(strdup(args->title)) : default_title(&series);
+	save(draw(&series, png, title), path);
 	if (!args->output)
 		printf("wrote %s\n", path);
 	free(title);
-	json_object_put(series);
-	return EXIT_PASS;
+	series_free(&series);
+	return series.torn ? EXIT_USAGE : EXIT_PASS;
 }

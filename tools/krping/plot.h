@@ -1,11 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The parts of "krping plot". A series is an object with each curve's records under its label. */
+/* The parts of "krping plot". */
 #ifndef KRPING_CLI_PLOT_H
 #define KRPING_CLI_PLOT_H
 
 #include "tools/krping/cli.h"
 
-struct json_object *series_form(char * const *paths, int count);
-void script_write(FILE *out, struct json_object *series, bool png, const char *title);
+/* What is kept of a record. Each string is a number in the series' pool. */
+struct point {
+	double size;
+	u32 order;		/* in the files */
+	u32 curve, settings, seed;
+	float figures[FIGURES];
+};
+
+/* Its points are ordered by size. */
+struct curve {
+	const char *label;
+	const struct point *points;
+	size_t count;
+};
+
+struct series {
+	struct curve *curves;
+	size_t count;
+	char *device, *kernel;	/* if all curves agree on them; otherwise "" */
+	bool torn;
+
+	struct pool pool, labels;
+	struct point *points;
+	size_t nr_points;
+};
+
+static inline const struct curve *curves_end(const struct series *series)
+{
+	return series->curves + series->count;
+}
+
+void series_form(struct series *series, char * const *paths, int count);
+void series_free(struct series *series);
+void script_write(FILE *out, const struct series *series, bool png, const char *title);
 
 #endif

@@ -35,29 +35,53 @@ double number_of(struct json_object *record, const char *path)
 /* KRPING_VERDICTS if it has none, which record_flaw() does not let through. */
 enum krping_verdict verdict_of(struct json_object *record)
 {
+	const char *name = string_of(record, "verdict");
 	enum krping_verdict verdict = 0;
 
-	while (verdict < KRPING_VERDICTS &&
-	       strcmp(string_of(record, "verdict"), krping_verdict_names[verdict]))
+	while (verdict < KRPING_VERDICTS && strcmp(name, krping_verdict_names[verdict]))
 		verdict++;
 	return verdict;
 }
 
 void set_string(struct json_object *object, const char *key, const char *value)
 {
-	json_object_object_add(object, key, must(json_object_new_string(value)));
+	if (json_object_object_add(object, key, must(json_object_new_string(value))))
+		out_of_memory();
 }
 
-/* The list that @object has under @key, which is made if need be. */
-struct json_object *list_at(struct json_object *object, const char *key)
+bool is_server(struct json_object *record)
 {
-	struct json_object *list = json_object_object_get(object, key);
+	return !strcmp(string_of(record, "role"), "server");
+}
 
-	if (!list) {
-		list = must(json_object_new_array());
-		json_object_object_add(object, key, list);
-	}
-	return list;
+/* The test, and for a suite's case a dot and the case: its name in every subcommand. */
+char *full_name(struct json_object *record)
+{
+	const char *test = string_of(record, "test"), *name = string_of(record, "case");
+
+	return text_new("%s%s%s", test, *name ? "." : "", name);
+}
+
+/* The address in "local" or "peer", less its port. */
+char *host_in(struct json_object *record, const char *field)
+{
+	const char *address = string_of(record, field), *port = strrchr(address, ':');
+
+	return must(strndup(address, port ? port - address : strlen(address)));
+}
+
+/* "from CLIENT to SERVER", or "" if the run did not get so far. */
+char *hosts_of(struct json_object *record)
+{
+	bool server = is_server(record);
+	char *from = host_in(record, server ? "peer" : "local");
+	char *to = host_in(record, server ? "local" : "peer");
+	char *text = text_new("%s%s%s%s%s", *from ? "from " : "", from, *from && *to ? " " : "",
+			      *to ? "to " : "", to);
+
+	free(from);
+	free(to);
+	return text;
 }
 
 static char *field_flaw(struct json_object *record)
@@ -67,8 +91,8 @@ static char *field_flaw(struct json_object *record)
 	};
 	static const char * const numbers[] = {
 		"schema", "size", "iters", "bytes", "elapsed_ns", "bytes_per_s", "msgs_per_s",
-		"lost", "lat_ns/min", "lat_ns/p50", "lat_ns/p99", "lat_ns/p999", "lat_ns/max",
-		"lat_ns/mean", "lat_ns/stddev",
+		"sent", "lost", "lat_ns/min", "lat_ns/p50", "lat_ns/p99", "lat_ns/p999",
+		"lat_ns/max", "lat_ns/mean", "lat_ns/stddev",
 	};
 	struct json_object *value = member(record, "lat_ns");
 	size_t i;
@@ -81,9 +105,10 @@ static char *field_flaw(struct json_object *record)
 			return text_new("\"%s\" must be a string", strings[i]);
 	}
 	for (i = 0; i < ARRAY_SIZE(numbers); i++) {
-		double number = number_of(record, numbers[i]);
+		double number;
 
 		value = member(record, numbers[i]);
+		number = is_number(value) ? json_object_get_double(value) : NAN;
 		if (value && !(number >= 0 && number <= (double)U64_MAX))
 			return text_new("\"%s\" must be a number from 0 to 2^64, not %.40s",
 					numbers[i], json_object_to_json_string(value));

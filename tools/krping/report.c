@@ -38,7 +38,8 @@ int report_status(const struct report *report)
 	return report_ran(report) ? EXIT_PASS : EXIT_SKIP;
 }
 
-void report_free(struct report *report)
+/* The tally still counts them. */
+void report_drop_entries(struct report *report)
 {
 	struct entry *entry;
 
@@ -48,6 +49,12 @@ void report_free(struct report *report)
 		free(entry->repeat);
 		json_object_put(entry->record);
 	}
+	report->count = 0;
+}
+
+void report_free(struct report *report)
+{
+	report_drop_entries(report);
 	free(report->entries);
 	free(report->command);
 	expect_free(report);

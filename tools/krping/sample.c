@@ -1,43 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The median and the range of one figure, over repeated runs. */
+/* A record's figures, and the median and the range of one over repeated runs. */
 #include <math.h>
 
 #include "tools/krping/cli.h"
 
-static int by_value(const void *a, const void *b)
-{
-	double x = *(const double *)a, y = *(const double *)b;
-
-	return (x > y) - (x < y);
-}
-
-/* A datagram test's rates count what was sent, so a link that lost more would look no slower. */
-static double arrived(struct json_object *record, const char *rate)
+/* Only a run that passed has figures to go by. One that it lacks is NAN. */
+void figures_of(struct json_object *record, float figures[FIGURES])
 {
 	double lost = number_of(record, "lost"), iters = number_of(record, "iters");
+	double sent = number_of(record, "sent"), arrived = 1;
+	enum figure figure;
 
-	return number_of(record, rate) * (lost > 0 && iters >= lost ? 1 - lost / iters : 1);
+	for (figure = 0; figure < FIGURES; figure++)
+		figures[figure] = NAN;
+	if (verdict_of(record) != KRPING_PASS)
+		return;
+	/* With no "sent", the counts and the rates include the datagrams that were lost. */
+	if (isnan(sent)) {
+		sent = iters;
+		if (lost > 0 && iters >= lost)
+			arrived = 1 - lost / iters;
+	}
+	figures[BYTES_PER_S] = number_of(record, "bytes_per_s") * arrived;
+	figures[MSGS_PER_S] = number_of(record, "msgs_per_s") * arrived;
+	figures[P50] = number_of(record, "lat_ns/p50");
+	figures[P99] = number_of(record, "lat_ns/p99");
+	figures[P999] = number_of(record, "lat_ns/p999");
+	figures[ITERS] = iters * arrived;
+	if (sent > 0)
+		figures[LOSS] = 100 * lost / sent;
 }
 
-/* Only a run that passed has figures to go by. With none, the median is NAN. */
-struct sample sample_of(struct json_object *records, const char *figure)
+static int by_value(const void *a, const void *b)
 {
-	double *values = must(calloc(list_len(records) + 1, sizeof(*values)));
+	return order_of(*(const float *)a, *(const float *)b);
+}
+
+/* Of @count values that are @stride bytes apart, less the NANs. With none, the median is NAN. */
+struct sample sample_of(const float *first, size_t count, size_t stride)
+{
+	float *values = must(reallocarray(NULL, count + 1, sizeof(*values)));
 	struct sample sample = { .median = NAN };
 	size_t i, n = 0;
 
-	for (i = 0; i < list_len(records); i++) {
-		struct json_object *record = list_item(records, i);
-
-		values[n] = starts_with(figure, "lat_ns") ? number_of(record, figure) :
-							    arrived(record, figure);
-		n += verdict_of(record) == KRPING_PASS && !isnan(values[n]);
+	for (i = 0; i < count; i++) {
+		values[n] = *(const float *)((const char *)first + i * stride);
+		n += !isnan(values[n]);
 	}
 	qsort(values, n, sizeof(*values), by_value);
 	if (n)
 		sample = (struct sample){
-			.count = n, .median = (values[(n - 1) / 2] + values[n / 2]) / 2,
+			.count = n, .median = ((double)values[(n - 1) / 2] + values[n / 2]) / 2,
 			.least = values[0], .most = values[n - 1],
+			.most_but_one = values[n > 1 ? n - 2 : 0],
 		};
 	free(values);
 	return sample;

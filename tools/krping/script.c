@@ -18,14 +18,15 @@ enum panel {
 
 static const struct line {
 	enum panel panel;
-	const char *field, *title;
+	enum figure figure;
+	const char *title;
 	double unit;
 	const char *style;
 } lines[] = {
-	{ BANDWIDTH,	"bytes_per_s",	NULL,		MIB, "lw 2 ps 0.8" },
-	{ LATENCY,	"lat_ns/p50",	"median",	1e3, "lw 2 ps 0.8" },
-	{ LATENCY,	"lat_ns/p99",	"p99",		1e3, "lw 1.3 dt 2 ps 0.4" },
-	{ LATENCY,	"lat_ns/p999",	"p99.9",	1e3, "lw 1.3 dt 3 ps 0.25" },
+	{ BANDWIDTH,	BYTES_PER_S,	NULL,		MIB, "lw 2 ps 0.8" },
+	{ LATENCY,	P50,		"median",	1e3, "lw 2 ps 0.8" },
+	{ LATENCY,	P99,		"p99",		1e3, "lw 1.3 dt 2 ps 0.4" },
+	{ LATENCY,	P999,		"p99.9",	1e3, "lw 1.3 dt 3 ps 0.25" },
 	{}
 };
 
@@ -60,69 +61,66 @@ static void put_string(FILE *out, const char *text, bool png)
 	free(plain);
 }
 
-static enum panel panel_of(struct json_object *records)
+static enum panel panel_of(const struct curve *curve)
 {
-	return member(list_item(records, 0), "lat_ns") ? LATENCY : BANDWIDTH;
+	return isnan(curve->points->figures[P50]) ? BANDWIDTH : LATENCY;
 }
 
-static int curves_in(struct json_object *series, enum panel panel)
+static int curves_in(const struct series *series, enum panel panel)
 {
-	struct json_object_iter curve;
+	const struct curve *curve;
 	int count = 0;
 
-	json_object_object_foreachC(series, curve)
-		count += panel_of(curve.val) == panel;
+	for (curve = series->curves; curve < curves_end(series); curve++)
+		count += panel_of(curve) == panel;
 	return count;
 }
 
-static int by_size(const void *a, const void *b)
-{
-	double x = number_of(*(struct json_object * const *)a, "size");
-	double y = number_of(*(struct json_object * const *)b, "size");
-
-	return (x > y) - (x < y);
-}
-
 /* Repeats of a size become their median. */
-static void put_data(FILE *out, struct json_object *records, const struct line *line)
+static void put_data(FILE *out, const struct curve *curve, const struct line *line)
 {
-	size_t i = 0;
+	const struct point *first, *next, *end = curve->points + curve->count;
 
-	json_object_array_sort(records, by_size);
-	while (i < list_len(records)) {
-		struct json_object *repeats = must(json_object_new_array());
-		double size = number_of(list_item(records, i), "size");
+	for (first = curve->points; first < end; first = next) {
+		struct sample sample;
 
-		while (number_of(list_item(records, i), "size") == size)
-			json_object_array_add(repeats, json_object_get(list_item(records, i++)));
-		fprintf(out, "%.0f %.9g\n", size,
-			sample_of(repeats, line->field).median / line->unit);
-		json_object_put(repeats);
+		for (next = first; next < end && next->size == first->size; next++)
+			;
+		sample = sample_of(&first->figures[line->figure], next - first, sizeof(*first));
+		fprintf(out, "%.0f %.7g\n", first->size, sample.median / line->unit);
 	}
 	fputs("e\n", out);
 }
 
-/* The least and the most of @field in @panel, leaving out zeroes. */
-static struct sample range_of(struct json_object *series, enum panel panel, const char *field)
+static struct sample sizes_in(const struct series *series, enum panel panel)
 {
 	struct sample range = { .least = INFINITY };
-	struct json_object_iter curve;
-	size_t i;
+	const struct curve *curve;
 
-	json_object_object_foreachC(series, curve) {
-		for (i = 0; panel_of(curve.val) == panel && i < list_len(curve.val); i++) {
-			double value = number_of(list_item(curve.val, i), field);
-
-			range.least = value > 0 ? fmin(range.least, value) : range.least;
-			range.most = fmax(range.most, value);
-		}
+	for (curve = series->curves; curve < curves_end(series); curve++) {
+		if (panel_of(curve) != panel)
+			continue;
+		range.least = fmin(range.least, curve->points[0].size);
+		range.most = fmax(range.most, curve->points[curve->count - 1].size);
 	}
 	return range;
 }
 
-static void put_axes(FILE *out, struct json_object *series, enum panel panel)
+static bool has_bandwidth(const struct series *series)
 {
-	struct sample sizes = range_of(series, panel, "size");
+	const struct curve *curve;
+	size_t i;
+
+	for (curve = series->curves; curve < curves_end(series); curve++)
+		for (i = 0; panel_of(curve) == BANDWIDTH && i < curve->count; i++)
+			if (curve->points[i].figures[BYTES_PER_S] > 0)
+				return true;
+	return false;
+}
+
+static void put_axes(FILE *out, const struct series *series, enum panel panel)
+{
+	struct sample sizes = sizes_in(series, panel);
 	int first = floor(log2(sizes.least)), last = ceil(log2(sizes.most)), power;
 	int stride = (last - first) / MOST_TICS + 1;
 
@@ -136,54 +134,54 @@ static void put_axes(FILE *out, struct json_object *series, enum panel panel)
 	fputs(")\n", out);
 	if (panel == BANDWIDTH)
 		fprintf(out, "set ylabel 'Bandwidth (MiB/s)'\nset yrange [0:%s]\n",
-			range_of(series, panel, "bytes_per_s").most ? "*" : "1");
+			has_bandwidth(series) ? "*" : "1");
 	else
 		fputs("set ylabel 'Latency (µs)'\nset yrange [*:*]\n"
 		      "set logscale y\nset grid mytics\n", out);
 }
 
 /* Within a multiplot gnuplot 6 warns of data that follow their command, so name them first. */
-static void put_blocks(FILE *out, struct json_object *series, enum panel panel)
+static void put_blocks(FILE *out, const struct series *series, enum panel panel)
 {
-	struct json_object_iter curve;
+	const struct curve *curve;
 	const struct line *line;
 	int number = 0;
 
-	json_object_object_foreachC(series, curve) {
-		if (panel_of(curve.val) != panel)
+	for (curve = series->curves; curve < curves_end(series); curve++) {
+		if (panel_of(curve) != panel)
 			continue;
-		for (line = lines; line->field; line++) {
+		for (line = lines; line->style; line++) {
 			if (line->panel != panel)
 				continue;
 			fprintf(out, BLOCK " << e\n", number, line - lines);
-			put_data(out, curve.val, line);
+			put_data(out, curve, line);
 		}
 		number++;
 	}
 }
 
-static void put_styles(FILE *out, struct json_object *series, enum panel panel, bool png)
+static void put_styles(FILE *out, const struct series *series, enum panel panel, bool png)
 {
-	struct json_object_iter curve;
+	const struct curve *curve;
 	const struct line *line;
 	int number = 0;
 
-	json_object_object_foreachC(series, curve) {
-		if (panel_of(curve.val) != panel)
+	for (curve = series->curves; curve < curves_end(series); curve++) {
+		if (panel_of(curve) != panel)
 			continue;
-		for (line = lines; line->field; line++) {
+		for (line = lines; line->style; line++) {
 			if (line->panel != panel)
 				continue;
 			fprintf(out, BLOCK " with linespoints lc rgb '%s' pt %d %s title ",
 				number, line - lines, colours[number % ARRAY_SIZE(colours)],
 				symbols[number % ARRAY_SIZE(symbols)], line->style);
-			put_string(out, line == lines || line[-1].panel != panel ? curve.key : "",
-				   png);
+			put_string(out, line == lines || line[-1].panel != panel ?
+				   curve->label : "", png);
 			fputs(", ", out);
 		}
 		number++;
 	}
-	for (line = lines; line->field; line++)
+	for (line = lines; line->style; line++)
 		if (line->panel == panel && line->title)
 			fprintf(out, "keyentry with lp lc rgb '#777777' pt -1 %s title '%s', ",
 				line->style, line->title);
@@ -191,17 +189,17 @@ static void put_styles(FILE *out, struct json_object *series, enum panel panel, 
 }
 
 /* The keys stand right of the panels, so that they hide no curve. Returns their width. */
-static int key_width(struct json_object *series)
+static int key_width(const struct series *series)
 {
-	struct json_object_iter curve;
+	const struct curve *curve;
 	int longest = 8;
 
-	json_object_object_foreachC(series, curve)
-		longest = max(longest, text_width(curve.key));
+	for (curve = series->curves; curve < curves_end(series); curve++)
+		longest = max(longest, text_width(curve->label));
 	return 90 + 9 * longest;
 }
 
-void script_write(FILE *out, struct json_object *series, bool png, const char *title)
+void script_write(FILE *out, const struct series *series, bool png, const char *title)
 {
 	int panels = !!curves_in(series, BANDWIDTH) + !!curves_in(series, LATENCY);
 	int entries = max(curves_in(series, BANDWIDTH), curves_in(series, LATENCY) + 3);

@@ -1,29 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The curves of a plot: which records belong to one, and what to call it. */
+/*
+ * The curves of a plot: which records belong to one, and what to call it. Until it has its
+ * label, a curve is a string with a line for each trait, and one for each setting that has
+ * split it from others.
+ */
+#include "tools/krping/file.h"
 #include "tools/krping/plot.h"
 
-/* A point is an object: its "record", its "traits" for the label, its incidental "settings". */
-static struct json_object *point_new(struct json_object *record, const char *path)
-{
-	struct json_object *point = must(json_object_new_object());
-	struct json_object *traits = must(json_object_new_object());
-	struct json_object *settings = settings_incidental(record);
-	char *test = text_new("%s", string_of(record, "test")), *items = settings_essential(record);
+enum trait {
+	TRAIT_FILE,
+	TRAIT_TEST,
+	TRAIT_DEVICE,
+	TRAIT_KERNEL,
+	TRAIT_ROLE,
+	TRAIT_NAME,
+	TRAITS,
+};
 
-	text_add(&test, ",", "%s", items);
-	set_string(traits, "file", path);
-	set_string(traits, "test", test);
-	set_string(traits, "device", string_of(record, "device"));
-	set_string(traits, "kernel", string_of(record, "kernel"));
-	set_string(traits, "role", string_of(record, "role"));
-	set_string(traits, "name", string_of(record, "name"));
-	json_object_object_add(point, "record", json_object_get(record));
-	json_object_object_add(point, "traits", traits);
-	json_object_object_add(point, "settings", settings);
-	free(items);
-	free(test);
-	return point;
-}
+struct former {
+	struct series *series;
+	const char *path;
+	size_t failed;
+	char *first[TRAITS];	/* the first point's */
+	bool varies[TRAITS];
+};
 
 static bool is_drawable(struct json_object *record)
 {
@@ -31,189 +31,225 @@ static bool is_drawable(struct json_object *record)
 	       (number_of(record, "lat_ns/p50") > 0 || member(record, "bytes_per_s"));
 }
 
-static void add_file(struct json_object *points, const char *path)
+static char *curve_of(struct former *f, struct json_object *record, const char *essential)
 {
-	struct json_object *records = records_read(path);
-	size_t i, failed = 0;
+	char *test = text_new("%s%s%s", string_of(record, "test"), *essential ? "," : "",
+			      essential);
+	const char *traits[TRAITS] = {
+		f->path, test, string_of(record, "device"), string_of(record, "kernel"),
+		string_of(record, "role"), string_of(record, "name"),
+	};
+	char *curve = NULL;
+	enum trait trait;
 
-	for (i = 0; i < list_len(records); i++) {
-		struct json_object *record = list_item(records, i);
+	for (trait = 0; trait < TRAITS; trait++) {
+		char *plain = text_plain(traits[trait]);
 
-		if (is_drawable(record))
-			json_object_array_add(points, point_new(record, path));
-		else if (member(record, "size") && verdict_of(record) != KRPING_PASS)
-			failed++;
+		if (!f->first[trait])
+			f->first[trait] = must(strdup(plain));
+		f->varies[trait] |= !!strcmp(plain, f->first[trait]);
+		text_add(&curve, "", "%s\n", plain);
+		free(plain);
 	}
-	if (failed)
-		warnx("%s: left out what did not pass, %zu of %zu records", path, failed, i);
-	json_object_put(records);
+	free(test);
+	return curve;
 }
 
-static const char *traits_of(struct json_object *point)
+static void take(void *context, struct json_object *record, const char *text, size_t len)
 {
-	return json_object_to_json_string(member(point, "traits"));
+	struct former *f = context;
+	struct series *series = f->series;
+	struct point point = { number_of(record, "size"), series->nr_points };
+	struct settings settings;
+
+	if (!is_drawable(record)) {
+		f->failed += member(record, "size") && verdict_of(record) != KRPING_PASS;
+		return;
+	}
+	settings = settings_of(record);
+	point.curve = pool_take(&series->pool, curve_of(f, record, settings.essential));
+	point.settings = pool_add(&series->pool, settings.incidental);
+	point.seed = pool_add(&series->pool, settings.seed);
+	figures_of(record, point.figures);
+	settings_free(&settings);
+	series->points = grow(series->points, series->nr_points, sizeof(point));
+	series->points[series->nr_points++] = point;
 }
 
-static const char *setting_of(struct json_object *point, const char *key)
+static int by_order(const void *one, const void *other)
 {
-	return string_of(member(point, "settings"), key);
+	const struct point *a = one, *b = other;
+
+	return order_of(a->order, b->order);
 }
 
-static char *by_size(struct json_object *point)
+static int by_size(const void *one, const void *other)
 {
-	return text_new("%s %s", traits_of(point), string_of(member(point, "record"), "size"));
+	const struct point *a = one, *b = other;
+
+	if (a->curve != b->curve)
+		return order_of(a->curve, b->curve);
+	return a->size != b->size ? order_of(a->size, b->size) : by_order(a, b);
 }
 
 /* The records of one sweep share their seed. */
-static char *by_run(struct json_object *point)
+static int by_run(const void *one, const void *other)
 {
-	struct json_object *items = items_parse(string_of(member(point, "record"), "options"));
-	char *key = text_new("%s %s", traits_of(point), string_of(items, "seed"));
+	const struct point *a = one, *b = other;
 
-	json_object_put(items);
-	return key;
+	return a->curve != b->curve ? order_of(a->curve, b->curve) : order_of(a->seed, b->seed);
 }
 
-static char *by_curve(struct json_object *point)
+static const char *settings_at(const struct series *series, const struct point *point)
 {
-	return text_new("%s", traits_of(point));
-}
-
-/* An object with a list of points under each key. */
-static struct json_object *sort_out(struct json_object *points,
-				    char *(*key_of)(struct json_object *point))
-{
-	struct json_object *heaps = must(json_object_new_object());
-	size_t i;
-
-	for (i = 0; i < list_len(points); i++) {
-		char *key = key_of(list_item(points, i));
-
-		json_object_array_add(list_at(heaps, key), json_object_get(list_item(points, i)));
-		free(key);
-	}
-	return heaps;
-}
-
-static bool differ_in(struct json_object *points, const char *key)
-{
-	size_t i;
-
-	for (i = 1; i < list_len(points); i++)
-		if (strcmp(setting_of(list_item(points, i), key),
-			   setting_of(list_item(points, 0), key)))
-			return true;
-	return false;
-}
-
-static const char *conflict_of(struct json_object *point, struct json_object *other,
-			       struct json_object *tried)
-{
-	struct json_object_iter setting;
-
-	json_object_object_foreachC(member(point, "settings"), setting)
-		if (!member(tried, setting.key) &&
-		    strcmp(setting_of(point, setting.key), setting_of(other, setting.key)))
-			return setting.key;
-	return NULL;
+	return series->pool.texts[point->settings];
 }
 
 /* A setting in which two points of one size differ, so that they are no repeats; or NULL. */
-static const char *find_conflict(struct json_object *points, struct json_object *tried)
+static const char *find_conflict(const struct series *series, struct point *points, size_t count,
+				 struct pool *tried)
 {
-	struct json_object *sizes = sort_out(points, by_size);
-	struct json_object_iter size;
-	const char *found = NULL;
-	size_t i;
+	bool found = false;
+	size_t i, k;
 
-	json_object_object_foreachC(sizes, size) {
-		struct json_object *first = list_item(size.val, 0);
+	qsort(points, count, sizeof(*points), by_size);
+	for (i = 1; i < count && !found; i++) {
+		const struct point *a = &points[i - 1], *b = &points[i];
+		struct pool keys = {};
 
-		for (i = 1; !found && i < list_len(size.val); i++)
-			found = conflict_of(first, list_item(size.val, i), tried) ?:
-				conflict_of(list_item(size.val, i), first, tried);
+		if (a->curve == b->curve && a->size == b->size)
+			settings_differences(settings_at(series, a), settings_at(series, b), &keys);
+		for (k = 0; k < keys.count && !found; k++)
+			found = pool_learns(tried, keys.texts[k]);
+		pool_free(&keys);
 	}
-	json_object_put(sizes);
-	return found;
+	return found ? tried->texts[tried->count - 1] : NULL;
 }
 
 /* Where @key changes within a run, the module has tuned it to each size: that stays one curve. */
-static void split_by(struct json_object *points, const char *key)
+static void split_by(struct series *series, struct point *points, size_t count, const char *key)
 {
-	struct json_object *runs = sort_out(points, by_run);
-	struct json_object_iter run;
-	size_t i;
+	struct point *run, *next;
 
-	json_object_object_foreachC(runs, run) {
-		for (i = 0; i < list_len(run.val); i++) {
-			struct json_object *point = list_item(run.val, i);
-			char *item = text_new("%s=%s", key, setting_of(point, key));
+	qsort(points, count, sizeof(*points), by_run);
+	for (run = points; run < points + count; run = next) {
+		struct span value = setting_in(settings_at(series, run), key);
+		bool fixed = value.len;
+		u32 curve;
 
-			if (*setting_of(point, key) && !differ_in(run.val, key))
-				set_string(member(point, "traits"), key, item);
-			free(item);
-		}
+		for (next = run; next < points + count && !by_run(run, next); next++)
+			fixed &= spans_equal(value, setting_in(settings_at(series, next), key));
+		if (!fixed)
+			continue;
+		curve = pool_take(&series->pool, text_new("%s%s=%.*s\n",
+							  series->pool.texts[run->curve], key,
+							  value.len, value.at));
+		while (run < next)
+			run++->curve = curve;
 	}
-	json_object_put(runs);
 }
 
-static void split_curves(struct json_object *points)
+/* How many points from @first on are of its curve. */
+static size_t curve_len(const struct series *series, size_t first)
 {
-	struct json_object *curves = sort_out(points, by_curve);
-	struct json_object_iter curve;
+	size_t end = first;
 
-	json_object_object_foreachC(curves, curve) {
-		struct json_object *tried = must(json_object_new_object());
+	while (end < series->nr_points && series->points[end].curve == series->points[first].curve)
+		end++;
+	return end - first;
+}
+
+static void split_curves(struct series *series)
+{
+	size_t first, count;
+
+	qsort(series->points, series->nr_points, sizeof(*series->points), by_size);
+	for (first = 0; first < series->nr_points; first += count) {
+		struct pool tried = {};
 		const char *key;
 
-		while ((key = find_conflict(curve.val, tried))) {
-			split_by(curve.val, key);
-			set_string(tried, key, "");
-		}
-		json_object_put(tried);
+		count = curve_len(series, first);
+		while ((key = find_conflict(series, series->points + first, count, &tried)))
+			split_by(series, series->points + first, count, key);
+		pool_free(&tried);
 	}
-	json_object_put(curves);
 }
 
 /* The test, the name, and whatever else is not the same for all. */
-static char *label_of(struct json_object *traits, struct json_object *all,
-		      struct json_object *shown)
+static char *label_of(const struct former *f, const char *curve)
 {
-	struct json_object_iter trait;
-	char *label = NULL;
+	char *label = text_new("%s", "");
+	unsigned int line;
 
-	json_object_object_foreachC(traits, trait) {
-		if (!member(shown, trait.key))
-			set_string(shown, trait.key, settings_vary(all, trait.key) ? "yes" : "");
-		if (*string_of(shown, trait.key))
-			text_add(&label, " ", "%s", string_of(traits, trait.key));
+	for (line = 0; *curve; line++) {
+		int len = strcspn(curve, "\n");
+
+		if (line == TRAIT_TEST || line >= TRAIT_NAME || f->varies[line])
+			text_add(&label, " ", "%.*s", len, curve);
+		curve += len + 1;
 	}
 	return label;
 }
 
-/* Returns an object with each curve's records under its label. */
-struct json_object *series_form(char * const *paths, int count)
+/* In the order in which the files have them. */
+static void label_curves(const struct former *f)
 {
-	struct json_object *points = must(json_object_new_array());
-	struct json_object *all = must(json_object_new_array());
-	struct json_object *series = must(json_object_new_object());
-	struct json_object *shown = items_parse("test=yes,name=yes");
+	struct series *series = f->series;
+	struct point *points = series->points;
+	struct curve *curve;
 	size_t i;
 
-	for (i = 0; i < count; i++)
-		add_file(points, paths[i]);
-	split_curves(points);
-	for (i = 0; i < list_len(points); i++)
-		json_object_array_add(all, json_object_get(member(list_item(points, i), "traits")));
-	for (i = 0; i < list_len(points); i++) {
-		char *label = label_of(list_item(all, i), all, shown);
-
-		json_object_array_add(list_at(series, label),
-				      json_object_get(member(list_item(points, i), "record")));
-		free(label);
+	qsort(points, series->nr_points, sizeof(*points), by_order);
+	for (i = 0; i < series->nr_points; i++)
+		points[i].curve = pool_take(&series->labels,
+					    label_of(f, series->pool.texts[points[i].curve]));
+	qsort(points, series->nr_points, sizeof(*points), by_size);
+	series->curves = must(calloc(series->labels.count, sizeof(*curve)));
+	for (i = 0; i < series->nr_points; i += curve->count) {
+		curve = &series->curves[series->count++];
+		curve->label = series->labels.texts[points[i].curve];
+		curve->points = &points[i];
+		curve->count = curve_len(series, i);
 	}
-	json_object_put(shown);
-	json_object_put(all);
-	json_object_put(points);
-	return series;
+}
+
+static char *common(const struct former *f, enum trait trait)
+{
+	return must(strdup(f->varies[trait] ? "" : f->first[trait]));
+}
+
+void series_form(struct series *series, char * const *paths, int count)
+{
+	struct former f = { series };
+	int i;
+
+	for (i = 0; i < count; i++) {
+		struct records records;
+
+		f.path = paths[i];
+		f.failed = 0;
+		records = records_read(f.path, take, &f);
+		series->torn |= records.torn;
+		if (f.failed)
+			warnx("%s: left out what did not pass, %zu of %zu records", f.path,
+			      f.failed, records.count);
+	}
+	if (!series->nr_points)
+		return;
+	split_curves(series);
+	label_curves(&f);
+	series->device = common(&f, TRAIT_DEVICE);
+	series->kernel = common(&f, TRAIT_KERNEL);
+	for (i = 0; i < TRAITS; i++)
+		free(f.first[i]);
+}
+
+void series_free(struct series *series)
+{
+	pool_free(&series->pool);
+	pool_free(&series->labels);
+	free(series->points);
+	free(series->curves);
+	free(series->device);
+	free(series->kernel);
 }

@@ -14,7 +14,7 @@ static const char * const essential[] = {
 
 /* Without effect on a result, or in a field of the record. */
 static const char * const ignored[] = {
-	"port", "seed", "wait", "timeout", "verbose", "background", "dev",
+	"port", "wait", "timeout", "verbose", "background", "dev", "allow", "max_loss",
 	"client", "server", "name", "test", "case", "size", NULL
 };
 
@@ -61,58 +61,160 @@ struct json_object *items_parse(const char *command)
 }
 
 /* A record names these or not, by how far its run got. */
-static bool is_default(const char *item, const char *test)
+static bool is_default(const char *name, const char *value, const char *test)
 {
-	static const char * const defaults[] = { "qps=1", "threads=1", "sge=1", "offset=0", NULL };
+	static const char * const ones[] = { "qps", "threads", "sge", NULL };
 	static const char * const registering[] = { "ping", "txn", NULL };
 
-	return among(item, defaults) ||
-	       !strcmp(item, among(test, registering) ? "mem_mode=reg" : "mem_mode=mr");
+	if (!strcmp(name, "mem_mode"))
+		return !strcmp(value, among(test, registering) ? "reg" : "mr");
+	if (!strcmp(name, "offset"))
+		return !strcmp(value, "0");
+	return !strcmp(value, "1") && among(name, ones);
 }
 
-/* As items of a command, in a fixed order. */
-char *settings_essential(struct json_object *record)
+/* The index of @name in @list, or of the NULL that ends it. */
+static size_t index_in(const char * const *list, const char *name)
 {
-	struct json_object *items = items_parse(string_of(record, "options"));
-	const char * const *name;
-	char *text = text_new("%s", "");
+	size_t i = 0;
 
-	for (name = essential; *name; name++) {
-		const char *value = string_of(items, *name);
-		char *item = text_new("%s%s%s", *name, *value ? "=" : "", value);
+	while (list[i] && (*list[i] != *name || strcmp(list[i], name)))
+		i++;
+	return i;
+}
 
-		if (member(items, *name) && !is_default(item, string_of(record, "test")))
-			text_add(&text, ",", "%s", item);
-		free(item);
+static char *put_item(char *start, char *end, const char *name, const char *value)
+{
+	if (end > start)
+		*end++ = ',';
+	end = stpcpy(end, name);
+	return *value ? stpcpy(stpcpy(end, "="), value) : end;
+}
+
+/*
+ * As items_parse() would have them, but without an object: this runs for each of a million
+ * records. An option of a later release is incidental.
+ */
+struct settings settings_of(struct json_object *record)
+{
+	const char *device = string_of(record, "device"), *seed = "";
+	char *copy = must(strdup(string_of(record, "options"))), *rest = copy, *value, *end;
+	const char *chosen[ARRAY_SIZE(essential)] = {};
+	size_t len = strlen(copy), count = 0, i;
+	/* An item has at least a letter and a comma; a NULL ends the names. */
+	const char **names = must(calloc(len + 4, sizeof(*names))), **values = names + len / 2 + 2;
+	struct settings settings;
+
+	while ((value = strsep(&rest, ","))) {
+		char *name = krping_trim(strsep(&value, "="));
+		const char *given = value ? krping_trim(value) : "";
+
+		krping_fold(name);
+		i = index_in(essential, name);
+		if (essential[i]) {
+			chosen[i] = given;
+		} else if (!strcmp(name, "seed")) {
+			seed = given;
+		} else if (*name && !ignored[index_in(ignored, name)]) {
+			i = index_in(names, name);
+			count += !names[i];
+			names[i] = name;
+			values[i] = *given ? given : "on";
+		}
 	}
-	json_object_put(items);
-	return text;
-}
-
-/* As an object. An option of a later release is among them. */
-struct json_object *settings_incidental(struct json_object *record)
-{
-	struct json_object *items = items_parse(string_of(record, "options"));
-	struct json_object *settings = must(json_object_new_object());
-	struct json_object_iter item;
-
-	if (member(record, "device"))
-		set_string(settings, "device", string_of(record, "device"));
-	json_object_object_foreachC(items, item)
-		if (!among(item.key, essential) && !among(item.key, ignored))
-			set_string(settings, item.key, *string_of(items, item.key) ?
-				   string_of(items, item.key) : "on");
-	json_object_put(items);
+	settings.seed = must(strdup(seed));
+	settings.essential = must(calloc(len + 1, 1));
+	for (end = settings.essential, i = 0; essential[i]; i++)
+		if (chosen[i] && !is_default(essential[i], chosen[i], string_of(record, "test")))
+			end = put_item(settings.essential, end, essential[i], chosen[i]);
+	len += strlen("device=,") + strlen(device) + count * strlen("=on");
+	settings.incidental = must(calloc(len + 1, 1));
+	end = settings.incidental;
+	if (*device)
+		end = put_item(end, end, "device", device);
+	for (i = 0; i < count; i++)
+		end = put_item(settings.incidental, end, names[i], values[i]);
+	free(names);
+	free(copy);
 	return settings;
 }
 
-/* Whether the objects of @list differ in @key. */
-bool settings_vary(struct json_object *list, const char *key)
+void settings_free(struct settings *settings)
 {
-	size_t i;
+	free(settings->essential);
+	free(settings->incidental);
+	free(settings->seed);
+}
 
-	for (i = 1; i < list_len(list); i++)
-		if (strcmp(string_of(list_item(list, i), key), string_of(list_item(list, 0), key)))
-			return true;
-	return false;
+char *settings_essential(struct json_object *record)
+{
+	struct settings settings = settings_of(record);
+	char *text = must(strdup(settings.essential));
+
+	settings_free(&settings);
+	return text;
+}
+
+bool spans_equal(struct span a, struct span b)
+{
+	return a.len == b.len && !memcmp(a.at, b.at, a.len);
+}
+
+/* Takes the first item off *@list; false if there is none. */
+static bool next_setting(const char **list, struct span *key, struct span *value)
+{
+	const char *at = *list, *end = strchrnul(at, ',');
+	const char *equals = memchr(at, '=', end - at);
+
+	*key = (struct span){ at, (equals ?: end) - at };
+	*value = equals ? (struct span){ equals + 1, end - equals - 1 } : (struct span){ "" };
+	*list = *end ? end + 1 : end;
+	return *at;
+}
+
+static struct span find_setting(const char *list, struct span wanted)
+{
+	struct span key, value;
+
+	while (next_setting(&list, &key, &value))
+		if (spans_equal(key, wanted))
+			return value;
+	return (struct span){ "" };
+}
+
+/* The value of @key, which is empty if it is not there. */
+struct span setting_in(const char *incidental, const char *key)
+{
+	return find_setting(incidental, (struct span){ key, strlen(key) });
+}
+
+static unsigned int note_key(struct pool *keys, struct span key)
+{
+	if (keys)
+		pool_take(keys, must(strndup(key.at, key.len)));
+	return 1;
+}
+
+/* In how many keys two lists of incidental settings differ. Adds them to @keys, if any. */
+unsigned int settings_differences(const char *a, const char *b, struct pool *keys)
+{
+	struct span key, value, other_key, other;
+	const char *rest_a = a, *rest_b = b;
+	unsigned int count = 0;
+	bool in_step = true;
+
+	if (a == b)
+		return 0;
+	/* Most lists have the same keys in the same order, and need no search. */
+	while (next_setting(&rest_a, &key, &value)) {
+		in_step &= next_setting(&rest_b, &other_key, &other) && spans_equal(key, other_key);
+		if (!spans_equal(value, in_step ? other : find_setting(b, key)))
+			count += note_key(keys, key);
+	}
+	if (!in_step)
+		rest_b = b;
+	while (next_setting(&rest_b, &key, &value))
+		if (value.len && !find_setting(a, key).len)
+			count += note_key(keys, key);
+	return count;
 }

@@ -1,54 +1,180 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* krping show: saved records, in any of the formats. */
+/*
+ * krping show: saved records, in any of the formats. The files are read twice: a broken one
+ * must leave no output that looks whole, and headings depend on all the records.
+ */
+#include <sys/stat.h>
+
 #include "tools/krping/check.h"
+#include "tools/krping/file.h"
 
-static void add_entry(struct report *report, struct json_object *record)
+/* A file. Of one that cannot be read again, such as a pipe, the records' text is kept. */
+struct source {
+	struct records records;
+	FILE *keeper;
+	char *text;
+	size_t len;
+};
+
+/* Whether there is more than one value for any key. */
+struct variety {
+	struct pool keys, pairs;
+	bool found;
+};
+
+struct show {
+	bool for_ci;
+	struct output out;
+	struct report report;
+	struct source *source;
+	struct variety hosts;
+	size_t printed;
+};
+
+static void note(struct variety *variety, const char *key, const char *value)
 {
-	char *name = text_new("%s", string_of(record, "test"));
-	char *settings = settings_essential(record);
-	char *command = text_for_shell(string_of(record, "options"));
-	struct entry *entry;
+	if (!*value || variety->found)
+		return;
+	pool_add(&variety->keys, key);
+	pool_take(&variety->pairs, text_new("%s %s", key, value));
+	variety->found = variety->pairs.count > variety->keys.count;
+}
 
-	text_add(&name, ".", "%s", string_of(record, member(record, "case") ? "case" : "size"));
+/*
+ * An IPv4 and an IPv6 address are no sign of two hosts. A table names the peer anyway, while
+ * CI knows a case by its name, which must grow only where it would be another host's too.
+ */
+static void note_hosts(struct show *show, struct json_object *record)
+{
+	char *hosts = show->for_ci ? hosts_of(record) : host_in(record, "local");
+	char *key = text_new("%d %s", !!strchr(hosts, ':'),
+			     show->for_ci ? string_of(record, "device") : "");
+
+	note(&show->hosts, key, hosts);
+	free(key);
+	free(hosts);
+}
+
+static char *entry_name(struct json_object *record)
+{
+	char *name = full_name(record), *settings = settings_essential(record);
+
+	if (!member(record, "case"))
+		text_add(&name, ".", "%s", string_of(record, "size"));
 	text_add(&name, ",", "%s", settings);
 	text_add(&name, " ", "%s", string_of(record, "name"));
-	entry = report_add(report, member(record, "device") ? string_of(record, "device") : "none",
-			   name, record);
-	entry->repeat = text_new("krping run %s", command);
-	free(command);
 	free(settings);
+	return name;
+}
+
+static struct entry *add_entry(struct report *report, struct json_object *record)
+{
+	const char *target = member(record, "device") ? string_of(record, "device") : "none";
+	char *name = entry_name(record);
+	struct entry *entry = report_add(report, target, name, record);
+
 	free(name);
+	return entry;
+}
+
+static void survey(void *context, struct json_object *record, const char *text, size_t len)
+{
+	struct show *show = context;
+
+	if (show->for_ci) {
+		add_entry(&show->report, record);
+		report_drop_entries(&show->report);
+	}
+	note_hosts(show, record);
+	if (show->source->keeper && fwrite(text, 1, len, show->source->keeper) != len)
+		out_of_memory();
+}
+
+static void print_entry(struct show *show, struct json_object *record)
+{
+	struct entry *entry = add_entry(&show->report, record);
+	char *command = text_for_shell(string_of(record, "options"));
+	char *hosts = hosts_of(record);
+
+	if (show->hosts.found)
+		text_add(&entry->name, " ", "%s", hosts);
+	entry->repeat = text_new("krping run %s", command);
+	ci_entry(show->out.format, entry, ++show->printed);
+	report_drop_entries(&show->report);
+	free(hosts);
+	free(command);
+}
+
+static void print(void *context, struct json_object *record, const char *text, size_t len)
+{
+	struct show *show = context;
+
+	if (show->for_ci)
+		print_entry(show, record);
+	else
+		output_record(&show->out, record);
+}
+
+/* The module's own file has the size 0, and changes as we read it. */
+static bool can_reread(const char *path)
+{
+	struct stat status;
+
+	return strcmp(path, "-") && !stat(path, &status) && S_ISREG(status.st_mode) &&
+	       status.st_size;
+}
+
+static void survey_source(struct show *show, struct source *source, const char *path)
+{
+	if (!can_reread(path))
+		source->keeper = must(open_memstream(&source->text, &source->len));
+	show->source = source;
+	source->records = records_read(path, survey, show);
+	if (source->keeper && (fclose(source->keeper) || !source->text))
+		out_of_memory();
+}
+
+static void print_source(struct show *show, struct source *source)
+{
+	FILE *copy = NULL;
+
+	if (source->len)
+		copy = must(fmemopen(source->text, source->len, "r"));
+	if (source->records.count)
+		records_read_again(&source->records, copy, print, show);
+	free(source->text);
 }
 
 int show_main(const struct args *args)
 {
-	bool for_ci = args->format == FORMAT_TAP || args->format == FORMAT_JUNIT;
-	struct json_object *files = must(json_object_new_array());
-	struct output out = { .format = args->format };
-	struct report report = {};
-	size_t file, i;
+	struct show show = {
+		.for_ci = args->format == FORMAT_TAP || args->format == FORMAT_JUNIT,
+		.out.format = args->format,
+	};
+	struct source *sources;
+	int i;
 
-	if (args->expect && !for_ci)
+	if (args->expect && !show.for_ci)
 		errx(EXIT_USAGE, "\"show\" has a use for --expect only with --tap or --junit");
 	if (args->expect)
-		expect_read(&report, args->expect);
-	/* All first, so that a broken file leaves no output that looks whole. */
-	for (file = 0; file < args->nr_words; file++)
-		json_object_array_add(files, records_read(args->words[file]));
-	for (file = 0; file < args->nr_words; file++) {
-		struct json_object *records = list_item(files, file);
-
-		for (i = 0; i < list_len(records); i++)
-			if (for_ci)
-				add_entry(&report, list_item(records, i));
-			else
-				output_record(&out, list_item(records, i));
+		expect_read(&show.report, args->expect);
+	sources = must(calloc(args->nr_words, sizeof(*sources)));
+	for (i = 0; i < args->nr_words; i++) {
+		survey_source(&show, &sources[i], args->words[i]);
+		show.report.cut_short |= sources[i].records.torn;
 	}
-	if (for_ci)
-		(args->format == FORMAT_TAP ? print_tap : print_junit)(&report);
-	output_end(&out);
-	expect_tell_stale(&report, false);
-	report_free(&report);
-	json_object_put(files);
-	return EXIT_PASS;
+	show.out.table.names_hosts = show.hosts.found;
+	if (show.for_ci)
+		ci_begin(args->format, &show.report);
+	for (i = 0; i < args->nr_words; i++)
+		print_source(&show, &sources[i]);
+	if (show.for_ci)
+		ci_end(args->format, &show.report);
+	output_end(&show.out);
+	expect_tell_stale(&show.report, false);
+	report_free(&show.report);
+	pool_free(&show.hosts.keys);
+	pool_free(&show.hosts.pairs);
+	free(sources);
+	return show.report.cut_short ? EXIT_USAGE : EXIT_PASS;
 }

@@ -34,11 +34,6 @@ static const struct column {
 	{ "lost",	"lost",		LOST,		9 },
 };
 
-static bool is_server(struct json_object *record)
-{
-	return !strcmp(string_of(record, "role"), "server");
-}
-
 static unsigned int columns_of(struct json_object *record)
 {
 	unsigned int groups = member(record, "size") ? SIZE : 0;
@@ -55,11 +50,11 @@ static unsigned int columns_of(struct json_object *record)
 	return groups | COUNT | LATENCY | (strstr(string_of(record, "test"), "_lat") ? 0 : RATE);
 }
 
-static char *heading_of(struct json_object *record)
+static char *heading_of(const struct table *table, struct json_object *record)
 {
 	char *text = text_new("%s", string_of(record, "test"));
 	char *settings = settings_essential(record);
-	const char *peer = string_of(record, "peer"), *port = strrchr(peer, ':');
+	char *local = host_in(record, "local"), *peer = host_in(record, "peer");
 
 	text_add(&text, ",", "%s", settings);
 	free(settings);
@@ -69,8 +64,12 @@ static char *heading_of(struct json_object *record)
 	if (member(record, "device"))
 		text_add(&text, " ", "on %s (%s, %s)", string_of(record, "device"),
 			 string_of(record, "driver"), string_of(record, "transport"));
-	if (port && !is_server(record))
-		text_add(&text, " ", "to %.*s", (int)(port - peer), peer);
+	if (*local && table->names_hosts)
+		text_add(&text, " ", "%s %s", is_server(record) ? "at" : "from", local);
+	if (*peer && !is_server(record))
+		text_add(&text, " ", "to %s", peer);
+	free(local);
+	free(peer);
 	return text;
 }
 
@@ -106,9 +105,12 @@ static void print_row(unsigned int groups, struct json_object *record)
 
 static void print_case(struct table *table, struct json_object *record)
 {
+	char *name = full_name(record);
+
 	table->cases[verdict_of(record)]++;
-	print_line("  %s  %s%s%s", string_of(record, "verdict"), string_of(record, "case"),
+	print_line("  %s  %s%s%s", string_of(record, "verdict"), name,
 		   member(record, "reason") ? ": " : "", string_of(record, "reason"));
+	free(name);
 }
 
 static void print_round(struct table *table, struct json_object *record)
@@ -131,7 +133,7 @@ static void print_round(struct table *table, struct json_object *record)
 
 void table_row(struct table *table, struct json_object *record)
 {
-	char *heading = heading_of(record);
+	char *heading = heading_of(table, record);
 
 	if (!table->heading || strcmp(heading, table->heading)) {
 		bool first = !table->heading;
@@ -158,5 +160,5 @@ void table_end(struct table *table)
 		printf("%u passed, %u failed, %u skipped\n", cases[KRPING_PASS], cases[KRPING_FAIL],
 		       cases[KRPING_SKIP]);
 	free(table->heading);
-	*table = (struct table){};
+	*table = (struct table){ .names_hosts = table->names_hosts };
 }

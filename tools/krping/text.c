@@ -5,11 +5,27 @@
 
 #include "tools/krping/cli.h"
 
+/* Past what malloc() pads the heap with, and what a record needs while it is printed. */
+#define SPARE_ROOM	(256 * 1024)
+
 void *must(void *allocated)
 {
 	if (!allocated)
-		errx(EXIT_USAGE, "out of memory");
+		out_of_memory();
 	return allocated;
+}
+
+/*
+ * Call this before json-c takes up to @bytes. When an allocation fails, its parser and its
+ * printer drop members, cut strings, report a syntax error or crash, so none of theirs may.
+ */
+void json_room(u64 bytes)
+{
+	void *room = must(malloc(min_t(u64, bytes + SPARE_ROOM, SIZE_MAX / 2)));
+
+	/* Or the compiler would drop the pair of calls. */
+	asm volatile("" : : "r"(room) : "memory");
+	free(room);
 }
 
 /* Make room for one more after @count elements, and zero it. */
@@ -42,15 +58,18 @@ char *text_new(const char *fmt, ...)
 /* Append to *@text, which may be NULL. @separator goes only between two parts that hold text. */
 void text_add(char **text, const char *separator, const char *fmt, ...)
 {
-	char *old = *text, *part;
+	size_t len = *text ? strlen(*text) : 0;
+	char *part;
 	va_list args;
 
 	va_start(args, fmt);
 	part = text_vnew(fmt, args);
 	va_end(args);
-	*text = text_new("%s%s%s", old ?: "", old && *old && *part ? separator : "", part);
+	if (!len || !*part)
+		separator = "";
+	*text = must(realloc(*text, len + strlen(separator) + strlen(part) + 1));
+	stpcpy(stpcpy(*text + len, separator), part);
 	free(part);
-	free(old);
 }
 
 /* Exact, so a unit is used only where it divides the size. */
@@ -87,13 +106,17 @@ char *text_for_shell(const char *word)
 	return text;
 }
 
-/* How much of @text is valid UTF-8. */
-size_t utf8_len(char *text)
+/* How many of the @len bytes at @text are valid UTF-8. */
+size_t utf8_len(char *text, size_t len)
 {
-	iconv_t state = iconv_open("UTF-32", "UTF-8");
-	size_t len = strlen(text), left = len;
+	static iconv_t state;
 	char block[BUFSIZ];
+	size_t left = len;
 
+	for (; left && !(*text & 0x80); left--)
+		text++;
+	if (left && !state)
+		state = iconv_open("UTF-32", "UTF-8");
 	if (state == (iconv_t)-1)
 		return len;
 	while (left) {
@@ -103,7 +126,6 @@ size_t utf8_len(char *text)
 		if (iconv(state, &text, &left, &to, &room) == (size_t)-1 && errno != E2BIG)
 			break;
 	}
-	iconv_close(state);
 	return len - left;
 }
 
@@ -123,7 +145,7 @@ static int unprintable(const unsigned char *at)
  */
 char *text_plain(const char *text)
 {
-	char *plain = must(strdup(text)), *to = plain;
+	char *plain = must(strdup(text)), *to = plain, *end;
 
 	while (*text) {
 		int len = unprintable((const unsigned char *)text);
@@ -132,7 +154,8 @@ char *text_plain(const char *text)
 		text += len ?: 1;
 	}
 	*to = '\0';
-	for (to = plain + utf8_len(plain); *to; to += utf8_len(to))
+	end = to;
+	for (to = plain + utf8_len(plain, end - plain); *to; to += utf8_len(to, end - to))
 		*to = '?';
 	return plain;
 }
