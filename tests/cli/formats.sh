@@ -97,7 +97,65 @@ case_expect_excuses_only_what_it_lists() {
 	lines out 2 'ok ? rxe0 mw.a.? # SKIP known failure: why | not'
 	shows 'ok 3 * known failure: it went wrong' 'ok 4 *' 'not ok 5 *' 'ok 6 *: a column' \
 		'not ok 7 *' 'not ok 8 *'
-	[[ ! -s err ]] || fail 'a warning'
+	same "$(<err)" 'krping: known:6,8: matched nothing: no such device or kernel was tested
+krping: known:9: matched nothing: no such case was run'
+}
+
+case_expect_excuses_wrong_data_only_by_name() {
+	local name
+
+	for name in a b c d; do
+		suite $name fail EBADMSG
+	done >in
+	{ suite e fail ETIMEDOUT; suite f fail ETIMEDOUT; suite g fail ETIMEDOUT; } >>in
+	printf '%s\n' mw.a 'rxe mw.b EIO,EBADMSG # why' 'rxe | * | mw: c |' \
+		'rxe | * | mw: d EBADMSG | why' mw.e 'mw.f EIO' 'mw.g EIO, ETIMEDOUT' >known
+	exits 0 show --tap --expect known in
+	same "$(grep -oP '^not ok \K.' out | tr -d '\n')" 136
+	warns 'known:1: mw.a fails with EBADMSG (wrong data), which the line does not name'
+	warns 'known:6: mw.f fails with ETIMEDOUT, *'
+	echo 'mw.a EBADMGS' >known
+	exits 2 show --tap --expect known in
+	warns 'known:1: *errno EBADMGS'
+}
+
+case_expect_may_be_given_twice() {
+	{ suite a fail; suite b fail; } >in
+	printf '%s\n' mw.a x y z >one
+	printf '%s\n' x mw.b >two
+	exits 0 show --tap --expect one --expect two in
+	lines out 2 'ok *known failure*'
+	warns 'one:2-4: matched nothing*'
+	warns 'two:1: matched nothing*'
+}
+
+case_expect_takes_the_name_that_show_prints() {
+	local line
+
+	suite a.b fail | named nightly >in
+	exits 0 show in
+	shows 'fail mw.a.b: *'
+	for line in mw.a.b a.b 'rxe | * | mw: a.b |' 'rxe | * | mw: mw.a.b |' 'rxe | * | mw.a.b |'; do
+		exits 0 show --tap --expect - in <<<"$line"
+		shows 'ok 1 *known failure*'
+	done
+}
+
+case_show_names_the_hosts_if_there_are_several() {
+	from() {
+		bw 1 '' "\"local\":\"$1:5\",\"peer\":\"192.0.2.1:7174\""
+	}
+	from 192.0.2.2 >a
+	from 192.0.2.3 >b
+	exits 0 show a a
+	shows 'write_bw: client on rxe0 (rxe, roce) to 192.0.2.1'
+	exits 0 show a b
+	shows '* from 192.0.2.2 to 192.0.2.1' '* from 192.0.2.3 to 192.0.2.1'
+	exits 0 show --tap a b
+	shows 'ok 2 rxe0 write_bw.65536 from 192.0.2.3 to 192.0.2.1'
+	from '[2001:db8::2]' >>a
+	exits 0 show --tap a
+	shows 'ok 2 rxe0 write_bw.65536'
 }
 
 case_expect_tells_of_lines_that_now_pass() {
@@ -127,6 +185,44 @@ case_usage_errors_are_status_2() {
 	exits 2 run ' # a comment'
 	exits 0 --help
 	shows 'Usage: krping run *'
+}
+
+case_an_option_is_not_silently_replaced() {
+	exits 2 compare --threshold 5 --threshold 50 "$SAMPLE" "$SAMPLE"
+	warns '--threshold is given twice*'
+	exits 0 compare --threshold 5 --threshold 5 "$SAMPLE" "$SAMPLE"
+	exits 2 plot -o a.svg --output b.svg "$SAMPLE"
+	exits 2 show --tap --junit "$SAMPLE"
+	# The device keeps these from running, were the options accepted.
+	exits 2 check --only nonsense --only speed no-such-device
+	warns '*starts with "nonsense"*'
+	exits 2 check --peer 192.0.2.1 --port 1 --port 2 no-such-device
+	warns '--port is given twice*'
+}
+
+case_each_subcommand_has_its_help() {
+	local name
+
+	for name in run check show compare plot; do
+		exits 0 help $name
+		mv out first
+		exits 0 $name --help
+		cmp first out
+		shows "Usage: krping $name *" Examples:
+		! grep -E '.{81}' out || fail 'too wide'
+	done
+}
+
+# Only a run catches signals, and that needs the module; so here "show" is made to.
+case_output_that_cannot_be_written_is_reported_after_a_signal() {
+	gcc -c -I"$TOP" -I"$TOP/tools/shim" -I/usr/include/json-c "$TOP/tests/cli/stopped.c" || exit
+	make -s -C "$TOP/tools/krping" O="${PLAIN%/*}" PROGRAM="$PWD/krping" \
+		LDFLAGS="-Wl,--wrap=show_main $PWD/stopped.o" || exit
+	./krping show "$SAMPLE" >/dev/full 2>err
+	same $? 143
+	warns 'could not write all of the output: No space left on device'
+	./krping show "$SAMPLE" >out 2>err
+	same "$? $(<err)" '143 '
 }
 
 case_output_that_cannot_be_written_is_no_pass() {

@@ -24,6 +24,7 @@ struct check {
 	unsigned int ran, unreached;	/* its steps, and the last ones that found no server */
 
 	const struct step *step;
+	const char *only;		/* the --only that it runs for, or NULL */
 	char *repeat;			/* the step as a shell command, less its case */
 	bool told;			/* a record has the step's failure */
 };
@@ -34,13 +35,13 @@ static bool is_suite(const struct step *step)
 }
 
 /* The start of the names of the cases that are wanted of @step, or NULL if none is. */
-static const char *wanted(const struct args *args, const struct step *step)
+static const char *wanted(const char *only, const struct step *step)
 {
-	if (!args->only || starts_with(step->name, args->only))
+	if (!only || starts_with(step->name, only))
 		return step->name;
-	if (!is_suite(step) || !strchr(args->only, '.'))
+	if (!is_suite(step) || !strchr(only, '.'))
 		return NULL;
-	return starts_with(args->only, step->name) ? args->only : NULL;
+	return starts_with(only, step->name) ? only : NULL;
 }
 
 /* A suite's case in the module's terms: without the test before it. */
@@ -57,7 +58,7 @@ static void add(struct check *c, struct json_object *record)
 	const char *asked;
 
 	text_add(&name, ".", "%s", string_of(record, "case"));
-	asked = of_suite ? name : wanted(c->args, c->step);
+	asked = of_suite ? name : wanted(c->only, c->step);
 	entry = report_add(&c->report, c->target->name, name, record);
 	entry->step = c->step;
 	entry->repeat = text_new("%s", c->repeat ?: "");
@@ -129,7 +130,7 @@ static void judge(struct check *c, const struct outcome *outcome)
 {
 	enum krping_verdict verdict = krping_verdict(-outcome->err);
 
-	if (outcome->refused && (c->args->only || outcome->err != EINVAL))
+	if (outcome->refused && (c->only || outcome->err != EINVAL))
 		errx(EXIT_USAGE, "%s", outcome->why);
 	if (verdict == KRPING_STOPPED)
 		c->report.cut_short = true;
@@ -157,7 +158,7 @@ static char *repeat_command(const struct check *c, const char *command, u64 seed
 /* Takes over @command, which so far says where to connect. */
 static void run_command(struct check *c, char *command)
 {
-	const char *prefix = case_of(wanted(c->args, c->step));
+	const char *prefix = case_of(wanted(c->only, c->step));
 	char *label = text_new("%s %s", c->target->name, c->step->name), *full;
 	struct outcome outcome;
 	struct plan plan;
@@ -231,6 +232,21 @@ static void run_step(struct check *c)
 		skip(c, "its interface has no IPv6 address");
 }
 
+/* A suite runs once for each --only that picks from it. */
+static void run_wanted(struct check *c)
+{
+	const struct values *only = &c->args->only;
+	size_t i;
+
+	for (i = 0; i < (only->count ?: 1) && !c->report.cut_short; i++) {
+		c->only = only->count ? only->all[i] : NULL;
+		if (stop_signal())
+			c->report.cut_short = true;
+		else if (wanted(c->only, c->step))
+			run_step(c);
+	}
+}
+
 static void check_target(struct check *c, const struct target *target)
 {
 	const char *address = target_address(target, peer_family(c));
@@ -251,12 +267,8 @@ static void check_target(struct check *c, const struct target *target)
 			   c->peer ? " against " : "", c->peer ?: "");
 		fflush(stdout);
 	}
-	for (c->step = steps; c->step->name && !c->report.cut_short; c->step++) {
-		if (stop_signal())
-			c->report.cut_short = true;
-		else if (wanted(c->args, c->step))
-			run_step(c);
-	}
+	for (c->step = steps; c->step->name; c->step++)
+		run_wanted(c);
 	free(c->obstacle);
 }
 
@@ -301,19 +313,27 @@ static void check_targets(struct check *c, const struct targets *targets)
 		     "compare \"ip route get\" with \"rdma link\"");
 }
 
-static void check_options(const struct args *args)
+static void check_only(const char *only)
 {
 	const struct step *step = steps;
+
+	while (step->name && !wanted(only, step))
+		step++;
+	if (!step->name || strpbrk(only, ",\n"))
+		errx(EXIT_USAGE, "no case's name starts with \"%s\"; %s", only,
+		     "they start with ping, data, speed, mw.fastreg, mw.type or verbs");
+}
+
+static void check_options(const struct args *args)
+{
+	size_t i;
 
 	if (args->port && !args->peer)
 		errx(EXIT_USAGE, "--port is the peer's, and needs --peer");
 	if (args->peer && (!*args->peer || strpbrk(args->peer, ",\n")))
 		errx(EXIT_USAGE, "--peer takes one host name or address");
-	while (step->name && !wanted(args, step))
-		step++;
-	if (!step->name || strpbrk(args->only ?: "", ",\n"))
-		errx(EXIT_USAGE, "no case's name starts with \"%s\"; %s", args->only,
-		     "they start with ping, data, speed, mw.fastreg, mw.type or verbs");
+	for (i = 0; i < args->only.count; i++)
+		check_only(args->only.all[i]);
 }
 
 static char *check_command(const struct check *c)
@@ -344,7 +364,7 @@ static int conclude(struct check *c)
 		fputs(report_ran(report) ? "\n" : "", stdout);
 		print_summary(report);
 	}
-	expect_tell_stale(report, !c->args->only && !report->cut_short);
+	expect_tell_stale(report, !c->args->only.count && !report->cut_short);
 	return report_status(report);
 }
 
@@ -355,8 +375,7 @@ int check_main(const struct args *args)
 	int status, word;
 
 	check_options(args);
-	if (args->expect)
-		expect_read(&c.report, args->expect);
+	expect_read(&c.report, &args->expect);
 	targets = targets_find();
 	if (targets.count) {
 		for (word = 0; word < args->nr_words; word++)

@@ -72,9 +72,13 @@ struct entry {
 };
 
 struct expectation {
-	char *where;			/* FILE:LINE */
+	const char *path;
+	unsigned int line;
 	char *device, *kernel, *test, *pattern, *reason;
-	unsigned int passed, failed, skipped;
+	char *errnos;			/* with commas between; NULL for all but wrong data */
+	char *unnamed;			/* an errno that a case failed with, and is not excused */
+	bool applied;			/* a case has run on its device and kernel */
+	bool passed, failed, skipped;
 };
 
 struct report {
@@ -100,7 +104,7 @@ void report_drop_entries(struct report *report);
 void report_free(struct report *report);
 
 /* expect.c */
-void expect_read(struct report *report, const char *path);
+void expect_read(struct report *report, const struct values *paths);
 const char *expect_excuse(struct report *report, const struct entry *entry);
 void expect_tell_stale(const struct report *report, bool complete);
 void expect_free(struct report *report);

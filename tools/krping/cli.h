@@ -38,9 +38,17 @@ enum format {
 	FORMAT_JUNIT,
 };
 
+/* The values of an option that may be repeated. */
+struct values {
+	const char **all;
+	size_t count;
+};
+
 struct args {
 	enum format format;
-	const char *peer, *expect, *only, *output, *title;
+	const char *peer, *output, *title;
+	struct values expect;
+	struct values only;	/* none starts with another */
 	unsigned int port;
 	double threshold;
 	bool allow_missing;
@@ -53,6 +61,9 @@ int check_main(const struct args *args);
 int show_main(const struct args *args);
 int compare_main(const struct args *args);
 int plot_main(const struct args *args);
+
+/* help.c */
+extern const char help_all[], help_run[], help_check[], help_show[], help_compare[], help_plot[];
 
 /* text.c. What returns a string has allocated it; out of memory ends the program. */
 #define out_of_memory()	errx(EXIT_USAGE, "out of memory")

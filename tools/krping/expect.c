@@ -2,11 +2,12 @@
 /*
  * --expect: failures that are known. A line is one of these, with shell patterns:
  *
- *	[DEVICE] CASE [# REASON]
- *	DEVICE | KERNEL | TEST: CASE | REASON
+ *	[DEVICE] CASE [ERRNO,...] [# REASON]
+ *	DEVICE | KERNEL | TEST: CASE [ERRNO,...] | REASON
  */
 #include <fnmatch.h>
 
+#include "lib/errname.h"
 #include "lib/line.h"
 #include "tools/krping/check.h"
 
@@ -17,6 +18,33 @@ static char *field(char **rest, const char *separator)
 	return must(strdup(*rest ? krping_trim(strsep(rest, separator)) : ""));
 }
 
+static char *last_word(char *text)
+{
+	char *at = strchr(text, '\0');
+
+	while (at > text && !strchr(BLANK ",", at[-1]))
+		at--;
+	return at;
+}
+
+static bool is_errno(const char *word)
+{
+	return !strcmp(word, krping_verdict_errname(krping_errno(word)));
+}
+
+/* Takes the errnos off the end of @words, with commas or blanks between. */
+static void parse_errnos(struct expectation *e, char *words)
+{
+	char *word;
+
+	while ((word = last_word(words)) > words && is_errno(word)) {
+		text_add(&e->errnos, ",", "%s", word);
+		while (word > words && strchr(BLANK ",", word[-1]))
+			word--;
+		*word = '\0';
+	}
+}
+
 static bool parse_columns(struct expectation *e, char *line)
 {
 	char *third, *rest;
@@ -25,6 +53,7 @@ static bool parse_columns(struct expectation *e, char *line)
 	e->kernel = field(&line, "|");
 	third = field(&line, "|");
 	e->reason = field(&line, "");
+	parse_errnos(e, third);
 	rest = third;
 	e->test = strchr(third, ':') ? field(&rest, ":") : NULL;
 	e->pattern = field(&rest, "");
@@ -34,8 +63,13 @@ static bool parse_columns(struct expectation *e, char *line)
 
 static bool parse_words(struct expectation *e, char *line)
 {
-	char *words = krping_trim(strsep(&line, "#"));
+	char *words = krping_trim(strsep(&line, "#")), *last;
 
+	parse_errnos(e, words);
+	last = last_word(words);
+	/* No case has such a name, so it would silently turn the case into a device. */
+	if (last > words && !fnmatch("E[A-Z0-9]*", last, 0))
+		errx(EXIT_USAGE, "%s:%u: no run ends with the errno %s", e->path, e->line, last);
 	e->reason = field(&line, "");
 	e->device = strpbrk(words, BLANK) ? field(&words, BLANK) : text_new("*");
 	e->kernel = text_new("*");
@@ -43,19 +77,21 @@ static bool parse_words(struct expectation *e, char *line)
 	return !strpbrk(e->pattern, BLANK);
 }
 
-static void add_line(struct report *report, char *line, char *where)
+static void add_line(struct report *report, char *line, const char *path, unsigned int number)
 {
 	struct expectation *e;
 
 	report->expectations = grow(report->expectations, report->nr_expectations, sizeof(*e));
 	e = &report->expectations[report->nr_expectations++];
-	e->where = where;
+	e->path = path;
+	e->line = number;
 	if (!(line[strcspn(line, "|#")] == '|' ? parse_columns : parse_words)(e, line))
-		errx(EXIT_USAGE, "%s: expected \"[DEVICE] CASE [# REASON]\" or \"%s\"", where,
-		     "DEVICE | KERNEL | TEST: CASE | REASON");
+		errx(EXIT_USAGE, "%s:%u: expected \"%s\" or \"%s\"", path, number,
+		     "[DEVICE] CASE [ERRNO,...] [# REASON]",
+		     "DEVICE | KERNEL | TEST: CASE [ERRNO,...] | REASON");
 }
 
-void expect_read(struct report *report, const char *path)
+static void read_file(struct report *report, const char *path)
 {
 	char *text = file_read(path), *rest = text, *line;
 	unsigned int number;
@@ -63,9 +99,17 @@ void expect_read(struct report *report, const char *path)
 	for (number = 1; (line = strsep(&rest, "\n")); number++) {
 		line = krping_trim(line + (starts_with(line, BOM) ? strlen(BOM) : 0));
 		if (*line && *line != '#')
-			add_line(report, line, text_new("%s:%u", path, number));
+			add_line(report, line, path, number);
 	}
 	free(text);
+}
+
+void expect_read(struct report *report, const struct values *paths)
+{
+	size_t i;
+
+	for (i = 0; i < paths->count; i++)
+		read_file(report, paths->all[i]);
 }
 
 static bool fits(const char *pattern, const char *text)
@@ -81,45 +125,94 @@ static bool on_its_device(const struct expectation *e, const struct entry *entry
 	       fits(e->kernel, string_of(entry->record, "kernel"));
 }
 
-/* A suite's case goes by its name here, "mw.type1...", or by the record's, "type1...". */
-static bool names(const struct expectation *e, const struct entry *entry)
+/* A suite's case goes by its full name, "mw.type1...", or by the record's, "type1...". */
+static bool names(const struct expectation *e, const struct entry *entry, const char *full)
 {
 	struct json_object *record = entry->record;
 
 	if (e->test && !fits(e->test, string_of(record, "test")))
 		return false;
-	return (!e->test && fits(e->pattern, entry->name)) ||
-	       (member(record, "case") && fits(e->pattern, string_of(record, "case")));
+	if (!e->test && fits(e->pattern, entry->name))
+		return true;
+	return member(record, "case") &&
+	       (fits(e->pattern, full) || fits(e->pattern, string_of(record, "case")));
+}
+
+/* Wrong data is never the fault that somebody meant, unless they said so. */
+static bool allows(const struct expectation *e, const char *error)
+{
+	const char *at;
+
+	if (!e->errnos)
+		return strcmp(error, WRONG_DATA_ERRNO);
+	for (at = e->errnos; *at; at += *at == ',') {
+		struct span name = { at, strcspn(at, ",") };
+
+		if (spans_equal(name, (struct span){ error, strlen(error) }))
+			return true;
+		at += name.len;
+	}
+	return false;
 }
 
 /* The reason why @entry may fail, which may be ""; or NULL. */
 const char *expect_excuse(struct report *report, const struct entry *entry)
 {
 	enum krping_verdict verdict = verdict_of(entry->record);
-	const char *excuse = NULL;
+	const char *error = string_of(entry->record, "errno"), *excuse = NULL;
+	char *full = full_name(entry->record);
+	struct expectation *other = NULL;
 	size_t i;
 
 	for (i = 0; i < report->nr_expectations; i++) {
 		struct expectation *e = &report->expectations[i];
 
-		if (!on_its_device(e, entry) || !names(e, entry))
+		if (!on_its_device(e, entry))
 			continue;
-		excuse = excuse ?: e->reason;
-		e->passed += verdict == KRPING_PASS;
-		e->failed += verdict == KRPING_FAIL;
-		e->skipped += verdict != KRPING_PASS && verdict != KRPING_FAIL;
+		e->applied |= verdict == KRPING_PASS || verdict == KRPING_FAIL;
+		if (!names(e, entry, full))
+			continue;
+		e->passed |= verdict == KRPING_PASS;
+		e->failed |= verdict == KRPING_FAIL;
+		e->skipped |= verdict != KRPING_PASS && verdict != KRPING_FAIL;
+		if (allows(e, error))
+			excuse = excuse ?: e->reason;
+		else
+			other = other ?: e;
 	}
+	if (verdict == KRPING_FAIL && !excuse && other && !other->unnamed)
+		other->unnamed = text_plain(error);
+	free(full);
 	return excuse;
 }
 
-static bool applied(const struct report *report, const struct expectation *e)
+static bool is_idle(const struct expectation *e, bool applied)
 {
-	size_t i;
+	return !e->passed && !e->failed && !e->skipped && e->applied == applied;
+}
 
-	for (i = 0; i < report->count; i++)
-		if (report->entries[i].standing == PASSED && on_its_device(e, &report->entries[i]))
-			return true;
-	return false;
+/* One warning for each file, which has the numbers of its idle lines as in "3-7,9". */
+static void tell_idle(const struct report *report, bool applied, const char *why)
+{
+	const struct expectation *e = report->expectations, *first;
+	size_t left = report->nr_expectations;
+	char *numbers = NULL;
+
+	for (; left; left--, e++) {
+		if (is_idle(e, applied)) {
+			for (first = e; left > 1 && e[1].path == e->path &&
+			     e[1].line == e->line + 1 && is_idle(e + 1, applied); left--)
+				e++;
+			text_add(&numbers, ",", "%u", first->line);
+			if (e > first)
+				text_add(&numbers, "-", "%u", e->line);
+		}
+		if (!numbers || (left > 1 && e[1].path == e->path))
+			continue;
+		warnx("%s:%s: matched nothing: %s", e->path, numbers, why);
+		free(numbers);
+		numbers = NULL;
+	}
 }
 
 /* Such a line would hide the fault's return. With all cases run, one that names none is a slip. */
@@ -127,14 +220,22 @@ void expect_tell_stale(const struct report *report, bool complete)
 {
 	size_t i;
 
-	fflush(stdout);
+	output_flush();
+	tell_idle(report, false, "no such device or kernel was tested");
+	if (!complete)
+		tell_idle(report, true, "no such case was run");
 	for (i = 0; i < report->nr_expectations; i++) {
 		const struct expectation *e = &report->expectations[i];
 
-		if (e->passed && !e->failed)
-			warnx("%s: %s is expected to fail, but now passes", e->where, e->pattern);
-		else if (complete && !e->test && !e->failed && !e->skipped && applied(report, e))
-			warnx("%s: %s names no case", e->where, e->pattern);
+		if (e->unnamed)
+			warnx("%s:%u: %s fails with %s%s, which the line does not name", e->path,
+			      e->line, e->pattern, e->unnamed,
+			      strcmp(e->unnamed, WRONG_DATA_ERRNO) ? "" : " (wrong data)");
+		else if (e->passed && !e->failed)
+			warnx("%s:%u: %s is expected to fail, but now passes", e->path, e->line,
+			      e->pattern);
+		else if (complete && is_idle(e, true))
+			warnx("%s:%u: %s names no case", e->path, e->line, e->pattern);
 	}
 }
 
@@ -145,7 +246,8 @@ void expect_free(struct report *report)
 	for (i = 0; i < report->nr_expectations; i++) {
 		struct expectation *e = &report->expectations[i];
 
-		free(e->where);
+		free(e->errnos);
+		free(e->unnamed);
 		free(e->device);
 		free(e->kernel);
 		free(e->test);

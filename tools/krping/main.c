@@ -8,28 +8,6 @@
 #include "krping.h"
 #include "tools/krping/cli.h"
 
-static const char usage[] =
-	"Usage: krping run [--json|--csv] COMMAND...\n"
-	"       krping check [OPTION...] [DEVICE...]\n"
-	"       krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
-	"       krping compare [--threshold PERCENT] [--allow-missing] OLD NEW\n"
-	"       krping plot [--output FILE] [--title TEXT] FILE...\n"
-	"\n"
-	"run      Run a command of the module's, such as \"server\" on one host and\n"
-	"         \"client,addr=HOST,test=write_bw,size=1k..1M\" on another. \"-\" reads\n"
-	"         commands from standard input, and \"help\" lists the module's options.\n"
-	"check    Test every RDMA device, or those named, and sum up.\n"
-	"           --peer HOST, --port N  against \"server,clients=0\" there\n"
-	"           --only PREFIX          only cases whose names start so\n"
-	"           --expect FILE          these failures are known\n"
-	"           --tap, --junit         print an entry for each case\n"
-	"           --json, --csv          print the records\n"
-	"show     Print records that were saved with --json.\n"
-	"compare  Look for new failures, and slowdowns past --threshold (10).\n"
-	"plot     Draw bandwidth and latency by size, to an .svg or .png (krping.svg).\n"
-	"\n"
-	"Exit status: 0 pass, 1 fail, 2 bad usage, 4 skip. See krping(8).\n";
-
 static const struct option options[] = {
 	{ "json", no_argument, NULL, 'j' },
 	{ "csv", no_argument, NULL, 'c' },
@@ -51,15 +29,18 @@ static const struct option options[] = {
 static const struct subcommand {
 	const char *name;
 	int (*main)(const struct args *args);
+	const char *help;
 	const char *letters;	/* of its options */
 	int least, most;	/* words */
 	const char *needs;
 } subcommands[] = {
-	{ "run", run_main, "jc", 1, INT_MAX, "a command, such as loopback,addr=ADDRESS,count=10" },
-	{ "check", check_main, "jctupPOe", 0, INT_MAX },
-	{ "show", show_main, "jctue", 1, INT_MAX, "a result file" },
-	{ "compare", compare_main, "Tm", 2, 2, "two result files, the old and the new" },
-	{ "plot", plot_main, "oi", 1, INT_MAX, "a result file" },
+	{ "run", run_main, help_run, "jc", 1, INT_MAX,
+	  "a command, such as loopback,addr=ADDRESS,count=10" },
+	{ "check", check_main, help_check, "jctupPOe", 0, INT_MAX },
+	{ "show", show_main, help_show, "jctue", 1, INT_MAX, "a result file" },
+	{ "compare", compare_main, help_compare, "Tm", 2, 2,
+	  "two result files, the old and the new" },
+	{ "plot", plot_main, help_plot, "oi", 1, INT_MAX, "a result file" },
 	{}
 };
 
@@ -91,6 +72,27 @@ static unsigned int parse_port(const char *text)
 	return value;
 }
 
+static void add_value(struct values *values, const char *value)
+{
+	values->all = grow(values->all, values->count, sizeof(*values->all));
+	values->all[values->count++] = value;
+}
+
+/* Keeps the shorter of two where one starts with the other, or their cases would run twice. */
+static void add_prefix(struct values *prefixes, const char *prefix)
+{
+	size_t i, kept = 0;
+
+	for (i = 0; i < prefixes->count; i++)
+		if (starts_with(prefix, prefixes->all[i]))
+			return;
+	for (i = 0; i < prefixes->count; i++)
+		if (!starts_with(prefixes->all[i], prefix))
+			prefixes->all[kept++] = prefixes->all[i];
+	prefixes->count = kept;
+	add_value(prefixes, prefix);
+}
+
 static void set_option(struct args *args, int letter)
 {
 	switch (letter) {
@@ -109,11 +111,9 @@ static void set_option(struct args *args, int letter)
 		args->port = parse_port(optarg);
 		return;
 	case 'O':
-		args->only = optarg;
-		return;
+		return add_prefix(&args->only, optarg);
 	case 'e':
-		args->expect = optarg;
-		return;
+		return add_value(&args->expect, optarg);
 	case 'm':
 		args->allow_missing = true;
 		return;
@@ -129,20 +129,30 @@ static void set_option(struct args *args, int letter)
 	}
 }
 
-/* Notes in @given which options there were. */
-static void parse_options(struct args *args, int argc, char **argv, bool *given)
+static const char *option_name(int letter)
+{
+	const struct option *option = options;
+
+	while (option->val != letter)
+		option++;
+	return option->name;
+}
+
+/* Notes in @given which options there were, by their values; a flag's is "". */
+static void parse_options(struct args *args, int argc, char **argv, const char **given)
 {
 	int letter;
 
 	while ((letter = getopt_long(argc, argv, "ho:", options, NULL)) != -1) {
+		const char *value = optarg ?: "";
+
 		if (letter == '?')
 			errx(EXIT_USAGE, "see \"krping --help\"");
-		if (letter == 'h' || letter == 'V') {
-			fputs(letter == 'h' ? usage : "krping " KRPING_RELEASE "\n", stdout);
-			exit(EXIT_PASS);
-		}
+		if (given[letter] && strcmp(given[letter], value) && !strchr("Oe", letter))
+			errx(EXIT_USAGE, "--%s is given twice, as \"%s\" and as \"%s\"; give one",
+			     option_name(letter), given[letter], value);
 		set_option(args, letter);
-		given[letter] = true;
+		given[letter] = value;
 	}
 	args->words = argv + optind;
 	args->nr_words = argc - optind;
@@ -162,16 +172,34 @@ static const struct subcommand *find_subcommand(const char *name)
 	     strpbrk(name, ",=") ? "run " : guess.best, strpbrk(name, ",=") ? name : "");
 }
 
+static void answer(const char *text)
+{
+	fputs(text, stdout);
+	exit(output_flush() ? EXIT_PASS : EXIT_USAGE);
+}
+
+/* For "krping help [SUBCOMMAND]" and "krping [SUBCOMMAND] --help". */
+static void give_help(char **words, int count)
+{
+	int first = count && !strcmp(*words, "help");
+
+	answer(first < count ? find_subcommand(words[first])->help : help_all);
+}
+
 static const struct subcommand *parse(struct args *args, int argc, char **argv)
 {
-	bool given[CHAR_MAX] = {};
+	const char *given[CHAR_MAX] = {};
 	const struct subcommand *sub;
 	const struct option *option;
 
 	parse_options(args, argc, argv, given);
-	if (!args->nr_words || !strcmp(*args->words, "help")) {
-		fputs(usage, args->nr_words ? stdout : stderr);
-		exit(args->nr_words ? EXIT_PASS : EXIT_USAGE);
+	if (given['V'])
+		answer("krping " KRPING_RELEASE "\n");
+	if (given['h'] || (args->nr_words && !strcmp(*args->words, "help")))
+		give_help(args->words, args->nr_words);
+	if (!args->nr_words) {
+		fputs(help_all, stderr);
+		exit(EXIT_USAGE);
 	}
 	sub = find_subcommand(*args->words++);
 	args->nr_words--;
@@ -199,5 +227,7 @@ int main(int argc, char **argv)
 	if (!output_flush())
 		status = EXIT_USAGE;
 	signals_finish();
+	free(args.only.all);
+	free(args.expect.all);
 	return status;
 }

@@ -154,10 +154,9 @@ int show_main(const struct args *args)
 	struct source *sources;
 	int i;
 
-	if (args->expect && !show.for_ci)
+	if (args->expect.count && !show.for_ci)
 		errx(EXIT_USAGE, "\"show\" has a use for --expect only with --tap or --junit");
-	if (args->expect)
-		expect_read(&show.report, args->expect);
+	expect_read(&show.report, &args->expect);
 	sources = must(calloc(args->nr_words, sizeof(*sources)));
 	for (i = 0; i < args->nr_words; i++) {
 		survey_source(&show, &sources[i], args->words[i]);

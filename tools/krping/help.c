@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What --help says, of the command and of each subcommand. */
+#include "tools/krping/cli.h"
+
+const char help_all[] =
+	"Usage: krping run [--json|--csv] COMMAND...\n"
+	"       krping check [OPTION...] [DEVICE...]\n"
+	"       krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
+	"       krping compare [--threshold PERCENT] [--allow-missing] OLD NEW\n"
+	"       krping plot [--output FILE] [--title TEXT] FILE...\n"
+	"\n"
+	"run      Run a command of the module's, such as \"server\" on one host and\n"
+	"         \"client,addr=HOST,test=write_bw,size=1k..1M\" on another.\n"
+	"check    Test every RDMA device, or those named, and sum up.\n"
+	"show     Print records that were saved with --json.\n"
+	"compare  Look for what has got worse between two files of records.\n"
+	"plot     Draw bandwidth and latency by size.\n"
+	"\n"
+	"\"krping SUBCOMMAND --help\" gives its options and examples.\n"
+	"Exit status: 0 pass, 1 fail, 2 bad usage, 4 skip. See krping(8).\n";
+
+const char help_run[] =
+	"Usage: krping run [--json|--csv] COMMAND...\n"
+	"\n"
+	"Run a command of the module's, as root, and print a table of its results.\n"
+	"A command is a role (server, client or loopback) and options, with commas or\n"
+	"blanks between. \"krping run help\" lists the options and the tests, and \"-\"\n"
+	"reads commands from standard input, one a line.\n"
+	"\n"
+	"  --json  print the records, one a line, for show, compare and plot\n"
+	"  --csv   print the records for a spreadsheet\n"
+	"\n"
+	"Examples:\n"
+	"  krping run server\n"
+	"  krping run client,addr=192.0.2.1,validate,count=10\n"
+	"  krping run --json loopback,addr=192.0.2.1,test=write_bw,size=1k..1M >new.json\n"
+	"\n"
+	"Exit status: 0 pass, 1 fail, 2 bad usage or a refused command, 4 skip.\n";
+
+const char help_check[] =
+	"Usage: krping check [OPTION...] [DEVICE...]\n"
+	"\n"
+	"Test every RDMA device, or those named, as root, and sum up.\n"
+	"\n"
+	"  --peer HOST     run against \"krping run server,clients=0\" there\n"
+	"  --port N        the port of that server\n"
+	"  --only PREFIX   only the cases whose names start so; may be repeated\n"
+	"  --expect FILE   these failures are known; may be repeated. A line is\n"
+	"                  [DEVICE] CASE [ERRNO,...] [# REASON]\n"
+	"  --tap, --junit  print an entry for each case\n"
+	"  --json, --csv   print the records\n"
+	"\n"
+	"Examples:\n"
+	"  krping check\n"
+	"  krping check rxe0 --only speed --only verbs.error\n"
+	"  krping check --peer 192.0.2.1\n"
+	"  krping check --junit --expect known.txt >report.xml\n"
+	"\n"
+	"Exit status: 0 pass, 1 fail, 2 bad usage, 4 nothing could run.\n";
+
+const char help_show[] =
+	"Usage: krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
+	"\n"
+	"Print saved records as a table. \"-\" is standard input.\n"
+	"\n"
+	"  --json, --csv   print the records\n"
+	"  --tap, --junit  print an entry for each record\n"
+	"  --expect FILE   with those two: these failures are known; may be repeated\n"
+	"\n"
+	"Examples:\n"
+	"  krping show /proc/krping_results\n"
+	"  krping show --csv monday.json tuesday.json >both.csv\n"
+	"  krping show --junit --expect known.txt check.json >report.xml\n"
+	"\n"
+	"Exit status: 0 whatever the verdicts, 2 bad usage or a broken or torn file.\n";
+
+const char help_compare[] =
+	"Usage: krping compare [--threshold PERCENT] [--allow-missing] OLD NEW\n"
+	"\n"
+	"Look for what has got worse: failures that are new, other or more frequent;\n"
+	"slower medians, tails and hosts; lost datagrams; and tests that no longer run.\n"
+	"\n"
+	"  --threshold PERCENT  how much slower a median may be (10)\n"
+	"  --allow-missing      tests that passed may be missing, skipped or stopped\n"
+	"\n"
+	"Examples:\n"
+	"  krping compare old.json new.json\n"
+	"  krping compare --threshold 25 --allow-missing nightly.json quick.json\n"
+	"\n"
+	"Exit status: 0 nothing is worse, 1 something is, 2 bad usage or a broken or\n"
+	"torn file, 4 no test ran in both files.\n";
+
+const char help_plot[] =
+	"Usage: krping plot [--output FILE] [--title TEXT] FILE...\n"
+	"\n"
+	"Draw bandwidth and latency by size, through gnuplot.\n"
+	"\n"
+	"  -o, --output FILE  an .svg or a .png, or \"-\" for standard output (krping.svg)\n"
+	"  --title TEXT       in place of the device and the kernel\n"
+	"\n"
+	"Examples:\n"
+	"  krping plot sweep.json\n"
+	"  krping plot -o speed.png --title 'Before and after' old.json new.json\n"
+	"\n"
+	"Exit status: 0 drawn, 2 bad usage, nothing to draw, or a broken or torn file.\n";
