@@ -40,15 +40,17 @@ case_manual_has_every_test_and_module_parameter() {
 }
 
 long_options() {
-	grep -oP -- '--\K[a-z]+' | grep -vxE 'help|version'
+	grep -oP -- '--\K[a-z][a-z-]*' | grep -vxE 'help|version'
 }
 
 case_manual_has_every_flag_of_the_command() {
 	local flags name
 
-	flags=$(grep -oP '^\t\{ "\K\w+(?=", \w+_argument)' "$TOP/tools/krping/main.c" |
+	flags=$(grep -oP '^\t\{ "\K[\w-]+(?=", \w+_argument)' "$TOP/tools/krping/main.c" |
 		grep -vxE 'help|version')
-	agree 'flags of --help' "$flags" "$("$KRPING" --help | long_options)"
+	agree 'flags of --help' "$flags" "$(for name in run check show compare plot; do
+		"$KRPING" $name --help
+	done | long_options)"
 	agree 'flags of tool.md' "$flags" "$(grep -v tools/vm "$TOP/docs/tool.md" | long_options)"
 	agree 'flags of the completion' "$flags" "$(long_options <"$TOP/tools/krping/completion.sh")"
 	groff -man -ww -Tascii -P-cbou "$TOP/tools/krping/krping.8" >page 2>err

@@ -50,7 +50,7 @@ _krping() {
 		[run]='--json --csv'
 		[check]='--peer --port --only --expect --tap --junit --json --csv'
 		[show]='--json --csv --tap --junit --expect'
-		[compare]='--threshold'
+		[compare]='--threshold --allow-missing'
 		[plot]='--output --title'
 	)
 
