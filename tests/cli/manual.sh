@@ -13,11 +13,12 @@ agree() {
 
 # The module's options, with a "=" if they take a value, and their other spellings.
 table_options() {
-	"$KRPING" run help | sed -E 's/ .*; also (addr6=|tx_depth=)$/\n\1/; s/ .*//' | tr _ -
+	"$KRPING" run help | sed -E '1d; /^$/,$d; s/ .*; also (addr6=|tx_depth=)$/\n\1/; s/ .*//' |
+		tr _ -
 }
 
 table_tests() {
-	sed -n '/ modes\[\] = {/,/}/p' "$TOP/krping.c" | grep -oP '&krping_\K\w+'
+	"$KRPING" run help | grep -oP '^test=\K\w+'
 }
 
 # first_cells HEADER: the words in backquotes that open the rows of such tables.

@@ -34,7 +34,7 @@ _krping_item() {
 	dev=*) mapfile -t words < <(_krping_devices) ;;
 	addr=* | addr6=*) mapfile -t words < <(compgen -A hostname) ;;
 	*=*) ;;
-	*) mapfile -t words < <("$1" run help 2>/dev/null | cut -d' ' -f1) ;;
+	*) mapfile -t words < <("$1" run help 2>/dev/null | sed '1d; /^$/,$d; s/ .*//') ;;
 	esac
 	_krping_offer "${item#*=}" "${words[@]}"
 	# Readline replaces only what follows the last of its word breaks, such as "=".
