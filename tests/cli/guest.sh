@@ -85,7 +85,7 @@ case_each_verdict_has_its_status_and_reason() {
 	exits 4 run loopback,addr=$SIW,test=atomic_lat
 	shows 'skip, EOPNOTSUPP: *no atomics'
 	exits 1 run loopback,addr=$RXE,test=mw,case=fastreg.domain.local_inv
-	shows 'fail fastreg.domain.local_inv.read: *' '0 passed, 1 failed, 0 skipped'
+	shows 'fail mw.fastreg.domain.local_inv.read: *' '0 passed, 1 failed, 0 skipped'
 }
 
 case_a_plan_runs_only_if_all_of_it_is_sound() {
@@ -183,27 +183,73 @@ case_progress_shows_on_a_terminal_only() {
 	[[ ! -s err ]] || fail 'progress without a terminal'
 }
 
-case_a_ring_that_wraps_loses_nothing_unsaid() {
+case_other_writers_cannot_take_a_runs_records() {
 	loaded
 	echo 4 >$PARAMETERS/max_results
-	exits 0 run --json loopback,addr=$SIW,duration=300ms,size=1..32
-	lines out 6 '{*}'
-	[[ ! -s err ]] || fail 'a warning'
-
 	start run --json server,clients=2
 	within 30 live 1 '* listen'
 	kill -STOP "$PID"
 	echo client,addr=$SIW,count=1,size=1..32 >/proc/krping
+	echo clear >/proc/krping
 	echo client,addr=$SIW,count=1 >/proc/krping
 	kill -CONT "$PID"
 	ends 0
-	lines out 0 '*"size":1,*'
-	shows '*"size":64,*'
-	warns 'records may be missing*'
+	lines out 7 '{*"role":"server"*}'
+	[[ ! -s err ]] || fail 'a warning'
 
 	echo 0 >$PARAMETERS/max_results
-	exits 1 check --only mw.fastreg.qp rxe0
-	shows '*records were dropped unread*'
+	exits 0 check --only mw.fastreg.qp --only ping.plain --only verbs.data.opcode.send rxe0
+	shows 'rxe0 1/1 - - 3/3 - 2/2' 'PASS: 6 passed, 0 failed, 0 skipped'
+}
+
+case_await_and_stop_count_the_records_that_are_gone() {
+	local verb
+
+	loaded
+	echo 2 >$PARAMETERS/max_results
+	echo loopback,addr=$SIW,count=1,size=1..16,background,name=b >/proc/krping
+	echo await=b >/proc/krping
+	for verb in await stop; do
+		exits 0 run --json $verb=b
+		lines out 2 '{*}'
+		warns '3 records are missing*'
+	done
+}
+
+case_twins_are_told_apart() {
+	local twin=loopback,addr=$RXE,name=same,seed=1
+
+	loaded
+	start run --json $twin
+	within 30 pinging
+	echo $twin,count=1 >/proc/krping
+	exits 0 run stop=all
+	ends 1
+	lines out 1 '*'
+}
+
+case_commands_as_people_type_them() {
+	exits 0 run --json loopback $RXE:9999 write_bw iters=10 size=1.5k '# a comment, with addr=x'
+	shows '*"test":"write_bw"*"peer":"192.0.2.1:9999","size":1536,"iters":10,*'
+	exits 2 run loopback,addr=localhost
+	warns '*loopback,dev=DEVICE*'
+	exits 2 run loopback -d rxe0
+	warns '*write dev=rxe0'
+	exits 4 run --json loopback,dev=siw0,test=atomic_lat loopback,dev=siw0,count=1
+	shows '*"verdict":"skip"*' '*"verdict":"pass"*'
+}
+
+case_a_case_has_one_name() {
+	local name
+
+	for name in data.send verbs.data.opcode.send.reg; do
+		exits 0 check --only $name --json siw0
+		mv out saved
+		exits 0 show --tap saved
+		shows "ok 1 siw0 $name"
+		exits 0 run --json loopback,dev=siw0,case=$name
+		lines out 1 '*"verdict":"pass"*'
+	done
 }
 
 case_check_finds_each_devices_addresses() {
@@ -271,7 +317,7 @@ case_check_runs_against_a_peer() {
 	exits 1 check --peer $SIW --port 7000 --only ping
 	shows 'siw0 ping.plain: *nobody listens*' 'siw0 ping.\* (8) not run, *clients=0*'
 	echo server,clients=0,port=7000,background,name=peer >/proc/krping
-	exits 0 check --peer $SIW --port 7000 --only speed.write
+	exits 0 check --peer $SIW:7000 --only speed.write
 	shows 'siw0 - +([0-9.]) - - +([0-9.]) -' 'PASS: 2 passed, *'
 	lines /proc/krping_results 2 '*"name":"peer"*"verdict":"pass"*'
 	exits 1 check --peer $SIW --port 7000 --only verbs
@@ -293,11 +339,20 @@ case_check_that_is_stopped_is_no_pass() {
 # Last, since it takes the devices away.
 case_check_says_what_a_device_lacks() {
 	ip address flush dev siwnet
-	exits 4 check siw0
-	shows 'siw0 * cases its interface has no IP address*'
-	ip link set rxenet down
-	exits 4 check rxe0
-	shows 'rxe0 * cases its port is not active*'
+	exits 1 check siw0
+	shows 'siw0 ping.plain: its interface has no IP address*'
+	exits 1 check --only ping.plain
+	shows 'FAIL: 1 passed, 1 failed, *'
+	# The CM gives this interface's addresses to rxe0.
+	rdma link add siw1 type siw netdev rxenet || exit
+	exits 1 check --only ping.plain --tap siw1 rxe0
+	lines out 1 'not ok *'
+	rdma link delete siw1 || exit
+	ip link set siwnet down
+	exits 0 check --only ping.plain
+	shows 'PASS: 1 passed, 0 failed, 1 skipped'
+	exits 1 check siw0
+	shows 'siw0 ping.plain: its port is not active*'
 	rdma link delete rxe0 && rdma link delete siw0 || exit
 	exits 4 check
 	lines err 2 'rdma link add * type @(rxe|siw) netdev *'

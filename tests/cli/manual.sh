@@ -36,7 +36,7 @@ case_manual_has_every_option_and_no_other() {
 
 case_manual_has_every_test_and_module_parameter() {
 	agree tests "$(table_tests)" "$(first_cells '^ `test=` $')"
-	agree parameters "$(grep -ohP '^module_param(_named|_cb)?\(\K\w+' "$TOP/krping.c")" \
+	agree parameters "$(grep -ohP '^module_param(_named|_call)?\(\K\w+' "$TOP/krping.c")" \
 		"$(first_cells '^ Parameter $')"
 }
 

@@ -52,7 +52,8 @@ static char *query(const char *filter, const char *input)
 TEST(record_example)
 {
 	static const char * const parts[] = {
-		"{\"schema\":1,\"seq\":7,\"time\":1798200000,\"name\":\"a\",\"role\":\"client\",",
+		"{\"schema\":1,\"seq\":7,\"time\":1798200000,\"run\":0,\"name\":\"a\",",
+		"\"role\":\"client\",",
 		"\"test\":\"send_lat\",\"verdict\":\"pass\",\"device\":\"rxe0\",",
 		"\"driver\":\"rxe\",\"firmware\":\"\",\"transport\":\"roce\",\"numa_node\":0,",
 		"\"kernel\":\"6.12.0\",\"local\":\"192.0.2.1:40312\",\"peer\":\"192.0.2.1:7174\",",
@@ -74,7 +75,8 @@ TEST(record_leaves_out_what_does_not_apply)
 {
 	struct krping_record record = { .seq = 1, .time = 2, .reason = "stale", .vendor_err = 3 };
 
-	CHECK_STR(json(&record), "{\"schema\":1,\"seq\":1,\"time\":2,\"verdict\":\"pass\"}");
+	CHECK_STR(json(&record),
+		  "{\"schema\":1,\"seq\":1,\"time\":2,\"run\":0,\"verdict\":\"pass\"}");
 	CHECK_STR(log_line(&record), "result verdict=pass");
 }
 

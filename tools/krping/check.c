@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/utsname.h>
 
+#include "lib/address.h"
 #include "lib/errname.h"
 #include "tools/krping/check.h"
 #include "tools/krping/drive.h"
@@ -16,11 +17,13 @@ static const char no_device[] =
 struct check {
 	const struct args *args;
 	char *peer;			/* numeric */
+	unsigned int port;		/* its port, or 0 */
 	struct report report;
 	struct output out;
 
 	const struct target *target;
 	char *obstacle;			/* why the target's further steps cannot run */
+	int fault;			/* that obstacle's errno, until a case has failed for it */
 	unsigned int ran, unreached;	/* its steps, and the last ones that found no server */
 
 	const struct step *step;
@@ -58,6 +61,8 @@ static void add(struct check *c, struct json_object *record)
 	const char *asked;
 
 	text_add(&name, ".", "%s", string_of(record, "case"));
+	if (!of_suite)
+		set_string(record, "step", name);
 	asked = of_suite ? name : wanted(c->only, c->step);
 	entry = report_add(&c->report, c->target->name, name, record);
 	entry->step = c->step;
@@ -102,13 +107,7 @@ static void take(void *context, struct json_object *record)
 {
 	struct check *c = context;
 
-	/* Two devices on one interface: the CM's choice is no fault of the other. */
-	if (!c->ran && strstr(string_of(record, "reason"), "the address belongs to")) {
-		c->obstacle = text_new("%s", string_of(record, "reason"));
-		skip(c, c->obstacle);
-	} else {
-		add(c, record);
-	}
+	add(c, record);
 	c->told |= verdict_of(record) != KRPING_PASS && verdict_of(record) != KRPING_SKIP;
 }
 
@@ -207,8 +206,8 @@ static char *to_peer(const struct check *c)
 {
 	char *command = text_new("client,addr=%s", c->peer), *source = source_towards(c->peer);
 
-	if (c->args->port)
-		text_add(&command, ",", "port=%u", c->args->port);
+	if (c->port)
+		text_add(&command, ",", "port=%u", c->port);
 	if (!source || !target_has(c->target, source))
 		text_add(&command, ",", "src=%s", target_address(c->target, peer_family(c)));
 	free(source);
@@ -220,7 +219,9 @@ static void run_step(struct check *c)
 	enum step_kind kind = c->step->kind;
 	const char *address = target_address(c->target, kind == STEP_IPV6 ? AF_INET6 : AF_UNSPEC);
 
-	if (c->obstacle)
+	if (c->fault)
+		add_own(c, KRPING_FAIL, c->fault, c->obstacle);
+	else if (c->obstacle)
 		skip(c, c->obstacle);
 	else if (kind == STEP_WINDOWS)
 		run_windows(c, address);
@@ -230,6 +231,7 @@ static void run_step(struct check *c)
 		run_command(c, text_new("loopback,addr=%s", address));
 	else
 		skip(c, "its interface has no IPv6 address");
+	c->fault = 0;
 }
 
 /* A suite runs once for each --only that picks from it. */
@@ -255,13 +257,17 @@ static void check_target(struct check *c, const struct target *target)
 	c->ran = 0;
 	c->unreached = 0;
 	c->obstacle = NULL;
-	if (!target->active)
+	if (!target->active) {
 		c->obstacle = text_new("its port is not active; see \"rdma link\"");
-	else if (!address)
+		/* Unless it was asked for, it is taken to be unplugged on purpose. */
+		c->fault = c->args->nr_words || c->peer ? ENETDOWN : 0;
+	} else if (!address) {
 		c->obstacle = text_new("its interface has no IP address%s; see \"ip address\"",
 				       c->peer ? " in the peer's family" : "");
-	else
+		c->fault = EADDRNOTAVAIL;
+	} else {
 		module_need();
+	}
 	if (!c->args->format && !c->obstacle) {
 		print_line("Checking %s at %s%s%s", target->name, address,
 			   c->peer ? " against " : "", c->peer ?: "");
@@ -330,7 +336,7 @@ static void check_options(const struct args *args)
 
 	if (args->port && !args->peer)
 		errx(EXIT_USAGE, "--port is the peer's, and needs --peer");
-	if (args->peer && (!*args->peer || strpbrk(args->peer, ",\n")))
+	if (args->peer && (!*args->peer || strpbrk(args->peer, ", \t\n#")))
 		errx(EXIT_USAGE, "--peer takes one host name or address");
 	for (i = 0; i < args->only.count; i++)
 		check_only(args->only.all[i]);
@@ -344,8 +350,8 @@ static char *check_command(const struct check *c)
 	text_add(&command, " ", "check");
 	if (c->peer)
 		text_add(&command, " ", "--peer %s", peer);
-	if (c->args->port)
-		text_add(&command, " ", "--port %u", c->args->port);
+	if (c->port)
+		text_add(&command, " ", "--port %u", c->port);
 	free(peer);
 	return command;
 }
@@ -368,6 +374,20 @@ static int conclude(struct check *c)
 	return report_status(report);
 }
 
+/* --peer may have brackets and a port, as addr= may. */
+static void find_peer(struct check *c)
+{
+	char *copy = must(strdup(c->args->peer ?: "")), *host = copy;
+	const char *port = krping_split_port(&host);
+
+	c->port = port ? parse_port(port) : c->args->port;
+	if (c->args->port && c->port != c->args->port)
+		errx(EXIT_USAGE, "--peer and --port name different ports");
+	if (c->args->peer)
+		c->peer = resolve_host(host, AF_UNSPEC);
+	free(copy);
+}
+
 int check_main(const struct args *args)
 {
 	struct check c = { .args = args, .out.format = args->format };
@@ -380,10 +400,12 @@ int check_main(const struct args *args)
 	if (targets.count) {
 		for (word = 0; word < args->nr_words; word++)
 			check_name(args->words[word], &targets);
-		c.peer = args->peer ? resolve_host(args->peer, AF_UNSPEC) : NULL;
+		find_peer(&c);
 		c.report.command = check_command(&c);
 		signals_catch();
 		check_targets(&c, &targets);
+	} else if (args->nr_words) {
+		errx(EXIT_USAGE, "%s", no_device);
 	} else {
 		warnx("%s", no_device);
 	}

@@ -73,6 +73,7 @@ void json_room(u64 bytes);
 void *grow(void *array, size_t count, size_t size);
 __printf(1, 2) char *text_new(const char *fmt, ...);
 __printf(3, 4) void text_add(char **text, const char *separator, const char *fmt, ...);
+unsigned int parse_port(const char *text);
 char *text_size(double bytes);
 char *text_figure(double value);
 char *text_for_shell(const char *word);

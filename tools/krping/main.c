@@ -62,16 +62,6 @@ static double parse_percent(const char *text)
 	return value;
 }
 
-static unsigned int parse_port(const char *text)
-{
-	char *end;
-	unsigned long value = strtoul(text, &end, 10);
-
-	if (*end || !value || value > U16_MAX)
-		errx(EXIT_USAGE, "--port takes 1 to %u, not \"%s\"", U16_MAX, text);
-	return value;
-}
-
 static void add_value(struct values *values, const char *value)
 {
 	values->all = grow(values->all, values->count, sizeof(*values->all));
@@ -138,6 +128,24 @@ static const char *option_name(int letter)
 	return option->name;
 }
 
+/* getopt has named it. If it is one of perftest's or rping's, say what stands for it. */
+static void refuse_option(char **argv)
+{
+	char buf[KRPING_LINE_LEN], flag[] = { '-', optopt, '\0' };
+	struct krping_text advice = krping_text(buf, sizeof(buf));
+	const char *argument = argv[optind];
+
+	if (!optopt || starts_with(argv[optind - 1], "--") || optopt == 'o')
+		errx(EXIT_USAGE, "see \"krping --help\"");
+	if (argument && starts_with(argument, flag))
+		argument += strlen(flag);
+	if (optopt == 'd' && argv[1] && !strcmp(argv[1], "check"))
+		errx(EXIT_USAGE, "check takes its devices as words: krping check %s",
+		     argument ?: "DEVICE");
+	krping_explain_flag(flag, argument ?: "", &advice);
+	errx(EXIT_USAGE, "a test's %s", buf);
+}
+
 /* Notes in @given which options there were, by their values; a flag's is "". */
 static void parse_options(struct args *args, int argc, char **argv, const char **given)
 {
@@ -147,7 +155,7 @@ static void parse_options(struct args *args, int argc, char **argv, const char *
 		const char *value = optarg ?: "";
 
 		if (letter == '?')
-			errx(EXIT_USAGE, "see \"krping --help\"");
+			refuse_option(argv);
 		if (given[letter] && strcmp(given[letter], value) && !strchr("Oe", letter))
 			errx(EXIT_USAGE, "--%s is given twice, as \"%s\" and as \"%s\"; give one",
 			     option_name(letter), given[letter], value);

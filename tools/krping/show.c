@@ -57,8 +57,13 @@ static void note_hosts(struct show *show, struct json_object *record)
 
 static char *entry_name(struct json_object *record)
 {
-	char *name = full_name(record), *settings = settings_essential(record);
+	char *name, *settings;
 
+	/* As "check" calls it. */
+	if (*string_of(record, "step"))
+		return must(strdup(string_of(record, "step")));
+	name = full_name(record);
+	settings = settings_essential(record);
 	if (!member(record, "case"))
 		text_add(&name, ".", "%s", string_of(record, "size"));
 	text_add(&name, ",", "%s", settings);

@@ -201,3 +201,13 @@ unsigned int print_line(const char *fmt, ...)
 	free(text);
 	return width ? (width - 1) / SCREEN_WIDTH + 1 : 1;
 }
+
+unsigned int parse_port(const char *text)
+{
+	char *end;
+	unsigned long value = strtoul(text, &end, 10);
+
+	if (*end || !value || value > U16_MAX)
+		errx(EXIT_USAGE, "--port takes 1 to %u, not \"%s\"", U16_MAX, text);
+	return value;
+}
