@@ -55,6 +55,7 @@ int krping_use_device(struct krping_session *s, struct rdma_cm_id *id)
 	path->port = id->port_num;
 	mutex_unlock(&s->run->lock);
 	krping_worker_move(w, info.node);
+	w->soft = ib_uses_virt_dma(id->device);
 
 	/* Only this end's own command counts: a peer must not be able to ask for it. */
 	s->pd = krping_pd_alloc(w, id->device,

@@ -383,6 +383,7 @@ static void run_test(struct krping_session *s)
 
 	krping_dbg("%s: %s starts at size %u", s->path.dev.name, s->mode->name,
 		   krping_size(&s->opts));
+	w->turns_lost = 0;
 	krping_set_manner(w, s->opts.poll ? KRPING_POLLING : KRPING_PROMPT);
 	err = s->client ? s->mode->client(s) : s->mode->server(s);
 	krping_set_manner(w, KRPING_RESTING);

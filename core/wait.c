@@ -11,7 +11,15 @@
 /* Longer than a round trip, even an emulated one; and for a stream, than a wake-up. */
 #define SPIN_NS		(2000 * NSEC_PER_USEC)
 #define STREAM_SPIN_NS	(20 * NSEC_PER_USEC)
+/* Longer than a card's round trip, and short beside the turn of another task. */
+#define SHARED_SPIN_NS	(100 * NSEC_PER_USEC)
 #define POLITE_NICE	11
+/* A yield that takes this long has given another task a whole turn. */
+#define TURN_NS		(600 * NSEC_PER_USEC)
+/* Each such yield counts this much, and each other takes one off. */
+#define TURN_WEIGHT	8
+#define CROWDED		(2 * TURN_WEIGHT)
+#define SHORT_NAP_US	2
 /* While it watches memory, a wait looks at its queues once in this many steps. */
 #define MEMORY_POLLS	16
 /* For how many waits spinning or yielding is left alone after it was in vain. */
@@ -118,14 +126,22 @@ static int sleep_until_kicked(struct krping_worker *w, struct krping_wait *wait,
 	return 0;
 }
 
-/* Only while nothing else wants this CPU, so a soft device is never kept waiting. */
+static u64 spin_time(const struct krping_worker *w, bool alone)
+{
+	if (w->manner == KRPING_STREAMING)
+		return STREAM_SPIN_NS;
+	return alone ? SPIN_NS : SHARED_SPIN_NS;
+}
+
+/* A soft device may be what wants this CPU, and must never be kept waiting. */
 static bool may_spin(struct krping_worker *w, struct krping_wait *wait, bool must)
 {
+	bool alone = single_task_running();
 	u64 now;
 
-	if (!single_task_running())
+	if (!alone && w->soft)
 		return false;
-	if (must)
+	if (alone && must)
 		return true;
 	if (w->spin_pause) {
 		w->spin_pause -= wait->idle == 1;
@@ -133,17 +149,53 @@ static bool may_spin(struct krping_worker *w, struct krping_wait *wait, bool mus
 	}
 	now = local_clock();
 	if (!wait->spin_until)
-		wait->spin_until = now + (w->manner == KRPING_STREAMING ? STREAM_SPIN_NS : SPIN_NS);
+		wait->spin_until = now + spin_time(w, alone);
 	/* In a guest whose host is busy, spinning takes the time that the answer needs. */
 	if (now >= wait->spin_until)
 		w->spin_pause = PAUSE_WAITS;
 	return !w->spin_pause;
 }
 
+/* Whether a busy task shares the CPU. It stays so for the rest of the round. */
+static bool is_crowded(const struct krping_worker *w)
+{
+	return w->turns_lost > CROWDED;
+}
+
+/*
+ * A yield lets a busy task keep the CPU for its whole turn, which would be charged to the
+ * device. A thread of normal priority that wakes from a nap takes the CPU back.
+ */
+static void give_way(struct krping_worker *w, struct krping_wait *wait)
+{
+	u64 before = local_clock();
+
+	if (is_crowded(w)) {
+		/* Each nap is a sixteenth of those before it, so a long wait takes few. */
+		unsigned int us = SHORT_NAP_US + wait->napped_us / 16;
+
+		wait->napped_us = min_t(u32, wait->napped_us + us, 16 * USEC_PER_MSEC);
+		usleep_range_state(us, us, TASK_IDLE);
+		return;
+	}
+	/* Pollers that yield to each other can keep a device's thread off the CPU for a tick. */
+	if (!(++wait->yields % MANY_YIELDS)) {
+		usleep_range_state(NAP_US, 2 * NAP_US, TASK_IDLE);
+		return;
+	}
+	yield();
+	if (local_clock() - before > TURN_NS)
+		w->turns_lost += TURN_WEIGHT;
+	else if (w->turns_lost)
+		w->turns_lost--;
+	if (is_crowded(w))
+		set_user_nice(current, 0);
+}
+
 /* A yield that is enough for the device saves a sleep. If it was not, leave it for a while. */
 static bool worth_a_yield(struct krping_worker *w, const struct krping_wait *wait)
 {
-	if (w->manner != KRPING_ALONE)
+	if (w->manner != KRPING_ALONE || is_crowded(w))
 		return false;
 	if (wait->yields)
 		w->yield_pause = PAUSE_WAITS;
@@ -164,11 +216,7 @@ static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
 	}
 	if (!must && !worth_a_yield(w, wait))
 		return false;
-	/* Pollers that yield to each other can keep a device's thread off the CPU for a tick. */
-	if (++wait->yields % MANY_YIELDS)
-		yield();
-	else
-		usleep_range_state(NAP_US, 2 * NAP_US, TASK_IDLE);
+	give_way(w, wait);
 	return true;
 }
 
@@ -179,8 +227,10 @@ static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
  */
 void krping_set_manner(struct krping_worker *w, enum krping_manner manner)
 {
+	bool polite = manner >= KRPING_PROMPT && w->soft && !is_crowded(w);
+
 	w->manner = manner;
-	set_user_nice(current, manner >= KRPING_PROMPT ? POLITE_NICE + w->server : 0);
+	set_user_nice(current, polite ? POLITE_NICE + w->server : 0);
 }
 
 static int look(struct krping_worker *w, const struct krping_wait *wait)
@@ -208,6 +258,7 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 	if (ret) {
 		wait->idle = 0;
 		wait->yields = 0;
+		wait->napped_us = 0;
 		wait->spin_until = 0;
 		krping_moved(w);
 		/* Or a peer that never stops sending could hold up a stop. */

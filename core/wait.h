@@ -20,6 +20,7 @@ struct krping_wait {
 	unsigned long deadline;
 	u64 idle;			/* polls since the last completion; it must not wrap */
 	unsigned int yields;		/* likewise, but it may */
+	unsigned int napped_us;
 	u64 spin_until;
 };
 

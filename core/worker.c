@@ -108,6 +108,7 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 	if (parent) {
 		w->node = parent->node;
 		w->cpus = parent->cpus;
+		w->soft = parent->soft;
 	}
 	task = kthread_create_on_node(worker_thread, w, w->node, "krping_%s", job);
 	if (IS_ERR(task)) {

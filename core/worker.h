@@ -42,6 +42,8 @@ enum krping_manner {
  * @cpus: where it may run otherwise
  * @node: where its memory is, and its thread unless it has @cpu; or NUMA_NO_NODE
  * @server: it works for the server's end
+ * @soft: its device does its work on the CPU
+ * @turns_lost: how often its yields have lately cost a whole turn; see core/wait.c
  * @spin_pause: waits until it tries spinning again
  * @yield_pause: the same for yielding
  * @kicked: something has changed since it last slept
@@ -66,8 +68,8 @@ struct krping_worker {
 	enum krping_manner manner;
 	int cpu, node;
 	const struct cpumask *cpus;
-	bool server;
-	unsigned int spin_pause, yield_pause;
+	bool server, soft;
+	unsigned int turns_lost, spin_pause, yield_pause;
 	bool kicked;
 	struct rcuwait sleep;
 	struct timer_list alarm;

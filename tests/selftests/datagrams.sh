@@ -218,7 +218,7 @@ every_fourth_is_lost() {
 		for limit in '' max_loss=24.9; do
 			clear_records
 			loopback EIO "test=$test,size=64,count=12,mcast=$GROUP,warmup=0,$limit"
-			failed role=client EIO iters=9 'reason=3 of 12 *max_loss=*'
+			failed role=client EIO iters=9 'reason=*3 of 12 *max_loss=*'
 		done
 	done
 }

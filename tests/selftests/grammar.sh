@@ -113,7 +113,7 @@ for item in txn,size=4k txn,txdepth=8 verbs,duration=1 mw,size=64 ping,duplex pi
 	once "refuses test=$item" not_honoured "test=$item" "${name%=*}"
 done
 for item in clients=8 barrier allow=all; do
-	once "refuses a client's $item" is_refused "client,addr=$ADDR,$item" '*is for a server*'
+	once "refuses a client's $item" is_refused "client,addr=192.0.2.1,$item" '*is for a server*'
 done
 
 old_commands_run() {

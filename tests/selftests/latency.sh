@@ -83,4 +83,21 @@ once 'options repeats the run' \
 	repeats send_lat 64 7 count=7,validate 'size=64,txdepth=[1-9]*,inline=[0-9]*,seed=[0-9]*'
 once 'memory stays flat' memory_is_flat send_lat 3000
 
+# Both ends and a busy process share a CPU. Its turns take milliseconds.
+beside_a_busy_process() {
+	local p50 quiet elapsed_ns off_cpu_ns
+
+	needs_counted_time
+	transfers write_lat 64 300 1 cpu=0
+	numbers p50
+	quiet=$p50
+	start_peer bash -c 'while :; do :; done'
+	clear_records
+	transfers write_lat 64 300 1 cpu=0
+	numbers p50 elapsed_ns off_cpu_ns
+	holds "$p50 < 3 * $quiet"
+	holds "$off_cpu_ns > $elapsed_ns / 10 && $off_cpu_ns <= $elapsed_ns"
+}
+paced per_device "a busy process is not charged to the device" beside_a_busy_process
+
 run_cases

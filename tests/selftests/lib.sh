@@ -26,6 +26,10 @@ needs_guest() {
 	[[ ${KRPING_GUEST-} == 1 ]] || skip 'disturbs the machine; runs with KRPING_GUEST=1'
 }
 
+needs_counted_time() {
+	[[ ${KRPING_COUNTED-} == 1 ]] || skip 'compares times; runs under tests/counted'
+}
+
 needs_tool() {
 	hash "$1" 2>/dev/null || skip "needs $1"
 }

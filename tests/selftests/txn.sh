@@ -70,6 +70,20 @@ connects() {
 per_device 'conn' connects 64 5 ''
 per_device 'conn, validated, at its largest' connects 65536 2 size=64k,validate,warmup=0
 
+# The queues of these contexts are freed only after an RCU grace period, of several ticks.
+grace_is_off_the_clock() {
+	local p50
+
+	needs_counted_time
+	loopback OK "test=conn,count=9,cq=$1"
+	record role=client
+	numbers p50
+	holds "$p50 < 4000000"
+}
+for context in direct workqueue; do
+	paced per_device "conn times no grace period, cq=$context" grace_is_off_the_clock "$context"
+done
+
 conn_too_large() {
 	loopback EINVAL test=conn,size=65537,count=1
 	failed role=client EINVAL 'reason=*65536*'
