@@ -12,7 +12,6 @@
 #include "krping.h"
 #include "lib/address.h"
 #include "lib/line.h"
-#include "lib/tests.h"
 #include "lib/value.h"
 
 #define SENT		BIT(0)	/* the client tells the server */
@@ -154,12 +153,14 @@ static const struct alias {
 	{ "fr", "test", "fr" },
 };
 
-#define TEST_ENTRY(test, text)	{ #test, text },
+#define KRPING_TEST(test, text)	{ #test, text }
 
 static const struct test {
 	const char *name;
 	const char *help;
-} tests[] = { KRPING_TESTS(TEST_ENTRY) };
+} tests[] = {
+#include "lib/tests.h"
+};
 
 /* One line being read. */
 struct parser {

@@ -38,9 +38,10 @@ MODULE_PARM_DESC(max_results, "Records kept in /proc/krping_results (default: 40
 module_param_named(allow_global_rkey, krping_allow_global_rkey, bool, 0444);
 MODULE_PARM_DESC(allow_global_rkey, "Let mem_mode=dma give the peer a key to all of memory");
 
-#define MODE_ENTRY(name, help)	&krping_##name,
-
-static const struct krping_mode * const modes[] = { KRPING_TESTS(MODE_ENTRY) NULL };
+#define KRPING_TEST(name, ...)	(&krping_##name)
+static const struct krping_mode * const modes[] = {
+#include "lib/tests.h"
+};
 
 /* An open /proc/krping. */
 struct handle {
@@ -234,7 +235,7 @@ static int __init krping_init(void)
 
 	if (!krping_max_memory_mb)
 		set_max_memory("0", NULL);
-	krping_modes_register(modes);
+	krping_modes_register(modes, ARRAY_SIZE(modes));
 	err = krping_runs_init();
 	if (err)
 		return err;

@@ -28,7 +28,8 @@ static int probe_device(struct krping_session *s)
 	if (!s->limits[KRPING_LIMIT_MR_BYTES])
 		krping_probe(w, s->pd, port, KRPING_LIMIT_RC, s->limits);
 	if (!s->limits[KRPING_LIMIT_RC])
-		return krping_fail(w, -EOPNOTSUPP, "%s: the kernel has no connected queue pairs on it",
+		return krping_fail(w, -EOPNOTSUPP,
+				   "%s: the kernel has no connected queue pairs on it",
 				   s->path.dev.name);
 	krping_probe(w, s->pd, port, KRPING_LIMIT_UD, s->limits);
 	krping_probe(w, s->pd, port, KRPING_LIMIT_ATOMICS, s->limits);
@@ -271,7 +272,8 @@ static void agree_on_mappings(struct krping_session *s, const struct krping_gree
 	if (!theirs->map_order)
 		*bytes = BIT(KRPING_MAP_ORDER_MOST);
 	else if (theirs->map_order < KRPING_MAP_ORDER_MOST)
-		*bytes = min_t(u32, *bytes, BIT(max(theirs->map_order, (u8)KRPING_MAP_ORDER_LEAST)));
+		*bytes = min_t(u32, *bytes,
+			       BIT(max_t(u8, theirs->map_order, KRPING_MAP_ORDER_LEAST)));
 }
 
 /* The control connection; but a client learns only from it whether the server has one. */

@@ -107,7 +107,8 @@ bool krping_turn_away(struct krping_run *run, struct krping_conn *request)
 	w->fault = &lookup;
 	ret = serves(run, &request->cm.peer);
 	if (!ret)
-		krping_fail(w, -ECONNREFUSED, "%pISc is %s; name its network in the server's allow=",
+		krping_fail(w, -ECONNREFUSED,
+			    "%pISc is %s; name its network in the server's allow=",
 			    &request->cm.peer,
 			    *run->opts.allow ? "not allowed" : "on no RDMA subnet there");
 	w->fault = outer;

@@ -9,19 +9,20 @@
 
 #define DEFAULT_READS	16
 
-static const struct krping_mode * const *all_modes;
+static const struct krping_mode * const *all_modes, * const *end_of_modes;
 
-/* The list ends with NULL, and its first entry is the default. */
-void krping_modes_register(const struct krping_mode * const *modes)
+/* The first entry is the default. */
+void krping_modes_register(const struct krping_mode * const *modes, size_t count)
 {
 	all_modes = modes;
+	end_of_modes = modes + count;
 }
 
 void krping_modes_list(struct krping_text *out)
 {
 	const struct krping_mode * const *mode;
 
-	for (mode = all_modes; *mode; mode++)
+	for (mode = all_modes; mode < end_of_modes; mode++)
 		krping_text_add(out, " %s", (*mode)->name);
 }
 
@@ -30,7 +31,7 @@ const struct krping_mode *krping_mode_find(const char *name, struct krping_text 
 	struct krping_guess guess = { .word = name };
 	const struct krping_mode * const *mode;
 
-	for (mode = all_modes; *mode; mode++) {
+	for (mode = all_modes; mode < end_of_modes; mode++) {
 		if (!*name || !strcmp(name, (*mode)->name))
 			return *mode;
 		krping_guess_try(&guess, (*mode)->name);

@@ -38,7 +38,7 @@ struct krping_mode {
 	const void *data;
 };
 
-void krping_modes_register(const struct krping_mode * const *modes);
+void krping_modes_register(const struct krping_mode * const *modes, size_t count);
 void krping_modes_list(struct krping_text *out);
 const struct krping_mode *krping_mode_find(const char *name, struct krping_text *why);
 int krping_mode_check(const struct krping_mode *mode, struct krping_opts *opts,

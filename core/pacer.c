@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Flow control for datagrams, whose acknowledgements may be lost as they are. */
+/* Flow control for datagrams, whose acknowledgments may be lost as they are. */
 #include "core/own.h"
 #include "core/pacer.h"
 
@@ -38,7 +38,7 @@ u64 krping_pacer_limit(struct krping_pacer *pacer)
 }
 
 /*
- * The sender has waited in vain. Let it send enough to draw an acknowledgement, and twice as
+ * The sender has waited in vain. Let it send enough to draw an acknowledgment, and twice as
  * much each time, so that a receiver which hears nothing does not stall the others for long.
  */
 void krping_pacer_give_slack(struct krping_pacer *pacer, u64 sent)

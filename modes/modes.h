@@ -3,9 +3,11 @@
 #define KRPING_MODES_H
 
 #include "core/mode.h"
-#include "lib/tests.h"
 
-#define KRPING_DECLARE_MODE(name, help)	extern const struct krping_mode krping_##name;
-KRPING_TESTS(KRPING_DECLARE_MODE)
+#define KRPING_TEST(name, ...)	krping_##name
+extern const struct krping_mode
+#include "lib/tests.h"
+;
+#undef KRPING_TEST
 
 #endif

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # the tables are for the scripts that source this
 #
 # Changed copies of rxe and siw, for the planted faults and for the imitated cards.
 
 DRIVERS_KERNEL=6.12
 declare -A MODULE=([rxe]=rdma_rxe [siw]=siw)
-# shellcheck disable=SC2034 # for the scripts that source this
 declare -A ADDRESS=([rxe]=192.0.2.1 [siw]=198.51.100.1)
 
 # drivers_substitute FILE FRAGMENT REPLACEMENT WHO: in REPLACEMENT, @ is the fragment, which

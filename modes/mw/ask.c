@@ -31,7 +31,8 @@ static int check_able(struct mw_trial *t)
 	if (t->reply.status == KRPING_MW_NO_MEMORY)
 		return krping_fail(t->w, -ENOMEM, "the server has no memory for the case");
 	if (t->reply.status == KRPING_MW_UNSUPPORTED)
-		return krping_fail(t->w, -EOPNOTSUPP, "the device, or the peer's, has no LOCAL_INV");
+		return krping_fail(t->w, -EOPNOTSUPP,
+				   "the device, or the peer's, has no LOCAL_INV");
 	return 0;
 }
 

@@ -26,7 +26,7 @@
 #define STANDBY_MS	50
 /* Enough for a card's round trip, and less than a soft device's backlog of packets. */
 #define WINDOW_MOST	512U
-/* How long a sender waits for an acknowledgement. */
+/* How long a sender waits for an acknowledgment. */
 #define ACK_MS		200
 #define DEFAULT_MAX_LOSS	KRPING_ONE_PERCENT
 
@@ -59,7 +59,7 @@ struct datagrams {
 	u64 answered;		/* as far as it has been echoed or acknowledged */
 	u64 expected, first_expected;
 
-	bool paced;		/* both ends know of acknowledgements */
+	bool paced;		/* both ends know of acknowledgments */
 	u32 window;
 	struct krping_pacer own_pacer, *pacer;
 	struct krping_receiver *receiver;	/* the peer, if this end sends a paced stream */
@@ -620,14 +620,14 @@ static int start_pacing(struct datagrams *d, u64 *qpn)
 	*qpn = d->theirs.qpn;
 	if (!d->paced)
 		return 0;
-	/* With duplex the receives also take acknowledgements, and a group's copy of our own. */
+	/* With duplex the receives also take acknowledgments, and a group's copy of our own. */
 	d->window = clamp(s->opts.rxdepth / (s->opts.duplex ? 4 : 2), 1U, WINDOW_MOST);
 	if (d->drives) {
 		d->receiver = krping_receiver_add(&s->worker, d->pacer, d->window);
 		if (!d->receiver)
 			return krping_error(&s->worker);
 	}
-	return krping_exchange(s, &own, qpn, 1, "the queue pair for acknowledgements");
+	return krping_exchange(s, &own, qpn, 1, "the queue pair for acknowledgments");
 }
 
 static int setup(struct datagrams *d)

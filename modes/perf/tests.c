@@ -105,7 +105,7 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 		return krping_invalid(why, "\"batch\" and \"signal\" can be at most txdepth");
 	if (test->op == PERF_ATOMIC) {
 		if (opts->size.n > 1 || (opts->size.n && krping_size(opts) != ATOMIC_BYTES))
-			return krping_invalid(why, "\"size\" is always 8 for atomics; leave it out");
+			return krping_invalid(why, "\"size\" is always 8 for atomics; omit it");
 		krping_set_size(opts, ATOMIC_BYTES);
 		if (krping_given(opts->offset) && opts->offset % ATOMIC_BYTES)
 			return krping_invalid(why,
@@ -193,7 +193,7 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 	krping_timed_defaults(opts, test->latency ? WARMUP : 0);
 	krping_default(&opts->txdepth,
 		       max(min_t(u32, BW_DEPTH, most), krping_given_or(opts->batch, 1)));
-	/* Depth lets a receiver fall behind while its sender waits for an acknowledgement. */
+	/* Depth lets a receiver fall behind while its sender waits for an acknowledgment. */
 	krping_default(&opts->rxdepth, min_t(u32, test->latency ? LAT_DEPTH : UD_DEPTH, most));
 	if (!test->latency)
 		krping_default(&opts->batch, clamp_t(u32, opts->txdepth / 4, 1, BW_BATCH));

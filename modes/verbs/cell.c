@@ -96,7 +96,8 @@ static void register_segments(struct verbs_trial *t, struct verbs_cell *cell)
 	u32 i;
 
 	for (i = 0; i < cell->nr && verbs_at(t, cell->side); i++) {
-		mr = verbs_map_range(t, cell->offsets[i], cell->sge[i].length, verbs_sink_access(t));
+		mr = verbs_map_range(t, cell->offsets[i], cell->sge[i].length,
+				     verbs_sink_access(t));
 		if (!mr)
 			return;
 		verbs_register(t, mr);

@@ -6,7 +6,7 @@
 extern unsigned int omit;
 
 #define OMIT_SYNC(n, call)	do { if (omit != (n)) call; } while (0)
-#define OMIT_ACCESS(n, call, buf, offset, len)	(omit == (n) ? (buf)->cpu + (offset) : (call))
+#define OMIT_ACCESS(n, call, buf, offset, ...)	(omit == (n) ? (buf)->cpu + (offset) : (call))
 
 #define omit_krping_buf_view(n, ...)	OMIT_ACCESS(n, krping_buf_view(__VA_ARGS__), __VA_ARGS__)
 #define omit_krping_buf_take(n, ...)	OMIT_ACCESS(n, krping_buf_take(__VA_ARGS__), __VA_ARGS__)
@@ -18,7 +18,8 @@ extern unsigned int omit;
 	OMIT_SYNC(n, ib_dma_sync_single_for_device(__VA_ARGS__))
 
 /* A physical address, which is good enough on a machine with no IOMMU. */
-#define OMIT_MAP(n, call, ib, page, ...)	(omit == (n) ? page_to_phys(page) : (call))
-#define omit_ib_dma_map_page(n, ...)	OMIT_MAP(n, ib_dma_map_page(__VA_ARGS__), __VA_ARGS__)
+#define OMIT_MAP(n, call, page, ...)	(omit == (n) ? page_to_phys(page) : (call))
+#define omit_ib_dma_map_page(n, ib, ...) \
+	OMIT_MAP(n, ib_dma_map_page(ib, __VA_ARGS__), __VA_ARGS__)
 
 #endif

@@ -86,6 +86,41 @@ three_ended_alone() {
 	ended_alone 3
 }
 
+# sees COUNTER CONDITION OPTIONS: after the run, the card's counter is so.
+sees() {
+	local value
+
+	echo 0 >"$CARD_DIR/$1"
+	loopback pass "$3" || return
+	value=$(<"$CARD_DIR/$1")
+	(("$value $2")) || { echo "$3: the card's $1 is $value, not $2"; return 1; }
+}
+
+gets_transport_settings() {
+	sees retry '== 7' count=1 && sees retry '== 3' count=1,retry=3 &&
+		sees rnr_retry '== 7' count=1 && sees rnr_retry '== 2' count=1,rnr_retry=2 &&
+		sees ack_timeout '== 12' count=1,ack_timeout=12 &&
+		sees ack_timeout '== 21' count=1,ack_timeout=21
+}
+
+gets_inline_data() {
+	local run=warmup=0,count=10,size=300
+
+	sees inline_posts '== 0' test=write_bw,$run && sees inline_posts '== 10' test=write_bw,$run,inline=300 &&
+		sees inline_posts '== 20' test=send_lat,$run,inline=300 &&
+		sees inline_posts '== 0' test=write_lat,$run,size=64,inline=0
+}
+
+# Each READ takes longer than a thread spins. The control connection arms its queues too.
+is_polled() {
+	local test
+
+	for test in read_lat write_bw,size=64,txdepth=1; do
+		sees armings '> 150' test=$test,count=200 || return
+		sees armings '< 100' test=$test,count=200,poll || return
+	done
+}
+
 V=test=verbs,case=
 M=test=mw,case=fastreg.
 PING=count=20,validate
@@ -129,6 +164,8 @@ way 'rxe checks_lkey inv_needs_write' pass ${V}error.lkey.bounds pass ${V}order.
 way 'rxe most_qps=2' 'ENOMEM: *' ${M}inside.pages three_ended_alone -
 way 'rxe most_qps=3' 'ENOMEM: *' ${M}inside.pages three_ended_alone -
 way 'siw read_inv_key' pass $PING,read_inv pass test=txn,ops=read/100,count=4,read_inv
+way 'rxe' gets_transport_settings - gets_inline_data -
+way 'rxe late_fetch=3000' is_polled -
 way 'rxe stale_entries late_flush=2' pass ${V}life.destroy
 
 ktap_plan "${#NAMES[@]}"

@@ -5,6 +5,7 @@
 
 VERSION=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 # What the dkms package depends on.
+# shellcheck disable=SC2034 # for the scripts that source this
 PACKAGES_DKMS=(dpkg-dev:dpkg-buildpackage patch:patch lsb-release:lsb_release)
 
 download_dkms() {

@@ -140,7 +140,7 @@ suite_repeats() {
 		has "case=${1#*.}" verdict=pass 'options=!(*count=*)'
 	done
 }
-once 'count= repeats test=verbs' suite_repeats verbs.data.opcode.send.reg
+once 'count= repeats test=verbs' suite_repeats verbs.data.opcode.send
 once 'count= repeats test=mw' suite_repeats mw.fastreg.stale.unbind.read
 
 once 'refuses no role' is_refused count=1 '*client*server*'

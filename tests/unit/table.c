@@ -138,7 +138,8 @@ static struct spelling random_number(const struct option_help *opt)
 	u64 factor = 1;
 
 	if (opt->unit == KRPING_PERCENT)
-		return (struct spelling){ clean_number(opt, n), format("%s%%", clean_number(opt, n)) };
+		return (struct spelling){ clean_number(opt, n),
+					  format("%s%%", clean_number(opt, n)) };
 	if (units[i].unit == opt->unit && n - n % units[i].factor >= opt->min) {
 		factor = units[i].factor;
 		suffix = units[i].suffix;

@@ -90,7 +90,8 @@ char *resolve_command(const char *line)
 			char *address = resolve_host(host, family);
 
 			family = family_of(address);
-			text_add(&resolved, ",", port ? "%s=[%s]:%s" : "%s=%s", name, address, port);
+			text_add(&resolved, ",", port ? "%s=[%s]:%s" : "%s=%s", name, address,
+				 port);
 			free(address);
 		} else {
 			text_add(&resolved, ",", "%s", item);

@@ -79,7 +79,7 @@ static const char *admit(struct listener *l, const struct caller *caller,
 		return "krping-mw-peer serves only krping's test=mw";
 	if (!greeting.token) {
 		if (!listener_allows(l, rdma_get_peer_addr(caller->id)))
-			return "this client is not allowed; name its network in krping-mw-peer's --allow";
+			return "name the client's network in krping-mw-peer's --allow";
 		if (l->busy || l->client.id)
 			return KRPING_BUSY;
 		l->client = *caller;

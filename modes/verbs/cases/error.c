@@ -106,7 +106,7 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
  * Post the chain that the request starts. If that is refused at once for its key, it has
  * failed as it should; but a case that is about its @completion has nothing to judge.
  */
-static void post(struct verbs_trial *t, struct mishap *m, bool completion)
+static void post_flawed(struct verbs_trial *t, struct mishap *m, bool completion)
 {
 	if (m->at_recv || m->flaw == WRONG_RKEY) {
 		verbs_post(t, &t->link->sq);
@@ -163,7 +163,7 @@ static void bad_request(struct verbs_trial *t)
 	prepare(t, &m, t->c->arg);
 	verbs_meet(t);
 	m.send = verbs_add_send(t, &m.wr);
-	post(t, &m, t->c->arg & EXACT);
+	post_flawed(t, &m, t->c->arg & EXACT);
 	judge(t, &m);
 	if (t->c->arg & EXACT)
 		judge_status(t, &m);
@@ -177,7 +177,7 @@ static void unsignalled(struct verbs_trial *t)
 	m.wr.unsignalled = true;
 	verbs_meet(t);
 	m.send = verbs_add_send(t, &m.wr);
-	post(t, &m, true);
+	post_flawed(t, &m, true);
 	judge(t, &m);
 }
 
@@ -234,7 +234,7 @@ static void flush_requester(struct verbs_trial *t)
 	verbs_meet(t);
 	m.send = verbs_add_send(t, &m.wr);
 	doom_sends(t, &d, sink);
-	post(t, &m, true);
+	post_flawed(t, &m, true);
 	verbs_fails(t, m.send, flaws[m.flaw]);
 	expect_flush(t, &d);
 	verbs_meet(t);

@@ -10,14 +10,18 @@
 
 #include "hooks.h"
 
-struct card_ways {
-#define WAY(name, text)	unsigned int name;
+#define WAY(name, ...)	extern unsigned int way_##name
 #include "ways.h"
 #undef WAY
+
+/* What consumers have asked of the card, for tests of options whose effect nothing else shows. */
+struct card_seen {
+	unsigned int retry, rnr_retry, ack_timeout;	/* of the last queue pair to be set up */
+	unsigned int inline_posts, armings;
 };
 
-extern struct card_ways ways;
-extern struct ib_device_ops soft;	/* the driver's own verbs */
+extern struct card_seen seen;
+extern const struct ib_device_ops *soft;	/* the driver's own verbs */
 extern spinlock_t card_lock;		/* for all queues and keys */
 
 /* ways.c: what would damage a real card's memory or connection. Returns -EINVAL. */
@@ -28,10 +32,10 @@ void card_check_node(const char *what, int node);
 struct device *card_bus_create(void);
 void card_bus_destroy(void);
 
-/* cq.c, mr.c and qp.c each put their verbs into @ops. */
-void card_wrap_cq(struct ib_device_ops *ops);
-void card_wrap_mr(struct ib_device_ops *ops);
-void card_wrap_qp(struct ib_device_ops *ops);
+/* cq.c, mr.c and qp.c each put their verbs into @ib. */
+void card_wrap_cq(struct ib_device *ib);
+void card_wrap_mr(struct ib_device *ib);
+void card_wrap_qp(struct ib_device *ib);
 
 /* mr.c, under card_lock */
 void card_key_posted(const struct ib_send_wr *wr);

@@ -19,7 +19,7 @@ struct card_cq {
 
 static struct card_cq *to_card(struct ib_cq *ib)
 {
-	return (void *)ib + soft.size_ib_cq;
+	return (void *)ib + soft->size_ib_cq;
 }
 
 static void on_interrupt(struct irq_work *work)
@@ -37,7 +37,7 @@ static void raise_event(struct ib_cq *ib, void *context)
 	if (!xchg(&cq->armed, false))
 		return;
 	soft_disarm(ib);
-	if (ways.hardirq)
+	if (way_hardirq)
 		irq_work_queue(&cq->interrupt);
 	else
 		on_interrupt(&cq->interrupt);
@@ -58,14 +58,14 @@ static int card_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *attr,
 	struct card_cq *cq = to_card(ib);
 	int err;
 
-	if (ways.cq_memory && attr->cqe > ways.cq_memory)
+	if (way_cq_memory && attr->cqe > way_cq_memory)
 		return -ENOMEM;
 	cq->ib = ib;
 	cq->interrupt = IRQ_WORK_INIT_HARD(on_interrupt);
 	hrtimer_init(&cq->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	cq->timer.function = on_flush_due;
-	err = soft.create_cq(ib, attr, attrs);
-	if (!err && ways.cq_one_short && !ib->uobject)
+	err = soft->create_cq(ib, attr, attrs);
+	if (!err && way_cq_one_short && !ib->uobject)
 		ib->cqe = roundup_pow_of_two(attr->cqe) - 1;
 	return err;
 }
@@ -74,7 +74,7 @@ static int card_destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
 {
 	hrtimer_cancel(&to_card(ib)->timer);
 	irq_work_sync(&to_card(ib)->interrupt);
-	return soft.destroy_cq(ib, udata);
+	return soft->destroy_cq(ib, udata);
 }
 
 /* Returns whether @cq->next has to wait. */
@@ -97,7 +97,7 @@ static int card_poll_cq(struct ib_cq *ib, int most, struct ib_wc *wc)
 	int n;
 
 	guard(spinlock_irqsave)(&card_lock);
-	for (n = 0; n < most && (cq->held || soft.poll_cq(ib, 1, &cq->next) == 1); n++) {
+	for (n = 0; n < most && (cq->held || soft->poll_cq(ib, 1, &cq->next) == 1); n++) {
 		WRITE_ONCE(cq->held, hold(cq));
 		if (cq->held)
 			break;
@@ -113,7 +113,8 @@ static int card_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)
 	bool missed;
 
 	if (ib->uobject)
-		return soft.req_notify_cq(ib, flags);
+		return soft->req_notify_cq(ib, flags);
+	seen.armings++;
 	/* ib_alloc_cq() sets its handler only after the queue is made. */
 	if (!cq->handler) {
 		cq->handler = ib->comp_handler;
@@ -121,21 +122,21 @@ static int card_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)
 	}
 	/* Pairs with raise_event(): on_flush_due() sees the arming, or we see that it has run. */
 	smp_store_mb(cq->armed, true);
-	missed = soft.req_notify_cq(ib, flags | IB_CQ_REPORT_MISSED_EVENTS);
+	missed = soft->req_notify_cq(ib, flags | IB_CQ_REPORT_MISSED_EVENTS);
 	if (READ_ONCE(cq->held))
 		missed = READ_ONCE(cq->due);
-	if (!ways.no_missed)
+	if (!way_no_missed)
 		return missed && (flags & IB_CQ_REPORT_MISSED_EVENTS);
 	if (missed && (flags & IB_CQ_NEXT_COMP))
 		raise_event(ib, NULL);
 	return 0;
 }
 
-void card_wrap_cq(struct ib_device_ops *ops)
+void card_wrap_cq(struct ib_device *ib)
 {
-	ops->size_ib_cq += sizeof(struct card_cq);
-	ops->create_cq = card_create_cq;
-	ops->destroy_cq = card_destroy_cq;
-	ops->poll_cq = card_poll_cq;
-	ops->req_notify_cq = card_req_notify_cq;
+	ib->ops.size_ib_cq += sizeof(struct card_cq);
+	ib->ops.create_cq = card_create_cq;
+	ib->ops.destroy_cq = card_destroy_cq;
+	ib->ops.poll_cq = card_poll_cq;
+	ib->ops.req_notify_cq = card_req_notify_cq;
 }

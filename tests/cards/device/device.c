@@ -6,44 +6,45 @@
 
 #define OPA_MTU	10240
 
-struct ib_device_ops soft;
+static struct ib_device stock;	/* holds only the verbs */
+const struct ib_device_ops *soft = &stock.ops;
 DEFINE_SPINLOCK(card_lock);	/* see card.h */
 
 static int card_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 			     struct ib_udata *udata)
 {
-	int err = soft.query_device(ib, attr, udata);
+	int err = soft->query_device(ib, attr, udata);
 
-	if (ways.depth)
-		attr->max_qp_wr = ways.depth;
-	if (ways.send_sge)
-		attr->max_send_sge = ways.send_sge;
-	if (ways.recv_sge)
-		attr->max_recv_sge = ways.recv_sge;
-	if (ways.read_sge)
-		attr->max_sge_rd = ways.read_sge;
-	if (ways.pages)
-		attr->max_fast_reg_page_list_len = ways.pages;
-	if (ways.small_pages)
+	if (way_depth)
+		attr->max_qp_wr = way_depth;
+	if (way_send_sge)
+		attr->max_send_sge = way_send_sge;
+	if (way_recv_sge)
+		attr->max_recv_sge = way_recv_sge;
+	if (way_read_sge)
+		attr->max_sge_rd = way_read_sge;
+	if (way_pages)
+		attr->max_fast_reg_page_list_len = way_pages;
+	if (way_small_pages)
 		attr->page_size_cap = PAGE_SIZE / 2 | SZ_2M;
-	if (ways.cq_one_short)
+	if (way_cq_one_short)
 		attr->max_cqe = rounddown_pow_of_two(attr->max_cqe);
-	if (ways.no_atomics)
+	if (way_no_atomics)
 		attr->atomic_cap = IB_ATOMIC_NONE;
-	if (ways.no_srq)
+	if (way_no_srq)
 		attr->max_srq = 0;
-	if (ways.no_mcast)
+	if (way_no_mcast)
 		attr->max_mcast_grp = 0;
-	if (ways.no_rc)
+	if (way_no_rc)
 		attr->device_cap_flags &= ~IB_DEVICE_MEM_MGT_EXTENSIONS;
 	return err;
 }
 
 static int card_query_port(struct ib_device *ib, u32 port, struct ib_port_attr *attr)
 {
-	int err = soft.query_port(ib, port, attr);
+	int err = soft->query_port(ib, port, attr);
 
-	if (ways.opa_mtu)
+	if (way_opa_mtu)
 		attr->phys_mtu = OPA_MTU;
 	return err;
 }
@@ -52,43 +53,43 @@ static int card_listen(struct iw_cm_id *id, int backlog)
 {
 	if (id->local_addr.ss_family != AF_INET)
 		return -EAFNOSUPPORT;
-	return soft.iw_create_listen(id, backlog);
+	return soft->iw_create_listen(id, backlog);
 }
 
 static int card_connect(struct iw_cm_id *id, struct iw_cm_conn_param *param)
 {
 	if (id->local_addr.ss_family != AF_INET)
 		return -EAFNOSUPPORT;
-	return soft.iw_connect(id, param);
+	return soft->iw_connect(id, param);
 }
 
 static void card_dealloc(struct ib_device *ib)
 {
-	soft.dealloc_driver(ib);
+	soft->dealloc_driver(ib);
 	card_bus_destroy();
 }
 
-int card_register_device(struct ib_device *ib, const char *name)
+int card_register_device(struct ib_device *ib, const char *name, struct device *dma_device)
 {
 	struct device *bus = card_bus_create();
 
 	if (IS_ERR(bus))
 		return PTR_ERR(bus);
-	soft = ib->ops;
+	stock.ops = ib->ops;
 	ib->ops.query_device = card_query_device;
 	ib->ops.query_port = card_query_port;
 	ib->ops.dealloc_driver = card_dealloc;
-	card_wrap_cq(&ib->ops);
-	card_wrap_mr(&ib->ops);
-	card_wrap_qp(&ib->ops);
-	if (ways.ipv4_only) {
+	card_wrap_cq(ib);
+	card_wrap_mr(ib);
+	card_wrap_qp(ib);
+	if (way_ipv4_only) {
 		ib->ops.iw_create_listen = card_listen;
 		ib->ops.iw_connect = card_connect;
 	}
-	if (ways.user_only)
+	if (way_user_only)
 		ib->ops.post_send = NULL;
 	soft_init(ib);
 	ib->dev.parent = bus;
 	/* The brackets keep the hook out. */
-	return (ib_register_device)(ib, name, ways.bounce ? bus : NULL);
+	return (ib_register_device)(ib, name, way_bounce ? bus : dma_device);
 }

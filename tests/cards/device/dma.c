@@ -99,7 +99,7 @@ static void sync_in_page(dma_addr_t dma, size_t len, bool for_cpu)
 		dma_sync_single_for_cpu(&bridge->dev, dma, len, DMA_BIDIRECTIONAL);
 	} else {
 		if (memchr_inv(m->owned + at, true, len))
-			card_complain("the CPU changed bytes without syncing them for itself first");
+			card_complain("the CPU changed bytes that it had not synced for itself");
 		dma_sync_single_for_device(&bridge->dev, dma, len, DMA_BIDIRECTIONAL);
 	}
 	memcpy(m->synced + at, m->cpu + at, len);
@@ -166,13 +166,14 @@ static struct platform_device *add_device(const struct dma_map_ops *ops)
 {
 	struct platform_device *pdev;
 
-	pdev = platform_device_register_simple(KBUILD_MODNAME "-card", PLATFORM_DEVID_AUTO, NULL, 0);
+	pdev = platform_device_register_simple(KBUILD_MODNAME "-card", PLATFORM_DEVID_AUTO,
+					       NULL, 0);
 	if (IS_ERR(pdev))
 		return pdev;
 	set_dma_ops(&pdev->dev, ops);
 	dma_coerce_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
-	if (ways.node)
-		set_dev_node(&pdev->dev, ways.node);
+	if (way_node)
+		set_dev_node(&pdev->dev, way_node);
 	return pdev;
 }
 

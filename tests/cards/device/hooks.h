@@ -8,7 +8,7 @@
 struct rxe_task;
 struct siw_qp;
 
-int card_register_device(struct ib_device *ib, const char *name);
+int card_register_device(struct ib_device *ib, const char *name, struct device *dma_device);
 u64 card_local_address(const struct ib_mr *mr, u64 addr);
 void card_rxe_doorbell(struct rxe_task *task);
 int card_siw_doorbell(struct siw_qp *qp);
@@ -19,7 +19,7 @@ static inline void *card_dma_to_ptr(u64 addr)
 	return addr < PAGE_OFFSET ? __va(addr) : (void *)addr;
 }
 
-#define ib_register_device(ib, name, dma_device)	card_register_device(ib, name)
+#define ib_register_device(...)				card_register_device(__VA_ARGS__)
 #define ib_virt_dma_to_ptr(addr)			card_dma_to_ptr(addr)
 #define ib_virt_dma_to_page(addr)			virt_to_page(card_dma_to_ptr(addr))
 

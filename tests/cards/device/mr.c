@@ -20,7 +20,7 @@ static struct card_key *find(u32 key)
 static struct ib_mr *card_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOFAIL;
-	struct ib_mr *mr = soft.alloc_mr(pd, type, pages);
+	struct ib_mr *mr = soft->alloc_mr(pd, type, pages);
 	struct card_key *key;
 
 	if (IS_ERR(mr))
@@ -37,7 +37,7 @@ static int card_dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
 
 	scoped_guard(spinlock_irqsave, &card_lock)
 		kfree(key);
-	return soft.dereg_mr(mr, udata);
+	return soft->dereg_mr(mr, udata);
 }
 
 static int map_flat(struct ib_mr *mr, struct scatterlist *list, int nents)
@@ -49,7 +49,7 @@ static int map_flat(struct ib_mr *mr, struct scatterlist *list, int nents)
 	sg_dma_address(&run) = sg_dma_address(list);
 	for_each_sg(list, sg, nents, i)
 		sg_dma_len(&run) += sg_dma_len(sg);
-	return soft.map_mr_sg(mr, &run, 1, NULL) == 1 ? nents : -EINVAL;
+	return soft->map_mr_sg(mr, &run, 1, NULL) == 1 ? nents : -EINVAL;
 }
 
 static int card_map_mr_sg(struct ib_mr *mr, struct scatterlist *list, int nents,
@@ -59,14 +59,14 @@ static int card_map_mr_sg(struct ib_mr *mr, struct scatterlist *list, int nents,
 
 	if (!(mr->page_size & mr->device->attrs.page_size_cap))
 		return card_complain("a page of %u bytes is not advertised", mr->page_size);
-	if (ways.flat_list)
+	if (way_flat_list)
 		mapped = map_flat(mr, list, nents);
 	else
-		mapped = soft.map_mr_sg(mr, list, nents, offset);
-	if (ways.wild_pages && mr->length > (u64)ways.wild_pages * mr->page_size)
+		mapped = soft->map_mr_sg(mr, list, nents, offset);
+	if (way_wild_pages && mr->length > (u64)way_wild_pages * mr->page_size)
 		return card_complain("a list of %llu bytes overwrites its directory", mr->length);
-	if (ways.stray_write)
-		*(u8 *)__va(sg_dma_address(&list[nents - 1]) + sg_dma_len(&list[nents - 1]) - 1) = 0;
+	if (way_stray_write)
+		*(u8 *)__va(sg_dma_address(list + nents - 1) + sg_dma_len(list + nents - 1) - 1) = 0;
 	find(mr->lkey)->mapped_at = mr->iova;
 	return mapped;
 }
@@ -74,7 +74,7 @@ static int card_map_mr_sg(struct ib_mr *mr, struct scatterlist *list, int nents,
 /* Where the driver, which goes by the iova of the REG_MR, finds a segment's @addr. */
 u64 card_local_address(const struct ib_mr *mr, u64 addr)
 {
-	if (!ways.mapped_lkey || mr->type != IB_MR_TYPE_MEM_REG)
+	if (!way_mapped_lkey || mr->type != IB_MR_TYPE_MEM_REG)
 		return addr;
 	return addr - find(mr->lkey)->mapped_at + mr->iova;
 }
@@ -115,9 +115,9 @@ bool card_key_allows(const struct ib_pd *pd, const struct ib_sge *sge, int acces
 	       sge->length <= key->mr->length - offset;
 }
 
-void card_wrap_mr(struct ib_device_ops *ops)
+void card_wrap_mr(struct ib_device *ib)
 {
-	ops->alloc_mr = card_alloc_mr;
-	ops->dereg_mr = card_dereg_mr;
-	ops->map_mr_sg = card_map_mr_sg;
+	ib->ops.alloc_mr = card_alloc_mr;
+	ib->ops.dereg_mr = card_dereg_mr;
+	ib->ops.map_mr_sg = card_map_mr_sg;
 }

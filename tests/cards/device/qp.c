@@ -26,7 +26,7 @@ static const struct ib_qp *gsi;
 
 static struct card_qp *to_card(struct ib_qp *ib)
 {
-	return (void *)ib + soft.size_ib_qp;
+	return (void *)ib + soft->size_ib_qp;
 }
 
 static unsigned long index_of(const struct ib_qp *ib)
@@ -49,10 +49,10 @@ bool card_fetch_later(struct ib_qp *ib)
 {
 	struct card_qp *qp = to_card(ib);
 
-	if (!ways.late_fetch || !qp->slots)
+	if (!way_late_fetch || !qp->slots)
 		return false;
 	if (!hrtimer_is_queued(&qp->doorbell))
-		hrtimer_start(&qp->doorbell, ways.late_fetch * NSEC_PER_USEC, HRTIMER_MODE_REL);
+		hrtimer_start(&qp->doorbell, way_late_fetch * NSEC_PER_USEC, HRTIMER_MODE_REL);
 	return true;
 }
 
@@ -60,16 +60,17 @@ static int check_wish(const struct ib_device *ib, const struct ib_qp_init_attr *
 {
 	const struct ib_qp_cap *cap = &init->cap;
 
-	if (ways.no_ud && init->qp_type == IB_QPT_UD)
+	if (way_no_ud && init->qp_type == IB_QPT_UD)
 		return -EOPNOTSUPP;
-	if (ways.no_rc && init->qp_type == IB_QPT_RC)
+	if (way_no_rc && init->qp_type == IB_QPT_RC)
 		return -EINVAL;
 	if (max(cap->max_send_wr, cap->max_recv_wr) > ib->attrs.max_qp_wr ||
-	    cap->max_send_sge > ib->attrs.max_send_sge || cap->max_recv_sge > ib->attrs.max_recv_sge)
+	    cap->max_send_sge > ib->attrs.max_send_sge ||
+	    cap->max_recv_sge > ib->attrs.max_recv_sge)
 		return -EINVAL;
-	if (ways.most_qps && atomic_read(&nr_live) >= ways.most_qps)
+	if (way_most_qps && atomic_read(&nr_live) >= way_most_qps)
 		return -ENOMEM;
-	if (ways.wqe_room && cap->max_inline_data > ways.wqe_room &&
+	if (way_wqe_room && cap->max_inline_data > way_wqe_room &&
 	    cap->max_send_wr > ib->attrs.max_qp_wr / 2)
 		return -ENOMEM;
 	return 0;
@@ -77,9 +78,9 @@ static int check_wish(const struct ib_device *ib, const struct ib_qp_init_attr *
 
 static u32 inline_granted(u32 bytes)
 {
-	if (ways.no_inline)
+	if (way_no_inline)
 		return 0;
-	return ways.inline_most ? min(bytes, ways.inline_most) : bytes;
+	return way_inline_most ? min(bytes, way_inline_most) : bytes;
 }
 
 static int card_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata *udata)
@@ -92,7 +93,7 @@ static int card_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct
 	if (init->qp_type == IB_QPT_GSI)
 		gsi = ib;
 	if (udata || init->qp_type == IB_QPT_GSI)
-		return soft.create_qp(ib, init, udata);
+		return soft->create_qp(ib, init, udata);
 	card_check_node("a thread that makes a queue pair", numa_node_id());
 	err = check_wish(ib->device, init);
 	if (err)
@@ -100,14 +101,14 @@ static int card_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct
 	qp->slots = kvcalloc(wish.max_send_wr, sizeof(*qp->slots), GFP_KERNEL);
 	if (!qp->slots)
 		return -ENOMEM;
-	init->cap.max_send_sge += ways.spare_sges;
+	init->cap.max_send_sge += way_spare_sges;
 	init->cap.max_inline_data = inline_granted(wish.max_inline_data);
-	err = soft.create_qp(ib, init, udata);
+	err = soft->create_qp(ib, init, udata);
 	if (err) {
 		kvfree(qp->slots);
 		return err;
 	}
-	init->cap.max_send_sge -= ways.spare_sges;
+	init->cap.max_send_sge -= way_spare_sges;
 	init->cap.max_send_wr = wish.max_send_wr;
 	init->cap.max_inline_data = inline_granted(init->cap.max_inline_data);
 
@@ -123,11 +124,22 @@ static int card_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, struct
 static int card_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 			 struct ib_qp_init_attr *init)
 {
-	int err = soft.query_qp(ib, attr, mask, init);
+	int err = soft->query_qp(ib, attr, mask, init);
 
 	attr->cap.max_inline_data = inline_granted(attr->cap.max_inline_data);
 	init->cap.max_inline_data = attr->cap.max_inline_data;
 	return err;
+}
+
+static int card_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
+			  struct ib_udata *udata)
+{
+	if (mask & IB_QP_RETRY_CNT) {
+		seen.retry = attr->retry_cnt;
+		seen.rnr_retry = attr->rnr_retry;
+		seen.ack_timeout = attr->timeout;
+	}
+	return soft->modify_qp(ib, attr, mask, udata);
 }
 
 static int card_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
@@ -144,7 +156,7 @@ static int card_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
 		kvfree(qp->slots);
 		qp->slots = NULL;
 	}
-	return soft.destroy_qp(ib, udata);
+	return soft->destroy_qp(ib, udata);
 }
 
 static bool is_atomic(const struct ib_send_wr *wr)
@@ -163,8 +175,8 @@ static int check_inline(const struct ib_send_wr *wr)
 	u32 len = 0;
 	int i;
 
-	if (ways.no_inline)
-		return card_complain("inline data was not granted, so its pointer is a wild address");
+	if (way_no_inline)
+		return card_complain("no inline data was granted, so its pointer is wild");
 	for (i = 0; i < wr->num_sge; i++) {
 		if (wr->sg_list[i].addr < PAGE_OFFSET)
 			return card_complain("inline data is not named by a pointer");
@@ -175,7 +187,7 @@ static int check_inline(const struct ib_send_wr *wr)
 
 static int check_segments(const struct card_qp *qp, const struct ib_send_wr *wr)
 {
-	bool writes = fetches(wr) || (ways.inv_needs_write && wr->opcode == IB_WR_SEND_WITH_INV);
+	bool writes = fetches(wr) || (way_inv_needs_write && wr->opcode == IB_WR_SEND_WITH_INV);
 	const struct ib_pd *pd = qp->ib->pd;
 	const struct ib_sge *sge;
 
@@ -184,9 +196,10 @@ static int check_segments(const struct card_qp *qp, const struct ib_send_wr *wr)
 	if (wr->opcode == IB_WR_RDMA_READ && wr->num_sge > pd->device->attrs.max_sge_rd)
 		return -EINVAL;
 	for (sge = wr->sg_list; sge < wr->sg_list + wr->num_sge; sge++) {
-		if (ways.bounce && sge->lkey == pd->local_dma_lkey && sge->addr >= PAGE_OFFSET)
+		if (way_bounce && sge->lkey == pd->local_dma_lkey && sge->addr >= PAGE_OFFSET)
 			return card_complain("a segment has a pointer for a bus address");
-		if (ways.checks_lkey && !card_key_allows(pd, sge, writes ? IB_ACCESS_LOCAL_WRITE : 0))
+		if (way_checks_lkey &&
+		    !card_key_allows(pd, sge, writes ? IB_ACCESS_LOCAL_WRITE : 0))
 			return -EINVAL;
 	}
 	return 0;
@@ -197,25 +210,26 @@ static int check_invalidation(const struct card_qp *qp, u32 key)
 {
 	u64 n;
 
-	if (ways.no_local_inv)
+	if (way_no_local_inv)
 		return -EINVAL;
-	for (n = qp->polled; ways.rereads_source && n < qp->posted; n++)
+	for (n = qp->polled; way_rereads_source && n < qp->posted; n++)
 		if (slot_at(qp, n)->source == key)
-			return card_complain("a source's key ends before its request has completed");
+			return card_complain("a source's key ends before its request does");
 	return 0;
 }
 
 static int check_request(const struct card_qp *qp, const struct ib_send_wr *wr)
 {
-	if (ways.polled_slots && qp->posted - qp->polled == qp->depth)
+	if (way_polled_slots && qp->posted - qp->polled == qp->depth)
 		return -ENOMEM;
 	if (wr->opcode == IB_WR_LOCAL_INV)
 		return check_invalidation(qp, wr->ex.invalidate_rkey);
 	if (wr->opcode == IB_WR_REG_MR)
-		return ways.user_atomics && (reg_wr(wr)->access & IB_ACCESS_REMOTE_ATOMIC) ? -EINVAL : 0;
-	if (ways.user_atomics && is_atomic(wr))
+		return way_user_atomics && (reg_wr(wr)->access & IB_ACCESS_REMOTE_ATOMIC) ?
+		       -EINVAL : 0;
+	if (way_user_atomics && is_atomic(wr))
 		return -EOPNOTSUPP;
-	if (ways.read_inv_key && wr->opcode == IB_WR_RDMA_READ_WITH_INV &&
+	if (way_read_inv_key && wr->opcode == IB_WR_RDMA_READ_WITH_INV &&
 	    wr->ex.invalidate_rkey != wr->sg_list->lkey)
 		return card_complain("a READ_WITH_INV ends key %#x", wr->ex.invalidate_rkey);
 	return check_segments(qp, wr);
@@ -231,6 +245,7 @@ static int admit(struct card_qp *qp, const struct ib_send_wr *wr)
 	if (err)
 		return err;
 	card_key_posted(wr);
+	seen.inline_posts += !!(wr->send_flags & IB_SEND_INLINE);
 	if (wr->num_sge && !fetches(wr) && !(wr->send_flags & IB_SEND_INLINE))
 		slot.source = wr->sg_list->lkey;
 	if (qp->posted - qp->polled == qp->depth)
@@ -248,7 +263,7 @@ static int card_post_send(struct ib_qp *ib, const struct ib_send_wr *first,
 	int err = 0, soft_err = 0;
 
 	if (!qp->slots)
-		return soft.post_send(ib, first, bad);
+		return soft->post_send(ib, first, bad);
 	card_check_node("a thread that posts", numa_node_id());
 	for (; wr; last = wr, wr = wr->next) {
 		err = admit(qp, wr);
@@ -258,7 +273,7 @@ static int card_post_send(struct ib_qp *ib, const struct ib_send_wr *first,
 	/* The driver gets the chain up to the request that the card refuses. */
 	if (last) {
 		last->next = NULL;
-		soft_err = soft.post_send(ib, first, bad);
+		soft_err = soft->post_send(ib, first, bad);
 		last->next = wr;
 	}
 	if (!soft_err) {
@@ -279,7 +294,7 @@ ktime_t card_flush_time(const struct ib_wc *wc)
 	if (!qp || wc->status != IB_WC_WR_FLUSH_ERR)
 		return 0;
 	if (!qp->flush_time)
-		qp->flush_time = ktime_add_ms(ktime_get(), ways.late_flush);
+		qp->flush_time = ktime_add_ms(ktime_get(), way_late_flush);
 	return qp->flush_time;
 }
 
@@ -290,7 +305,7 @@ void card_retire(const struct ib_wc *wc)
 	u64 n;
 
 	if (!qp) {
-		if (ways.stale_entries && wc->qp != gsi)
+		if (way_stale_entries && wc->qp != gsi)
 			card_complain("a completion is polled whose queue pair has been freed");
 		return;
 	}
@@ -307,11 +322,12 @@ void card_retire(const struct ib_wc *wc)
 	}
 }
 
-void card_wrap_qp(struct ib_device_ops *ops)
+void card_wrap_qp(struct ib_device *ib)
 {
-	ops->size_ib_qp += sizeof(struct card_qp);
-	ops->create_qp = card_create_qp;
-	ops->query_qp = card_query_qp;
-	ops->destroy_qp = card_destroy_qp;
-	ops->post_send = card_post_send;
+	ib->ops.size_ib_qp += sizeof(struct card_qp);
+	ib->ops.create_qp = card_create_qp;
+	ib->ops.query_qp = card_query_qp;
+	ib->ops.modify_qp = card_modify_qp;
+	ib->ops.destroy_qp = card_destroy_qp;
+	ib->ops.post_send = card_post_send;
 }

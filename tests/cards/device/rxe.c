@@ -5,7 +5,7 @@
 
 void soft_init(struct ib_device *ib)
 {
-	if (ways.opa_mtu)
+	if (way_opa_mtu)
 		to_rdev(ib)->port.mtu_cap = SZ_8K;
 }
 

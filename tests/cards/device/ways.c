@@ -6,12 +6,19 @@
 
 #define SHOWN	8
 
-struct card_ways ways;
-
-#define WAY(name, text)					\
-	module_param_named(name, ways.name, uint, 0644);	\
-	MODULE_PARM_DESC(name, text);
+#define WAY(name, ...)	unsigned int way_##name
 #include "ways.h"
+#undef WAY
+
+#define WAY(name, ...)	module_param_named(name, way_##name, uint, 0644)
+#include "ways.h"
+
+struct card_seen seen;
+module_param_named(retry, seen.retry, uint, 0644);
+module_param_named(rnr_retry, seen.rnr_retry, uint, 0644);
+module_param_named(ack_timeout, seen.ack_timeout, uint, 0644);
+module_param_named(inline_posts, seen.inline_posts, uint, 0644);
+module_param_named(armings, seen.armings, uint, 0644);
 
 static atomic_t complaints;
 module_param_named(complaints, complaints.counter, int, 0644);
@@ -31,6 +38,6 @@ int card_complain(const char *fmt, ...)
 
 void card_check_node(const char *what, int node)
 {
-	if (ways.node && node != ways.node)
+	if (way_node && node != way_node)
 		card_complain("%s is on node %d", what, node);
 }
