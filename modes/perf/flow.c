@@ -183,7 +183,7 @@ static int post_batch(struct perf_flow *flow, u32 n)
 	union perf_wr *wr = flow->lane->wrs;
 	struct ib_sge mark = note_sge(perf, NOTE_SOURCE, 1);
 	/* A ping-pong hears of its message's arrival from the answer. */
-	u64 last = perf->plan.ping_pong ? 0 : flow->goal, bytes = 0;
+	u64 last = perf->plan.ping_pong ? 0 : min(flow->goal, flow->horizon), bytes = 0;
 	struct krping_chain chain = {};
 	u32 msgs = 0;
 

@@ -193,14 +193,17 @@ static u64 answered(struct perf_lane *lane)
 	return div_u64(pieces, plan->pieces);
 }
 
-/* End the message that is going out, and with one more request, so that one is signalled. */
+/* End the message that is going out. There must be one, and its last request signalled. */
 static void call_time(struct perf_lane *lane)
 {
 	struct perf_flow *flow;
 
 	for (flow = lane->flows; flow < end_of(lane); flow++) {
-		flow->goal = min(flow->goal, flow->posted.n + lane->perf->plan.pieces -
-					     flow->posted.piece);
+		u64 end = flow->posted.n;
+
+		if (flow->posted.piece || flow->unsignalled || end == flow->first)
+			end += lane->perf->plan.pieces - flow->posted.piece;
+		flow->goal = min(flow->goal, end);
 		flow->horizon = U64_MAX;
 	}
 }
@@ -208,7 +211,7 @@ static void call_time(struct perf_lane *lane)
 /*
  * What is in flight at the deadline has to drain, and on a slow or shared link full queues
  * take seconds. So keep no more in flight than the rate so far can finish in the time left,
- * nor than has completed so far; but always enough for a completion to come.
+ * nor than has completed so far. The request that reaches the horizon is signalled.
  */
 static void move_horizon(struct perf_flow *flow, u64 now)
 {
@@ -220,8 +223,7 @@ static void move_horizon(struct perf_flow *flow, u64 now)
 	if (done)
 		ahead = min(ahead, div64_u64(lane->deadline - now,
 					     div64_u64(now - lane->start, done) + 1));
-	ahead = max_t(u64, ahead, perf->signal);
-	flow->horizon = max(flow->horizon, flow->completed.n + ahead);
+	flow->horizon = max(flow->horizon, flow->completed.n + max(ahead, 1ULL));
 }
 
 static int drive_flow(struct perf_flow *flow)

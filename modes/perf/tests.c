@@ -13,7 +13,10 @@
 #define LAT_DEPTH	64
 #define WARMUP		16
 #define SIGNAL_EACH_FROM	SZ_16K
-/* Deeper queues of large messages gain nothing, and with validate each costs memory. */
+/*
+ * Over all connections. More gains nothing, costs memory with validate, and queues for
+ * longer than a slow link's ACK timeout.
+ */
 #define BYTES_IN_FLIGHT	SZ_8M
 
 static u32 piece_len(const struct krping_opts *opts, const u32 *limits)
@@ -146,7 +149,7 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 {
 	u32 most = limits[KRPING_LIMIT_DEPTH] - 1 - PERF_NOTES;
 	u32 most_tx = needs_marks(test, opts) ? most / 2 : most, most_rx = most;
-	u32 in_flight = BYTES_IN_FLIGHT / piece_len(opts, limits) / opts->qps;
+	u32 in_flight = BYTES_IN_FLIGHT / piece_len(opts, limits) / (opts->qps * opts->threads);
 	/* The connections of a thread share a completion queue, and receive twice as deep. */
 	u32 share = limits[KRPING_LIMIT_CQ_DEPTH] / opts->qps / 6;
 	u32 depth = test->latency ? LAT_DEPTH : BW_DEPTH;

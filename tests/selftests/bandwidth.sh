@@ -95,6 +95,9 @@ once 'options repeats the run' repeats send_bw 333 14 size=333,count=7,duplex \
 once 'memory stays flat' memory_is_flat send_bw 6000
 
 per_device 'a batch gives way to signal=' transfers write_bw 64 53 1 txdepth=8,batch=5,signal=7
-bounded per_device 'many threads end on time' timed write_bw 65536 100 200 threads=16,duration=100ms
+for test in write_bw read_bw; do
+	bounded per_device "many threads of $test end on time" \
+		timed "$test" 65536 100 200 threads=16,duration=100ms,warmup=1
+done
 
 run_cases
