@@ -30,7 +30,7 @@ first_cells() {
 case_manual_has_every_option_and_no_other() {
 	agree options "$(table_options)" "$({
 		first_cells '^ (Option|Verb) $' | sed 's/=.*/=/'
-		grep -oP '^`\K\w+=?(?=` †)' "$TOP/docs/commands.md"
+		grep -oP '^`\K\w+=(?=` is a script)' "$TOP/docs/commands.md"
 	} | tr _ -)"
 }
 

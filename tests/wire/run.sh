@@ -167,17 +167,16 @@ marked() {
 	done
 }
 
-# datagrams CLIENT-SIDE OPTION COUNT: each has a receive waiting, so that only the
-# link can lose one.
+# datagrams CLIENT-SIDE OPTION COUNT MAX-LOSS
 datagrams() {
-	pair rxe.ipv4 "$1" "test=send_bw,$2,size=512,count=$3,rxdepth=$3,warmup=0,validate"
-	holds "$BOTH" "all(.iters == $3)" "all(.options | contains(\",$2,\"))" \
+	pair rxe.ipv4 "$1" "test=send_bw,$2,size=512,count=$3,max_loss=$4,validate"
+	holds "$BOTH" "all(.sent == $3 and .iters == $3 - .lost)" "all(.options | contains(\",$2,\"))" \
 		'.client.lost == .server.lost'
 }
 
 # clean_datagrams CLIENT-SIDE OPTION
 clean_datagrams() {
-	datagrams "$@" 200
+	datagrams "$@" 2000 0
 	holds "$BOTH" '.server.lost == 0'
 }
 
@@ -187,7 +186,7 @@ lossy_datagrams() {
 
 	ask "$1" 'dropped rxenet'
 	before=$ANSWER
-	datagrams "$@" 1500
+	datagrams "$@" 1500 10
 	ask "$1" 'dropped rxenet'
 	holds "$BOTH" '.server.lost > 0' ".server.lost <= $((ANSWER - before))"
 }
