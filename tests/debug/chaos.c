@@ -150,7 +150,7 @@ static void start_test(int port)
 	if (random() % 2) {
 		start_end(dev, port, "loopback", test);
 	} else {
-		start_end(dev, port, random() % 3 ? "server" : "server,clients=0", "");
+		start_end(dev, port, random() % 3 ? "server" : "server,clients=0", test);
 		start_end(dev, port, "client,wait=1h", test);
 	}
 }

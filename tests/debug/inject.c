@@ -26,11 +26,13 @@ enum cast { BOTH_ENDS, LOOPBACK, OLD_CLIENT, OLD_SERVER };
 static const struct kind {
 	const char *name, *client, *server;
 	enum cast cast;
+	bool by_name;		/* both ends get dev= */
 	const char *only;	/* for a long run: fail just the calls that no other makes */
 } kinds[] = {
 	{ "ping", "count=2,validate,size=9000" },
 	{ "ping.loopback", "count=2,cpu=0,ack_timeout=16", .cast = LOOPBACK },
 	{ "ping.wildcard", "count=1", "addr=::" },
+	{ "ping.dev", "count=1", "addr=::", .by_name = true },
 	{ "ping.mw", "count=2,mem_mode=mw,server_inv,cq=workqueue", "cq=softirq" },
 	{ "ping.dma", "count=2,mem_mode=dma,local_dma_lkey" },
 	{ "ping.read_inv", "count=2,mem_mode=mr,read_inv" },
@@ -46,7 +48,8 @@ static const struct kind {
 	{ "read_bw", BW "test=read_bw,size=300k,validate,reverse" },
 	{ "atomic_bw", BW "test=atomic_bw,size=8,validate" },
 	{ "ud.send_lat", LAT "test=send_lat,ud,validate" },
-	{ "ud.send_bw", BW "test=send_bw,mcast=239.1.2.3,rxdepth=4,reverse", "clients=1,barrier" },
+	{ "ud.send_bw", BW "test=send_bw,mcast=239.1.2.3,rxdepth=4,reverse",
+	  "clients=1,barrier,mcast=239.1.2.3" },
 	{ "fr", "test=fr,count=2,warmup=0,txdepth=6,validate" },
 	{ "txn", LAT "test=txn,ops=send/8:read/64:write/64:reply/8,validate" },
 	{ "conn", LAT "test=conn,validate" },
@@ -58,7 +61,8 @@ static const struct kind {
 	{ "verbs.srq", VERBS "life.srq.survives", .only = "srq" },
 	{ "verbs.datagram", VERBS "datagram.qkey", .only = "@ud.c" },
 	{ "verbs.poll", VERBS "completion.poll_limit", .only = "@completion.c" },
-	{ "verbs.inline", VERBS "data.inline.send", .only = "@data.c" },
+	{ "verbs.inline", VERBS "data.inline.send", .only = "ib_query_qp" },
+	{ "verbs.mtu", VERBS "datagram.past_mtu", .only = "@datagram.c" },
 	{ "verbs.pages", VERBS "limit.pages.send", .only = "@limit.c" },
 	{ "verbs.depths", VERBS "limit.depth", .only = "@limit.c" },
 };
@@ -72,7 +76,7 @@ static const char * const harmless[] = {
 	/* A packed buffer falls back on single pages. */
 	"* alloc_blocks krping_buf_alloc create_span *",
 	/* The verdict stands by then. The log tells of a lost record. */
-	"* ib_poll_cq * part *", "* ib_req_notify_cq * part *", "* store krping_report *",
+	"* ib_poll_cq * part *", "* ib_req_notify_cq * part *", "* krping_store *",
 	/* A close cannot fail, and what it would have run here is a comment. */
 	"* control_release*",
 	/* The CM of InfiniBand and RoCE lets the client ask again. */
@@ -114,22 +118,30 @@ static bool server_is_done(void)
 	return !*live || !strcmp(live, "1 listen\n");
 }
 
+static const char *by_name(const struct trial *t)
+{
+	static char option[LINE_LEN / 4];
+
+	snprintf(option, sizeof(option), "dev=%s,", t->dev->name);
+	return t->kind->by_name ? option : "";
+}
+
 /* The padding is a comment that the module holds back until the close. */
 static int run_client(const struct trial *t)
 {
 	char line[LINE_LEN];
 
-	snprintf(line, sizeof(line), "%s%s,addr=%s,port=%d," TIMEOUT ",seed=1,%s\n#%*s",
+	snprintf(line, sizeof(line), "%s%s,addr=%s,port=%d," TIMEOUT ",seed=1,%s%s\n#%*s",
 		 t->kind->cast == LOOPBACK ? "loopback,src=" : "client",
-		 t->kind->cast == LOOPBACK ? t->dev->addr : "", t->dev->addr, PORT, t->kind->client,
-		 STDIO_BLOCK, "");
+		 t->kind->cast == LOOPBACK ? t->dev->addr : "", t->dev->addr, PORT, by_name(t),
+		 t->kind->client, STDIO_BLOCK, "");
 	return command("%.*s", STDIO_BLOCK, line);
 }
 
 static void run_with_server(struct trial *t)
 {
-	t->server = command("server,addr=%s,port=%d," TIMEOUT ",background,name=s,%s",
-			    t->dev->addr, PORT, t->kind->server ?: "");
+	t->server = command("server,addr=%s,port=%d," TIMEOUT ",background,name=s,%s%s",
+			    t->dev->addr, PORT, by_name(t), t->kind->server ?: "");
 	t->client = t->server;
 	if (t->server)
 		return;
@@ -359,6 +371,35 @@ static void test_foreign_address(void)
 	end_case("a foreign address: %u calls", calls);
 }
 
+/*
+ * A driver is asked only once after each load, and a call that fails then answers nothing.
+ * A follower that cannot be had refuses the command.
+ */
+static void test_first_run(const char *only, const char *before, int allowed)
+{
+	unsigned int calls;
+	int error;
+
+	poke(ONLY, only);
+	for (calls = 0;; calls++) {
+		unload_module();
+		if (load_module())
+			bail_out("the module does not load");
+		poke(PROBE "armed", "1");
+		error = command("%s\nloopback,addr=%s,count=1", before, devices->addr);
+		eventually(!strstr(slurp(PROBE "live"), "thread"));
+		if (!*disarm())
+			break;
+		if (error && error != allowed)
+			complain("it gave %s; struck: %s", verdict_name(error),
+				 slurp(PROBE "struck"));
+	}
+	if (error || !calls)
+		complain("after %u failed calls it gave %s", calls, verdict_name(error));
+	poke(ONLY, ANY_CALL);
+	end_case("a first run, in %s: %u calls", only, calls);
+}
+
 /* See SITE() in probe/wrap.h. */
 static void test_none_was_spared(void)
 {
@@ -398,6 +439,8 @@ int main(int argc, char **argv)
 
 	puts("KTAP version 1");
 	test_loading();
+	test_first_run("@probe.c", "", 0);
+	test_first_run("@store.c", "follow", ENOMEM);
 	poke("/sys/module/rdma_krping/parameters/max_memory_mb", MEMORY_MB);
 	note_idle((const char * const []){ "s", NULL });
 	for (dev = devices; dev < devices + ARRAY_SIZE(devices); dev++) {

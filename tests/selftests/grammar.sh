@@ -126,7 +126,7 @@ old_commands_run() {
 once "the old krping's flags go with options that they ignore" old_commands_run
 
 server_takes_any_option() {
-	serve test=txn,size=4k,txdepth=8,warmup=3,server_inv,max_loss=5,clients=2
+	serve size=4k,batch=8,qps=2,warmup=3,local_dma_lkey,max_loss=5,clients=2
 	client OK test=write_bw,count=2
 	old_client 64 2
 	expect OK await=server

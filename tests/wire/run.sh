@@ -39,11 +39,13 @@ SILENCE_MS=3000 SLACK_MS=2000
 
 # start NAME DRIVER.FAMILY CLIENT-SIDE OPTIONS
 start() {
-	local server=${OTHER[$3]} common
+	local server=${OTHER[$3]} common group=''
+
+	[[ ! $4 =~ mcast=[^,]+ ]] || group=${BASH_REMATCH[0]}
 
 	port=$((${port:-20000 + 10 * ktap_number} + 1))
 	common=background,name=$1,addr=${NETWORK[$2]}${HOST[$server]},port=$port,$link_options
-	ask "$server" "krping server,$common"
+	ask "$server" "krping server,$common,$group"
 	[[ $ANSWER == OK ]] || fail 'the server did not start'
 	ask "$3" "krping client,$common,$4"
 	[[ $ANSWER == OK ]] || fail 'the client did not start'

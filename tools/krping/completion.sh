@@ -25,10 +25,7 @@ _krping_item() {
 	local item=${2##*,} words=() head
 
 	case $item in
-	test=*)
-		words=(ping send_lat write_lat read_lat atomic_lat send_bw write_bw read_bw atomic_bw
-			fr txn conn mw verbs)
-		;;
+	test=*) mapfile -t words < <("$1" run help 2>/dev/null | sed -n 's/^test=\(\w\+\).*/\1/p') ;;
 	mem_mode=*) words=(reg mr dma mw) ;;
 	cq=*) words=(direct softirq workqueue) ;;
 	dev=*) mapfile -t words < <(_krping_devices) ;;
