@@ -67,7 +67,7 @@ static const struct option options[] = {
 	{ "addr", "the server's address", 0, TYPED(addr, addr) },
 	{ "port", "the server's port", 0, NUMBER(port, 1, U16_MAX) },
 	{ "src", "the client's address", 0, TYPED(src, addr) },
-	{ "dev", "the RDMA device to use", 0, TYPED(dev, word) },
+	{ "dev", "the RDMA device to use", ONCE, TYPED(dev, word) },
 	{ "allow", "whom a server serves", ONCE, TYPED(allow, networks) },
 	{ "tos", "type of service", SENT, NUMBER(tos, 0, U8_MAX) },
 
@@ -119,7 +119,8 @@ static const struct option options[] = {
 	{ "srq", "use a shared receive queue", SENT | PER_TEST, FLAG(srq) },
 	{ "imm", "send immediate data", SENT | PER_TEST, FLAG(imm) },
 	{ "ud", "send datagrams", SENT | PER_TEST, FLAG(ud) },
-	{ "mcast", "the multicast group to send to", SENT | PER_TEST, TYPED(mcast, addr) },
+	{ "mcast", "the multicast group to send to", SENT | PER_TEST | ONCE,
+	  TYPED(mcast, addr) },
 	{ "max_loss", "fail if more of the datagrams are lost", PER_TEST | LENIENT,
 	  RANGE(max_loss, number, KRPING_PERCENT, 0, 100 * KRPING_ONE_PERCENT) },
 	{ "ops", "the steps of a transaction", SENT | PER_TEST,
@@ -327,12 +328,35 @@ static int check_once(struct parser *p, const struct option *opt, char *text)
 	if (!*earlier || !strcmp(earlier, text))
 		return 0;
 	krping_text_add(p->why, ": the command already has %s=%s; %s", opt->name, earlier,
-			opt->flags & SENT ? "give each a command of its own" : "join them with +");
+			opt->value.type == &krping_type_networks ? "join them with +" :
+			"give each a command of its own");
 	return -EINVAL;
+}
+
+/* A label may hold blanks, and so could swallow an option that follows it without a comma. */
+static int check_label(struct parser *p, const char *text)
+{
+	char name[KRPING_WORD_LEN];
+	size_t len;
+
+	while ((text = strpbrk(text, " \t"))) {
+		len = strcspn(++text, " \t=");
+		if (text[len] != '=' || len >= sizeof(name))
+			continue;
+		strscpy(name, text, len + 1);
+		krping_fold(name);
+		if (find_option(name) || find_alias(name)) {
+			krping_text_add(p->why, ": put a comma between the label and %s=", name);
+			return -EINVAL;
+		}
+	}
+	return 0;
 }
 
 static int store_value(struct parser *p, const struct option *opt, char *text)
 {
+	if (text && opt->value.type == &krping_type_label && check_label(p, text))
+		return -EINVAL;
 	if (text && opt->value.type == &krping_type_addr && split_address(p, opt, &text))
 		return -EINVAL;
 	if (text && (opt->flags & ONCE) && check_once(p, opt, text))

@@ -48,6 +48,7 @@ struct handle {
 	struct mutex lock;		/* for the rest; never held while a command runs */
 	char *partial;			/* a line that waits for the next write or the close */
 	struct net *partial_net;
+	bool failed;			/* the last write did, so its writer may have given up */
 	struct krping_follower *follower;	/* once set, it stays until the close */
 	char answer[ANSWER_LEN];	/* why the last write failed */
 	loff_t answer_pos;
@@ -196,6 +197,7 @@ static ssize_t control_write(struct file *file, const char __user *ubuf, size_t 
 		krping_follower_tell(handle->follower, "%s\n", line);
 	snprintf(handle->answer, sizeof(handle->answer), answer.len ? "%s\n" : "%s", line);
 	handle->answer_pos = 0;
+	handle->failed = err;
 	if (err && err != -EOPNOTSUPP)
 		drop_partial(handle);
 	mutex_unlock(&handle->lock);
@@ -212,7 +214,7 @@ static int control_release(struct inode *inode, struct file *file)
 	struct krping_text answer = krping_text(handle->answer, sizeof(handle->answer));
 	struct krping_writer writer = { handle->partial_net, handle->follower };
 
-	if (handle->partial && !(current->flags & PF_SIGNALED))
+	if (handle->partial && !handle->failed && !(current->flags & PF_SIGNALED))
 		krping_commands_run(handle->partial, strlen(handle->partial), &writer,
 				    !(current->flags & (PF_EXITING | PF_KTHREAD)), &answer);
 	drop_partial(handle);

@@ -547,7 +547,7 @@ static int judge_loss(struct datagrams *d, u64 lost, u64 sent)
 			   "%llu of %llu datagrams were lost, which is past max_loss=%s percent; %s",
 			   lost, sent, percent,
 			   d->paced || d->latency ? "check the link, or raise max_loss=" :
-			   "the peer's release cannot pace them, so upgrade it or raise max_loss=");
+			   "release 1.0 cannot pace them: upgrade it, or give the newer end max_loss=");
 }
 
 /* A round trip's loss is seen by its sender, a stream's by its receiver. */

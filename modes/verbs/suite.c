@@ -109,6 +109,8 @@ static int verbs_check(const struct krping_mode *mode, struct krping_opts *opts,
 		"data., completion., notify., order., error., life., atomic., datagram. or limit.";
 	struct cursor at = {};
 
+	if (!opts->lenient && opts->rnr_retry < KRPING_RETRY_MOST)
+		return krping_invalid(why, "\"rnr_retry\": each case of test=verbs sets its own");
 	return next_selected(&at, opts) ? 0 : krping_no_such_case(opts, starts, why);
 }
 

@@ -351,7 +351,8 @@ case_check_says_what_a_device_lacks() {
 	ip link set siwnet down
 	exits 0 check --only ping.plain
 	shows 'PASS: 1 passed, 0 failed, 1 skipped'
-	exits 1 check siw0
+	echo 'ping.*' >known
+	exits 1 check --expect known siw0
 	shows 'siw0 ping.plain: its port is not active*'
 	rdma link delete rxe0 && rdma link delete siw0 || exit
 	exits 4 check

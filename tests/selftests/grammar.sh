@@ -108,7 +108,7 @@ not_honoured() {
 }
 for item in txn,size=4k txn,txdepth=8 verbs,duration=1 mw,size=64 ping,duplex ping,warmup=5 \
 	write_lat,batch=4 read_bw,inline=64 write_bw,server_inv write_bw,rxdepth=4 atomic_bw,size=64 \
-	send_bw,max_loss=5 conn,mem_mode=mr write_bw,test=read_bw; do
+	send_bw,max_loss=5 conn,mem_mode=mr write_bw,test=read_bw verbs,rnr_retry=0; do
 	name=${item#*,}
 	once "refuses test=$item" not_honoured "test=$item" "${name%=*}"
 done
@@ -229,6 +229,14 @@ cut_line() {
 }
 once 'a line cut at a block boundary waits for its rest' cut_line 2 12
 once 'a line cut at a block boundary runs at the close' cut_line '' 1
+
+cut_after_a_skip() {
+	padded 2048 "loopback,addr=$ADDR,test=mw,case=type1.inside"$'\n'"loopback,addr=$ADDR,count=1"
+	expect_raw EOPNOTSUPP "$TEXT"
+	read_records
+	! pick '*"test":"ping"*' "${RECORDS[@]}" || fail 'half a line has run'
+}
+once 'a line that is cut after a skip does not run at the close' cut_after_a_skip
 
 plan_through_sed() {
 	local i

@@ -238,6 +238,7 @@ TEST(command_says_what_to_type)
 	refused_items("ib_write_bw|write_bandw", "did you mean \"write_bw\"");
 	refused_items("addr=192.0.2.1:0|addr=[::1]:http", "port takes");
 	refused_items("src=192.0.2.1:9", "src takes no port");
+	refused_items("name=x count=10|name=a b Iters=1", "put a comma between the label and");
 	refused_items("128|4k", "size=64:4k");
 	CHECK_HAS(refusal("server,addr=192.0.2.1:9,port=10"), "port 9 and port= names 10");
 	CHECK_HAS(refusal("client 192.0.2.1 192.0.2.2"), "already has addr=192.0.2.1");
@@ -248,6 +249,7 @@ TEST(command_takes_one_test_and_one_case)
 	CHECK_HAS(refusal("server,test=write_bw,size=1,test=read_bw"), "already has test=write_bw");
 	CHECK_HAS(refusal("server,bw,rlat"), "already has test=write_bw");
 	CHECK_HAS(refusal("server,case=data,case=life"), "already has case=data");
+	CHECK_HAS(refusal("server,dev=rxe0,dev=rxe1"), "already has dev=rxe0");
 	CHECK_HAS(refusal("server,test=mw,case=verbs.data"), "belongs to test=verbs");
 	CHECK_HAS(refusal("server,allow=10.0.0.0/8,allow=::1"), "join them with +");
 }

@@ -234,7 +234,7 @@ static struct spelling random_item(const struct option_help *opt, bool v6)
 
 static bool may_repeat(const struct option_help *opt)
 {
-	return strcmp(opt->name, "test") && strcmp(opt->name, "case") && strcmp(opt->name, "allow");
+	return !strstr(" test case dev mcast allow ", format(" %s ", opt->name));
 }
 
 /* The odd spelling is in another order, and has repeats that must lose. */

@@ -119,10 +119,14 @@ static void mind_reach(struct check *c, int error)
 
 	c->ran++;
 	c->unreached = unreached ? c->unreached + 1 : 0;
-	if (!c->obstacle && c->unreached >= min(c->ran, 2U))
-		c->obstacle = text_new("not run, since %s could not connect or went silent%s",
-				       c->step->name,
-				       c->peer ? "; the peer needs \"server,clients=0\"" : "");
+	if (c->obstacle || c->unreached < min(c->ran, 2U))
+		return;
+	c->obstacle = text_new("not run, since %s could not connect or went silent%s",
+			       c->step->name,
+			       c->peer ? "; the peer needs \"server,clients=0\"" : "");
+	/* That one failure may be known, but all that it keeps from running is not. */
+	if (c->report.entries[c->report.count - 1].standing == KNOWN)
+		c->fault = ENETUNREACH;
 }
 
 static void judge(struct check *c, const struct outcome *outcome)
@@ -218,9 +222,11 @@ static void run_step(struct check *c)
 {
 	enum step_kind kind = c->step->kind;
 	const char *address = target_address(c->target, kind == STEP_IPV6 ? AF_INET6 : AF_UNSPEC);
+	int fault = c->fault;
 
-	if (c->fault)
-		add_own(c, KRPING_FAIL, c->fault, c->obstacle);
+	c->fault = 0;
+	if (fault)
+		add_own(c, KRPING_FAIL, fault, c->obstacle);
 	else if (c->obstacle)
 		skip(c, c->obstacle);
 	else if (kind == STEP_WINDOWS)
@@ -231,7 +237,6 @@ static void run_step(struct check *c)
 		run_command(c, text_new("loopback,addr=%s", address));
 	else
 		skip(c, "its interface has no IPv6 address");
-	c->fault = 0;
 }
 
 /* A suite runs once for each --only that picks from it. */
@@ -257,6 +262,7 @@ static void check_target(struct check *c, const struct target *target)
 	c->ran = 0;
 	c->unreached = 0;
 	c->obstacle = NULL;
+	c->fault = 0;
 	if (!target->active) {
 		c->obstacle = text_new("its port is not active; see \"rdma link\"");
 		/* Unless it was asked for, it is taken to be unplugged on purpose. */

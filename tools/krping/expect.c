@@ -138,13 +138,17 @@ static bool names(const struct expectation *e, const struct entry *entry, const 
 	       (fits(e->pattern, full) || fits(e->pattern, string_of(record, "case")));
 }
 
-/* Wrong data is never the fault that somebody meant, unless they said so. */
+/* Wrong data, or a device that cannot connect, is not the fault that somebody meant. */
 static bool allows(const struct expectation *e, const char *error)
 {
+	static const char * const unmeant[] = {
+		WRONG_DATA_ERRNO, "EADDRNOTAVAIL", "ECONNREFUSED", "EHOSTUNREACH", "ENETDOWN",
+		"ENETUNREACH", "ENODEV", NULL
+	};
 	const char *at;
 
 	if (!e->errnos)
-		return strcmp(error, WRONG_DATA_ERRNO);
+		return !among(error, unmeant);
 	for (at = e->errnos; *at; at += *at == ',') {
 		struct span name = { at, strcspn(at, ",") };
 

@@ -109,10 +109,10 @@ static int carry_out(const struct plan *plan, enum format format)
 		warnx("%llu record%s missing: %s", outcome.dropped,
 		      outcome.dropped == 1 ? " is" : "s are",
 		      "dropped by \"clear\", past max_results, or while the output was blocked");
-	if (!outcome.err) {
+	if (!outcome.err || outcome.err == EOPNOTSUPP)
 		tell_of_background(plan);
+	if (!outcome.err)
 		return EXIT_PASS;
-	}
 	if (outcome.refused || outcome.dropped || !run.explained)
 		warnx("%s", outcome.why);
 	if (outcome.refused)

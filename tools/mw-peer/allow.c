@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Whom we serve, by the same rule as the module's servers. */
 #include <ifaddrs.h>
+#include <net/if.h>
 
 #include "lib/address.h"
 #include "tools/mw-peer/peer.h"
@@ -24,7 +25,9 @@ static struct krping_ip ip_of(const struct sockaddr *addr)
 
 static struct krping_ip subnet_of(const struct ifaddrs *ifa)
 {
-	struct krping_ip subnet = ip_of(ifa->ifa_addr), mask = ip_of(ifa->ifa_netmask);
+	bool has_peer = (ifa->ifa_flags & IFF_POINTOPOINT) && ifa->ifa_dstaddr;
+	struct krping_ip subnet = ip_of(has_peer ? ifa->ifa_dstaddr : ifa->ifa_addr);
+	struct krping_ip mask = ip_of(ifa->ifa_netmask);
 	int i;
 
 	subnet.bits = 0;
