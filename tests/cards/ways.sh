@@ -106,9 +106,10 @@ gets_transport_settings() {
 gets_inline_data() {
 	local run=warmup=0,count=10,size=300
 
-	sees inline_posts '== 0' test=write_bw,$run && sees inline_posts '== 10' test=write_bw,$run,inline=300 &&
-		sees inline_posts '== 20' test=send_lat,$run,inline=300 &&
-		sees inline_posts '== 0' test=write_lat,$run,size=64,inline=0
+	sees inline_posts '== 0' "test=write_bw,$run" &&
+		sees inline_posts '== 10' "test=write_bw,$run,inline=300" &&
+		sees inline_posts '== 20' "test=send_lat,$run,inline=300" &&
+		sees inline_posts '== 0' "test=write_lat,$run,size=64,inline=0"
 }
 
 # Each READ takes longer than a thread spins. The control connection arms its queues too.
@@ -116,8 +117,8 @@ is_polled() {
 	local test
 
 	for test in read_lat write_bw,size=64,txdepth=1; do
-		sees armings '> 150' test=$test,count=200 || return
-		sees armings '< 100' test=$test,count=200,poll || return
+		sees armings '> 150' "test=$test,count=200" || return
+		sees armings '< 100' "test=$test,count=200,poll" || return
 	done
 }
 

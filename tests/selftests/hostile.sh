@@ -46,10 +46,10 @@ read_held() {
 	local cap file=/sys/module/rdma_krping/parameters/max_memory_mb
 
 	read -r cap <"$file"
-	echo 0 >"$file"
-	send "server,addr=$ADDR,wait=0"
+	echo 1 >"$file"
+	send "client,addr=$ADDR,txdepth=16000"
 	echo "$cap" >"$file"
-	matches 'a server with no memory' "$VERDICT" ENOMEM
+	matches 'a client with too little memory' "$VERDICT" ENOMEM
 	[[ $(tail -n 1 "$RESULTS") =~ [0-9]+\ KiB\ in\ use ]] || fail 'no memory is named'
 	HELD="${BASH_REMATCH[0]} $(resources || true)"
 }

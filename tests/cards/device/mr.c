@@ -66,7 +66,8 @@ static int card_map_mr_sg(struct ib_mr *mr, struct scatterlist *list, int nents,
 	if (way_wild_pages && mr->length > (u64)way_wild_pages * mr->page_size)
 		return card_complain("a list of %llu bytes overwrites its directory", mr->length);
 	if (way_stray_write)
-		*(u8 *)__va(sg_dma_address(list + nents - 1) + sg_dma_len(list + nents - 1) - 1) = 0;
+		*(u8 *)__va(sg_dma_address(list + nents - 1) +
+			    sg_dma_len(list + nents - 1) - 1) = 0;
 	find(mr->lkey)->mapped_at = mr->iova;
 	return mapped;
 }

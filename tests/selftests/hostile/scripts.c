@@ -317,7 +317,8 @@ static void verbs(struct trial *t)
 		hear(t, KRPING_MSG_TEST);
 }
 
-#define ONCE(test)	"test=" test ",size=64,count=1,warmup=0"
+#define UNSIZED(test)	"test=" test ",count=1,warmup=0"
+#define ONCE(test)	UNSIZED(test) ",size=64"
 
 const struct kind kinds[] = {
 	{ "ping", ONCE("ping"), ping },
@@ -327,13 +328,13 @@ const struct kind kinds[] = {
 	{ "write_bw", ONCE("write_bw"), one_sided },
 	{ "read_lat", ONCE("read_lat"), one_sided, SERVER },
 	{ "read_bw", ONCE("read_bw"), one_sided, CLIENT },
-	{ "atomic_lat", ONCE("atomic_lat"), one_sided, CLIENT, .not_iwarp = true },
-	{ "atomic_bw", ONCE("atomic_bw"), one_sided, SERVER, .not_iwarp = true },
+	{ "atomic_lat", UNSIZED("atomic_lat"), one_sided, CLIENT, .not_iwarp = true },
+	{ "atomic_bw", UNSIZED("atomic_bw"), one_sided, SERVER, .not_iwarp = true },
 	{ "ud", ONCE("send_bw") ",ud,rxdepth=4", datagrams, .not_iwarp = true },
 	{ "endless ud", "test=send_bw,ud,rxdepth=4,size=1,count=0,reverse", datagrams, CLIENT,
 	  .not_iwarp = true, .endless = true },
 	{ "fr", ONCE("fr") ",txdepth=2", fr },
-	{ "txn", ONCE("txn") ",ops=send/64:write/64:reply/16", txn },
+	{ "txn", UNSIZED("txn") ",ops=send/64:write/64:reply/16", txn },
 	{ "conn", ONCE("conn"), conn },
 	{ "mw", "test=mw,case=fastreg.inside.pages.write", mw },
 	{ "verbs", "test=verbs,case=" VERBS_CASE, verbs, .skips_as_server = true },
