@@ -5,16 +5,20 @@ ccflags-y := -I$(src)
 rdma_krping-y := krping.o command.o getopt.o
 rdma_krping-y += $(addprefix lib/, address.o errname.o hist.o line.o number.o pattern.o record.o \
 	text.o value.o window.o wire.o)
-rdma_krping-y += $(addprefix core/, address.o area.o barrier.o budget.o check.o cm.o conn.o \
-	connect.o cq.o ctl.o dev.o fault.o listen.o mem.o mode.o mr.o netns.o own.o pacer.o probe.o \
-	queue.o region.o report.o run.o runs.o session.o srq.o store.o suite.o team.o ud.o wait.o \
+rdma_krping-y += $(addprefix core/task/, budget.o error.o netns.o resource.o soft.o wait.o \
 	worker.o)
+rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o guard.o mem.o \
+	mr.o probe.o qp.o srq.o tracker.o)
+rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o listen.o mode.o \
+	pacer.o report.o run.o runs.o session.o settings.o store.o verdict.o)
+rdma_krping-y += $(addprefix modes/common/, payload.o pool.o suite.o threads.o ud.o)
 rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o txn.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
-rdma_krping-y += $(addprefix modes/perf/, datagram.o flow.o loops.o setup.o tests.o verify.o)
-rdma_krping-y += $(addprefix modes/verbs/, cell.o ledger.o link.o move.o suite.o talk.o)
-rdma_krping-y += $(addprefix modes/verbs/cases/, atomic.o completion.o data.o datagram.o error.o \
-	life.o limit.o notify.o order.o room.o)
+rdma_krping-y += $(addprefix modes/perf/, datagram.o flow.o loops.o setup.o tests.o \
+	verify.o)
+rdma_krping-y += $(addprefix modes/verbs/, link.o move.o slice.o suite.o talk.o tracker.o)
+rdma_krping-y += $(addprefix modes/verbs/cases/, atomic.o completion.o data.o datagram.o \
+	error.o life.o limit.o notify.o order.o room.o)
 
 # Mellanox OFED has an RDMA core of its own. Its headers must come before the kernel's,
 # which ccflags-y is too late for.

@@ -5,8 +5,7 @@
 #include <linux/slab.h>
 
 #include "command.h"
-#include "core/report.h"
-#include "core/run.h"
+#include "core/session/report.h"
 
 struct command {
 	struct krping_opts opts;

@@ -2,7 +2,7 @@
 #ifndef KRPING_COMMAND_H
 #define KRPING_COMMAND_H
 
-#include "core/run.h"
+#include "core/session/runs.h"
 
 int krping_commands_run(const char *text, size_t len, struct krping_writer *writer, bool wait,
 			struct krping_text *answer);

@@ -9,9 +9,9 @@
 #include <linux/uaccess.h>
 
 #include "command.h"
-#include "core/budget.h"
-#include "core/report.h"
-#include "core/run.h"
+#include "core/session/connect.h"
+#include "core/session/report.h"
+#include "core/task/budget.h"
 #include "modes/modes.h"
 
 /* Buffered writers cut their output at multiples of this. */

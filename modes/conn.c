@@ -2,10 +2,10 @@
 /* test=conn: the client connects and sends one message, and the server disconnects. */
 #include <linux/ktime.h>
 
-#include "core/barrier.h"
-#include "core/check.h"
-#include "core/team.h"
-#include "core/wait.h"
+#include "core/fabric/guard.h"
+#include "core/session/barrier.h"
+#include "core/task/wait.h"
+#include "modes/common/threads.h"
 #include "modes/modes.h"
 
 /* The message goes by the DMA key, so that no registration is timed with it. */

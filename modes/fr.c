@@ -5,11 +5,11 @@
  */
 #include <linux/ktime.h>
 
-#include "core/check.h"
-#include "core/mr.h"
-#include "core/own.h"
-#include "core/team.h"
-#include "core/wait.h"
+#include "core/fabric/guard.h"
+#include "core/fabric/mr.h"
+#include "core/task/resource.h"
+#include "core/task/wait.h"
+#include "modes/common/threads.h"
 #include "modes/modes.h"
 
 #define DEFAULT_DEPTH	128

@@ -2,7 +2,7 @@
 #ifndef KRPING_MODES_H
 #define KRPING_MODES_H
 
-#include "core/mode.h"
+#include "core/session/mode.h"
 
 #define KRPING_TEST(name, ...)	krping_##name
 extern const struct krping_mode

@@ -6,10 +6,10 @@
  */
 #include <linux/ktime.h>
 
-#include "core/barrier.h"
-#include "core/region.h"
-#include "core/report.h"
-#include "core/wait.h"
+#include "core/session/barrier.h"
+#include "core/session/report.h"
+#include "core/task/wait.h"
+#include "modes/common/payload.h"
 #include "modes/modes.h"
 
 #define DEFAULT_DEPTH	64

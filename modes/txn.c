@@ -5,11 +5,11 @@
  */
 #include <linux/ktime.h>
 
-#include "core/area.h"
-#include "core/own.h"
-#include "core/region.h"
-#include "core/team.h"
-#include "core/wait.h"
+#include "core/task/resource.h"
+#include "core/task/wait.h"
+#include "modes/common/payload.h"
+#include "modes/common/pool.h"
+#include "modes/common/threads.h"
 #include "modes/modes.h"
 
 /* The script, with an empty send before it and an empty reply after it if it lacks them. */
@@ -451,7 +451,7 @@ static int setup_lane(struct txn *txn, u32 index)
 	tl->lane->context = tl;
 	INIT_LIST_HEAD(&tl->ready);
 	tl->endpoints = krping_alloc(&s->worker, qps * sizeof(*tl->endpoints));
-	plan.cq = krping_cq_create(&s->worker, s->path.ib, s->opts.cq, &plan.shape, qps, 0);
+	plan.cq = krping_tracked_cq(&s->worker, s->path.ib, s->opts.cq, &plan.shape, qps, 0);
 	tl->lane->cq = plan.cq;
 	for (i = 0; i < qps && !krping_error(&s->worker); i++) {
 		struct endpoint *e = &tl->endpoints[i];

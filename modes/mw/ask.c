@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The client's requests to the windows' owner. */
-#include "core/wait.h"
+#include "core/task/wait.h"
 #include "modes/mw/mw.h"
 
-static int hear(struct mw_trial *t)
+static int hear(void *trial)
 {
+	struct mw_trial *t = trial;
 	/* The owner has a time-out of its own, and either replies or ends the session. */
 	int err = krping_recv_words(t->s, KRPING_MSG_TEST, (u64 *)&t->reply, KRPING_MW_REPLY_WORDS,
 				    KRPING_WAIT_FOREVER, "the owner's reply");
@@ -66,13 +67,7 @@ int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what
 /* Hear the reply to KRPING_MW_CONNECT, also after a failure: it may give the cause of that. */
 static int hear_accept(struct mw_trial *t)
 {
-	struct krping_fault *fault = t->w->fault;
-	int err;
-
-	t->w->fault = &t->s->fault;
-	err = hear(t);
-	t->w->fault = fault;
-	if (!err && !check_able(t))
+	if (!krping_uncaught(t->w, hear, t) && !check_able(t))
 		mw_expect(t, KRPING_MW_DONE, "accept a connection");
 	return krping_error(t->w);
 }

@@ -3,10 +3,10 @@
 #ifndef KRPING_MODES_MW_H
 #define KRPING_MODES_MW_H
 
-#include "core/mr.h"
-#include "core/suite.h"
+#include "core/fabric/mr.h"
 #include "lib/pattern.h"
 #include "lib/window.h"
+#include "modes/common/suite.h"
 
 /* Each is BIT() of the right that it needs. */
 enum mw_op { MW_READ, MW_WRITE, MW_ATOMIC, MW_OPS };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The server of test=mw: it binds sub-ranges of its regions by fast registration, as asked. */
-#include "core/barrier.h"
-#include "core/report.h"
-#include "core/wait.h"
+#include "core/session/barrier.h"
+#include "core/session/report.h"
+#include "core/task/wait.h"
 #include "modes/mw/mw.h"
 
 #define SEND_AT		(PAGE_SIZE / 2)
@@ -28,7 +28,7 @@ struct scene {
 
 struct owner {
 	struct krping_session *s;
-	struct krping_fault fault;	/* of the request in hand */
+	struct krping_catch catch;	/* of the request in hand */
 	struct krping_mark mark;
 	struct scene scene;
 	bool begun;
@@ -45,7 +45,7 @@ static void begin(struct owner *o)
 	krping_release(w, o->mark);
 	memset(&o->scene, 0, sizeof(o->scene));
 	/* What a faulty driver did in the teardown is not this case's fault. */
-	krping_fault_init(&o->fault);
+	krping_fault_init(&o->catch.fault);
 	for (i = 0; i < KRPING_MW_REGIONS; i++)
 		o->scene.regions[i] = krping_buf_alloc(w, s->path.ib, KRPING_MW_REGION_LEN,
 						       KRPING_SCATTERED);
@@ -254,10 +254,9 @@ static int serve_request(struct owner *o)
 	if (err)
 		return err;
 	memset(&o->reply, 0, sizeof(o->reply));
-	krping_fault_init(&o->fault);
-	w->fault = &o->fault;
+	krping_catch_begin(w, &o->catch);
 	sensible = krping_mw_request_valid(&o->request) && act(o);
-	w->fault = &s->fault;
+	krping_catch_end(w, &o->catch);
 	/* The first request stands for the start line. */
 	if (sensible && o->request.op == KRPING_MW_OFFER && krping_meet_the_others(s))
 		return krping_error(w);
@@ -265,10 +264,10 @@ static int serve_request(struct owner *o)
 		return krping_bad_peer(s, "a request for a window that makes sense");
 	if (krping_error(w))
 		return krping_error(w);
-	err = krping_fault_err(&o->fault);
+	err = krping_fault_err(&o->catch.fault);
 	if (err) {
 		o->reply.status = status_for(err);
-		krping_log_failure("carry out a request of test=mw", o->fault.cause.reason);
+		krping_log_failure("carry out a request of test=mw", o->catch.fault.cause.reason);
 	}
 	return krping_send_words(s, KRPING_MSG_TEST, (u64 *)&o->reply, KRPING_MW_REPLY_WORDS);
 }

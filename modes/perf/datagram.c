@@ -7,11 +7,11 @@
 #include <linux/jhash.h>
 #include <linux/ktime.h>
 
-#include "core/check.h"
-#include "core/run.h"
-#include "core/ud.h"
-#include "core/wait.h"
+#include "core/fabric/guard.h"
+#include "core/session/barrier.h"
+#include "core/task/wait.h"
 #include "lib/number.h"
+#include "modes/common/ud.h"
 #include "modes/perf/perf.h"
 
 #define IMM_NUMBER	GENMASK(23, 0)

@@ -2,7 +2,7 @@
 /* The latency loop and the bandwidth loop. */
 #include <linux/ktime.h>
 
-#include "core/wait.h"
+#include "core/task/wait.h"
 #include "modes/perf/perf.h"
 
 /* In a long run the horizon is looked at again after nearly this many queues of requests. */

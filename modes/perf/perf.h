@@ -6,8 +6,8 @@
 #ifndef KRPING_MODES_PERF_H
 #define KRPING_MODES_PERF_H
 
-#include "core/area.h"
-#include "core/team.h"
+#include "modes/common/pool.h"
+#include "modes/common/threads.h"
 
 /* Slots for the notes: a credit, which is an empty SEND, and iWARP's closing READ. */
 #define PERF_NOTES	4

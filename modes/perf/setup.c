@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* All that happens off the clock: connections, buffers, keys, and the last checks. */
-#include "core/own.h"
-#include "core/probe.h"
-#include "core/run.h"
-#include "core/wait.h"
+#include "core/fabric/probe.h"
+#include "core/fabric/srq.h"
+#include "core/task/resource.h"
+#include "core/task/wait.h"
 #include "modes/perf/perf.h"
 
 #define NOTE_BYTES	8
@@ -143,8 +143,8 @@ static int connect_lane(struct perf *perf, u32 index)
 	INIT_LIST_HEAD(&lane->ready);
 	if (shared)
 		plan.shape.recv = 0;
-	plan.cq = krping_cq_create(&s->worker, s->path.ib, s->opts.cq, &plan.shape, perf->qps,
-				   shared);
+	plan.cq = krping_tracked_cq(&s->worker, s->path.ib, s->opts.cq, &plan.shape, perf->qps,
+				    shared);
 	lane->lane->cq = plan.cq;
 	if (plan.cq && shared)
 		lane->shared.rq = krping_srq_create(&s->worker, s->pd, plan.cq, shared,

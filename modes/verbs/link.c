@@ -30,11 +30,15 @@ struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setu
 			   u32 more)
 {
 	struct krping_shape shape = shape_of(setup);
+	struct krping_cq *cq;
 
 	if (!t->reqs)
 		verbs_equip(t, 0, 0);
-	return krping_cq_create(t->w, t->s->path.ib, setup->context ?: t->s->opts.cq, &shape, conns,
-				more);
+	cq = krping_cq_create(t->w, t->s->path.ib, setup->context ?: t->s->opts.cq,
+			      conns * krping_shape_entries(&shape) + more, 0);
+	if (cq)
+		verbs_watch(t, cq);
+	return cq;
 }
 
 /* Make @conn, which is NULL after a failure, the one that steps use. */

@@ -185,9 +185,9 @@ static int lead_case(struct verbs_trial *t, struct krping_suite *suite, const st
 			krping_case_give_up(t->s);
 		run_steps(t);
 		if (!verbs_tell_verdict(t))
-			verbs_hear_verdict(t, &suite->fault);
+			verbs_hear_verdict(t, &suite->catch.fault);
 	}
-	lose_patience(t, &suite->fault);
+	lose_patience(t, &suite->catch.fault);
 	return krping_case_end(suite, at->name, at->c->rule);
 }
 
@@ -224,7 +224,7 @@ static int follow_case(struct verbs_trial *t, struct krping_suite *suite, u64 id
 	else if (choose(t, &at))
 		run_steps(t);
 	err = verbs_tell_verdict(t);
-	lose_patience(t, &suite->fault);
+	lose_patience(t, &suite->catch.fault);
 	/* The client may be waiting for a connection, and deaf until that is refused. */
 	krping_refuse_requests(s, t->w, "the case is over");
 	/*
@@ -232,10 +232,10 @@ static int follow_case(struct verbs_trial *t, struct krping_suite *suite, u64 id
 	 * its requests would fail, and it would blame the device for that.
 	 */
 	if (!verbs_ok(t) && !t->unanswered)
-		err = err ?: verbs_hear_verdict(t, &suite->fault);
+		err = err ?: verbs_hear_verdict(t, &suite->catch.fault);
 	krping_release(t->w, suite->mark);
-	s->worker.fault = &s->fault;
-	return err ?: verbs_hear_verdict(t, &suite->fault);
+	krping_catch_end(t->w, &suite->catch);
+	return err ?: verbs_hear_verdict(t, &suite->catch.fault);
 }
 
 static int verbs_server(struct krping_session *s)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The messages of test=verbs, which keep the two ends in step. See docs/protocol.md. */
-#include "core/barrier.h"
+#include "core/session/barrier.h"
 #include "modes/verbs/verbs.h"
 
 #define LARGEST_PAGE	SZ_256K
@@ -164,6 +164,19 @@ static int take(struct verbs_trial *t, struct krping_fault *verdict)
 	return err;
 }
 
+struct aside {
+	struct verbs_trial *t;
+	int (*talk)(struct verbs_trial *t, struct krping_fault *verdict);
+	struct krping_fault *verdict;
+};
+
+static int talk_aside(void *arg)
+{
+	struct aside *a = arg;
+
+	return a->talk(a->t, a->verdict);
+}
+
 /*
  * Messages must pass although the case has failed, and nothing that its queues still do
  * may fail the session. So put both aside for the time.
@@ -171,16 +184,13 @@ static int take(struct verbs_trial *t, struct krping_fault *verdict)
 static int aside(struct verbs_trial *t, int (*talk)(struct verbs_trial *, struct krping_fault *),
 		 struct krping_fault *verdict)
 {
-	struct krping_worker *w = t->w;
-	struct krping_fault *fault = w->fault;
-	LIST_HEAD(cqs);
+	struct aside a = { t, talk, verdict };
+	LIST_HEAD(sources);
 	int err;
 
-	list_splice_init(&w->cqs, &cqs);
-	w->fault = &t->s->fault;
-	err = talk(t, verdict);
-	w->fault = fault;
-	list_splice(&cqs, &w->cqs);
+	list_splice_init(&t->w->sources, &sources);
+	err = krping_uncaught(t->w, talk_aside, &a);
+	list_splice(&sources, &t->w->sources);
 	return err;
 }
 

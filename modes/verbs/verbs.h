@@ -9,10 +9,10 @@
 #ifndef KRPING_MODES_VERBS_H
 #define KRPING_MODES_VERBS_H
 
-#include "core/mr.h"
-#include "core/suite.h"
-#include "core/ud.h"
-#include "core/wait.h"
+#include "core/fabric/mr.h"
+#include "core/task/wait.h"
+#include "modes/common/suite.h"
+#include "modes/common/ud.h"
 
 #define VERBS_BATCH	16	/* transfers in flight together; words in a meeting */
 #define VERBS_CELLS	(2 * VERBS_BATCH + 2)
@@ -363,6 +363,7 @@ void verbs_wipe(struct verbs_trial *t);
 
 /* ledger.c: requests, and what every completion must be */
 void verbs_ledger_alloc(struct verbs_trial *t, u32 requests);
+void verbs_watch(struct verbs_trial *t, struct krping_cq *cq);
 void verbs_queue_init(struct verbs_trial *t, struct verbs_queue *queue, struct krping_cq *cq,
 		      bool recv);
 struct verbs_req *verbs_add_send(struct verbs_trial *t, const struct verbs_wr *wr);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* life.*: making connections and ending them, and shared receive queues. */
 #include "lib/pattern.h"
+#include "core/fabric/srq.h"
 #include "modes/verbs/verbs.h"
 
 #define LOAD		32
@@ -246,19 +247,17 @@ static void private_data(struct verbs_trial *t)
 
 static void be_rejected(struct verbs_trial *t, const char *text)
 {
-	struct krping_fault *outer = t->w->fault, *try = krping_alloc(t->w, sizeof(*try));
+	struct krping_catch *try = krping_alloc(t->w, sizeof(*try));
 	struct krping_conn *conn = NULL;
 
 	if (!try)
 		return;
-	krping_fault_init(try);
-	t->w->fault = try;
+	krping_catch_begin(t->w, try);
 	krping_connect(t->s, &(struct krping_plan){ .shape = { 1, 1, 1, 1 }, .refused = &conn });
-	t->w->fault = outer;
-	if (!krping_fault_err(try))
+	if (!krping_catch_end(t->w, try))
 		verbs_fail(t, "a connect succeeded, although it was rejected");
 	else if (!conn || conn->cm.event != RDMA_CM_EVENT_REJECTED)
-		krping_fault_forward(try, outer);
+		krping_fault_forward(&try->fault, t->w->fault);
 	else if (*text && strcmp(conn->cm.refusal, text))
 		verbs_fail(t, "a reject should have carried \"%s\", but had \"%s\"", text,
 			   conn->cm.refusal);

@@ -117,8 +117,10 @@ static u32 deepest(struct verbs_trial *t, enum verbs_side side)
 	int err = 0, i;
 
 	if (verbs_at(t, side))
-		cq = krping_cq_create(t->w, t->s->path.ib, KRPING_CQ_DIRECT,
-				      &(struct krping_shape){ 1, 1 }, 1, 0);
+		cq = krping_cq_create(t->w, t->s->path.ib, KRPING_CQ_DIRECT, 1, 0);
+	/* Nothing is posted to it. */
+	if (cq)
+		krping_cq_close(cq);
 	for (i = 0; cq; i++) {
 		err = try_depth(t, cq, depth);
 		if (err != -ENOMEM || i == HALVINGS)

@@ -63,6 +63,17 @@ static int card_connect(struct iw_cm_id *id, struct iw_cm_conn_param *param)
 	return soft->iw_connect(id, param);
 }
 
+/* siw misses a message that comes just after its reply, which no card does. */
+static int card_accept(struct iw_cm_id *id, struct iw_cm_conn_param *param)
+{
+	int nice = task_nice(current), err;
+
+	set_user_nice(current, MIN_NICE);
+	err = soft->iw_accept(id, param);
+	set_user_nice(current, nice);
+	return err;
+}
+
 static void card_dealloc(struct ib_device *ib)
 {
 	soft->dealloc_driver(ib);
@@ -82,6 +93,8 @@ int card_register_device(struct ib_device *ib, const char *name, struct device *
 	card_wrap_cq(ib);
 	card_wrap_mr(ib);
 	card_wrap_qp(ib);
+	if (soft->iw_accept)
+		ib->ops.iw_accept = card_accept;
 	if (way_ipv4_only) {
 		ib->ops.iw_create_listen = card_listen;
 		ib->ops.iw_connect = card_connect;

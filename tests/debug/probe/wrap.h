@@ -117,7 +117,7 @@ static inline int probe_refuse(void *queue, const void *wr, void *bad)
 #define ib_dma_map_page			probe_map_page
 #define ib_dma_mapping_error		probe_mapping_error
 /* Have the module sync its buffers, as it does for a card. */
-#define ib_uses_virt_dma(...)		false
+#define ib_uses_virt_dma(...) (strcmp(__FILE_NAME__, "mem.h") && ib_uses_virt_dma(__VA_ARGS__))
 #define ib_dma_sync_single_for_cpu	probe_sync
 #define ib_dma_sync_single_for_device	probe_sync
 #define ib_dma_unmap_page(...)		GONE(DMA_MAP, ib_dma_unmap_page(__VA_ARGS__))

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Completion queues in the three contexts. */
+#include <linux/log2.h>
+
+#include "core/fabric/cq.h"
+#include "core/task/resource.h"
+
+#define EVENT_MS		100
+
+/* Roughly what a driver keeps for an entry, for the memory cap. */
+#define DRIVER_CQE_BYTES	128
+
+static atomic_t next_vector;
+
+/* Some drivers call this with the queue locked, so it can only wake. */
+static void on_completion(struct ib_cq *ib, void *context)
+{
+	struct krping_cq *cq = context;
+
+	if (in_serving_softirq())
+		WRITE_ONCE(cq->deferred, true);
+	WRITE_ONCE(cq->events, cq->events + 1);
+	/* Pairs with event_due(). */
+	smp_store_release(&cq->armed, false);
+	krping_kick(READ_ONCE(cq->owner));
+}
+
+static void raise_overrun(struct krping_cq *cq)
+{
+	WRITE_ONCE(cq->overrun, true);
+	WRITE_ONCE(cq->alert, true);
+	krping_kick(READ_ONCE(cq->owner));
+}
+
+static void on_event(struct ib_event *event, void *context)
+{
+	raise_overrun(context);
+}
+
+/* The done() of every request: it passes the completion on to the owner. */
+void krping_cqe_done(struct ib_cq *ib, struct ib_wc *wc)
+{
+	struct krping_cq *cq = ib->cq_context;
+
+	if (kfifo_in(&cq->fifo, wc, 1))
+		krping_kick(READ_ONCE(cq->owner));
+	else
+		raise_overrun(cq);
+}
+
+static bool event_due(struct krping_cq *cq)
+{
+	/* Pairs with on_completion(). */
+	return smp_load_acquire(&cq->armed) && cq->polled;
+}
+
+static void cq_destroy(void *object)
+{
+	struct krping_cq *cq = object;
+
+	if (cq->direct)
+		ib_destroy_cq(cq->ib);
+	else
+		ib_free_cq(cq->ib);
+}
+
+/*
+ * A soft device that raises events from a tasklet may free the queue under it: rxe does in
+ * Linux 6.1. So let an event that is due arrive, and its tasklet return.
+ */
+static void cq_free(void *object)
+{
+	struct krping_cq *cq = object;
+
+	if (!cq->ib)
+		return;
+	list_del(&cq->source.node);
+	if (!ib_uses_virt_dma(cq->ib->device)) {
+		cq_destroy(cq);
+		return;
+	}
+	if (cq->direct)
+		krping_wait_until(cq->owner, !event_due(cq), KRPING_WAIT_ALWAYS,
+				  krping_in_ms(EVENT_MS));
+	if (cq->on_the_clock && (!cq->direct || READ_ONCE(cq->deferred))) {
+		krping_free_later(cq, cq_destroy);
+		return;
+	}
+	if (!cq->direct)
+		synchronize_rcu();
+	else if (READ_ONCE(cq->deferred))
+		synchronize_rcu_expedited();
+	cq_destroy(cq);
+}
+
+static const struct krping_owned_ops cq_ops = { .free = cq_free };
+
+/* Drivers give their first vectors to the CPUs of the device's node: cpumask_local_spread(). */
+static u32 pick_vector(struct ib_device *ib)
+{
+	u32 vectors = max(ib->num_comp_vectors, 1);
+	int node = ibdev_to_node(ib);
+
+	if (node != NUMA_NO_NODE)
+		vectors = min_not_zero(vectors, (u32)cpumask_weight(cpumask_of_node(node)));
+	return (u32)atomic_inc_return(&next_vector) % vectors;
+}
+
+/* The RDMA core's IB_POLL_DIRECT queues cannot be armed, so one could only spin on them. */
+static struct ib_cq *create_ib_cq(struct krping_cq *cq, struct ib_device *ib,
+				  enum krping_cq_mode mode, u32 entries)
+{
+	struct ib_cq_init_attr attr = { .cqe = entries, .comp_vector = pick_vector(ib) };
+
+	if (cq->direct)
+		return ib_create_cq(ib, on_completion, on_event, cq, &attr);
+	return ib_alloc_cq(ib, cq, entries, attr.comp_vector,
+			   mode == KRPING_CQ_SOFTIRQ ? IB_POLL_SOFTIRQ : IB_POLL_WORKQUEUE);
+}
+
+/* Handle some completions, and return how many. */
+int krping_cq_poll(struct krping_cq *cq)
+{
+	int n, i;
+
+	if (likely(cq->direct))
+		n = ib_poll_cq(cq->ib, KRPING_POLL_BATCH, cq->wc);
+	else
+		n = kfifo_out(&cq->fifo, cq->wc, KRPING_POLL_BATCH);
+	if (unlikely(n < 0 || n > KRPING_POLL_BATCH)) {
+		krping_fail(cq->owner, -EIO, "ib_poll_cq() for %d completions returned %d",
+			    KRPING_POLL_BATCH, n);
+		return 0;
+	}
+	cq->polled |= n;
+	for (i = 0; i < n; i++)
+		cq->on_wc(cq, &cq->wc[i]);
+	return n;
+}
+
+/* ib_req_notify_cq() for a direct queue, with its answer. */
+int krping_cq_notify(struct krping_cq *cq, enum ib_cq_notify_flags flags)
+{
+	int missed;
+
+	WRITE_ONCE(cq->armed, true);
+	cq->polled = false;
+	missed = ib_req_notify_cq(cq->ib, flags);
+	/* What was missed raises no event, so it must not make one seem due. */
+	if (missed)
+		WRITE_ONCE(cq->armed, false);
+	if (missed < 0)
+		krping_fail_call(cq->owner, missed, "arm the completion queue");
+	return missed;
+}
+
+static int answer_alert(struct krping_cq *cq, const char *waiting_for)
+{
+	/* Whoever raises the alert has marked the connection first. */
+	smp_store_mb(cq->alert, false);
+	cq->alert_polls = 0;
+	if (READ_ONCE(cq->overrun))
+		return krping_fault_report(cq->owner->fault, &(struct krping_wire_verdict) {
+						.err = -EIO, .event = IB_EVENT_CQ_ERR + 1 },
+					   "the completion queue overran, though it has room for every request");
+	return cq->on_alert ? cq->on_alert(cq, waiting_for) : 0;
+}
+
+static int source_poll(struct krping_source *source, const struct krping_wait *wait)
+{
+	struct krping_cq *cq = krping_cq_of(source);
+	bool alert = READ_ONCE(cq->alert);
+	int n = krping_cq_poll(cq), err;
+
+	if (likely(!alert) || (wait->flags & KRPING_WAIT_ALWAYS))
+		return n;
+	/* What completed before a connection broke still counts. */
+	if (n && ++cq->alert_polls <= cq->entries)
+		return n;
+	err = answer_alert(cq, wait->what);
+	/* The break itself may be what is waited for. */
+	return err ? err : n + 1;
+}
+
+static bool source_arm(struct krping_source *source)
+{
+	struct krping_cq *cq = krping_cq_of(source);
+
+	return !cq->direct || READ_ONCE(cq->armed) ||
+	       !krping_cq_notify(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
+}
+
+static const struct krping_source_ops source_ops = { .poll = source_poll, .arm = source_arm };
+
+/* A queue for so many completions, with @extra bytes for its user. */
+struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib,
+				   enum krping_cq_mode mode, u64 entries, size_t extra)
+{
+	size_t fifo_bytes = mode == KRPING_CQ_DIRECT ? 0 :
+			    roundup_pow_of_two(entries) * sizeof(struct ib_wc);
+	struct krping_cq *cq;
+	struct ib_cq *ib_cq;
+	size_t size;
+
+	if (entries > ib->attrs.max_cqe) {
+		krping_fail(w, -EINVAL, "the queues need %llu completions, and %s holds %d; %s",
+			    entries, dev_name(&ib->dev), ib->attrs.max_cqe,
+			    "lower txdepth=, rxdepth= or qps=");
+		return NULL;
+	}
+	size = size_add(sizeof(*cq), extra);
+	cq = krping_alloc_object(w, size_add(size, fifo_bytes), &cq_ops);
+	if (!cq || krping_charge(w, cq, (u64)roundup_pow_of_two(entries) * DRIVER_CQE_BYTES))
+		return NULL;
+	cq->owner = w;
+	cq->direct = mode == KRPING_CQ_DIRECT;
+	cq->entries = entries;
+	cq->source.ops = &source_ops;
+	INIT_LIST_HEAD(&cq->conns);
+	if (!cq->direct && kfifo_init(&cq->fifo, (void *)cq + size, fifo_bytes))
+		ib_cq = ERR_PTR(-EINVAL);
+	else
+		ib_cq = create_ib_cq(cq, ib, mode, entries);
+	if (IS_ERR(ib_cq)) {
+		krping_fail_call(w, PTR_ERR(ib_cq), "create a completion queue");
+		return NULL;
+	}
+	cq->ib = ib_cq;
+	list_add_tail(&cq->source.node, &w->sources);
+	return cq;
+}
+
+/*
+ * Let another worker wait on @cq and post to its connections. Of the two workers,
+ * only the caller may be running; both must outlive the connections.
+ */
+void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to)
+{
+	if (!cq->closed)
+		list_move_tail(&cq->source.node, &to->sources);
+	WRITE_ONCE(cq->owner, to);
+}
+
+/* Keep the waits from polling or arming @cq, until it is lent to a worker again. */
+void krping_cq_withhold(struct krping_cq *cq)
+{
+	list_del_init(&cq->source.node);
+}
+
+/*
+ * The same for good, once one of its queue pairs is destroyed. Some drivers leave that one's
+ * entries in the queue, and follow their pointers into freed memory when they are polled.
+ */
+void krping_cq_close(struct krping_cq *cq)
+{
+	cq->closed = true;
+	krping_cq_withhold(cq);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_CORE_SESSION_CTL_H
+#define KRPING_CORE_SESSION_CTL_H
+
+#include "core/fabric/mem.h"
+#include "core/fabric/tracker.h"
+#include "core/session/state.h"
+
+#define KRPING_CTL_INBOX	4
+
+/*
+ * The control connection. Its own thread is the only one to touch it, so that
+ * keep-alives and the peer's verdict pass whatever the test is doing.
+ */
+struct krping_ctl {
+	struct krping_worker worker;
+	struct krping_fault fault;	/* the connection's own, not the session's */
+	struct krping_session *s;
+	struct krping_conn *conn;
+	struct krping_buf *buf;
+
+	u32 sent, peer_acked;		/* our messages */
+	u32 told;			/* value of sent after the last that was no keep-alive */
+	u32 taken, acked;		/* the peer's */
+	u32 passes;			/* rounds that the peer has passed */
+	u32 verdicts;			/* that we have sent */
+	bool ack_now;
+	bool peer_ended;		/* it has given its last verdict */
+	unsigned long heard_at, sent_at, period;
+	struct krping_msg scratch;
+
+	/* From and to the session's thread. */
+	bool out_full;
+	struct krping_msg out;
+	u32 in_head, in_tail;
+	struct krping_msg inbox[KRPING_CTL_INBOX];
+};
+
+static inline bool krping_ctl_lost(const struct krping_ctl *ctl)
+{
+	return krping_worker_done(&ctl->worker);
+}
+
+int krping_ctl_post_recvs(struct krping_session *s, struct krping_conn *conn, void *unused);
+int krping_ctl_start(struct krping_session *s, struct krping_conn *conn);
+void krping_ctl_pace(struct krping_ctl *ctl, u32 peer_timeout_ms);
+void krping_ctl_stop(struct krping_ctl *ctl);
+bool krping_ctl_pending(struct krping_session *s);
+bool krping_ctl_delivered(struct krping_ctl *ctl);
+
+int krping_send_words(struct krping_session *s, u8 type, const u64 *words, size_t n);
+int krping_send_text(struct krping_session *s, const char *text);
+void krping_send_verdict(struct krping_session *s, const struct krping_cause *cause,
+			 unsigned long deadline);
+struct krping_msg *krping_recv(struct krping_session *s, u8 type, unsigned int how,
+			       const char *what);
+void krping_recv_done(struct krping_session *s);
+int krping_recv_words(struct krping_session *s, u8 type, u64 *words, size_t n, unsigned int how,
+		      const char *what);
+int krping_exchange(struct krping_session *s, const u64 *mine, u64 *theirs, size_t n,
+		    const char *what);
+int krping_await_peer(struct krping_session *s, const char *what);
+int krping_same_count(struct krping_session *s, u64 count, const char *things);
+int krping_bad_peer(struct krping_session *s, const char *what);
+
+/* Returns when the peer has come this far too. */
+static inline int krping_sync(struct krping_session *s, const char *what)
+{
+	return krping_exchange(s, NULL, NULL, 0, what);
+}
+
+#endif

@@ -1,0 +1,494 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Posting requests, and the rules that every completion of every case must keep.
+ * core/queue.c forgives what a test need not care about; here nothing is forgiven.
+ */
+#include "modes/verbs/verbs.h"
+
+/* How long to watch for what must not happen. */
+#define LINGER_MS	20
+
+struct ledger {
+	struct verbs_trial *t;
+	struct verbs_req reqs[];
+};
+
+static void ledger_stop(void *object)
+{
+	struct verbs_trial *t = ((struct ledger *)object)->t;
+	u32 i;
+
+	t->closing = true;
+	for (i = 0; i < t->nr_links; i++)
+		krping_cq_lend(t->links[i].sq.cq, t->w);
+}
+
+static bool ledger_drained(void *object)
+{
+	struct verbs_trial *t = ((struct ledger *)object)->t;
+	struct verbs_link *link;
+
+	for (link = t->links; link < t->links + t->nr_links; link++)
+		if (link->conn->qp && !verbs_link_idle(link))
+			return false;
+	return true;
+}
+
+/* A completion that is polled from here on may be of a connection that has been freed. */
+static void ledger_detach(void *object)
+{
+	((struct ledger *)object)->t->nr_reqs = 0;
+}
+
+static const struct krping_owned_ops ledger_ops = {
+	.stop		= ledger_stop,
+	.drained	= ledger_drained,
+	.detach		= ledger_detach,
+};
+
+void verbs_ledger_alloc(struct verbs_trial *t, u32 requests)
+{
+	struct ledger *ledger;
+
+	ledger = krping_alloc_object(t->w, struct_size(ledger, reqs, requests), &ledger_ops);
+	if (!ledger)
+		return;
+	ledger->t = t;
+	t->reqs = ledger->reqs;
+	t->nr_reqs = requests;
+}
+
+static const char *req_name(const struct verbs_req *req)
+{
+	return req->queue->recv ? "receive" : krping_opcode_name(req->send.opcode);
+}
+
+static __printf(4, 0) void vblame(struct verbs_trial *t, const struct verbs_req *req,
+				  struct krping_wire_verdict v, const char *fmt, va_list args)
+{
+	char did[192];
+
+	vsnprintf(did, sizeof(did), fmt, args);
+	v.wc_status = req->wc.status;
+	v.vendor_err = req->wc.status ? req->wc.vendor_err : 0;
+	v.event = req->queue->conn ? READ_ONCE(req->queue->conn->event) : 0;
+	krping_fault_report(t->w->fault, &v, "%s %s of %u bytes %s",
+			    req->signalled ? "a" : "an unsignalled", req_name(req), req->len,
+			    did);
+}
+
+/* Fail the case with a sentence that starts by naming @req. */
+void verbs_blame(struct verbs_trial *t, const struct verbs_req *req, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vblame(t, req, (struct krping_wire_verdict){ .err = -EIO }, fmt, args);
+	va_end(args);
+}
+
+/* The same for a request that failed. A flush only echoes a cause, which may be at the peer. */
+static __printf(3, 4) void blame_status(struct verbs_trial *t, const struct verbs_req *req,
+					const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vblame(t, req, (struct krping_wire_verdict) {
+		.err = -EIO, .echo = req->wc.status == IB_WC_WR_FLUSH_ERR }, fmt, args);
+	va_end(args);
+}
+
+static void should_succeed(struct verbs_trial *t, const struct verbs_req *req)
+{
+	if (req->wc.status)
+		blame_status(t, req, "should have succeeded, but completed with \"%s\"",
+			     ib_wc_status_msg(req->wc.status));
+}
+
+static enum ib_wc_opcode completes_as(enum ib_wr_opcode opcode)
+{
+	if (verbs_is(opcode, VERBS_SENDS))
+		return IB_WC_SEND;
+	switch (opcode) {
+	case IB_WR_RDMA_READ:
+	case IB_WR_RDMA_READ_WITH_INV:
+		return IB_WC_RDMA_READ;
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+		return IB_WC_COMP_SWAP;
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		return IB_WC_FETCH_ADD;
+	case IB_WR_REG_MR:
+		return IB_WC_REG_MR;
+	case IB_WR_LOCAL_INV:
+		return IB_WC_LOCAL_INV;
+	default:
+		return IB_WC_RDMA_WRITE;
+	}
+}
+
+/* Of a failure, only the status, the request and the queue pair are defined. */
+static void judge(struct verbs_trial *t, struct verbs_req *req, struct krping_cq *cq)
+{
+	struct verbs_queue *queue = req->queue;
+	struct krping_conn *conn = queue->conn;
+
+	if (cq != queue->cq)
+		verbs_blame(t, req, "completed on the wrong completion queue");
+	if (conn && conn->qp && req->wc.qp != conn->qp)
+		verbs_blame(t, req, "completed with the wrong queue pair");
+	if (req->wc.status) {
+		queue->failed = !queue->unordered;
+		if (conn && conn->expect == KRPING_STAYS_UP)
+			should_succeed(t, req);
+	} else if (queue->failed) {
+		verbs_blame(t, req, "succeeded after an earlier request had failed");
+	} else if (!req->signalled) {
+		verbs_blame(t, req, "gave a completion");
+	} else if (!queue->recv && req->wc.opcode != completes_as(req->send.opcode)) {
+		verbs_blame(t, req, "completed with opcode %d, not %d", req->wc.opcode,
+			    completes_as(req->send.opcode));
+	}
+}
+
+/* A completion also stands for the unsignalled requests before it, and for no others. */
+static void retire_earlier(struct verbs_trial *t, struct verbs_req *req, bool judged)
+{
+	struct verbs_req *earlier, *next;
+
+	list_for_each_entry_safe(earlier, next, &req->queue->posted, node) {
+		if (earlier == req)
+			break;
+		if (earlier->signalled && judged)
+			verbs_blame(t, req, "completed while an earlier %s had not",
+				    req_name(earlier));
+		earlier->state = VERBS_IMPLIED;
+		list_del(&earlier->node);
+	}
+}
+
+static struct verbs_req *request_of(struct verbs_trial *t, const struct ib_cqe *cqe)
+{
+	unsigned long offset = (unsigned long)cqe - (unsigned long)&t->reqs->cqe;
+	unsigned long i = offset / sizeof(*t->reqs);
+
+	if (i >= t->nr_reqs || offset % sizeof(*t->reqs) || !t->reqs[i].queue)
+		return NULL;
+	return &t->reqs[i];
+}
+
+static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
+{
+	static const char * const out_of_turn[] = {
+		[VERBS_UNPOSTED]	= "completed, although it was refused at the post",
+		[VERBS_IMPLIED]		= "completed after a later request",
+		[VERBS_COMPLETED]	= "completed twice",
+	};
+	struct verbs_trial *t = cq->context;
+	struct verbs_req *req = request_of(t, wc->wr_cqe);
+	/*
+	 * Whether the peer's disconnect arrives before the verdict must make no difference,
+	 * unless its flush has no end.
+	 */
+	bool judged = !t->closing || !wc->status || ++t->flushes > t->nr_reqs;
+
+	if (req && req->state == VERBS_POSTED) {
+		req->wc = *wc;
+		if (!req->queue->unordered)
+			retire_earlier(t, req, judged);
+		req->state = VERBS_COMPLETED;
+		list_del(&req->node);
+		if (judged)
+			judge(t, req, cq);
+	} else if (judged && req) {
+		verbs_blame(t, req, "%s (\"%s\")", out_of_turn[req->state],
+			    ib_wc_status_msg(wc->status));
+	} else if (judged) {
+		verbs_fail(t, "a completion (\"%s\") has the wr_id of no request",
+			   ib_wc_status_msg(wc->status));
+	}
+}
+
+/* Take the completions of @cq. */
+void verbs_watch(struct verbs_trial *t, struct krping_cq *cq)
+{
+	cq->on_wc = on_wc;
+	cq->context = t;
+}
+
+void verbs_queue_init(struct verbs_trial *t, struct verbs_queue *queue, struct krping_cq *cq,
+		      bool recv)
+{
+	queue->cq = cq;
+	queue->recv = recv;
+	INIT_LIST_HEAD(&queue->built);
+	INIT_LIST_HEAD(&queue->posted);
+	verbs_watch(t, cq);
+}
+
+/* The ring is much longer than the queues, so that a late completion is known as one. */
+static struct verbs_req *new_req(struct verbs_trial *t, struct verbs_queue *queue)
+{
+	struct verbs_req *req = &t->reqs[t->next_req++ % t->nr_reqs];
+
+	if (req->state == VERBS_POSTED) {
+		verbs_blame(t, req, "never completed");
+		return NULL;
+	}
+	*req = (struct verbs_req){ .cqe.done = krping_cqe_done, .queue = queue, .signalled = true };
+	list_add_tail(&req->node, &queue->built);
+	return req;
+}
+
+static void set_payload(struct verbs_req *req, const struct verbs_wr *wr)
+{
+	struct verbs_cell *cell = wr->local;
+	u32 i;
+
+	req->len = wr->len ?: cell->len;
+	req->send.sg_list = cell->sge;
+	req->send.num_sge = cell->nr;
+	if (wr->len) {
+		req->slice = cell->sge[0];
+		req->slice.addr += wr->at;
+		req->slice.length = wr->len;
+		req->send.sg_list = &req->slice;
+	}
+	/* Inline data is named by the CPU's address, and its key is not looked at. */
+	for (i = 0; (wr->flags & IB_SEND_INLINE) && i < cell->nr; i++)
+		cell->sge[i] = (struct ib_sge){ (uintptr_t)(cell->bufs[i]->cpu + cell->offsets[i]),
+						cell->sge[i].length };
+}
+
+static void set_target(struct verbs_req *req, const struct verbs_wr *wr)
+{
+	if (wr->reg) {
+		req->reg.mr = wr->reg->mr;
+		req->reg.key = wr->reg->key;
+		req->reg.access = wr->reg->access;
+	} else if (wr->dest) {
+		req->ud.ah = wr->dest->ah;
+		req->ud.remote_qpn = wr->dest->qpn;
+		req->ud.remote_qkey = wr->dest->qkey;
+	} else if (verbs_is(wr->opcode, VERBS_ATOMIC)) {
+		req->atomic.remote_addr = wr->remote->addr;
+		req->atomic.rkey = wr->remote->rkey;
+		req->atomic.compare_add = wr->compare_add;
+		req->atomic.swap = wr->swap;
+	} else if (wr->remote) {
+		req->rdma.remote_addr = wr->remote->addr + wr->at;
+		req->rdma.rkey = wr->remote->rkey;
+	}
+}
+
+/* Add a request to the chain that verbs_post() will post. */
+struct verbs_req *verbs_add_send(struct verbs_trial *t, const struct verbs_wr *wr)
+{
+	struct verbs_req *req = NULL;
+
+	if (verbs_at(t, wr->local ? wr->local->side : wr->side))
+		req = new_req(t, &t->link->sq);
+	if (!req)
+		return NULL;
+	req->signalled = !wr->unsignalled || t->link->signal_all;
+	req->send.wr_cqe = &req->cqe;
+	req->send.opcode = wr->opcode;
+	req->send.send_flags = wr->flags | (wr->unsignalled ? 0 : IB_SEND_SIGNALED);
+	if (verbs_is(wr->opcode, VERBS_IMM))
+		req->send.ex.imm_data = cpu_to_be32(wr->word);
+	else
+		req->send.ex.invalidate_rkey = wr->word;
+	if (wr->local && verbs_is(wr->opcode, VERBS_MOVING))
+		set_payload(req, wr);
+	set_target(req, wr);
+	/* An iWARP READ names its sink even if that is empty; elsewhere length 0 means 2 GiB. */
+	if (t->terms.iwarp && wr->opcode == IB_WR_RDMA_READ && !req->send.num_sge)
+		req->send.num_sge = 1;
+	return req;
+}
+
+/* The same for a receive into @cell, or with NULL one with no segments. */
+struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
+				 enum verbs_side side, struct verbs_cell *cell)
+{
+	struct verbs_req *req = verbs_at(t, side) ? new_req(t, rq) : NULL;
+
+	if (!req)
+		return NULL;
+	req->recv.wr_cqe = &req->cqe;
+	if (cell) {
+		req->len = cell->len;
+		req->recv.sg_list = cell->sge;
+		req->recv.num_sge = cell->nr;
+	}
+	return req;
+}
+
+static int post_chain(struct verbs_queue *queue, const void **bad)
+{
+	struct verbs_req *first = list_first_entry(&queue->built, struct verbs_req, node), *req;
+	const struct ib_send_wr *bad_send = NULL;
+	const struct ib_recv_wr *bad_recv = NULL;
+	int err;
+
+	list_for_each_entry(req, &queue->built, node) {
+		if (list_is_last(&req->node, &queue->built))
+			break;
+		if (queue->recv)
+			req->recv.next = &list_next_entry(req, node)->recv;
+		else
+			req->send.next = &list_next_entry(req, node)->send;
+	}
+	if (queue->srq)
+		err = ib_post_srq_recv(queue->srq, &first->recv, &bad_recv);
+	else if (queue->recv)
+		err = ib_post_recv(queue->conn->qp, &first->recv, &bad_recv);
+	else
+		err = ib_post_send(queue->conn->qp, &first->send, &bad_send);
+	*bad = queue->recv ? (const void *)bad_recv : bad_send;
+	return err;
+}
+
+/* Post the chain, and return the driver's answer. If that is an error, *@bad was refused. */
+int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verbs_req **bad)
+{
+	struct verbs_req *req, *next;
+	const void *named;
+	int err;
+
+	*bad = NULL;
+	if (!verbs_ok(t) || list_empty(&queue->built))
+		return 0;
+	err = post_chain(queue, &named);
+	list_for_each_entry_safe(req, next, &queue->built, node) {
+		if (err && named == &req->send) {
+			*bad = req;
+			break;
+		}
+		req->state = VERBS_POSTED;
+		list_move_tail(&req->node, &queue->posted);
+	}
+	INIT_LIST_HEAD(&queue->built);
+	if (err && !*bad)
+		verbs_fail(t, "a post returned %pe, but its bad_wr names no request of the chain",
+			   ERR_PTR(err));
+	return err;
+}
+
+void verbs_post(struct verbs_trial *t, struct verbs_queue *queue)
+{
+	struct verbs_req *bad;
+	int err = verbs_try_post(t, queue, &bad);
+
+	if (bad)
+		verbs_blame(t, bad, "was refused at the post: %pe", ERR_PTR(err));
+}
+
+/*
+ * The same for a chain that starts with @req, whose local key is bad. A driver that checks keys
+ * in software may refuse it at once; then nothing is posted, and this returns false.
+ */
+bool verbs_post_bad_key(struct verbs_trial *t, struct verbs_req *req)
+{
+	struct verbs_req *bad;
+	int err = verbs_try_post(t, &t->link->sq, &bad);
+
+	if (bad && (bad != req || err != -EINVAL))
+		verbs_blame(t, bad, "was refused at the post: %pe", ERR_PTR(err));
+	return !bad;
+}
+
+struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr)
+{
+	struct verbs_req *req = verbs_add_send(t, wr);
+
+	verbs_post(t, &t->link->sq);
+	return req;
+}
+
+struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_cell *cell)
+{
+	struct verbs_req *req = verbs_add_recv(t, &t->link->rq, cell->side, cell);
+
+	verbs_post(t, &t->link->rq);
+	return req;
+}
+
+/* Until it has completed, whatever its status. */
+void verbs_await(struct verbs_trial *t, struct verbs_req *req)
+{
+	char what[64];
+
+	if (!req || verbs_over(req))
+		return;
+	snprintf(what, sizeof(what), "a %s of %u bytes to complete", req_name(req), req->len);
+	verbs_wait(t, verbs_over(req), what);
+}
+
+void verbs_succeeds(struct verbs_trial *t, struct verbs_req *req)
+{
+	verbs_await(t, req);
+	if (req && verbs_ok(t))
+		should_succeed(t, req);
+}
+
+void verbs_fails(struct verbs_trial *t, struct verbs_req *req, const char *why)
+{
+	verbs_await(t, req);
+	if (req && verbs_ok(t) && !req->wc.status)
+		verbs_blame(t, req, "succeeded, although %s", why);
+}
+
+void verbs_has_status(struct verbs_trial *t, struct verbs_req *req, enum ib_wc_status status)
+{
+	if (req && verbs_ok(t) && req->wc.status != status)
+		verbs_blame(t, req, "should have completed with \"%s\", not \"%s\"",
+			    ib_wc_status_msg(status), ib_wc_status_msg(req->wc.status));
+}
+
+static void check_flag(struct verbs_trial *t, const struct verbs_req *recv, int flag, bool due,
+		       const char *name)
+{
+	if (!!(recv->wc.wc_flags & flag) != due)
+		verbs_blame(t, recv, "completed %s %s", due ? "without" : "with a stray", name);
+}
+
+/* @recv must succeed, and tell of a message of @len bytes that was @sent with @word. */
+void verbs_received(struct verbs_trial *t, struct verbs_req *recv, enum ib_wr_opcode sent, u32 len,
+		    u32 word)
+{
+	enum ib_wc_opcode opcode = verbs_is(sent, VERBS_SENDS) ? IB_WC_RECV :
+				   IB_WC_RECV_RDMA_WITH_IMM;
+	bool imm = verbs_is(sent, VERBS_IMM), inv = sent == IB_WR_SEND_WITH_INV;
+	const struct ib_wc *wc;
+
+	verbs_succeeds(t, recv);
+	if (!recv || !verbs_ok(t))
+		return;
+	wc = &recv->wc;
+	if (wc->opcode != opcode)
+		verbs_blame(t, recv, "completed with opcode %d, not %d", wc->opcode, opcode);
+	if (wc->byte_len != len)
+		verbs_blame(t, recv, "completed with byte_len %u, not %u", wc->byte_len, len);
+	check_flag(t, recv, IB_WC_WITH_IMM, imm, "IB_WC_WITH_IMM");
+	check_flag(t, recv, IB_WC_WITH_INVALIDATE, inv, "IB_WC_WITH_INVALIDATE");
+	if (imm && be32_to_cpu(wc->ex.imm_data) != word)
+		verbs_blame(t, recv, "completed with immediate data 0x%08x, not 0x%08x",
+			    be32_to_cpu(wc->ex.imm_data), word);
+	if (inv && wc->ex.invalidate_rkey != word)
+		verbs_blame(t, recv, "completed with invalidated key 0x%08x, not 0x%08x",
+			    wc->ex.invalidate_rkey, word);
+}
+
+/* Until all that was posted is over. The last request must be one that completes. */
+void verbs_await_idle(struct verbs_trial *t, struct verbs_queue *queue)
+{
+	while (verbs_ok(t) && !list_empty(&queue->posted))
+		verbs_await(t, list_first_entry(&queue->posted, struct verbs_req, node));
+}
+
+/* Give what must not happen the time to. */
+void verbs_linger(struct verbs_trial *t)
+{
+	verbs_within(t, false, msecs_to_jiffies(LINGER_MS));
+}
