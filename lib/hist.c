@@ -58,11 +58,11 @@ static u64 deviation(const struct krping_hist *hist, u64 mean)
 	return (u64)int_sqrt64(variance) << shift;
 }
 
-void krping_hist_summarise(const struct krping_hist *hist, struct krping_figures *figures)
+void krping_hist_summarise(const struct krping_hist *hist, struct krping_stats *stats)
 {
-	u64 *lat = figures->lat_ns;
+	u64 *lat = stats->lat_ns;
 
-	figures->has_lat = hist->samples;
+	stats->has_lat = hist->samples;
 	if (!hist->samples)
 		return;
 	lat[KRPING_LAT_MIN] = hist->min;

@@ -34,6 +34,6 @@ static inline void krping_hist_add(struct krping_hist *hist, u64 ns)
 }
 
 void krping_hist_merge(struct krping_hist *into, const struct krping_hist *from);
-void krping_hist_summarise(const struct krping_hist *hist, struct krping_figures *figures);
+void krping_hist_summarise(const struct krping_hist *hist, struct krping_stats *stats);
 
 #endif

@@ -99,7 +99,7 @@ void krping_pattern_fill(const struct krping_pattern *pattern, void *buf, size_t
 }
 
 /* Make every bit wrong, so that a byte which never arrives cannot pass by chance. */
-void krping_pattern_spoil(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len)
+void krping_pattern_poison(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len)
 {
 	struct krping_pattern spoiled = *pattern;
 

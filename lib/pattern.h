@@ -37,7 +37,7 @@ struct krping_pattern krping_ping_pattern(u64 seed, u64 ping, size_t size, bool 
 
 /* In all of these, @buf holds @len bytes of the stream, from offset @pos on. */
 void krping_pattern_fill(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len);
-void krping_pattern_spoil(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len);
+void krping_pattern_poison(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len);
 bool krping_pattern_check(const struct krping_pattern *pattern, const void *buf, size_t pos,
 			  size_t len, struct krping_mismatch *bad);
 

@@ -79,36 +79,36 @@ static void line_number(struct krping_text *out, const char *key, u64 value)
 	krping_text_add(out, " %s=%llu", key, value);
 }
 
-static void add_figures(const struct krping_record *record, struct krping_text *out,
+static void add_stats(const struct krping_record *record, struct krping_text *out,
 			void (*number)(struct krping_text *out, const char *key, u64 value))
 {
-	const struct krping_figures *figures = &record->figures;
+	const struct krping_stats *stats = &record->stats;
 
 	if (record->size)
 		number(out, "size", record->size);
-	if (!figures->valid)
+	if (!stats->valid)
 		return;
-	number(out, "iters", figures->iters);
-	number(out, "bytes", figures->bytes);
-	number(out, "elapsed_ns", figures->elapsed_ns);
-	number(out, "bytes_per_s", krping_per_second(figures->bytes, figures->elapsed_ns));
-	number(out, "msgs_per_s", krping_per_second(figures->iters, figures->elapsed_ns));
-	if (figures->has_lost)
-		number(out, "lost", figures->lost);
+	number(out, "iters", stats->iters);
+	number(out, "bytes", stats->bytes);
+	number(out, "elapsed_ns", stats->elapsed_ns);
+	number(out, "bytes_per_s", krping_per_second(stats->bytes, stats->elapsed_ns));
+	number(out, "msgs_per_s", krping_per_second(stats->iters, stats->elapsed_ns));
+	if (stats->has_lost)
+		number(out, "lost", stats->lost);
 }
 
-static void json_latency(const struct krping_figures *figures, struct krping_text *out)
+static void json_latency(const struct krping_stats *stats, struct krping_text *out)
 {
 	static const char * const names[KRPING_LATS] = {
 		"min", "p50", "p99", "p999", "max", "mean", "stddev"
 	};
 	int i;
 
-	if (!figures->has_lat)
+	if (!stats->has_lat)
 		return;
 	for (i = 0; i < KRPING_LATS; i++)
 		krping_text_add(out, "%s\"%s\":%llu", i ? "," : ",\"lat_ns\":{", names[i],
-				figures->lat_ns[i]);
+				stats->lat_ns[i]);
 	krping_text_add(out, "}");
 }
 
@@ -141,12 +141,12 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	json_string(out, "kernel", record->kernel);
 	json_string(out, "local", record->local);
 	json_string(out, "peer", record->peer);
-	add_figures(record, out, json_number);
-	if (record->figures.has_sent)
-		json_number(out, "sent", record->figures.sent);
-	json_latency(&record->figures, out);
-	if (record->figures.has_off_cpu)
-		json_number(out, "off_cpu_ns", record->figures.off_cpu_ns);
+	add_stats(record, out, json_number);
+	if (record->stats.has_sent)
+		json_number(out, "sent", record->stats.sent);
+	json_latency(&record->stats, out);
+	if (record->stats.has_off_cpu)
+		json_number(out, "off_cpu_ns", record->stats.off_cpu_ns);
 	json_string(out, "options", record->options);
 	krping_text_add(out, "}");
 }
@@ -163,15 +163,15 @@ void krping_record_line(const struct krping_record *record, struct krping_text *
 	line_string(out, "name", record->name);
 	line_string(out, "device", record->device);
 	line_string(out, "peer", record->peer);
-	add_figures(record, out, line_number);
+	add_stats(record, out, line_number);
 	if (record->tally) {
 		line_number(out, "passes", record->tally[KRPING_PASS]);
 		line_number(out, "failures", record->tally[KRPING_FAIL]);
 		line_number(out, "skips", record->tally[KRPING_SKIP]);
 	}
-	if (record->figures.has_lat) {
-		line_number(out, "lat_p50_ns", record->figures.lat_ns[KRPING_LAT_P50]);
-		line_number(out, "lat_p99_ns", record->figures.lat_ns[KRPING_LAT_P99]);
+	if (record->stats.has_lat) {
+		line_number(out, "lat_p50_ns", record->stats.lat_ns[KRPING_LAT_P50]);
+		line_number(out, "lat_p99_ns", record->stats.lat_ns[KRPING_LAT_P99]);
 	}
 	if (record->err)
 		line_string(out, "errno", krping_verdict_errname(record->err));

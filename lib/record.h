@@ -32,7 +32,7 @@ enum krping_lat {
 };
 
 /* What a test measured. */
-struct krping_figures {
+struct krping_stats {
 	bool valid;
 	u64 iters;
 	u64 bytes;
@@ -60,7 +60,7 @@ struct krping_record {
 	u32 node;		/* the device's NUMA node */
 	const char *local, *peer;
 	u32 size;
-	struct krping_figures figures;
+	struct krping_stats stats;
 	const char *options;
 };
 

@@ -27,7 +27,7 @@ struct wire_head {
 /* The reason follows. */
 struct wire_verdict {
 	char errname[16];	/* empty for a pass */
-	u8 echo;
+	u8 secondary;
 	u8 wc_status;
 	u8 event;
 	u8 reserved;
@@ -170,7 +170,7 @@ void krping_msg_put_verdict(struct krping_msg *msg, const struct krping_wire_ver
 			    const char *reason)
 {
 	struct wire_verdict wire = {
-		.echo		= verdict->echo,
+		.secondary		= verdict->secondary,
 		.wc_status	= verdict->wc_status,
 		.event		= verdict->event,
 		.vendor_err	= cpu_to_be32(verdict->vendor_err),
@@ -197,7 +197,7 @@ bool krping_msg_get_verdict(const struct krping_msg *msg, struct krping_wire_ver
 	if (wire.errname[sizeof(wire.errname) - 1])
 		return false;
 	verdict->err = wire.errname[0] ? krping_errno(wire.errname) : 0;
-	verdict->echo = wire.echo;
+	verdict->secondary = wire.secondary;
 	verdict->wc_status = wire.wc_status;
 	verdict->event = wire.event;
 	verdict->vendor_err = be32_to_cpu(wire.vendor_err);

@@ -101,8 +101,8 @@ enum krping_limit {
 #define KRPING_MSG_WINDOW	8
 
 /* Keep-alives in the shorter of the two ends' time-outs, and the least time between two. */
-#define KRPING_PULSES		4
-#define KRPING_PULSE_LEAST_MS	10
+#define KRPING_KEEP_ALIVES		4
+#define KRPING_KEEP_ALIVE_MS	10
 /*
  * How long an end that has failed or been stopped stays to tell its peer. A stop has one
  * second for this and the drain.
@@ -118,7 +118,7 @@ struct krping_msg {
 
 struct krping_wire_verdict {
 	int err;
-	bool echo;		/* the sender only saw a connection break */
+	bool secondary;		/* the sender only saw a connection break */
 	u8 wc_status;		/* enum ib_wc_status */
 	u8 event;		/* enum ib_event_type plus one, or 0 */
 	u32 vendor_err;

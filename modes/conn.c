@@ -48,7 +48,7 @@ static int check(struct churn *c, u32 len)
 				   len, c->sge.length);
 	if (!c->s->opts.validate)
 		return 0;
-	return krping_check_data(w, &pattern, krping_buf_view(c->buf, 0, len), 0, len,
+	return krping_check_data(w, &pattern, krping_buf_sync_to_read(c->buf, 0, len), 0, len,
 				 "the message", c->n);
 }
 
@@ -81,7 +81,7 @@ static int hear(struct churn *c, struct krping_conn *conn)
 static int one_connection(struct churn *c)
 {
 	struct krping_session *s = c->s;
-	struct krping_mark mark = krping_mark(&s->worker);
+	struct krping_scope scope = krping_scope(&s->worker);
 	struct krping_conn *conn;
 	int err;
 
@@ -96,7 +96,7 @@ static int one_connection(struct churn *c)
 	if (err)
 		return err;
 	conn->cq->on_the_clock = true;
-	krping_release(&s->worker, mark);
+	krping_release(&s->worker, scope);
 	krping_reap(&s->worker, false);
 	c->n++;
 	return 0;
@@ -111,18 +111,18 @@ static int more(struct churn *c, u64 elapsed)
 	if (!s->client)
 		return krping_wait(&s->worker, krping_requested(s) || krping_ctl_pending(s),
 				   "the client's next connection") ?: krping_requested(s);
-	if (krping_given(opts->count) && opts->count && s->figures.iters >= opts->count)
+	if (krping_given(opts->count) && opts->count && s->stats.iters >= opts->count)
 		return 0;
 	return !krping_given(opts->duration) || elapsed < opts->duration * NSEC_PER_MSEC;
 }
 
 static int churn(struct churn *c)
 {
-	struct krping_figures *figures = &c->s->figures;
+	struct krping_stats *stats = &c->s->stats;
 	u64 start = ktime_get_ns(), before = start, now, delay = krping_run_delay();
 	int ret;
 
-	figures->valid = true;
+	stats->valid = true;
 	while ((ret = more(c, before - start)) > 0) {
 		ret = one_connection(c);
 		if (ret)
@@ -130,13 +130,13 @@ static int churn(struct churn *c)
 		now = ktime_get_ns();
 		krping_hist_add(&c->hist, now - before);
 		before = now;
-		figures->iters++;
-		figures->bytes += c->sge.length;
-		figures->elapsed_ns = now - start;
+		stats->iters++;
+		stats->bytes += c->sge.length;
+		stats->elapsed_ns = now - start;
 		krping_count(c->s, c->s->client ? KRPING_SENDS : KRPING_RECVS, c->sge.length, 1);
 	}
-	krping_note_off_cpu(figures, krping_run_delay() - delay);
-	krping_hist_summarise(&c->hist, figures);
+	krping_note_off_cpu(stats, krping_run_delay() - delay);
+	krping_hist_summarise(&c->hist, stats);
 	return ret;
 }
 
@@ -152,7 +152,7 @@ static int conn_run(struct krping_session *s)
 		return krping_error(&s->worker);
 	/* The CM works in threads of its own, which spinning would only hold up. */
 	if (!s->opts.poll)
-		krping_set_manner(&s->worker, KRPING_RESTING);
+		krping_set_wait_policy(&s->worker, KRPING_SLEEPING);
 	c->s = s;
 	c->sge = krping_buf_sge(c->buf, s->pd, 0, size);
 	c->plan = (struct krping_plan) {
@@ -163,7 +163,7 @@ static int conn_run(struct krping_session *s)
 	while (!err && c->n < s->opts.warmup)
 		err = one_connection(c);
 	if (!err)
-		err = krping_start_line(s);
+		err = krping_start_barrier(s);
 	if (!err)
 		err = churn(c);
 	krping_reap(&s->worker, true);

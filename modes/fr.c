@@ -125,7 +125,7 @@ static struct ib_send_wr *invalidation(struct fr *fr)
 	return wr;
 }
 
-static int begin_one(struct fr *fr, struct krping_lane *lane)
+static int begin_one(struct fr *fr, struct krping_thread *thread)
 {
 	u32 slot = slot_of(fr, fr->begun);
 	struct fr_range range = range_of(fr, fr->begun++);
@@ -136,11 +136,11 @@ static int begin_one(struct fr *fr, struct krping_lane *lane)
 	struct krping_advert advert;
 
 	/* Nobody uses the keys without validate, so nobody is given rights. */
-	reg = krping_mr_bind(&lane->worker, key->mr, key->buf, range.offset, range.len,
+	reg = krping_mr_bind(&thread->worker, key->mr, key->buf, range.offset, range.len,
 			     IB_ACCESS_LOCAL_WRITE |
 			     (validate ? IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE : 0));
 	if (!reg)
-		return krping_error(&lane->worker);
+		return krping_error(&thread->worker);
 	reg->next = validate ? &send : invalidation(fr);
 	if (validate) {
 		fill(key->buf, &range);
@@ -168,31 +168,31 @@ static int end_one(struct fr *fr)
 	       post_recv(fr, slot) ?: krping_post(fr->conn, invalidation(fr));
 }
 
-static int register_loop(struct krping_lane *lane)
+static int register_loop(struct krping_thread *thread)
 {
-	struct fr *fr = lane->context;
+	struct fr *fr = thread->context;
 	bool validate = fr->s->opts.validate, more = true;
 	u64 first = fr->begun, counted = first;
 	int err = 0;
 
-	krping_lane_start(lane);
+	krping_thread_start(thread);
 	while (!err && (more || fr->ended < fr->begun)) {
 		if (validate && message_came(fr)) {
 			err = end_one(fr);
 		} else if (more && fr->begun - fr->ended < fr->window) {
-			err = begin_one(fr, lane);
-			more = !krping_lane_over(lane, fr->begun - first,
-						 lane->team->duration_ns ? ktime_get_ns() : 0);
+			err = begin_one(fr, thread);
+			more = !krping_thread_over(thread, fr->begun - first,
+						 thread->group->duration_ns ? ktime_get_ns() : 0);
 		} else {
-			err = krping_wait(&lane->worker, counted < fr->ended ||
+			err = krping_wait(&thread->worker, counted < fr->ended ||
 					  (validate && message_came(fr)),
 					  "a registration to be used and invalidated");
 		}
 		for (; counted < fr->ended; counted++)
-			lane->bytes += range_of(fr, counted).len;
+			thread->bytes += range_of(fr, counted).len;
 	}
-	lane->end = ktime_get_ns();
-	lane->iters = counted - first;
+	thread->end = ktime_get_ns();
+	thread->iters = counted - first;
 	return err;
 }
 
@@ -239,15 +239,15 @@ static int use_one(struct fr *fr)
 }
 
 /* The client has been driven only when every key has come back. */
-static int use_loop(struct krping_lane *lane)
+static int use_loop(struct krping_thread *thread)
 {
-	struct fr *fr = lane->context;
+	struct fr *fr = thread->context;
 	int err = 0;
 
-	krping_lane_driven(lane);
-	while (fr->s->opts.validate && !err && !krping_team_settled(lane->team)) {
-		err = krping_wait(&lane->worker, message_came(fr) ||
-				  krping_team_settled(lane->team),
+	krping_thread_driven(thread);
+	while (fr->s->opts.validate && !err && !krping_threads_settled(thread->group)) {
+		err = krping_wait(&thread->worker, message_came(fr) ||
+				  krping_threads_settled(thread->group),
 				  "the client's next key");
 		if (!err && message_came(fr))
 			err = use_one(fr);
@@ -301,9 +301,9 @@ static int fr_setup(struct fr *fr)
 
 static int fr_run(struct krping_session *s)
 {
-	struct krping_team *team = krping_team_create(s, 1, false);
+	struct krping_threads *group = krping_threads_create(s, 1, false);
 	struct fr *fr = krping_alloc(&s->worker, sizeof(*fr));
-	struct krping_phase_ops ops = { .lane = s->client ? register_loop : use_loop };
+	struct krping_phase_ops ops = { .thread = s->client ? register_loop : use_loop };
 
 	if (!fr)
 		return krping_error(&s->worker);
@@ -313,9 +313,9 @@ static int fr_run(struct krping_session *s)
 		return krping_error(&s->worker);
 	fr->conn->sq.on_done = on_send;
 	fr->conn->sq.context = fr;
-	team->lanes->cq = fr->conn->cq;
-	team->lanes->context = fr;
-	return krping_team_run(team, &ops);
+	group->threads->cq = fr->conn->cq;
+	group->threads->context = fr;
+	return krping_threads_run(group, &ops);
 }
 
 const struct krping_mode krping_fr = {

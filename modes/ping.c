@@ -23,7 +23,7 @@ struct ping {
 	struct krping_session *s;
 	struct krping_conn *conn;
 	struct krping_buf *msgs;
-	struct krping_region *source, *sink;	/* at the server, the same pieces */
+	struct krping_payload *source, *sink;	/* at the server, the same pieces */
 	u32 size, piece, pieces;
 	u64 n;					/* pings finished */
 	u64 start;
@@ -43,7 +43,7 @@ static int ping_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 	if (!krping_given(opts->count))
 		opts->count = 0;
 	krping_default(&opts->txdepth, min_t(u32, DEFAULT_DEPTH, limits[KRPING_LIMIT_DEPTH] - 1));
-	return krping_region_tune(opts, limits, why);
+	return krping_payload_tune(opts, limits, why);
 }
 
 static int post_recv(struct krping_session *s, struct krping_conn *conn, void *arg)
@@ -74,13 +74,13 @@ static struct ping *ping_open(struct krping_session *s)
 	return p->conn ? p : NULL;
 }
 
-static struct krping_region *alloc_pieces(struct ping *p, unsigned int uses)
+static struct krping_payload *alloc_pieces(struct ping *p, unsigned int uses)
 {
-	struct krping_region *pieces = krping_alloc(&p->s->worker, p->pieces * sizeof(*pieces));
+	struct krping_payload *pieces = krping_alloc(&p->s->worker, p->pieces * sizeof(*pieces));
 	u32 i;
 
 	for (i = 0; pieces && i < p->pieces; i++)
-		if (krping_region_init(&pieces[i], p->s, min(p->piece, p->size - i * p->piece),
+		if (krping_payload_init(&pieces[i], p->s, min(p->piece, p->size - i * p->piece),
 				       uses))
 			return NULL;
 	return pieces;
@@ -92,9 +92,9 @@ static int alloc_payload(struct ping *p, u32 size)
 	u64 cost;
 
 	p->size = size;
-	p->piece = min(size, krping_region_most(&s->opts, s->limits));
+	p->piece = min(size, krping_payload_most(&s->opts, s->limits));
 	p->pieces = DIV_ROUND_UP(size, p->piece);
-	cost = size + p->pieces * krping_region_cost(0);
+	cost = size + p->pieces * krping_payload_cost(0);
 	if (krping_check_memory(&s->worker, s->client ? 2 * cost : cost))
 		return krping_error(&s->worker);
 	if (s->client) {
@@ -115,45 +115,45 @@ static void begin_ping(struct ping *p)
 static void end_ping(struct ping *p)
 {
 	p->n++;
-	p->s->figures.iters++;
-	p->s->figures.bytes += p->size;
+	p->s->stats.iters++;
+	p->s->stats.bytes += p->size;
 }
 
 static void start_clock(struct ping *p)
 {
-	p->s->figures.valid = true;
+	p->s->stats.valid = true;
 	p->run_delay = krping_run_delay();
 	p->start = ktime_get_ns();
 }
 
 static void stop_clock(struct ping *p)
 {
-	p->s->figures.elapsed_ns = ktime_get_ns() - p->start;
-	krping_note_off_cpu(&p->s->figures, krping_run_delay() - p->run_delay);
+	p->s->stats.elapsed_ns = ktime_get_ns() - p->start;
+	krping_note_off_cpu(&p->s->stats, krping_run_delay() - p->run_delay);
 }
 
-static void prepare_piece(struct ping *p, struct krping_region *region, u32 i, bool spoil)
+static void prepare_piece(struct ping *p, struct krping_payload *payload, u32 i, bool poison)
 {
-	krping_region_move(region, krping_mix(p->pattern.key, region->uses + ((u64)i << 8)));
-	if (!spoil || p->s->opts.validate || p->s->client)
-		krping_region_fill(region, &p->pattern, (size_t)i * p->piece, spoil);
+	krping_payload_move(payload, krping_mix(p->pattern.key, payload->uses + ((u64)i << 8)));
+	if (!poison || p->s->opts.validate || p->s->client)
+		krping_payload_fill(payload, &p->pattern, (size_t)i * p->piece, poison);
 }
 
-static int check_piece(struct ping *p, struct krping_region *region, u32 i, const char *name)
+static int check_piece(struct ping *p, struct krping_payload *payload, u32 i, const char *name)
 {
 	if (!p->s->opts.validate)
 		return 0;
-	return krping_region_check(region, &p->pattern, (size_t)i * p->piece, name, p->n);
+	return krping_payload_check(payload, &p->pattern, (size_t)i * p->piece, name, p->n);
 }
 
 static void log_payload(struct ping *p)
 {
 	size_t len = min_t(size_t, p->size, KRPING_PING_TEXT);
-	struct krping_region *region = p->sink;
+	struct krping_payload *payload = p->sink;
 	char line[4 * KRPING_PING_TEXT + 1];
 	struct krping_text text = krping_text(line, sizeof(line));
 
-	krping_text_escape(&text, krping_buf_view(region->buf, region->offset, len), len);
+	krping_text_escape(&text, krping_buf_sync_to_read(payload->buf, payload->offset, len), len);
 	krping_log("%sping data (%uB max): |%s|", p->s->client ? "" : "server ", KRPING_PING_TEXT,
 		   line);
 }
@@ -199,43 +199,43 @@ static int take_message(struct ping *p, const char *what)
 }
 
 /* An old server invalidates or not as its own command says. */
-static int check_invalidation(struct ping *p, struct krping_region *region)
+static int check_invalidation(struct ping *p, struct krping_payload *payload)
 {
 	const struct krping_slot *slot = &p->conn->rq.slots[0];
 	struct krping_session *s = p->s;
 	bool invalidated = slot->wc_flags & IB_WC_WITH_INVALIDATE;
 
-	if (invalidated && slot->invalidated != region->rkey)
+	if (invalidated && slot->invalidated != payload->rkey)
 		return krping_fail(&s->worker, -EIO,
 				   "the go-ahead invalidated key %#x, not the advertised %#x",
-				   slot->invalidated, region->rkey);
+				   slot->invalidated, payload->rkey);
 	if (!s->old_peer && invalidated != s->opts.server_inv)
 		return krping_fail(&s->worker, -EIO,
 				   "the go-ahead's completion %s IB_WC_WITH_INVALIDATE",
 				   invalidated ? "wrongly has" : "lacks");
 	s->opts.server_inv = invalidated;
 	if (invalidated)
-		krping_region_invalidated(region);
+		krping_payload_invalidated(payload);
 	return 0;
 }
 
-/* Let the server at @region, and wait until it says that it has finished. */
-static int offer(struct ping *p, struct krping_region *region, const char *what)
+/* Let the server at @payload, and wait until it says that it has finished. */
+static int offer(struct ping *p, struct krping_payload *payload, const char *what)
 {
 	struct krping_session *s = p->s;
 	struct krping_advert advert;
 	int err;
 
-	err = post_recv(s, p->conn, p) ?: krping_region_open(region, region->uses, &p->chain);
+	err = post_recv(s, p->conn, p) ?: krping_payload_open(payload, payload->uses, &p->chain);
 	if (err)
 		return err;
-	advert = krping_advert(region->sge.addr, region->rkey, region->len);
+	advert = krping_advert(payload->sge.addr, payload->rkey, payload->len);
 	krping_buf_write(p->msgs, SEND_AT, &advert, sizeof(advert));
 
 	err = post_message(p, IB_WR_SEND, 0, 0) ?: krping_wait(&s->worker, exchanged(p), what) ?:
-	      take_message(p, "the go-ahead") ?: check_invalidation(p, region);
+	      take_message(p, "the go-ahead") ?: check_invalidation(p, payload);
 	/* This goes out ahead of the next advertisement. */
-	krping_region_close(region, &p->chain);
+	krping_payload_close(payload, &p->chain);
 	return err;
 }
 
@@ -267,15 +267,15 @@ static bool more_pings(struct ping *p)
 {
 	const struct krping_opts *opts = &p->s->opts;
 
-	if (opts->count && p->s->figures.iters == opts->count)
+	if (opts->count && p->s->stats.iters == opts->count)
 		return false;
-	return !krping_given(opts->duration) || !p->s->figures.iters ||
+	return !krping_given(opts->duration) || !p->s->stats.iters ||
 	       ktime_get_ns() - p->start < opts->duration * NSEC_PER_MSEC;
 }
 
 static int ping_client(struct krping_session *s)
 {
-	u32 size = krping_size(&s->opts), most = krping_region_most(&s->opts, s->limits);
+	u32 size = krping_size(&s->opts), most = krping_payload_most(&s->opts, s->limits);
 	struct ping *p;
 	int err;
 
@@ -296,7 +296,7 @@ static int ping_client(struct krping_session *s)
 	/* An old server cannot say when its accept is over: see krping_cm_accept(). */
 	if (s->old_peer && !p->n && krping_conn_iwarp(p->conn))
 		krping_wait_until(&s->worker, false, 0, krping_in_ms(ACCEPT_MS));
-	err = krping_start_line(s);
+	err = krping_start_barrier(s);
 	start_clock(p);
 	while (!err && more_pings(p))
 		err = ping_once(p);
@@ -320,23 +320,23 @@ static int await_advert(struct ping *p, const char *what)
 static int add_transfer(struct ping *p, u32 i, enum ib_wr_opcode opcode)
 {
 	bool write = opcode == IB_WR_RDMA_WRITE;
-	struct krping_region *region = &p->sink[i];
+	struct krping_payload *payload = &p->sink[i];
 	u64 skip = p->s->old_peer ? (u64)i * p->piece : 0;
 	u32 len = be32_to_cpu(p->advert.len);
 	int err;
 
-	if (p->s->old_peer ? len < p->size : len != region->len)
+	if (p->s->old_peer ? len < p->size : len != payload->len)
 		return krping_fail(&p->s->worker, -EPROTO, "the client advertised %u bytes, not %u",
-				   len, p->s->old_peer ? p->size : region->len);
-	err = krping_region_open(region, write ? KRPING_OUR_SOURCE : KRPING_OUR_SINK, &p->chain);
+				   len, p->s->old_peer ? p->size : payload->len);
+	err = krping_payload_open(payload, write ? KRPING_OUR_SOURCE : KRPING_OUR_SINK, &p->chain);
 	p->rdma = (struct ib_rdma_wr) {
-		.wr		= { .opcode = opcode, .sg_list = &region->sge, .num_sge = 1 },
+		.wr		= { .opcode = opcode, .sg_list = &payload->sge, .num_sge = 1 },
 		.remote_addr	= be64_to_cpu(p->advert.addr) + skip,
 		.rkey		= be32_to_cpu(p->advert.rkey),
 	};
-	p->rdma.wr.ex.invalidate_rkey = region->sge.lkey;
+	p->rdma.wr.ex.invalidate_rkey = payload->sge.lkey;
 	krping_chain_add(&p->chain, &p->rdma.wr);
-	krping_count(p->s, write ? KRPING_WRITES : KRPING_READS, region->len, 1);
+	krping_count(p->s, write ? KRPING_WRITES : KRPING_READS, payload->len, 1);
 	return err;
 }
 
@@ -359,20 +359,20 @@ static int go_ahead(struct ping *p, unsigned int flags)
 static int read_piece(struct ping *p, u32 i)
 {
 	bool invalidate = p->s->opts.read_inv, last = i + 1 == p->pieces;
-	struct krping_region *region = &p->sink[i];
+	struct krping_payload *payload = &p->sink[i];
 	int err;
 
-	prepare_piece(p, region, i, true);
+	prepare_piece(p, payload, i, true);
 	err = add_transfer(p, i, invalidate ? IB_WR_RDMA_READ_WITH_INV : IB_WR_RDMA_READ);
 	if (!err && p->s->old_peer)
 		err = finish_transfer(p, "the READ of the client's source");
 	if (invalidate)
-		krping_region_invalidated(region);
+		krping_payload_invalidated(payload);
 	if (!err && (last || !p->s->old_peer))
 		err = go_ahead(p, p->s->old_peer ? 0 : IB_SEND_FENCE | IB_SEND_SIGNALED) ?:
 		      await_advert(p, last ? "the advertisement of the client's sink" :
 					     "the next piece of the client's source");
-	return err ?: check_piece(p, region, i, "the data that the server read");
+	return err ?: check_piece(p, payload, i, "the data that the server read");
 }
 
 /*
@@ -413,7 +413,7 @@ static int serve_once(struct ping *p)
 }
 
 /* An old client's advertisement is all that tells us the size. */
-static int fit_old_client(struct ping *p, struct krping_mark mark)
+static int fit_old_client(struct ping *p, struct krping_scope scope)
 {
 	u32 size = be32_to_cpu(p->advert.len);
 	struct krping_session *s = p->s;
@@ -424,7 +424,7 @@ static int fit_old_client(struct ping *p, struct krping_mark mark)
 				   "which no message on this device can have");
 	if (size == p->size)
 		return 0;
-	krping_release(&s->worker, mark);
+	krping_release(&s->worker, scope);
 	krping_set_size(&s->opts, size);
 	return alloc_payload(p, size);
 }
@@ -452,7 +452,7 @@ static int await_last_receive(struct ping *p)
 static int serve_pings(struct ping *p)
 {
 	struct krping_session *s = p->s;
-	struct krping_mark mark = krping_mark(&s->worker);
+	struct krping_scope scope = krping_scope(&s->worker);
 	int err;
 
 	do {
@@ -465,7 +465,7 @@ static int serve_pings(struct ping *p)
 			err = krping_conn_blame(p->conn, "the client's next ping");
 		if (err || client_finished(p))
 			return err;
-		err = take_advert(p) ?: (s->old_peer ? fit_old_client(p, mark) : 0) ?:
+		err = take_advert(p) ?: (s->old_peer ? fit_old_client(p, scope) : 0) ?:
 		      serve_once(p);
 	} while (!err);
 	return err;
@@ -488,7 +488,7 @@ static int ping_server(struct krping_session *s)
 		krping_set_size(&s->opts, 0);
 	else
 		err = alloc_payload(p, krping_size(&s->opts));
-	err = err ?: krping_start_line(s);
+	err = err ?: krping_start_barrier(s);
 	if (err)
 		return err;
 	start_clock(p);
@@ -502,7 +502,7 @@ static int ping_server(struct krping_session *s)
 
 const struct krping_mode krping_ping = {
 	.name		= "ping",
-	.options	= KRPING_REGION_OPTIONS
+	.options	= KRPING_PAYLOAD_OPTIONS
 			  " size count duration validate verbose seed txdepth",
 	.old_peer	= true,
 	.invalidates	= true,

@@ -24,7 +24,7 @@ struct step {
 
 struct endpoint {
 	struct txn *txn;
-	struct txn_lane *lane;
+	struct txn_thread *thread;
 	struct krping_conn *conn;
 	struct list_head ready;
 	u64 key, n, started;
@@ -33,13 +33,13 @@ struct endpoint {
 	u32 taken;		/* receives */
 	bool reading;
 	bool replying;		/* it waits for the last transaction's reply to complete */
-	struct krping_area out, in;
-	struct krping_region *regions;
+	struct krping_pool out, in;
+	struct krping_payload *payloads;
 	struct krping_advert *keys;	/* the server's copy */
 };
 
-struct txn_lane {
-	struct krping_lane *lane;
+struct txn_thread {
+	struct krping_thread *thread;
 	struct endpoint *endpoints;
 	struct list_head ready;
 	u32 busy;
@@ -51,8 +51,8 @@ struct txn {
 	u32 nr_steps, sends, replies, transfers;
 	u32 longest_send, longest_reply;
 	u64 bytes;
-	struct krping_team *team;
-	struct txn_lane *lanes;
+	struct krping_threads *group;
+	struct txn_thread *threads;
 };
 
 static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
@@ -61,16 +61,16 @@ static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, co
 	static const struct krping_list nvme_read = {
 		6, { KRPING_TXN_SEND, 64, KRPING_TXN_WRITE, SZ_4K, KRPING_TXN_REPLY, 16 }
 	};
-	int err = krping_region_tune(opts, limits, why) ?:
+	int err = krping_payload_tune(opts, limits, why) ?:
 		  krping_needs(!opts->read_inv || limits[KRPING_LIMIT_READ_INV], "READ_WITH_INV",
 			       why);
 	u32 i, most;
 
 	if (!opts->ops.n)
 		opts->ops = nvme_read;
-	krping_team_defaults(opts, 4);
+	krping_threads_defaults(opts, 4);
 	for (i = 0; i < opts->ops.n && !err; i += 2) {
-		most = min(krping_region_most(opts, limits), limits[KRPING_LIMIT_MSG_BYTES]);
+		most = min(krping_payload_most(opts, limits), limits[KRPING_LIMIT_MSG_BYTES]);
 		if (opts->ops.v[i] == KRPING_TXN_SEND)
 			most -= KEYS_MOST;
 		err = krping_within("ops", opts->ops.v[i + 1], most, why);
@@ -130,7 +130,7 @@ static struct krping_worker *worker(const struct endpoint *e)
 
 static void count(struct endpoint *e, enum krping_counter counter, const struct step *step)
 {
-	if (e->txn->team->timed)
+	if (e->txn->group->timed)
 		krping_count(e->txn->s, counter, step->len, 1);
 }
 
@@ -139,53 +139,53 @@ static void on_done(struct krping_queue *queue, u64 cookie, const struct ib_wc *
 	struct endpoint *e = queue->context;
 
 	if (list_empty(&e->ready) && (queue->recv || e->reading || e->replying))
-		list_add_tail(&e->ready, &e->lane->ready);
+		list_add_tail(&e->ready, &e->thread->ready);
 }
 
 static int post_recv(struct endpoint *e, u32 index)
 {
-	struct ib_sge sge = { e->in.cells[index].addr, e->in.len, e->in.cells[index].key };
+	struct ib_sge sge = { e->in.slices[index].addr, e->in.len, e->in.slices[index].key };
 
 	return krping_post_recv(e->conn, &e->conn->rq, index, &sge, 1);
 }
 
-static void prepare_region(struct endpoint *e, const struct step *step, bool sink)
+static void prepare_payload(struct endpoint *e, const struct step *step, bool sink)
 {
 	struct krping_pattern pattern = krping_noise(step_key(e, step));
 
-	krping_region_move(&e->regions[step->index], pattern.key >> (e->txn->s->client ? 0 : 32));
+	krping_payload_move(&e->payloads[step->index], pattern.key >> (e->txn->s->client ? 0 : 32));
 	if (e->txn->s->opts.validate)
-		krping_region_fill(&e->regions[step->index], &pattern, 0, sink);
+		krping_payload_fill(&e->payloads[step->index], &pattern, 0, sink);
 }
 
-static int check_region(struct endpoint *e, const struct step *step, const char *name)
+static int check_payload(struct endpoint *e, const struct step *step, const char *name)
 {
 	struct krping_pattern pattern = krping_noise(step_key(e, step));
 
 	if (!e->txn->s->opts.validate)
 		return 0;
-	return krping_region_check(&e->regions[step->index], &pattern, 0, name, e->n);
+	return krping_payload_check(&e->payloads[step->index], &pattern, 0, name, e->n);
 }
 
 /* Open the client's buffers, and write their keys behind the first send's payload. */
 static int advertise(struct endpoint *e, struct krping_chain *chain)
 {
 	const struct txn *txn = e->txn;
-	const struct krping_cell *cell = e->out.cells;
-	size_t keys = cell->offset + txn->steps->len;
+	const struct krping_slice *slice = e->out.slices;
+	size_t keys = slice->offset + txn->steps->len;
 	const struct step *step;
 	int err = 0;
 
 	for (step = txn->steps; step < txn->steps + txn->nr_steps && !err; step++) {
-		struct krping_region *region = &e->regions[step->index];
+		struct krping_payload *payload = &e->payloads[step->index];
 		struct krping_advert advert;
 
 		if (!is_transfer(step))
 			continue;
-		prepare_region(e, step, step->op == KRPING_TXN_WRITE);
-		err = krping_region_open(region, region->uses, chain);
-		advert = krping_advert(region->sge.addr, region->rkey, step->len);
-		krping_buf_write(cell->buf, keys + step->index * sizeof(advert), &advert,
+		prepare_payload(e, step, step->op == KRPING_TXN_WRITE);
+		err = krping_payload_open(payload, payload->uses, chain);
+		advert = krping_advert(payload->sge.addr, payload->rkey, step->len);
+		krping_buf_write(slice->buf, keys + step->index * sizeof(advert), &advert,
 				 sizeof(advert));
 	}
 	return err;
@@ -204,14 +204,14 @@ static bool invalidates(const struct txn *txn, const struct step *step)
 
 static int send_message(struct endpoint *e, const struct step *step)
 {
-	const struct krping_cell *cell = &e->out.cells[step->index];
-	struct ib_sge sge = { cell->addr, wire_len(e->txn, step), cell->key };
+	const struct krping_slice *slice = &e->out.slices[step->index];
+	struct ib_sge sge = { slice->addr, wire_len(e->txn, step), slice->key };
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = !!sge.length };
 	struct krping_chain chain = {};
 	int err = 0;
 
 	if (e->txn->s->opts.validate)
-		krping_cell_fill(cell, step->len, step_key(e, step), false);
+		krping_slice_fill(slice, step->len, step_key(e, step), false);
 	if (step == e->txn->steps)
 		err = advertise(e, &chain);
 	if (invalidates(e->txn, step)) {
@@ -228,7 +228,7 @@ static int send_message(struct endpoint *e, const struct step *step)
 static int take_message(struct endpoint *e, const struct step *step)
 {
 	const struct krping_slot *slot = &e->conn->rq.slots[step->index];
-	const struct krping_cell *cell = &e->in.cells[step->index];
+	const struct krping_slice *slice = &e->in.slices[step->index];
 	const struct txn *txn = e->txn;
 	int err = 0;
 
@@ -239,17 +239,17 @@ static int take_message(struct endpoint *e, const struct step *step)
 				   e->n, wire_len(txn, step));
 	if (invalidates(txn, step)) {
 		if (!(slot->wc_flags & IB_WC_WITH_INVALIDATE) ||
-		    slot->invalidated != e->regions->rkey)
+		    slot->invalidated != e->payloads->rkey)
 			return krping_fail(worker(e), -EIO,
 					   "the reply's completion does not name key %#x",
-					   e->regions->rkey);
-		krping_region_invalidated(e->regions);
+					   e->payloads->rkey);
+		krping_payload_invalidated(e->payloads);
 	}
 	if (step == txn->steps)
-		krping_buf_read(cell->buf, cell->offset + step->len, e->keys,
+		krping_buf_read(slice->buf, slice->offset + step->len, e->keys,
 				txn->transfers * sizeof(*e->keys));
 	if (txn->s->opts.validate)
-		err = krping_cell_check(worker(e), &e->in, cell, step->len, step_key(e, step),
+		err = krping_slice_check(worker(e), &e->in, slice, step->len, step_key(e, step),
 					"a transaction's message", e->n);
 	count(e, KRPING_RECVS, step);
 	return err ?: post_recv(e, step->index);
@@ -257,14 +257,14 @@ static int take_message(struct endpoint *e, const struct step *step)
 
 static int transfer(struct endpoint *e, const struct step *step)
 {
-	struct krping_region *region = &e->regions[step->index];
+	struct krping_payload *payload = &e->payloads[step->index];
 	bool read = step->op == KRPING_TXN_READ, invalidate = read && e->txn->s->opts.read_inv;
 	struct ib_rdma_wr wr = {
 		.wr = {
 			.opcode		= invalidate ? IB_WR_RDMA_READ_WITH_INV :
 					  read ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE,
 			.send_flags	= read ? IB_SEND_SIGNALED : 0,
-			.sg_list	= &region->sge,
+			.sg_list	= &payload->sge,
 			.num_sge	= 1,
 		},
 		.remote_addr	= be64_to_cpu(e->keys[step->index].addr),
@@ -273,11 +273,11 @@ static int transfer(struct endpoint *e, const struct step *step)
 	struct krping_chain chain = {};
 	int err;
 
-	prepare_region(e, step, read);
-	err = krping_region_open(region, region->uses, &chain);
+	prepare_payload(e, step, read);
+	err = krping_payload_open(payload, payload->uses, &chain);
 	if (invalidate) {
-		wr.wr.ex.invalidate_rkey = region->sge.lkey;
-		krping_region_invalidated(region);
+		wr.wr.ex.invalidate_rkey = payload->sge.lkey;
+		krping_payload_invalidated(payload);
 	}
 	krping_chain_add(&chain, &wr.wr);
 	count(e, read ? KRPING_READS : KRPING_WRITES, step);
@@ -308,13 +308,13 @@ static int take_step(struct endpoint *e, const struct step *step)
 	if (!krping_idle(&e->conn->sq))
 		return -EINPROGRESS;
 	e->reading = false;
-	return check_region(e, step, "the data that the server read");
+	return check_payload(e, step, "the data that the server read");
 }
 
 /* Returns 1 if the endpoint has done its last. */
 static int finish(struct endpoint *e)
 {
-	struct krping_lane *lane = e->lane->lane;
+	struct krping_thread *thread = e->thread->thread;
 	const struct txn *txn = e->txn;
 	const struct step *step;
 	u64 now = ktime_get_ns();
@@ -322,23 +322,23 @@ static int finish(struct endpoint *e)
 
 	for (step = txn->steps; step < txn->steps + txn->nr_steps && !err; step++)
 		if (is_transfer(step))
-			err = check_region(e, step, step->op == KRPING_TXN_WRITE ?
+			err = check_payload(e, step, step->op == KRPING_TXN_WRITE ?
 					   "the data that the server wrote" :
 					   "the client's source");
 	if (err)
 		return err;
-	krping_hist_add(lane->hist, now - e->started);
+	krping_hist_add(thread->hist, now - e->started);
 	e->started = now;
-	lane->end = now;
-	lane->iters++;
-	lane->bytes += txn->bytes;
-	return krping_lane_over(lane, e->n + 1 - e->first, now);
+	thread->end = now;
+	thread->iters++;
+	thread->bytes += txn->bytes;
+	return krping_thread_over(thread, e->n + 1 - e->first, now);
 }
 
 /* Go on until the endpoint has to wait, or has had its turn. */
 static int advance(struct endpoint *e)
 {
-	struct krping_lane *lane = e->lane->lane;
+	struct krping_thread *thread = e->thread->thread;
 	const struct txn *txn = e->txn;
 	int ret = 0;
 
@@ -351,48 +351,48 @@ static int advance(struct endpoint *e)
 	if (txn->s->client) {
 		ret = finish(e);
 	} else {
-		lane->answered++;
-		lane->answered_bytes += txn->bytes;
+		thread->answered++;
+		thread->answered_bytes += txn->bytes;
 	}
 	e->n++;
 	e->step = 0;
 	if (ret > 0) {
 		list_del_init(&e->ready);
-		e->lane->busy--;
+		e->thread->busy--;
 	} else if (list_empty(&e->ready)) {
-		list_add_tail(&e->ready, &e->lane->ready);
+		list_add_tail(&e->ready, &e->thread->ready);
 	}
 	return min(ret, 0);
 }
 
 /* The client has been driven only when it has had every reply. */
-static bool over(struct txn_lane *tl)
+static bool over(struct txn_thread *tl)
 {
-	const struct krping_team *team = tl->lane->team;
+	const struct krping_threads *group = tl->thread->group;
 
-	return team->s->client ? !tl->busy : krping_team_settled(team);
+	return group->s->client ? !tl->busy : krping_threads_settled(group);
 }
 
-static int txn_loop(struct krping_lane *lane)
+static int txn_loop(struct krping_thread *thread)
 {
-	struct txn_lane *tl = lane->context;
-	struct krping_session *s = lane->team->s;
+	struct txn_thread *tl = thread->context;
+	struct krping_session *s = thread->group->s;
 	struct endpoint *e;
 	int err = 0;
 
 	if (s->client) {
-		krping_lane_start(lane);
+		krping_thread_start(thread);
 		tl->busy = s->opts.qps;
 		for (e = tl->endpoints; e < tl->endpoints + s->opts.qps; e++) {
 			e->first = e->n;
-			e->started = lane->start;
+			e->started = thread->start;
 			list_move_tail(&e->ready, &tl->ready);
 		}
 	} else {
-		krping_lane_driven(lane);
+		krping_thread_driven(thread);
 	}
 	while (!err && !over(tl)) {
-		err = krping_wait(&lane->worker, !list_empty(&tl->ready) || over(tl),
+		err = krping_wait(&thread->worker, !list_empty(&tl->ready) || over(tl),
 				  "the next step of a transaction");
 		if (!err && !list_empty(&tl->ready))
 			err = advance(list_first_entry(&tl->ready, struct endpoint, ready));
@@ -414,18 +414,18 @@ static int equip(struct endpoint *e)
 	bool client = s->client;
 	int err;
 
-	e->regions = krping_alloc(&s->worker, txn->transfers * sizeof(*e->regions));
+	e->payloads = krping_alloc(&s->worker, txn->transfers * sizeof(*e->payloads));
 	e->keys = krping_alloc(&s->worker, KEYS_MOST);
 	err = krping_error(&s->worker) ?:
-	      krping_area_create(&e->out, s, e->conn, client ? txn->sends : txn->replies,
+	      krping_pool_create(&e->out, s, e->conn, client ? txn->sends : txn->replies,
 				 client ? send_len : reply_len, access, false) ?:
-	      krping_area_create(&e->in, s, e->conn, e->conn->rq.depth,
+	      krping_pool_create(&e->in, s, e->conn, e->conn->rq.depth,
 				 client ? reply_len : send_len, IB_ACCESS_LOCAL_WRITE, false);
-	for (i = 0; i < e->in.nr_cells && !err; i++)
+	for (i = 0; i < e->in.nr_slices && !err; i++)
 		err = post_recv(e, i);
 	for (i = 0; i < txn->nr_steps && !err; i++)
 		if (is_transfer(&txn->steps[i]))
-			err = krping_region_init(&e->regions[txn->steps[i].index], s,
+			err = krping_payload_init(&e->payloads[txn->steps[i].index], s,
 						 txn->steps[i].len, uses[txn->steps[i].op][client]);
 	e->conn->sq.on_done = on_done;
 	e->conn->sq.context = e;
@@ -434,10 +434,10 @@ static int equip(struct endpoint *e)
 	return err;
 }
 
-static int setup_lane(struct txn *txn, u32 index)
+static int setup_thread(struct txn *txn, u32 index)
 {
 	struct krping_session *s = txn->s;
-	struct txn_lane *tl = &txn->lanes[index];
+	struct txn_thread *tl = &txn->threads[index];
 	struct krping_plan plan = {
 		.shape = {
 			/* A step may invalidate one key and register another. */
@@ -447,17 +447,17 @@ static int setup_lane(struct txn *txn, u32 index)
 	};
 	u32 qps = s->opts.qps, i;
 
-	tl->lane = &txn->team->lanes[index];
-	tl->lane->context = tl;
+	tl->thread = &txn->group->threads[index];
+	tl->thread->context = tl;
 	INIT_LIST_HEAD(&tl->ready);
 	tl->endpoints = krping_alloc(&s->worker, qps * sizeof(*tl->endpoints));
 	plan.cq = krping_tracked_cq(&s->worker, s->path.ib, s->opts.cq, &plan.shape, qps, 0);
-	tl->lane->cq = plan.cq;
+	tl->thread->cq = plan.cq;
 	for (i = 0; i < qps && !krping_error(&s->worker); i++) {
 		struct endpoint *e = &tl->endpoints[i];
 
 		e->txn = txn;
-		e->lane = tl;
+		e->thread = tl;
 		e->key = krping_mix(s->opts.seed, index * qps + i);
 		INIT_LIST_HEAD(&e->ready);
 		e->conn = krping_connect(s, &plan);
@@ -470,7 +470,7 @@ static int setup_lane(struct txn *txn, u32 index)
 static int txn_run(struct krping_session *s)
 {
 	struct txn *txn = krping_alloc(&s->worker, sizeof(*txn));
-	struct krping_phase_ops ops = { .lane = txn_loop };
+	struct krping_phase_ops ops = { .thread = txn_loop };
 	u32 threads = s->opts.threads, i;
 	int err;
 
@@ -478,21 +478,21 @@ static int txn_run(struct krping_session *s)
 		return krping_error(&s->worker);
 	txn->s = s;
 	read_script(txn, &s->opts.ops);
-	txn->team = krping_team_create(s, threads, true);
-	txn->lanes = krping_alloc(&s->worker, threads * sizeof(*txn->lanes));
+	txn->group = krping_threads_create(s, threads, true);
+	txn->threads = krping_alloc(&s->worker, threads * sizeof(*txn->threads));
 	err = krping_error(&s->worker) ?:
 	      krping_check_memory(&s->worker, txn->bytes * threads * s->opts.qps);
 	for (i = 0; i < threads && !err; i++)
-		err = setup_lane(txn, i);
-	return err ?: krping_team_run(txn->team, &ops);
+		err = setup_thread(txn, i);
+	return err ?: krping_threads_run(txn->group, &ops);
 }
 
 const struct krping_mode krping_txn = {
 	.name		= "txn",
-	.options	= KRPING_REGION_OPTIONS
+	.options	= KRPING_PAYLOAD_OPTIONS
 			  " ops count duration warmup validate seed qps threads",
 	.invalidates	= true,
-	.check		= krping_team_check,
+	.check		= krping_threads_check,
 	.tune		= txn_tune,
 	.client		= txn_run,
 	.server		= txn_run,

@@ -116,8 +116,8 @@ static int explain(struct krping_conn *conn, const char *doing)
 		return nobody_listens(conn, rdma_reject_msg(conn->id, cm->status));
 	if (cm->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
 		err = -ENODEV;
-	return krping_fault_report(cm->waiter->fault, &(struct krping_wire_verdict) {
-					.err = err, .echo = err == -ECONNRESET },
+	return krping_error_report(cm->waiter->error, &(struct krping_wire_verdict) {
+					.err = err, .secondary = err == -ECONNRESET },
 				   "cannot %s %pISpc: CM event \"%s\", status %d; %s", doing, dst,
 				   rdma_event_msg(cm->event), cm->status,
 				   "check the peer and the link");
@@ -216,7 +216,7 @@ struct krping_conn *krping_cm_resolve(struct krping_worker *w, struct net *net,
 				      const struct krping_link *link,
 				      struct sockaddr_storage *src, struct sockaddr_storage *dst)
 {
-	struct krping_conn *conn = krping_alloc_object(w, sizeof(*conn), &krping_conn_ops);
+	struct krping_conn *conn = krping_resource_alloc(w, sizeof(*conn), &krping_conn_ops);
 	struct rdma_cm_id *id;
 
 	if (!conn)
@@ -310,7 +310,7 @@ int krping_cm_connect(struct krping_conn *conn, const struct krping_link *link,
 /* Called from a listener's handler. Some worker must krping_cm_adopt() the result. */
 struct krping_conn *krping_cm_request(struct rdma_cm_id *id, const struct rdma_cm_event *event)
 {
-	struct krping_conn *conn = krping_new(sizeof(*conn), ibdev_to_node(id->device),
+	struct krping_conn *conn = krping_resource_new(sizeof(*conn), ibdev_to_node(id->device),
 					      &krping_conn_ops);
 
 	if (!conn)
@@ -325,7 +325,7 @@ struct krping_conn *krping_cm_request(struct rdma_cm_id *id, const struct rdma_c
 
 void krping_cm_adopt(struct krping_worker *w, struct krping_conn *conn)
 {
-	krping_own(w, conn);
+	krping_resource_add(w, conn);
 	/* Pairs with on_cm_event(). */
 	smp_store_mb(conn->cm.waiter, w);
 }
@@ -375,11 +375,11 @@ int krping_cm_reject(struct krping_conn *conn, const char *reason)
  */
 int krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const char *reason)
 {
-	struct krping_mark mark = krping_mark(w);
+	struct krping_scope scope = krping_scope(w);
 	int err;
 
 	krping_cm_adopt(w, request);
 	err = krping_cm_reject(request, reason);
-	krping_release(w, mark);
+	krping_release(w, scope);
 	return err;
 }

@@ -24,11 +24,11 @@ void krping_conn_expect(struct krping_conn *conn, enum krping_expect expect)
 		krping_conn_alert(conn);
 }
 
-static struct krping_wire_verdict verdict(const struct krping_conn *conn, int err, bool echo)
+static struct krping_wire_verdict verdict(const struct krping_conn *conn, int err, bool secondary)
 {
 	return (struct krping_wire_verdict) {
 		.err		= err,
-		.echo		= echo,
+		.secondary		= secondary,
 		.wc_status	= conn->wc_status,
 		.vendor_err	= conn->vendor_err,
 		.event		= READ_ONCE(conn->event),
@@ -45,7 +45,7 @@ int krping_conn_refused(struct krping_conn *conn, const char *request, int err)
 		WRITE_ONCE(conn->closed, true);
 		return 0;
 	}
-	return krping_fault_report(conn->cq->owner->fault, &v, "cannot post a %s%s: %pe", request,
+	return krping_error_report(conn->cq->owner->error, &v, "cannot post a %s%s: %pe", request,
 				   broken ? " on a broken connection" : "", ERR_PTR(err));
 }
 
@@ -70,7 +70,7 @@ int krping_conn_blame(struct krping_conn *conn, const char *waiting_for)
 		how = ib_wc_status_msg(v.wc_status);
 	if (krping_conn_violated(conn))
 		v = verdict(conn, -EIO, false);
-	return krping_fault_report(conn->cq->owner->fault, &v,
+	return krping_error_report(conn->cq->owner->error, &v,
 				   "the connection broke (%s) while waiting for %s; see the peer's log",
 				   how, waiting_for);
 }
@@ -172,7 +172,7 @@ static void conn_detach(void *object)
 	krping_conn_destroy(object);
 }
 
-const struct krping_owned_ops krping_conn_ops = {
+const struct krping_resource_ops krping_conn_ops = {
 	.stop		= conn_stop,
 	.drained	= conn_drained,
 	.detach		= conn_detach,

@@ -89,7 +89,7 @@ static inline bool krping_conn_iwarp(const struct krping_conn *conn)
 	return rdma_protocol_iwarp(conn->id->device, conn->id->port_num);
 }
 
-extern const struct krping_owned_ops krping_conn_ops;
+extern const struct krping_resource_ops krping_conn_ops;
 
 void krping_conn_attach(struct krping_conn *conn, struct krping_cq *cq);
 void krping_conns_may_close(struct krping_worker *w);

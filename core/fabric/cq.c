@@ -93,7 +93,7 @@ static void cq_free(void *object)
 	cq_destroy(cq);
 }
 
-static const struct krping_owned_ops cq_ops = { .free = cq_free };
+static const struct krping_resource_ops cq_ops = { .free = cq_free };
 
 /* Drivers give their first vectors to the CPUs of the device's node: cpumask_local_spread(). */
 static u32 pick_vector(struct ib_device *ib)
@@ -160,7 +160,7 @@ static int answer_alert(struct krping_cq *cq, const char *waiting_for)
 	smp_store_mb(cq->alert, false);
 	cq->alert_polls = 0;
 	if (READ_ONCE(cq->overrun))
-		return krping_fault_report(cq->owner->fault, &(struct krping_wire_verdict) {
+		return krping_error_report(cq->owner->error, &(struct krping_wire_verdict) {
 						.err = -EIO, .event = IB_EVENT_CQ_ERR + 1 },
 					   "the completion queue overran, though it has room for every request");
 	return cq->on_alert ? cq->on_alert(cq, waiting_for) : 0;
@@ -209,7 +209,7 @@ struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib
 		return NULL;
 	}
 	size = size_add(sizeof(*cq), extra);
-	cq = krping_alloc_object(w, size_add(size, fifo_bytes), &cq_ops);
+	cq = krping_resource_alloc(w, size_add(size, fifo_bytes), &cq_ops);
 	if (!cq || krping_charge(w, cq, (u64)roundup_pow_of_two(entries) * DRIVER_CQE_BYTES))
 		return NULL;
 	cq->owner = w;

@@ -25,7 +25,7 @@ struct dev {
 
 struct hold {
 	struct list_head node;
-	struct krping_fault *cancel;
+	struct krping_error *cancel;
 };
 
 static DEFINE_MUTEX(dev_lock);	/* for devs and each one's holds */
@@ -45,7 +45,7 @@ static void hold_free(void *object)
 	wake_up_all(&released);
 }
 
-static const struct krping_owned_ops hold_ops = { .free = hold_free };
+static const struct krping_resource_ops hold_ops = { .free = hold_free };
 
 static int no_such_device(struct krping_worker *w, const char *name)
 {
@@ -98,7 +98,7 @@ int krping_dev_hold(struct krping_worker *w, struct ib_device *ib, const char *w
 		return krping_fail(w, -ENODEV, "the address belongs to %s, not to dev=%s; %s",
 				   dev_name(&ib->dev), wanted,
 				   "use an address of that device (see \"rdma link\")");
-	hold = krping_alloc_object(w, sizeof(*hold), &hold_ops);
+	hold = krping_resource_alloc(w, sizeof(*hold), &hold_ops);
 	if (!hold)
 		return krping_error(w);
 
@@ -202,7 +202,7 @@ static void dev_remove(struct ib_device *ib, void *data)
 	mutex_lock(&dev_lock);
 	list_del(&dev->node);
 	list_for_each_entry(hold, &dev->holds, node)
-		krping_fault_set(hold->cancel, -ENODEV, "device %s was removed",
+		krping_error_set(hold->cancel, -ENODEV, "device %s was removed",
 				 dev_name(&ib->dev));
 	mutex_unlock(&dev_lock);
 

@@ -14,8 +14,8 @@ void krping_set_guards(struct krping_guarded room)
 void krping_buf_fill(struct krping_buf *buf, size_t offset, const struct krping_pattern *pattern,
 		     size_t pos, size_t len)
 {
-	krping_pattern_fill(pattern, krping_buf_take(buf, offset, len), pos, len);
-	krping_buf_give(buf, offset, len);
+	krping_pattern_fill(pattern, krping_buf_sync_for_cpu(buf, offset, len), pos, len);
+	krping_buf_sync_for_device(buf, offset, len);
 }
 
 /* @data holds @len bytes of @pattern from @pos on, in the buffer called @name. */
@@ -54,7 +54,7 @@ int krping_check_guarded(struct krping_worker *w, struct krping_guarded room,
 			 const struct krping_pattern *pattern, size_t pos, size_t len,
 			 const char *name, u64 iteration)
 {
-	const u8 *data = krping_buf_view(room.buf, room.offset - GUARD, room.len + 2 * GUARD);
+	const u8 *data = krping_buf_sync_to_read(room.buf, room.offset - GUARD, room.len + 2 * GUARD);
 	int err;
 
 	err = krping_check_data(w, pattern, data + GUARD, pos, len, name, iteration);

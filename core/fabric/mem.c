@@ -34,7 +34,7 @@ static void buf_free(void *object)
 	free_blocks(buf);
 }
 
-static const struct krping_owned_ops buf_ops = { .free = buf_free };
+static const struct krping_resource_ops buf_ops = { .free = buf_free };
 
 static bool alloc_blocks(struct krping_worker *w, struct krping_buf *buf, unsigned int shift)
 {
@@ -106,14 +106,14 @@ static unsigned int block_shift(struct ib_device *ib, size_t size, enum krping_l
 	return PAGE_SHIFT + get_order(size);
 }
 
-/* The device owns the new buffer: see krping_buf_view() and krping_buf_take(). */
+/* The device owns the new buffer: see krping_buf_sync_to_read() and krping_buf_sync_for_cpu(). */
 struct krping_buf *krping_buf_alloc(struct krping_worker *w, struct ib_device *ib, size_t size,
 				    enum krping_layout layout)
 {
 	unsigned int shift = block_shift(ib, size, layout);
 	struct krping_buf *buf;
 
-	buf = krping_alloc_object(w, struct_size(buf, blocks, DIV_ROUND_UP(size, PAGE_SIZE)),
+	buf = krping_resource_alloc(w, struct_size(buf, blocks, DIV_ROUND_UP(size, PAGE_SIZE)),
 				  &buf_ops);
 	if (!buf || krping_charge(w, buf, ALIGN(size, BIT(shift))))
 		return NULL;

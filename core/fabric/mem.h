@@ -47,7 +47,7 @@ static inline size_t krping_buf_run(const struct krping_buf *buf, size_t offset,
  * Call this before the CPU reads a range. There is nothing to give back, and trying would
  * overwrite what the device has put into a bounce buffer since.
  */
-static inline const u8 *krping_buf_view(struct krping_buf *buf, size_t offset, size_t len)
+static inline const u8 *krping_buf_sync_to_read(struct krping_buf *buf, size_t offset, size_t len)
 {
 	if (!ib_uses_virt_dma(buf->ib))
 		krping_buf_sync(buf, offset, len, false);
@@ -55,14 +55,14 @@ static inline const u8 *krping_buf_view(struct krping_buf *buf, size_t offset, s
 }
 
 /* Call this before the CPU changes a range... */
-static inline u8 *krping_buf_take(struct krping_buf *buf, size_t offset, size_t len)
+static inline u8 *krping_buf_sync_for_cpu(struct krping_buf *buf, size_t offset, size_t len)
 {
-	krping_buf_view(buf, offset, len);
+	krping_buf_sync_to_read(buf, offset, len);
 	return buf->cpu + offset;
 }
 
 /* ...and this once it has. */
-static inline void krping_buf_give(struct krping_buf *buf, size_t offset, size_t len)
+static inline void krping_buf_sync_for_device(struct krping_buf *buf, size_t offset, size_t len)
 {
 	if (!ib_uses_virt_dma(buf->ib))
 		krping_buf_sync(buf, offset, len, true);
@@ -71,20 +71,20 @@ static inline void krping_buf_give(struct krping_buf *buf, size_t offset, size_t
 /* These three sync the range for themselves. */
 static inline void krping_buf_read(struct krping_buf *buf, size_t offset, void *to, size_t len)
 {
-	memcpy(to, krping_buf_view(buf, offset, len), len);
+	memcpy(to, krping_buf_sync_to_read(buf, offset, len), len);
 }
 
 static inline void krping_buf_write(struct krping_buf *buf, size_t offset, const void *from,
 				    size_t len)
 {
-	memcpy(krping_buf_take(buf, offset, len), from, len);
-	krping_buf_give(buf, offset, len);
+	memcpy(krping_buf_sync_for_cpu(buf, offset, len), from, len);
+	krping_buf_sync_for_device(buf, offset, len);
 }
 
 static inline void krping_buf_set(struct krping_buf *buf, size_t offset, u8 value, size_t len)
 {
-	memset(krping_buf_take(buf, offset, len), value, len);
-	krping_buf_give(buf, offset, len);
+	memset(krping_buf_sync_for_cpu(buf, offset, len), value, len);
+	krping_buf_sync_for_device(buf, offset, len);
 }
 
 /* A segment by the device's DMA key. The range must lie in one block. */

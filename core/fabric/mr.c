@@ -15,12 +15,12 @@ static void pd_free(void *object)
 		ib_dealloc_pd(*pd);
 }
 
-static const struct krping_owned_ops pd_ops = { .free = pd_free };
+static const struct krping_resource_ops pd_ops = { .free = pd_free };
 
 /* With @global_rkey, a peer that learns or guesses it can reach all of memory. */
 struct ib_pd *krping_pd_alloc(struct krping_worker *w, struct ib_device *ib, bool global_rkey)
 {
-	struct ib_pd **slot = krping_alloc_object(w, sizeof(*slot), &pd_ops), *pd;
+	struct ib_pd **slot = krping_resource_alloc(w, sizeof(*slot), &pd_ops), *pd;
 
 	if (!slot)
 		return NULL;
@@ -41,7 +41,7 @@ static void mr_free(void *object)
 		ib_dereg_mr(mr->ib);
 }
 
-static const struct krping_owned_ops mr_ops = { .free = mr_free };
+static const struct krping_resource_ops mr_ops = { .free = mr_free };
 
 /* Give @mr a new memory region. That ends the key of any old one, with no LOCAL_INV. */
 static int alloc_region(struct krping_worker *w, struct krping_mr *mr, struct ib_pd *pd)
@@ -69,7 +69,7 @@ int krping_mr_replace(struct krping_worker *w, struct krping_mr *mr)
 struct krping_mr *krping_mr_alloc(struct krping_worker *w, struct ib_pd *pd, size_t span)
 {
 	unsigned int pages = DIV_ROUND_UP(span, krping_mr_page_size(pd->device));
-	struct krping_mr *mr = krping_alloc_object(w, struct_size(mr, sg, pages), &mr_ops);
+	struct krping_mr *mr = krping_resource_alloc(w, struct_size(mr, sg, pages), &mr_ops);
 
 	if (!mr)
 		return NULL;

@@ -28,11 +28,11 @@ static void probe_detach(void *object)
 		ib_destroy_qp(p->qp);
 }
 
-static const struct krping_owned_ops probe_ops = { .detach = probe_detach };
+static const struct krping_resource_ops probe_ops = { .detach = probe_detach };
 
 static struct probe *probe_new(struct krping_worker *w, struct ib_pd *pd, u32 port)
 {
-	struct probe *p = krping_alloc_object(w, sizeof(*p), &probe_ops);
+	struct probe *p = krping_resource_alloc(w, sizeof(*p), &probe_ops);
 
 	if (p)
 		*p = (struct probe){ w, pd, port, { .send = DEPTH, .recv = 1, .send_sge = 1 } };
@@ -158,7 +158,7 @@ int krping_probe(struct krping_worker *w, struct ib_pd *pd, u32 port, unsigned i
 {
 	enum krping_answer *kept = krping_dev_answer(pd->device, feature);
 	enum krping_answer answer = READ_ONCE(*kept);
-	struct krping_mark mark = krping_mark(w);
+	struct krping_scope scope = krping_scope(w);
 	struct probe *p;
 
 	if (!limits[feature] || rdma_protocol_iwarp(pd->device, port))
@@ -168,7 +168,7 @@ int krping_probe(struct krping_worker *w, struct ib_pd *pd, u32 port, unsigned i
 		if (!p)
 			return krping_error(w);
 		answer = ask(p, feature);
-		krping_release(w, mark);
+		krping_release(w, scope);
 		if (krping_error(w))
 			return krping_error(w);
 		WRITE_ONCE(*kept, answer);
@@ -182,7 +182,7 @@ int krping_probe(struct krping_worker *w, struct ib_pd *pd, u32 port, unsigned i
 u32 krping_probe_inline(struct krping_worker *w, struct ib_pd *pd, u32 port,
 			const struct krping_shape *shape, u32 works)
 {
-	struct krping_mark mark = krping_mark(w);
+	struct krping_scope scope = krping_scope(w);
 	u32 fails = shape->max_inline;
 	struct probe *p;
 
@@ -196,7 +196,7 @@ u32 krping_probe_inline(struct krping_worker *w, struct ib_pd *pd, u32 port,
 			works = bytes;
 		else
 			fails = bytes;
-		krping_release(w, mark);
+		krping_release(w, scope);
 	}
 	return works;
 }

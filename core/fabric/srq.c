@@ -20,7 +20,7 @@ static void srq_free(void *object)
 		ib_destroy_srq(rq->srq);
 }
 
-static const struct krping_owned_ops srq_ops = { .stop = srq_stop, .free = srq_free };
+static const struct krping_resource_ops srq_ops = { .stop = srq_stop, .free = srq_free };
 
 /* All its connections must complete on @cq, which was made with room for it. */
 struct krping_queue *krping_srq_create(struct krping_worker *w, struct ib_pd *pd,
@@ -30,7 +30,7 @@ struct krping_queue *krping_srq_create(struct krping_worker *w, struct ib_pd *pd
 		.attr		= { .max_wr = depth, .max_sge = sge },
 		.srq_type	= IB_SRQT_BASIC,
 	};
-	struct krping_queue *rq = krping_alloc_object(w, sizeof(*rq), &srq_ops);
+	struct krping_queue *rq = krping_resource_alloc(w, sizeof(*rq), &srq_ops);
 	struct ib_srq *srq;
 
 	if (!rq || krping_charge(w, rq, krping_queue_bytes(depth, sge, 0)))

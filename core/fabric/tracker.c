@@ -109,7 +109,7 @@ static void failed(struct krping_cq *cq, const struct krping_slot *slot, const s
 	} else if (wc->status == IB_WC_WR_FLUSH_ERR) {
 		return;
 	}
-	krping_fault_report(cq->owner->fault, &v, "a %s completed with \"%s\"; %s", request,
+	krping_error_report(cq->owner->error, &v, "a %s completed with \"%s\"; %s", request,
 			    ib_wc_status_msg(wc->status), advice(wc->status));
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The start line that a server's clients wait at, and what its sessions tell each other. */
+/* The start barrier that a server's clients wait at, and what its sessions tell each other. */
 #include "core/session/barrier.h"
 #include "core/task/wait.h"
 
@@ -26,7 +26,7 @@ void krping_barrier_check(struct krping_run *run)
 }
 
 /* With barrier, returns when every client of this server is ready. */
-int krping_meet_the_others(struct krping_session *s)
+int krping_barrier_wait(struct krping_session *s)
 {
 	struct krping_barrier *barrier = &s->run->barrier;
 	struct krping_run *run = s->run;
@@ -51,14 +51,14 @@ int krping_meet_the_others(struct krping_session *s)
 }
 
 /* Returns when the peer is ready to start too; and with barrier, all the server's clients. */
-int krping_start_line(struct krping_session *s)
+int krping_start_barrier(struct krping_session *s)
 {
 	if (s->old_peer)
-		return krping_meet_the_others(s);
+		return krping_barrier_wait(s);
 	if (s->client)
 		return krping_await_peer(s, "the start");
 	return krping_recv_words(s, KRPING_MSG_TEST, NULL, 0, 0, "the client to be ready") ?:
-	       krping_meet_the_others(s) ?: krping_send_words(s, KRPING_MSG_TEST, NULL, 0);
+	       krping_barrier_wait(s) ?: krping_send_words(s, KRPING_MSG_TEST, NULL, 0);
 }
 
 struct share {
@@ -82,11 +82,11 @@ static void share_free(void *object)
 	mutex_unlock(&run->lock);
 }
 
-static const struct krping_owned_ops share_ops = { .free = share_free };
+static const struct krping_resource_ops share_ops = { .free = share_free };
 
 /**
  * krping_broadcast_join() - share one stream with all that meet at the barrier
- * @s: a server's session, before its start line
+ * @s: a server's session, before its start barrier
  * @stream: what @s would send
  *
  * Return: the broadcast, whose stream is that of the first to join, or NULL.
@@ -94,7 +94,7 @@ static const struct krping_owned_ops share_ops = { .free = share_free };
 struct krping_broadcast *krping_broadcast_join(struct krping_session *s,
 					       const struct krping_stream *stream)
 {
-	struct share *share = krping_alloc_object(&s->worker, sizeof(*share), &share_ops);
+	struct share *share = krping_resource_alloc(&s->worker, sizeof(*share), &share_ops);
 	struct krping_broadcast **first = &s->run->barrier.first;
 
 	if (!share)

@@ -54,8 +54,8 @@ static inline void krping_broadcast_put_down(struct krping_broadcast *broadcast,
 }
 
 void krping_barrier_check(struct krping_run *run);
-int krping_meet_the_others(struct krping_session *s);
-int krping_start_line(struct krping_session *s);
+int krping_barrier_wait(struct krping_session *s);
+int krping_start_barrier(struct krping_session *s);
 struct krping_broadcast *krping_broadcast_join(struct krping_session *s,
 					       const struct krping_stream *stream);
 

@@ -176,7 +176,7 @@ static int dial(struct krping_session *s, struct attempt *a)
 	u32 wait = a->first && krping_given(s->opts.wait) ? s->opts.wait : 0;
 	unsigned long deadline = krping_in_ms(wait);
 	struct krping_worker *w = &s->worker;
-	struct krping_mark mark = krping_mark(w);
+	struct krping_scope scope = krping_scope(w);
 	struct krping_catch try;
 	int clashes = 0, caught, err;
 	bool clash;
@@ -192,11 +192,11 @@ static int dial(struct krping_session *s, struct attempt *a)
 		clash = port_clash(err, a->conn);
 		clashes = clash ? clashes + 1 : 0;
 		/* A server that has failed says why on the control connection. */
-		try.fault.cause.v.echo |= !a->first && err == -ECONNREFUSED;
+		try.error.cause.v.secondary |= !a->first && err == -ECONNREFUSED;
 		if (clash ? clashes == PORT_TRIES :
 			    !server_absent(err, a->conn) || !time_before(jiffies, deadline))
-			return caught ? krping_fault_forward(&try.fault, w->fault) : err;
-		krping_release(w, mark);
+			return caught ? krping_error_forward(&try.error, w->error) : err;
+		krping_release(w, scope);
 		err = krping_wait_until(w, false, 0, krping_in_ms(clash ? 0 : RETRY_MS));
 		if (err != -ETIME)
 			return err;
@@ -249,7 +249,7 @@ static int answer(struct krping_session *s, struct attempt *a)
 	/* Put off the refusal: a client with a control connection hears the cause there. */
 	if (a->first || s->old_peer) {
 		krping_run_pass_on(s);
-		krping_cm_reject(a->conn, w->fault->cause.reason);
+		krping_cm_reject(a->conn, w->error->cause.reason);
 	}
 	return err;
 }

@@ -57,7 +57,7 @@ static int take_verdict(struct krping_ctl *ctl, const struct krping_msg *msg)
 	/* A writer that got EINTR with no signal of its own would write again. */
 	if (cause.v.err == -EINTR)
 		cause.v.err = -ECANCELED;
-	krping_fault_raise(&ctl->s->fault, &cause);
+	krping_error_raise(&ctl->s->error, &cause);
 	WRITE_ONCE(ctl->peer_ended, true);
 	return 0;
 }
@@ -70,7 +70,7 @@ static int take_message(struct krping_ctl *ctl)
 	bool valid;
 	u64 moved;
 
-	valid = krping_msg_decode(msg, krping_buf_view(ctl->buf, offset, KRPING_MSG_LEN), len);
+	valid = krping_msg_decode(msg, krping_buf_sync_to_read(ctl->buf, offset, KRPING_MSG_LEN), len);
 	if (!valid)
 		return broke_protocol(ctl, "a message has a wrong version, type or length");
 	if (msg->acked - ctl->peer_acked > ctl->sent - ctl->peer_acked)
@@ -87,7 +87,7 @@ static int take_message(struct krping_ctl *ctl)
 	if (!krping_msg_get_words(msg, &moved, 1))
 		return broke_protocol(ctl, "a keep-alive is malformed");
 	if (moved)
-		WRITE_ONCE(ctl->s->pulse.peer_moved_at, jiffies);
+		WRITE_ONCE(ctl->s->progress.peer_moved_at, jiffies);
 	return 0;
 }
 
@@ -131,8 +131,8 @@ static int send_message(struct krping_ctl *ctl, struct krping_msg *msg)
 	};
 
 	msg->acked = ctl->taken;
-	len = krping_msg_encode(msg, krping_buf_take(ctl->buf, offset, KRPING_MSG_LEN));
-	krping_buf_give(ctl->buf, offset, KRPING_MSG_LEN);
+	len = krping_msg_encode(msg, krping_buf_sync_for_cpu(ctl->buf, offset, KRPING_MSG_LEN));
+	krping_buf_sync_for_device(ctl->buf, offset, KRPING_MSG_LEN);
 	sge = krping_buf_sge(ctl->buf, ctl->s->pd, offset, len);
 	ctl->sent++;
 	ctl->acked = ctl->taken;
@@ -155,10 +155,10 @@ static int send_outbox(struct krping_ctl *ctl)
 
 static int send_keep_alive(struct krping_ctl *ctl)
 {
-	u64 moved = READ_ONCE(ctl->s->pulse.moved);
+	u64 moved = READ_ONCE(ctl->s->progress.moved);
 
 	if (moved)
-		WRITE_ONCE(ctl->s->pulse.moved, false);
+		WRITE_ONCE(ctl->s->progress.moved, false);
 	ctl->sent_at = jiffies;
 	krping_msg_put_words(&ctl->scratch, KRPING_MSG_ALIVE, &moved, 1);
 	return send_message(ctl, &ctl->scratch);
@@ -203,17 +203,17 @@ static int serve_once(struct krping_ctl *ctl)
 /* With this connection gone no verdict will come, so its own end is the cause. */
 static void tell_session(struct krping_ctl *ctl)
 {
-	struct krping_fault *fault = &ctl->s->fault;
+	struct krping_error *error = &ctl->s->error;
 	struct krping_cause cause;
 
-	krping_fault_get(&ctl->fault, &cause);
+	krping_error_get(&ctl->error, &cause);
 	if (cause.v.wc_status == IB_WC_LOC_LEN_ERR)
 		cause.v.err = -EPROTO;
-	if (cause.v.echo)
-		krping_fault_set(fault, -ECONNRESET, "the %s vanished: %s",
+	if (cause.v.secondary)
+		krping_error_set(error, -ECONNRESET, "the %s vanished: %s",
 				 krping_peer_role(ctl->s), cause.reason);
 	else
-		krping_fault_raise(fault, &cause);
+		krping_error_raise(error, &cause);
 }
 
 /* Changes whenever something happens that the session may be waiting for. */
@@ -227,7 +227,7 @@ static u32 news_of(struct krping_ctl *ctl)
 static bool peer_may_leave(const struct krping_ctl *ctl)
 {
 	return ctl->peer_ended &&
-	       (ctl->verdicts >= ctl->passes || krping_fault_err(&ctl->s->fault));
+	       (ctl->verdicts >= ctl->passes || krping_error_code(&ctl->s->error));
 }
 
 static void ctl_thread(struct krping_worker *w)
@@ -273,7 +273,7 @@ void krping_ctl_pace(struct krping_ctl *ctl, u32 peer_timeout_ms)
 	unsigned long timeout = min(ctl->worker.timeout, msecs_to_jiffies(peer_timeout_ms));
 
 	WRITE_ONCE(ctl->period,
-		   max(timeout / KRPING_PULSES, msecs_to_jiffies(KRPING_PULSE_LEAST_MS)));
+		   max(timeout / KRPING_KEEP_ALIVES, msecs_to_jiffies(KRPING_KEEP_ALIVE_MS)));
 	krping_kick(&ctl->worker);
 }
 
@@ -281,8 +281,8 @@ int krping_ctl_start(struct krping_session *s, struct krping_conn *conn)
 {
 	struct krping_ctl *ctl = s->ctl;
 
-	krping_fault_init(&ctl->fault);
-	krping_worker_init(&ctl->worker, &ctl->fault, s->opts.timeout);
+	krping_error_init(&ctl->error);
+	krping_worker_init(&ctl->worker, &ctl->error, s->opts.timeout);
 	krping_ctl_pace(ctl, s->opts.timeout);
 	ctl->heard_at = jiffies;
 	ctl->sent_at = jiffies;
@@ -290,13 +290,13 @@ int krping_ctl_start(struct krping_session *s, struct krping_conn *conn)
 	if (!krping_worker_start(&ctl->worker, &s->worker, ctl_thread, -1, "ctl"))
 		return 0;
 	krping_cq_lend(conn->cq, &s->worker);
-	return krping_fault_forward(&ctl->fault, &s->fault);
+	return krping_error_forward(&ctl->error, &s->error);
 }
 
 /* Give the connection back to the session, for the teardown. */
 void krping_ctl_stop(struct krping_ctl *ctl)
 {
-	krping_fault_set(&ctl->fault, -ECANCELED, "the session is over");
+	krping_error_set(&ctl->error, -ECANCELED, "the session is over");
 	krping_worker_join(&ctl->worker);
 	krping_cq_lend(ctl->conn->cq, &ctl->s->worker);
 }
@@ -375,7 +375,7 @@ bool krping_ctl_pending(struct krping_session *s)
 
 int krping_bad_peer(struct krping_session *s, const char *what)
 {
-	return krping_fault_set(&s->fault, -EPROTO, "the %s broke the protocol: expected %s",
+	return krping_error_set(&s->error, -EPROTO, "the %s broke the protocol: expected %s",
 				krping_peer_role(s), what);
 }
 

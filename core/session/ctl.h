@@ -14,7 +14,7 @@
  */
 struct krping_ctl {
 	struct krping_worker worker;
-	struct krping_fault fault;	/* the connection's own, not the session's */
+	struct krping_error error;	/* the connection's own, not the session's */
 	struct krping_session *s;
 	struct krping_conn *conn;
 	struct krping_buf *buf;

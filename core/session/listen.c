@@ -78,7 +78,7 @@ static int serves(struct krping_run *run, const struct sockaddr_storage *client)
 {
 	struct krping_worker *w = &run->worker;
 	struct krping_ip ip = krping_ip_of(client);
-	struct krping_mark mark = krping_mark(w);
+	struct krping_scope scope = krping_scope(w);
 	struct krping_locals *locals;
 	int ret;
 
@@ -90,7 +90,7 @@ static int serves(struct krping_run *run, const struct sockaddr_storage *client)
 	/* The CM gives no device for a loopback address, which only this host can come from. */
 	ret = locals ? locals->count || (locals->room && krping_is_wildcard(client)) :
 		       krping_error(w);
-	krping_release(w, mark);
+	krping_release(w, scope);
 	return ret;
 }
 
@@ -99,7 +99,7 @@ bool krping_turn_away(struct krping_run *run, struct krping_conn *request)
 {
 	struct krping_worker *w = &run->worker;
 	struct krping_catch lookup;
-	const char *reason = lookup.fault.cause.reason;
+	const char *reason = lookup.error.cause.reason;
 	int ret;
 
 	/* A lookup that fails costs this client its turn, and must not end the server. */
@@ -170,7 +170,7 @@ static void listener_detach(void *object)
 		krping_cm_refuse(&listener->run->worker, conn, KRPING_GONE);
 }
 
-static const struct krping_owned_ops listener_ops = { .detach = listener_detach };
+static const struct krping_resource_ops listener_ops = { .detach = listener_detach };
 
 static int call_listen(void *id)
 {
@@ -189,7 +189,7 @@ static int start_listening(struct krping_run *run, struct rdma_cm_id *id)
 static int listen_at(struct krping_run *run, struct sockaddr_storage *addr)
 {
 	struct krping_worker *w = &run->worker;
-	struct listener *listener = krping_alloc_object(w, sizeof(*listener), &listener_ops);
+	struct listener *listener = krping_resource_alloc(w, sizeof(*listener), &listener_ops);
 	struct rdma_cm_id *id;
 	int err;
 
@@ -283,7 +283,7 @@ int krping_listen(struct krping_run *run)
 {
 	bool any_port = !krping_given(run->opts.port);
 	struct krping_worker *w = &run->worker;
-	struct krping_mark mark = krping_mark(w);
+	struct krping_scope scope = krping_scope(w);
 	int tries = 0, err;
 
 	/* The CM picks a free port without asking TCP, which iWARP shares them with. */
@@ -293,7 +293,7 @@ int krping_listen(struct krping_run *run)
 			err = -EADDRINUSE;
 		if (err != -EADDRINUSE || !any_port || ++tries == PORT_TRIES)
 			break;
-		krping_release(w, mark);
+		krping_release(w, scope);
 		*krping_port_of(&run->addr) = 0;
 	}
 	if (!err)

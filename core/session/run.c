@@ -48,10 +48,10 @@ static int start_session(struct krping_run *run, struct krping_conn *request)
 				  krping_nth_cpu(&run->opts.cpu, nth),
 				  request ? "server" : "client");
 	if (err) {
-		krping_session_report(s, &s->fault.cause);
+		krping_session_report(s, &s->error.cause);
 		krping_run_pass_on(s);
-		krping_run_decided(s, &s->fault.cause);
-		krping_refuse_requests(s, w, s->fault.cause.reason);
+		krping_run_decided(s, &s->error.cause);
+		krping_refuse_requests(s, w, s->error.cause.reason);
 		krping_run_ended(s);
 	}
 	return err;
@@ -175,7 +175,7 @@ static void cancel_sessions(struct krping_run *run)
 	struct krping_session *s;
 
 	list_for_each_entry(s, &run->sessions, node)
-		krping_fault_forward(&run->fault, &s->fault);
+		krping_error_forward(&run->error, &s->error);
 }
 
 static int begin(struct krping_run *run)

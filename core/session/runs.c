@@ -96,8 +96,8 @@ static struct krping_run *run_new(const struct krping_opts *opts, const struct k
 	if (!krping_given(opts->seed) && opts->verb != KRPING_SERVER)
 		run->opts.seed = get_random_u32();
 
-	krping_fault_init(&run->fault);
-	krping_worker_init(&run->worker, &run->fault, run->opts.timeout);
+	krping_error_init(&run->error);
+	krping_worker_init(&run->worker, &run->error, run->opts.timeout);
 	krping_origin_init(&run->origin);
 	cpumask_copy(&run->cpus, current->cpus_ptr);
 	run->any_cpu = !in_a_cpuset();
@@ -238,7 +238,7 @@ int krping_run_command(const struct krping_opts *opts, const struct krping_mode 
 	start(run, writer->net, opts->background);
 	err = wait_for_stage(run, stage);
 	if (err) {
-		krping_fault_set(&run->fault, -EINTR, "stopped by a signal");
+		krping_error_set(&run->error, -EINTR, "stopped by a signal");
 		wait_event_idle_timeout(run->staged, reached(run, KRPING_ENDED),
 					msecs_to_jiffies(GIVE_UP_MS));
 	}
@@ -262,7 +262,7 @@ static bool cancel(const char *name, const char *reason)
 
 	list_for_each_entry(run, &runs, node) {
 		if (matches(run, name)) {
-			krping_fault_set(&run->fault, -ECANCELED, "%s", reason);
+			krping_error_set(&run->error, -ECANCELED, "%s", reason);
 			found = true;
 		}
 	}
@@ -275,7 +275,7 @@ static struct krping_run *get_stopping(const char *name)
 
 	mutex_lock(&runs_lock);
 	list_for_each_entry(run, &runs, node) {
-		if (matches(run, name) && krping_fault_err(&run->fault) &&
+		if (matches(run, name) && krping_error_code(&run->error) &&
 		    !reached(run, KRPING_ENDED)) {
 			kref_get(&run->ref);
 			found = run;

@@ -51,10 +51,10 @@ struct krping_session *krping_session_new(struct krping_run *run, struct krping_
 		kvfree(all);
 		return NULL;
 	}
-	krping_fault_init(&s->fault);
-	krping_worker_init(&s->worker, &s->fault, run->opts.timeout);
-	s->worker.pulse = &s->pulse;
-	s->pulse.peer_moved_at = jiffies;
+	krping_error_init(&s->error);
+	krping_worker_init(&s->worker, &s->error, run->opts.timeout);
+	s->worker.progress = &s->progress;
+	s->progress.peer_moved_at = jiffies;
 	s->run = run;
 	s->ctl = &all->ctl;
 	s->client = !request;
@@ -259,7 +259,7 @@ static int agree(struct krping_session *s, u32 round)
 
 static void send_verdict(struct krping_session *s, unsigned long deadline)
 {
-	krping_fault_get(&s->fault, &scratch(s)->cause);
+	krping_error_get(&s->error, &scratch(s)->cause);
 	krping_send_verdict(s, &scratch(s)->cause, deadline);
 }
 
@@ -268,15 +268,15 @@ static bool heard_the_last(struct krping_ctl *ctl)
 	return READ_ONCE(ctl->peer_ended) || krping_ctl_lost(ctl);
 }
 
-/* Tell the peer of a failure. If we saw only its echo, the peer may know the cause. */
+/* Tell the peer of a failure. If ours is secondary, the peer may know the cause. */
 static void share_failure(struct krping_session *s)
 {
 	struct krping_worker *w = &s->worker;
-	struct krping_fault *fault = &s->fault;
+	struct krping_error *error = &s->error;
 
 	krping_await_cause(w);
 	send_verdict(s, krping_in_ms(KRPING_PARTING_MS));
-	krping_wait_until(w, !krping_fault_is_echo(fault) || heard_the_last(s->ctl),
+	krping_wait_until(w, !krping_error_is_secondary(error) || heard_the_last(s->ctl),
 			  KRPING_WAIT_ALWAYS, jiffies + w->timeout);
 }
 
@@ -304,9 +304,9 @@ static int conclude(struct krping_session *s)
 
 	if (talking)
 		share_verdict(s);
-	krping_fault_get(&s->fault, cause);
+	krping_error_get(&s->error, cause);
 	/* The peer is alive and knows no cause either, so it was the device. */
-	if (talking && cause->v.echo)
+	if (talking && cause->v.secondary)
 		cause->v.err = -EIO;
 	krping_session_report(s, cause);
 	return cause->v.err;
@@ -320,9 +320,9 @@ static void run_test(struct krping_session *s)
 	krping_dbg("%s: %s starts at size %u", s->path.dev.name, s->mode->name,
 		   krping_size(&s->opts));
 	w->turns_lost = 0;
-	krping_set_manner(w, s->opts.poll ? KRPING_POLLING : KRPING_PROMPT);
+	krping_set_wait_policy(w, s->opts.poll ? KRPING_POLLING : KRPING_PROMPT);
 	err = s->client ? s->mode->client(s) : s->mode->server(s);
-	krping_set_manner(w, KRPING_RESTING);
+	krping_set_wait_policy(w, KRPING_SLEEPING);
 	/* Every failure has been put into words by now; but never pass one that was not. */
 	if (err && !krping_error(w))
 		krping_fail(w, -EIO, "the test ended with %pe", ERR_PTR(err));
@@ -335,14 +335,14 @@ static void run_rounds(struct krping_session *s)
 	u32 round;
 
 	for (round = 0;; round++) {
-		struct krping_mark mark = krping_mark(w);
+		struct krping_scope scope = krping_scope(w);
 
-		memset(&s->figures, 0, sizeof(s->figures));
+		memset(&s->stats, 0, sizeof(s->stats));
 		if (!err && !agree(s, round))
 			run_test(s);
 		if (conclude(s) || round + 1 == s->rounds)
 			return;
-		krping_release(w, mark);
+		krping_release(w, scope);
 	}
 }
 
@@ -368,7 +368,7 @@ static void part(struct krping_session *s)
 /* Whether this end has no control connection to give its verdict on, by no doing of the peer's. */
 static bool is_mute(struct krping_ctl *ctl)
 {
-	return !ctl->worker.task || (krping_ctl_lost(ctl) && !krping_fault_is_echo(&ctl->fault));
+	return !ctl->worker.task || (krping_ctl_lost(ctl) && !krping_error_is_secondary(&ctl->error));
 }
 
 void krping_session_main(struct krping_worker *w)

@@ -47,7 +47,7 @@ struct krping_path {
 /**
  * struct krping_session - one end of one client's run
  * @worker: its thread, which runs the test and owns all that the test creates
- * @fault: its verdict
+ * @error: its verdict
  * @run: what it belongs to
  * @node: in the run's sessions
  * @ended: in the run's ended
@@ -61,8 +61,8 @@ struct krping_path {
  * @path: the device and the addresses
  * @pd: for the test's connections and keys
  * @ctl: the control connection
- * @pulse: progress, for the keep-alives
- * @figures: what the test has measured in this round; it sets them however it ends
+ * @progress: progress, for the keep-alives
+ * @stats: what the test has measured in this round; it sets them however it ends
  * @tally: how many cases of a suite have had each verdict
  * @tallied: all of them have their records, which stand for the session's own
  * @tally_err: the verdict that those add up to
@@ -70,7 +70,7 @@ struct krping_path {
  */
 struct krping_session {
 	struct krping_worker worker;
-	struct krping_fault fault;
+	struct krping_error error;
 	struct krping_run *run;
 	struct list_head node;
 	struct llist_node ended;
@@ -84,8 +84,8 @@ struct krping_session {
 	struct krping_path path;
 	struct ib_pd *pd;
 	struct krping_ctl *ctl;
-	struct krping_pulse pulse;
-	struct krping_figures figures;
+	struct krping_progress progress;
+	struct krping_stats stats;
 	u32 tally[KRPING_VERDICTS];
 	bool tallied;
 	int tally_err;
@@ -105,10 +105,10 @@ static inline void krping_count(struct krping_session *s, enum krping_counter co
 }
 
 /* @ns is a difference of krping_run_delay(). The thread that was kept off longest counts. */
-static inline void krping_note_off_cpu(struct krping_figures *figures, u64 ns)
+static inline void krping_note_off_cpu(struct krping_stats *stats, u64 ns)
 {
-	figures->has_off_cpu = IS_ENABLED(CONFIG_SCHED_INFO);
-	figures->off_cpu_ns = max(figures->off_cpu_ns, ns);
+	stats->has_off_cpu = IS_ENABLED(CONFIG_SCHED_INFO);
+	stats->off_cpu_ns = max(stats->off_cpu_ns, ns);
 }
 
 /* Whether a server's krping_connect() would find its client waiting. */
@@ -134,7 +134,7 @@ enum krping_stage {
 /**
  * struct krping_run - one command that runs a test
  * @worker: its thread, which listens, and starts and joins the sessions
- * @fault: cancels it, and through its thread every session
+ * @error: cancels it, and through its thread every session
  * @opts: the command
  * @mode: the test that the command names
  * @origin: its id, and its count of records
@@ -166,7 +166,7 @@ enum krping_stage {
  */
 struct krping_run {
 	struct krping_worker worker;
-	struct krping_fault fault;
+	struct krping_error error;
 	struct krping_opts opts;
 	const struct krping_mode *mode;
 	struct krping_origin origin;

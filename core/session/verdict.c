@@ -9,7 +9,7 @@ void krping_session_describe(const struct krping_session *s, struct krping_recor
 	const struct krping_path *path = &s->path;
 
 	record->size = krping_size(&s->opts);
-	record->figures = s->figures;
+	record->stats = s->stats;
 	record->local = *path->local ? path->local : NULL;
 	record->peer = *path->peer ? path->peer : NULL;
 	if (path->ib) {
@@ -69,7 +69,7 @@ void krping_run_decided(struct krping_session *s, const struct krping_cause *cau
 	mutex_lock(&run->lock);
 	if (s->client || (run->opts.verb == KRPING_SERVER && !ended_well))
 		worsen(run, cause);
-	if (s->client || (run->opts.verb == KRPING_SERVER && krping_fault_err(&run->fault)))
+	if (s->client || (run->opts.verb == KRPING_SERVER && krping_error_code(&run->error)))
 		run->told = true;
 	s->decided = true;
 	run->undecided--;
@@ -92,7 +92,7 @@ void krping_run_ended(struct krping_session *s)
 void krping_run_pass_on(struct krping_session *s)
 {
 	if (!s->client && s->run->client)
-		krping_fault_forward(&s->fault, &s->run->client->fault);
+		krping_error_forward(&s->error, &s->run->client->error);
 }
 
 bool krping_run_wants_clients(const struct krping_run *run)
@@ -122,7 +122,7 @@ void krping_run_conclude(struct krping_run *run)
 	struct krping_record record = {};
 	struct krping_cause cause;
 
-	krping_fault_get(&run->fault, &cause);
+	krping_error_get(&run->error, &cause);
 	mutex_lock(&run->lock);
 	/* A server that has had clients has their records, and being stopped adds nothing. */
 	if (run->admitted && krping_verdict(cause.v.err) == KRPING_STOPPED)

@@ -6,45 +6,45 @@
 #include "core/task/waker.h"
 #include "lib/record.h"
 
-void krping_fault_init(struct krping_fault *fault)
+void krping_error_init(struct krping_error *error)
 {
-	spin_lock_init(&fault->lock);
-	INIT_LIST_HEAD(&fault->watchers);
-	memset(&fault->cause, 0, sizeof(fault->cause));
+	spin_lock_init(&error->lock);
+	INIT_LIST_HEAD(&error->watchers);
+	memset(&error->cause, 0, sizeof(error->cause));
 }
 
 /*
- * The first error wins. But a flush or a disconnect is only the echo of a cause
- * that may be on its way from the peer, and a stop must not hide damaged data.
+ * The first error wins. But a flush or a disconnect is secondary: its cause
+ * may be on its way from the peer, and a stop must not hide damaged data.
  */
 static bool replaces(const struct krping_wire_verdict *new, const struct krping_wire_verdict *old)
 {
 	if (!old->err)
 		return true;
-	if (old->echo)
-		return !new->echo;
+	if (old->secondary)
+		return !new->secondary;
 	return new->err == -EBADMSG && krping_verdict(old->err) == KRPING_STOPPED;
 }
 
 /* Returns the error that stands, which is @cause's or an earlier one. */
-int krping_fault_raise(struct krping_fault *fault, const struct krping_cause *cause)
+int krping_error_raise(struct krping_error *error, const struct krping_cause *cause)
 {
 	struct krping_waker *waker;
 	unsigned long flags;
 	int err;
 
-	spin_lock_irqsave(&fault->lock, flags);
-	if (cause->v.err && replaces(&cause->v, &fault->cause.v)) {
-		fault->cause = *cause;
-		list_for_each_entry(waker, &fault->watchers, node)
+	spin_lock_irqsave(&error->lock, flags);
+	if (cause->v.err && replaces(&cause->v, &error->cause.v)) {
+		error->cause = *cause;
+		list_for_each_entry(waker, &error->watchers, node)
 			krping_wake(waker);
 	}
-	err = fault->cause.v.err;
-	spin_unlock_irqrestore(&fault->lock, flags);
+	err = error->cause.v.err;
+	spin_unlock_irqrestore(&error->lock, flags);
 	return err;
 }
 
-int krping_fault_report(struct krping_fault *fault, const struct krping_wire_verdict *v,
+int krping_error_report(struct krping_error *error, const struct krping_wire_verdict *v,
 			const char *fmt, ...)
 {
 	struct krping_cause cause = { .v = *v };
@@ -53,24 +53,24 @@ int krping_fault_report(struct krping_fault *fault, const struct krping_wire_ver
 	va_start(args, fmt);
 	vscnprintf(cause.reason, sizeof(cause.reason), fmt, args);
 	va_end(args);
-	return krping_fault_raise(fault, &cause);
+	return krping_error_raise(error, &cause);
 }
 
-void krping_fault_get(struct krping_fault *fault, struct krping_cause *cause)
+void krping_error_get(struct krping_error *error, struct krping_cause *cause)
 {
 	unsigned long flags;
 
-	spin_lock_irqsave(&fault->lock, flags);
-	*cause = fault->cause;
-	spin_unlock_irqrestore(&fault->lock, flags);
+	spin_lock_irqsave(&error->lock, flags);
+	*cause = error->cause;
+	spin_unlock_irqrestore(&error->lock, flags);
 }
 
-int krping_fault_forward(struct krping_fault *from, struct krping_fault *to)
+int krping_error_forward(struct krping_error *from, struct krping_error *to)
 {
 	struct krping_cause cause;
 
-	krping_fault_get(from, &cause);
-	return krping_fault_raise(to, &cause);
+	krping_error_get(from, &cause);
+	return krping_error_raise(to, &cause);
 }
 
 /*

@@ -17,33 +17,33 @@ struct krping_cause {
 
 /*
  * The one cancel: signals, stop=, time-outs, device removal, unloading and failed
- * requests all set a fault, which ends the waits of the workers that watch it.
+ * requests all set an error, which ends the waits of the workers that watch it.
  */
-struct krping_fault {
+struct krping_error {
 	spinlock_t lock;	/* for all of it; cause.v.err may be read without */
 	struct list_head watchers;
 	struct krping_cause cause;
 };
 
-static inline int krping_fault_err(const struct krping_fault *fault)
+static inline int krping_error_code(const struct krping_error *error)
 {
-	return READ_ONCE(fault->cause.v.err);
+	return READ_ONCE(error->cause.v.err);
 }
 
-static inline bool krping_fault_is_echo(const struct krping_fault *fault)
+static inline bool krping_error_is_secondary(const struct krping_error *error)
 {
-	return READ_ONCE(fault->cause.v.echo);
+	return READ_ONCE(error->cause.v.secondary);
 }
 
-void krping_fault_init(struct krping_fault *fault);
-int krping_fault_raise(struct krping_fault *fault, const struct krping_cause *cause);
-void krping_fault_get(struct krping_fault *fault, struct krping_cause *cause);
-int krping_fault_forward(struct krping_fault *from, struct krping_fault *to);
-__printf(3, 4) int krping_fault_report(struct krping_fault *fault,
+void krping_error_init(struct krping_error *error);
+int krping_error_raise(struct krping_error *error, const struct krping_cause *cause);
+void krping_error_get(struct krping_error *error, struct krping_cause *cause);
+int krping_error_forward(struct krping_error *from, struct krping_error *to);
+__printf(3, 4) int krping_error_report(struct krping_error *error,
 				       const struct krping_wire_verdict *v, const char *fmt, ...);
 
-#define krping_fault_set(fault, error, ...) \
-	krping_fault_report(fault, &(struct krping_wire_verdict){ .err = error }, __VA_ARGS__)
+#define krping_error_set(error, code, ...) \
+	krping_error_report(error, &(struct krping_wire_verdict){ .err = code }, __VA_ARGS__)
 
 int krping_call_errno(int err);
 

@@ -16,9 +16,9 @@
 /* Fail rather than wake the OOM killer. */
 #define GFP_OBJECT	(GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
-struct owned {
+struct header {
 	struct list_head node;
-	const struct krping_owned_ops *ops;
+	const struct krping_resource_ops *ops;
 	u64 charged;
 	void (*free_later)(void *object);
 	struct rcu_work grace;
@@ -26,9 +26,9 @@ struct owned {
 	u64 object[];
 };
 
-static struct owned *header(void *object)
+static struct header *header(void *object)
 {
-	return object - offsetof(struct owned, object);
+	return object - offsetof(struct header, object);
 }
 
 /* Count @bytes against max_memory_mb for as long as @object lives. */
@@ -41,37 +41,37 @@ int krping_charge(struct krping_worker *w, void *object, u64 bytes)
 	return err;
 }
 
-/* An object for a callback to fill in. Some worker must krping_own() it. */
-void *krping_new(size_t size, int node, const struct krping_owned_ops *ops)
+/* An object for a callback to fill in. Some worker must krping_resource_add() it. */
+void *krping_resource_new(size_t size, int node, const struct krping_resource_ops *ops)
 {
-	static const struct krping_owned_ops plain;
-	struct owned *owned = kvzalloc_node(size_add(sizeof(*owned), size), GFP_OBJECT, node);
+	static const struct krping_resource_ops plain;
+	struct header *res = kvzalloc_node(size_add(sizeof(*res), size), GFP_OBJECT, node);
 
-	if (!owned)
+	if (!res)
 		return NULL;
-	owned->ops = ops ?: &plain;
-	return owned->object;
+	res->ops = ops ?: &plain;
+	return res->object;
 }
 
-void krping_own(struct krping_worker *w, void *object)
+void krping_resource_add(struct krping_worker *w, void *object)
 {
-	list_add_tail(&header(object)->node, &w->owned);
+	list_add_tail(&header(object)->node, &w->resources);
 }
 
-void *krping_alloc_object(struct krping_worker *w, size_t size, const struct krping_owned_ops *ops)
+void *krping_resource_alloc(struct krping_worker *w, size_t size, const struct krping_resource_ops *ops)
 {
 	void *object;
 
 	if (krping_error(w) || krping_take_memory(w, size))
 		return NULL;
-	object = krping_new(size, w->node, ops);
+	object = krping_resource_new(size, w->node, ops);
 	if (!object) {
 		krping_return_memory(size);
 		krping_fail(w, -ENOMEM, "cannot allocate %zu bytes", size);
 		return NULL;
 	}
 	header(object)->charged = size;
-	krping_own(w, object);
+	krping_resource_add(w, object);
 	krping_progress(w);
 	return object;
 }
@@ -79,7 +79,7 @@ void *krping_alloc_object(struct krping_worker *w, size_t size, const struct krp
 static void drain(struct krping_worker *w, struct list_head *doomed)
 {
 	unsigned long deadline = krping_in_ms(DRAIN_MS);
-	struct owned *o;
+	struct header *o;
 
 	/* If completions are missing, destroying the queue pair still stops the device. */
 	list_for_each_entry(o, doomed, node)
@@ -88,7 +88,7 @@ static void drain(struct krping_worker *w, struct list_head *doomed)
 					  deadline);
 }
 
-static void discard(struct owned *o)
+static void discard(struct header *o)
 {
 	krping_return_memory(o->charged);
 	kvfree(o);
@@ -96,7 +96,7 @@ static void discard(struct owned *o)
 
 static void grace_is_over(struct work_struct *work)
 {
-	WRITE_ONCE(container_of(to_rcu_work(work), struct owned, grace)->quiet, true);
+	WRITE_ONCE(container_of(to_rcu_work(work), struct header, grace)->quiet, true);
 }
 
 /* For an object's free(): have krping_reap() finish it with @fn, after an RCU grace period. */
@@ -108,7 +108,7 @@ void krping_free_later(void *object, void (*fn)(void *object))
 /* Free what has had its grace period, or with @wait all that lingers. */
 void krping_reap(struct krping_worker *w, bool wait)
 {
-	struct owned *o, *next;
+	struct header *o, *next;
 
 	list_for_each_entry_safe(o, next, &w->lingering, node) {
 		if (!wait && !READ_ONCE(o->quiet))
@@ -120,15 +120,15 @@ void krping_reap(struct krping_worker *w, bool wait)
 	}
 }
 
-/* Take down all that @w has come to own since @mark, newest first. */
-void krping_release(struct krping_worker *w, struct krping_mark mark)
+/* Take down all that @w has come to own since @scope, newest first. */
+void krping_release(struct krping_worker *w, struct krping_scope scope)
 {
-	struct owned *o, *next;
+	struct header *o, *next;
 	LIST_HEAD(doomed);
 
 	krping_memory_settle(w);
-	while (w->owned.prev != mark.last)
-		list_move_tail(w->owned.prev, &doomed);
+	while (w->resources.prev != scope.last)
+		list_move_tail(w->resources.prev, &doomed);
 
 	list_for_each_entry(o, &doomed, node)
 		if (o->ops->stop)
@@ -155,5 +155,5 @@ void krping_release(struct krping_worker *w, struct krping_mark mark)
 
 void krping_release_all(struct krping_worker *w)
 {
-	krping_release(w, (struct krping_mark){ &w->owned });
+	krping_release(w, (struct krping_scope){ &w->resources });
 }

@@ -26,7 +26,7 @@
 #define MANY_YIELDS	64
 #define NAP_US		20
 /* How long a flush may precede the failed completion that explains it. */
-#define ECHO_MS		20
+#define CAUSE_MS		20
 
 /* Returns the number of completions, or an errno. */
 static int poll_all(struct krping_worker *w, const struct krping_wait *wait)
@@ -48,8 +48,8 @@ static long time_left(struct krping_worker *w, struct krping_wait *wait)
 {
 	if (wait->flags & KRPING_WAIT_FOREVER)
 		return MAX_SCHEDULE_TIMEOUT;
-	if (!(wait->flags & (KRPING_WAIT_UNTIL | KRPING_WAIT_FIXED)) && w->pulse) {
-		unsigned long later = READ_ONCE(w->pulse->peer_moved_at) + w->timeout;
+	if (!(wait->flags & (KRPING_WAIT_UNTIL | KRPING_WAIT_FIXED)) && w->progress) {
+		unsigned long later = READ_ONCE(w->progress->peer_moved_at) + w->timeout;
 
 		if (time_in_range(later, wait->deadline, jiffies + w->timeout))
 			wait->deadline = later;
@@ -119,7 +119,7 @@ static int sleep_until_kicked(struct krping_worker *w, struct krping_wait *wait,
 
 static u64 spin_time(const struct krping_worker *w, bool alone)
 {
-	if (w->manner == KRPING_STREAMING)
+	if (w->policy == KRPING_STREAMING)
 		return STREAM_SPIN_NS;
 	return alone ? SPIN_NS : SHARED_SPIN_NS;
 }
@@ -186,7 +186,7 @@ static void give_way(struct krping_worker *w, struct krping_wait *wait)
 /* A yield that is enough for the device saves a sleep. If it was not, leave it for a while. */
 static bool worth_a_yield(struct krping_worker *w, const struct krping_wait *wait)
 {
-	if (w->manner != KRPING_ALONE || !w->soft || is_crowded(w))
+	if (w->policy != KRPING_ALONE || !w->soft || is_crowded(w))
 		return false;
 	if (wait->yields)
 		w->yield_pause = PAUSE_WAITS;
@@ -198,7 +198,7 @@ static bool worth_a_yield(struct krping_worker *w, const struct krping_wait *wai
 /* Returns whether it has passed some time without sleeping for a completion. */
 static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
 {
-	bool must = w->manner == KRPING_POLLING || (wait->flags & KRPING_WAIT_MEMORY);
+	bool must = w->policy == KRPING_POLLING || (wait->flags & KRPING_WAIT_MEMORY);
 
 	if (may_spin(w, wait, must)) {
 		cond_resched();
@@ -211,11 +211,11 @@ static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
 	return true;
 }
 
-void krping_set_manner(struct krping_worker *w, enum krping_manner manner)
+void krping_set_wait_policy(struct krping_worker *w, enum krping_wait_policy policy)
 {
-	w->manner = manner;
+	w->policy = policy;
 	if (w->soft)
-		krping_soft_be_polite(w, manner >= KRPING_PROMPT && !is_crowded(w));
+		krping_soft_be_polite(w, policy >= KRPING_PROMPT && !is_crowded(w));
 }
 
 static int look(struct krping_worker *w, const struct krping_wait *wait)
@@ -259,15 +259,15 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 	if (left <= 0)
 		return time_out(w, wait);
 
-	if (w->manner != KRPING_RESTING && stay_awake(w, wait))
+	if (w->policy != KRPING_SLEEPING && stay_awake(w, wait))
 		return 0;
 	/* The poll may have failed a case of a suite, which unlike a cancel wakes nobody. */
 	return arm_all(w) ? failure(w, wait) ?: sleep_until_kicked(w, wait, left) : 0;
 }
 
-/* If @w has seen only the echo of a failure, give the cause a moment to show. */
+/* If @w has seen only a secondary error, give the cause a moment to show. */
 void krping_await_cause(struct krping_worker *w)
 {
-	krping_wait_until(w, !krping_fault_is_echo(w->fault), KRPING_WAIT_ALWAYS,
-			  krping_in_ms(ECHO_MS));
+	krping_wait_until(w, !krping_error_is_secondary(w->error), KRPING_WAIT_ALWAYS,
+			  krping_in_ms(CAUSE_MS));
 }

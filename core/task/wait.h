@@ -42,7 +42,7 @@ struct krping_source {
 	const struct krping_source_ops *ops;
 };
 
-void krping_set_manner(struct krping_worker *w, enum krping_manner manner);
+void krping_set_wait_policy(struct krping_worker *w, enum krping_wait_policy policy);
 int krping_wait_step(struct krping_worker *w, struct krping_wait *wait);
 void krping_await_cause(struct krping_worker *w);
 

@@ -15,15 +15,15 @@ static void on_alarm(struct timer_list *timer)
 	rcuwait_wake_up(&container_of(timer, struct krping_worker, alarm)->waker.sleep);
 }
 
-void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u32 timeout_ms)
+void krping_worker_init(struct krping_worker *w, struct krping_error *cancel, u32 timeout_ms)
 {
 	memset(w, 0, sizeof(*w));
 	w->cancel = cancel;
-	w->fault = cancel;
+	w->error = cancel;
 	w->timeout = msecs_to_jiffies(timeout_ms);
 	w->node = NUMA_NO_NODE;
 	INIT_LIST_HEAD(&w->sources);
-	INIT_LIST_HEAD(&w->owned);
+	INIT_LIST_HEAD(&w->resources);
 	INIT_LIST_HEAD(&w->lingering);
 	rcuwait_init(&w->waker.sleep);
 	timer_setup(&w->alarm, on_alarm, 0);

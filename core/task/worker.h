@@ -11,14 +11,14 @@
 #include "core/task/waker.h"
 
 /* What the two ends tell each other of their progress, in keep-alives. */
-struct krping_pulse {
+struct krping_progress {
 	bool moved;
 	unsigned long peer_moved_at;
 };
 
 /* How a worker waits. All but the first spin for a while if they have a CPU to themselves. */
-enum krping_manner {
-	KRPING_RESTING,		/* sleep: no test is being timed */
+enum krping_wait_policy {
+	KRPING_SLEEPING,		/* sleep: no test is being timed */
 	KRPING_STREAMING,	/* spin only briefly, since the device has a queue to work on */
 	KRPING_ALONE,		/* only the device has to answer: yield once before sleeping */
 	KRPING_PROMPT,		/* the peer's thread has to answer */
@@ -28,15 +28,15 @@ enum krping_manner {
 /**
  * struct krping_worker - a kernel thread, with all that it waits for and owns
  * @cancel: ends its waits
- * @fault: gets its failures, and ends its waits too; @cancel unless a struct krping_catch is open
+ * @error: gets its failures, and ends its waits too; @cancel unless a struct krping_catch is open
  * @waker: where it sleeps; in @cancel's watchers
  * @sources: what its waits poll
- * @owned: what it must release, oldest first
+ * @resources: what it must release, oldest first
  * @lingering: what it has released, and frees after a grace period
  * @promised: see core/task/budget.c
- * @pulse: where it reports progress, or NULL
+ * @progress: where it reports progress, or NULL
  * @timeout: longest time without progress, in jiffies
- * @manner: how it waits
+ * @policy: how it waits
  * @cpu: the CPU that cpu= gives it, or -1
  * @cpus: where it may run otherwise
  * @node: where its memory is, and its thread unless it has @cpu; or NUMA_NO_NODE
@@ -53,16 +53,16 @@ enum krping_manner {
  * @fn: what it runs
  */
 struct krping_worker {
-	struct krping_fault *cancel;
-	struct krping_fault *fault;
+	struct krping_error *cancel;
+	struct krping_error *error;
 	struct krping_waker waker;
 	struct list_head sources;
-	struct list_head owned;
+	struct list_head resources;
 	struct list_head lingering;
 	u64 promised;
-	struct krping_pulse *pulse;
+	struct krping_progress *progress;
 	unsigned long timeout;
-	enum krping_manner manner;
+	enum krping_wait_policy policy;
 	int cpu, node;
 	const struct cpumask *cpus;
 	bool server, soft;
@@ -75,7 +75,7 @@ struct krping_worker {
 	void (*fn)(struct krping_worker *w);
 };
 
-void krping_worker_init(struct krping_worker *w, struct krping_fault *cancel, u32 timeout_ms);
+void krping_worker_init(struct krping_worker *w, struct krping_error *cancel, u32 timeout_ms);
 int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 			void (*fn)(struct krping_worker *w), int cpu, const char *job);
 void krping_worker_move(struct krping_worker *w, int node);
@@ -98,46 +98,46 @@ static inline void krping_kick(struct krping_worker *w)
 /* Nonzero once @w has failed or been cancelled. */
 static inline int krping_error(const struct krping_worker *w)
 {
-	return krping_fault_err(w->cancel) ?: krping_fault_err(w->fault);
+	return krping_error_code(w->cancel) ?: krping_error_code(w->error);
 }
 
 /* Between its begin and its end, a worker's failures stop here. Catches nest. */
 struct krping_catch {
-	struct krping_fault fault;
-	struct krping_fault *outer;
+	struct krping_error error;
+	struct krping_error *outer;
 };
 
 static inline void krping_catch_begin(struct krping_worker *w, struct krping_catch *catch)
 {
-	krping_fault_init(&catch->fault);
-	catch->outer = w->fault;
-	w->fault = &catch->fault;
+	krping_error_init(&catch->error);
+	catch->outer = w->error;
+	w->error = &catch->error;
 }
 
 /* Returns the errno that was caught, or 0. */
 static inline int krping_catch_end(struct krping_worker *w, struct krping_catch *catch)
 {
-	w->fault = catch->outer;
-	return krping_fault_err(&catch->fault);
+	w->error = catch->outer;
+	return krping_error_code(&catch->error);
 }
 
 /* Call @fn as if no catch were open: it runs after a caught failure, and its own is @w's. */
 static inline int krping_uncaught(struct krping_worker *w, int (*fn)(void *arg), void *arg)
 {
-	struct krping_fault *inner = w->fault;
+	struct krping_error *inner = w->error;
 	int err;
 
-	w->fault = w->cancel;
+	w->error = w->cancel;
 	err = fn(arg);
-	w->fault = inner;
+	w->error = inner;
 	return err;
 }
 
 /* Keep the peer from timing out while this end has work that it cannot see. */
 static inline void krping_moved(struct krping_worker *w)
 {
-	if (w->pulse && !READ_ONCE(w->pulse->moved))
-		WRITE_ONCE(w->pulse->moved, true);
+	if (w->progress && !READ_ONCE(w->progress->moved))
+		WRITE_ONCE(w->progress->moved, true);
 }
 
 /* How long this thread has waited for a CPU so far, in ns, if the kernel counts that. */
@@ -158,7 +158,7 @@ static inline void krping_progress(struct krping_worker *w)
 }
 
 /* Each returns the error that stands. */
-#define krping_fail(w, ...)	krping_fault_set((w)->fault, __VA_ARGS__)
+#define krping_fail(w, ...)	krping_error_set((w)->error, __VA_ARGS__)
 int krping_fail_call(struct krping_worker *w, int err, const char *doing);
 
 #endif

@@ -17,8 +17,8 @@ static bool per_transfer(const struct krping_opts *opts)
 	return opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW;
 }
 
-/* Part of the tune of a test that has regions. By default keys last for one transfer. */
-int krping_region_tune(struct krping_opts *opts, const u32 *limits, struct krping_text *why)
+/* Part of the tune of a test that has payloads. By default keys last for one transfer. */
+int krping_payload_tune(struct krping_opts *opts, const u32 *limits, struct krping_text *why)
 {
 	bool invalidates = limits[KRPING_LIMIT_LOCAL_INV];
 	int err = krping_needs_fast_reg(limits, why);
@@ -30,8 +30,8 @@ int krping_region_tune(struct krping_opts *opts, const u32 *limits, struct krpin
 	return krping_needs(invalidates, "LOCAL_INV; mem_mode=mr needs none", why);
 }
 
-/* The longest region. It is the same at both ends, so they cut a message alike. */
-u32 krping_region_most(const struct krping_opts *opts, const u32 *limits)
+/* The longest payload. It is the same at both ends, so they cut a message alike. */
+u32 krping_payload_most(const struct krping_opts *opts, const u32 *limits)
 {
 	u32 most = limits[KRPING_LIMIT_MR_BYTES];
 
@@ -46,7 +46,7 @@ u32 krping_region_most(const struct krping_opts *opts, const u32 *limits)
 }
 
 /* The payload starts in the second page, so that a full one fits one registration. */
-u64 krping_region_cost(u32 len)
+u64 krping_payload_cost(u32 len)
 {
 	return PAGE_SIZE + WINDOW_SLACK + len + KRPING_GUARD_BYTES;
 }
@@ -76,19 +76,19 @@ static bool by_dma_key(const struct krping_session *s, unsigned int use)
 	       (s->pd->flags & IB_PD_UNSAFE_GLOBAL_RKEY);
 }
 
-static struct krping_guarded room(const struct krping_region *region)
+static struct krping_guarded room(const struct krping_payload *payload)
 {
-	return (struct krping_guarded){ region->buf, region->offset, region->len, region->guard };
+	return (struct krping_guarded){ payload->buf, payload->offset, payload->len, payload->guard };
 }
 
 /* @uses holds all that it will be opened for. */
-int krping_region_init(struct krping_region *region, struct krping_session *s, u32 len,
+int krping_payload_init(struct krping_payload *payload, struct krping_session *s, u32 len,
 		       unsigned int uses)
 {
 	u32 span = len + (s->opts.mem_mode == KRPING_MEM_MW ? WINDOW_SLACK : 0);
 	struct krping_worker *w = &s->worker;
 
-	*region = (struct krping_region) {
+	*payload = (struct krping_payload) {
 		.s	= s,
 		.uses	= uses,
 		.offset	= PAGE_SIZE,
@@ -96,87 +96,87 @@ int krping_region_init(struct krping_region *region, struct krping_session *s, u
 		/* Not the peer's value, or an overrun that copies its guard would pass. */
 		.guard	= 0xa0 | uses,
 	};
-	region->buf = krping_buf_alloc(w, s->path.ib, krping_region_cost(len),
+	payload->buf = krping_buf_alloc(w, s->path.ib, krping_payload_cost(len),
 				       may_use_dma_keys(&s->opts) ? KRPING_CONTIGUOUS :
 								    KRPING_SCATTERED);
-	region->mr[0] = krping_mr_alloc(w, s->pd, span);
+	payload->mr[0] = krping_mr_alloc(w, s->pd, span);
 	if (per_transfer(&s->opts))
-		region->mr[1] = krping_mr_alloc(w, s->pd, span);
+		payload->mr[1] = krping_mr_alloc(w, s->pd, span);
 	if (!krping_error(w))
-		krping_set_guards(room(region));
+		krping_set_guards(room(payload));
 	return krping_error(w);
 }
 
 /* With mem_mode=mw, take a fresh sub-range for the next payload. */
-void krping_region_move(struct krping_region *region, u64 random)
+void krping_payload_move(struct krping_payload *payload, u64 random)
 {
-	if (region->s->opts.mem_mode != KRPING_MEM_MW)
+	if (payload->s->opts.mem_mode != KRPING_MEM_MW)
 		return;
-	region->offset = PAGE_SIZE + (random & (WINDOW_SLACK - 1));
-	krping_set_guards(room(region));
+	payload->offset = PAGE_SIZE + (random & (WINDOW_SLACK - 1));
+	krping_set_guards(room(payload));
 }
 
 /*
  * Add to @chain what ends the access that was opened, if keys last for one transfer. A WRITE
- * from the region must have completed: until then a card may read it again, to retransmit.
+ * from the payload must have completed: until then a card may read it again, to retransmit.
  */
-void krping_region_close(struct krping_region *region, struct krping_chain *chain)
+void krping_payload_close(struct krping_payload *payload, struct krping_chain *chain)
 {
-	if (region->mr[1] && region->mr[0]->bound)
-		krping_chain_add(chain, krping_mr_unbind(region->mr[0]));
+	if (payload->mr[1] && payload->mr[0]->bound)
+		krping_chain_add(chain, krping_mr_unbind(payload->mr[0]));
 }
 
 /*
- * Add to @chain what makes @region->sge and @region->rkey good for one @use. The
+ * Add to @chain what makes @payload->sge and @payload->rkey good for one @use. The
  * chain of the last open must have run, and the last transfer must be over.
  */
-int krping_region_open(struct krping_region *region, unsigned int use, struct krping_chain *chain)
+int krping_payload_open(struct krping_payload *payload, unsigned int use, struct krping_chain *chain)
 {
-	struct krping_session *s = region->s;
+	struct krping_session *s = payload->s;
 	struct ib_send_wr *reg;
 	struct ib_mr *mr;
 
-	krping_region_close(region, chain);
+	krping_payload_close(payload, chain);
 	if (by_dma_key(s, use)) {
-		region->sge = krping_buf_sge(region->buf, s->pd, region->offset, region->len);
-		region->rkey = s->pd->unsafe_global_rkey;
+		payload->sge = krping_buf_sge(payload->buf, s->pd, payload->offset, payload->len);
+		payload->rkey = s->pd->unsafe_global_rkey;
 		return 0;
 	}
-	if (region->mr[1])
-		swap(region->mr[0], region->mr[1]);
-	if (!region->mr[0]->bound) {
-		reg = krping_mr_bind(&s->worker, region->mr[0], region->buf, region->offset,
-				     region->len,
-				     access_for(s, region->mr[1] ? use : region->uses));
+	if (payload->mr[1])
+		swap(payload->mr[0], payload->mr[1]);
+	if (!payload->mr[0]->bound) {
+		reg = krping_mr_bind(&s->worker, payload->mr[0], payload->buf, payload->offset,
+				     payload->len,
+				     access_for(s, payload->mr[1] ? use : payload->uses));
 		if (!reg)
 			return krping_error(&s->worker);
 		krping_chain_add(chain, reg);
 	}
-	mr = region->mr[0]->ib;
-	region->sge = (struct ib_sge){ mr->iova, region->len, mr->lkey };
-	region->rkey = mr->rkey;
+	mr = payload->mr[0]->ib;
+	payload->sge = (struct ib_sge){ mr->iova, payload->len, mr->lkey };
+	payload->rkey = mr->rkey;
 	return 0;
 }
 
 /* A SEND_WITH_INV or a READ_WITH_INV has ended its key. */
-void krping_region_invalidated(struct krping_region *region)
+void krping_payload_invalidated(struct krping_payload *payload)
 {
-	region->mr[0]->bound = false;
+	payload->mr[0]->bound = false;
 }
 
-/* Write @pattern from @pos on; or with @spoil, what differs from it in every bit. */
-void krping_region_fill(struct krping_region *region, const struct krping_pattern *pattern,
-			size_t pos, bool spoil)
+/* Write @pattern from @pos on; or with @poison, what differs from it in every bit. */
+void krping_payload_fill(struct krping_payload *payload, const struct krping_pattern *pattern,
+			size_t pos, bool poison)
 {
 	struct krping_pattern written = *pattern;
 
-	written.inverted ^= spoil;
-	krping_buf_fill(region->buf, region->offset, &written, pos, region->len);
+	written.inverted ^= poison;
+	krping_buf_fill(payload->buf, payload->offset, &written, pos, payload->len);
 }
 
-int krping_region_check(struct krping_region *region, const struct krping_pattern *pattern,
+int krping_payload_check(struct krping_payload *payload, const struct krping_pattern *pattern,
 			size_t pos, const char *name, u64 iteration)
 {
-	return krping_check_guarded(&region->s->worker, room(region), pattern, pos, region->len,
+	return krping_check_guarded(&payload->s->worker, room(payload), pattern, pos, payload->len,
 				    name, iteration);
 }

@@ -6,16 +6,16 @@
 #include "core/fabric/mr.h"
 #include "core/session/connect.h"
 
-#define KRPING_REGION_OPTIONS	"mem_mode server_inv read_inv local_dma_lkey"
+#define KRPING_PAYLOAD_OPTIONS	"mem_mode server_inv read_inv local_dma_lkey"
 
-/* What a region is opened for. */
+/* What a payload is opened for. */
 #define KRPING_OUR_SOURCE	BIT(0)	/* of a WRITE or a SEND */
 #define KRPING_OUR_SINK		BIT(1)	/* of a READ */
 #define KRPING_PEER_READS	BIT(2)
 #define KRPING_PEER_WRITES	BIT(3)
 
 /* A payload between guard bytes, with keys that are handled as mem_mode= says. */
-struct krping_region {
+struct krping_payload {
 	struct krping_session *s;
 	struct krping_buf *buf;
 	struct krping_mr *mr[2];	/* in turn, so that one is free while the other unbinds */
@@ -26,19 +26,19 @@ struct krping_region {
 	u32 rkey;
 };
 
-int krping_region_tune(struct krping_opts *opts, const u32 *limits, struct krping_text *why);
-u32 krping_region_most(const struct krping_opts *opts, const u32 *limits);
-u64 krping_region_cost(u32 len);
-int krping_region_init(struct krping_region *region, struct krping_session *s, u32 len,
+int krping_payload_tune(struct krping_opts *opts, const u32 *limits, struct krping_text *why);
+u32 krping_payload_most(const struct krping_opts *opts, const u32 *limits);
+u64 krping_payload_cost(u32 len);
+int krping_payload_init(struct krping_payload *payload, struct krping_session *s, u32 len,
 		       unsigned int uses);
-void krping_region_move(struct krping_region *region, u64 random);
-int krping_region_open(struct krping_region *region, unsigned int use, struct krping_chain *chain);
-void krping_region_close(struct krping_region *region, struct krping_chain *chain);
-void krping_region_invalidated(struct krping_region *region);
+void krping_payload_move(struct krping_payload *payload, u64 random);
+int krping_payload_open(struct krping_payload *payload, unsigned int use, struct krping_chain *chain);
+void krping_payload_close(struct krping_payload *payload, struct krping_chain *chain);
+void krping_payload_invalidated(struct krping_payload *payload);
 
-void krping_region_fill(struct krping_region *region, const struct krping_pattern *pattern,
-			size_t pos, bool spoil);
-int krping_region_check(struct krping_region *region, const struct krping_pattern *pattern,
+void krping_payload_fill(struct krping_payload *payload, const struct krping_pattern *pattern,
+			size_t pos, bool poison);
+int krping_payload_check(struct krping_payload *payload, const struct krping_pattern *pattern,
 			size_t pos, const char *name, u64 iteration);
 
 #endif

@@ -29,14 +29,14 @@ bool krping_suite_again(const struct krping_opts *opts, u64 done)
 void krping_case_begin(struct krping_suite *suite, struct krping_session *s)
 {
 	suite->s = s;
-	suite->mark = krping_mark(&s->worker);
+	suite->scope = krping_scope(&s->worker);
 	krping_catch_begin(&s->worker, &suite->catch);
 }
 
 /* Make the case's failure the session's, for a peer that waits and hears nothing else. */
 void krping_case_give_up(struct krping_session *s)
 {
-	krping_fault_forward(s->worker.fault, &s->fault);
+	krping_error_forward(s->worker.error, &s->error);
 }
 
 static void tally(struct krping_suite *suite, const char *name, const struct krping_cause *cause)
@@ -60,12 +60,12 @@ int krping_case_end(struct krping_suite *suite, const char *name, const char *ru
 	struct krping_record record = { .test_case = name, .rule = rule };
 	struct krping_cause cause;
 
-	krping_fault_get(&suite->catch.fault, &cause);
-	if (krping_fault_err(&s->fault)) {
+	krping_error_get(&suite->catch.error, &cause);
+	if (krping_error_code(&s->error)) {
 		krping_catch_end(&s->worker, &suite->catch);
-		return krping_fault_err(&s->fault);
+		return krping_error_code(&s->error);
 	}
-	if (cause.v.echo)
+	if (cause.v.secondary)
 		cause.v.err = -EIO;
 	tally(suite, name, &cause);
 	suite->opts = s->opts;
@@ -76,7 +76,7 @@ int krping_case_end(struct krping_suite *suite, const char *name, const char *ru
 		      KRPING_REPORT_STORE | KRPING_REPORT_FAILURE);
 
 	/* What a faulty driver does in the teardown is not the next case's fault. */
-	krping_release(&s->worker, suite->mark);
+	krping_release(&s->worker, suite->scope);
 	krping_catch_end(&s->worker, &suite->catch);
 	krping_progress(&s->worker);
 	return 0;

@@ -9,7 +9,7 @@
 struct krping_suite {
 	struct krping_session *s;
 	struct krping_catch catch;	/* of the case that is running */
-	struct krping_mark mark;
+	struct krping_scope scope;
 	struct krping_opts opts;
 	u32 starved;			/* cases that failed for lack of memory */
 	char first_failure[KRPING_WORD_LEN];

@@ -17,7 +17,7 @@ void krping_timed_defaults(struct krping_opts *opts, u32 warmup)
 }
 
 /* The same for a test that takes threads= and qps=. */
-void krping_team_defaults(struct krping_opts *opts, u32 warmup)
+void krping_threads_defaults(struct krping_opts *opts, u32 warmup)
 {
 	krping_timed_defaults(opts, warmup);
 	krping_default(&opts->threads, 1);
@@ -25,7 +25,7 @@ void krping_team_defaults(struct krping_opts *opts, u32 warmup)
 }
 
 /* A mode's check, or part of one. */
-int krping_team_check(const struct krping_mode *mode, struct krping_opts *opts,
+int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opts,
 		      struct krping_text *why)
 {
 	if (!krping_given(opts->threads) || !krping_given(opts->qps) ||
@@ -36,256 +36,256 @@ int krping_team_check(const struct krping_mode *mode, struct krping_opts *opts,
 	return -EINVAL;
 }
 
-/* The caller gives each lane a completion queue. */
-struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, bool samples)
+/* The caller gives each thread a completion queue. */
+struct krping_threads *krping_threads_create(struct krping_session *s, u32 nr_threads, bool samples)
 {
-	struct krping_team *team = krping_alloc(&s->worker, struct_size(team, lanes, nr_lanes));
+	struct krping_threads *group = krping_alloc(&s->worker, struct_size(group, threads, nr_threads));
 	u32 i;
 
-	for (i = 0; team && i < nr_lanes; i++) {
-		struct krping_lane *lane = &team->lanes[i];
+	for (i = 0; group && i < nr_threads; i++) {
+		struct krping_thread *thread = &group->threads[i];
 
-		krping_worker_init(&lane->worker, &s->fault, s->opts.timeout);
-		lane->worker.pulse = &s->pulse;
-		lane->worker.server = !s->client;
-		lane->team = team;
+		krping_worker_init(&thread->worker, &s->error, s->opts.timeout);
+		thread->worker.progress = &s->progress;
+		thread->worker.server = !s->client;
+		thread->group = group;
 		if (samples)
-			lane->hist = krping_alloc(&s->worker, sizeof(*lane->hist));
+			thread->hist = krping_alloc(&s->worker, sizeof(*thread->hist));
 	}
 	if (krping_error(&s->worker))
 		return NULL;
-	team->s = s;
-	team->nr_lanes = nr_lanes;
-	team->manner = samples ? KRPING_PROMPT : KRPING_STREAMING;
-	return team;
+	group->s = s;
+	group->nr_threads = nr_threads;
+	group->policy = samples ? KRPING_PROMPT : KRPING_STREAMING;
+	return group;
 }
 
-/* Start @lane's clock. All lanes end together, however long one has waited for a CPU. */
-void krping_lane_start(struct krping_lane *lane)
+/* Start @thread's clock. All threads end together, however long one has waited for a CPU. */
+void krping_thread_start(struct krping_thread *thread)
 {
-	struct krping_team *team = lane->team;
+	struct krping_threads *group = thread->group;
 	u64 first;
 
-	lane->start = ktime_get_ns();
-	lane->end = lane->start;
-	first = atomic64_cmpxchg(&team->first_start, 0, lane->start) ?: lane->start;
-	lane->deadline = team->duration_ns ? first + team->duration_ns : U64_MAX;
+	thread->start = ktime_get_ns();
+	thread->end = thread->start;
+	first = atomic64_cmpxchg(&group->first_start, 0, thread->start) ?: thread->start;
+	thread->deadline = group->duration_ns ? first + group->duration_ns : U64_MAX;
 }
 
-void krping_lane_driven(struct krping_lane *lane)
+void krping_thread_driven(struct krping_thread *thread)
 {
-	/* Pairs with all_lanes(). */
-	smp_store_release(&lane->driven, true);
-	krping_kick(&lane->team->s->worker);
+	/* Pairs with all_threads(). */
+	smp_store_release(&thread->driven, true);
+	krping_kick(&thread->group->s->worker);
 }
 
-static void lane_thread(struct krping_worker *w)
+static void thread_main(struct krping_worker *w)
 {
-	struct krping_lane *lane = container_of(w, struct krping_lane, worker);
-	struct krping_team *team = lane->team;
+	struct krping_thread *thread = container_of(w, struct krping_thread, worker);
+	struct krping_threads *group = thread->group;
 	u64 delay;
 	int err;
 
-	WRITE_ONCE(lane->ready, true);
+	WRITE_ONCE(thread->ready, true);
 	krping_kick(w->parent);
-	w->manner = KRPING_RESTING;
-	err = krping_wait_as(w, READ_ONCE(team->go), .what = "the start",
+	w->policy = KRPING_SLEEPING;
+	err = krping_wait_as(w, READ_ONCE(group->go), .what = "the start",
 			     .flags = KRPING_WAIT_FOREVER);
 	if (err)
 		return;
-	krping_set_manner(w, team->s->opts.poll ? KRPING_POLLING : team->manner);
+	krping_set_wait_policy(w, group->s->opts.poll ? KRPING_POLLING : group->policy);
 	delay = krping_run_delay();
-	err = team->fn(lane);
-	lane->off_cpu_ns = krping_run_delay() - delay;
+	err = group->fn(thread);
+	thread->off_cpu_ns = krping_run_delay() - delay;
 	if (err && !krping_error(w))
 		krping_fail(w, -EIO, "a thread of the test ended with %pe", ERR_PTR(err));
 }
 
 enum progress { READY, DRIVEN, DONE };
 
-static bool all_lanes(struct krping_team *team, enum progress progress)
+static bool all_threads(struct krping_threads *group, enum progress progress)
 {
-	struct krping_lane *lane;
+	struct krping_thread *thread;
 
-	for (lane = team->lanes; lane < team->lanes + team->nr_lanes; lane++) {
-		if (progress == READY && READ_ONCE(lane->ready))
+	for (thread = group->threads; thread < group->threads + group->nr_threads; thread++) {
+		if (progress == READY && READ_ONCE(thread->ready))
 			continue;
-		/* Pairs with krping_lane_driven(). */
-		if (progress == DRIVEN && smp_load_acquire(&lane->driven))
+		/* Pairs with krping_thread_driven(). */
+		if (progress == DRIVEN && smp_load_acquire(&thread->driven))
 			continue;
-		if (!krping_worker_done(&lane->worker))
+		if (!krping_worker_done(&thread->worker))
 			return false;
 	}
 	return true;
 }
 
-/* The lanes have time-outs of their own. */
-static int await_lanes(struct krping_team *team, enum progress progress)
+/* The threads have time-outs of their own. */
+static int await_threads(struct krping_threads *group, enum progress progress)
 {
-	struct krping_worker *w = &team->s->worker;
+	struct krping_worker *w = &group->s->worker;
 
-	return krping_wait_as(w, all_lanes(team, progress), .what = "the test's threads",
+	return krping_wait_as(w, all_threads(group, progress), .what = "the test's threads",
 			      .flags = KRPING_WAIT_FOREVER) ?: krping_error(w);
 }
 
-static int start_lanes(struct krping_team *team)
+static int start_threads(struct krping_threads *group)
 {
-	struct krping_session *s = team->s;
+	struct krping_session *s = group->s;
 	/* The two ends of a loopback run share one list of CPUs. */
-	u32 first = !s->client && s->run->opts.verb == KRPING_LOOPBACK ? team->nr_lanes : 0;
+	u32 first = !s->client && s->run->opts.verb == KRPING_LOOPBACK ? group->nr_threads : 0;
 	int err = 0;
 	u32 i;
 
-	atomic64_set(&team->first_start, 0);
-	team->go = false;
-	team->settled = false;
-	for (i = 0; i < team->nr_lanes && !err; i++) {
-		struct krping_lane *lane = &team->lanes[i];
+	atomic64_set(&group->first_start, 0);
+	group->go = false;
+	group->settled = false;
+	for (i = 0; i < group->nr_threads && !err; i++) {
+		struct krping_thread *thread = &group->threads[i];
 
-		lane->ready = false;
-		lane->driven = false;
-		krping_cq_lend(lane->cq, &lane->worker);
-		err = krping_worker_start(&lane->worker, &s->worker, lane_thread,
+		thread->ready = false;
+		thread->driven = false;
+		krping_cq_lend(thread->cq, &thread->worker);
+		err = krping_worker_start(&thread->worker, &s->worker, thread_main,
 					  krping_nth_cpu(&s->opts.cpu, first + i), "lane");
 	}
 	return err;
 }
 
-static int run_phase(struct krping_team *team, const struct krping_phase_ops *ops)
+static int run_phase(struct krping_threads *group, const struct krping_phase_ops *ops)
 {
-	struct krping_session *s = team->s;
+	struct krping_session *s = group->s;
 	int err;
 	u32 i;
 
-	team->fn = ops->lane;
-	err = start_lanes(team) ?: await_lanes(team, READY) ?:
-	      (team->timed ? krping_start_line(s) : krping_sync(s, "the warm-up"));
-	team->started = err ? 0 : ktime_get_ns();
-	WRITE_ONCE(team->go, !err);
-	for (i = 0; i < team->nr_lanes; i++)
-		krping_kick(&team->lanes[i].worker);
+	group->fn = ops->thread;
+	err = start_threads(group) ?: await_threads(group, READY) ?:
+	      (group->timed ? krping_start_barrier(s) : krping_sync(s, "the warm-up"));
+	group->started = err ? 0 : ktime_get_ns();
+	WRITE_ONCE(group->go, !err);
+	for (i = 0; i < group->nr_threads; i++)
+		krping_kick(&group->threads[i].worker);
 
-	err = err ?: await_lanes(team, DRIVEN) ?: krping_await_peer(s, "the peer to finish");
+	err = err ?: await_threads(group, DRIVEN) ?: krping_await_peer(s, "the peer to finish");
 	if (!err && ops->settle)
 		err = ops->settle(ops->context);
-	/* Pairs with krping_team_settled(). */
-	smp_store_release(&team->settled, !err);
-	for (i = 0; i < team->nr_lanes; i++)
-		krping_kick(&team->lanes[i].worker);
-	err = err ?: await_lanes(team, DONE);
+	/* Pairs with krping_threads_settled(). */
+	smp_store_release(&group->settled, !err);
+	for (i = 0; i < group->nr_threads; i++)
+		krping_kick(&group->threads[i].worker);
+	err = err ?: await_threads(group, DONE);
 
-	for (i = 0; i < team->nr_lanes; i++) {
-		krping_worker_join(&team->lanes[i].worker);
-		krping_cq_lend(team->lanes[i].cq, &s->worker);
+	for (i = 0; i < group->nr_threads; i++) {
+		krping_worker_join(&group->threads[i].worker);
+		krping_cq_lend(group->threads[i].cq, &s->worker);
 	}
 	return err;
 }
 
-static void add_up(struct krping_team *team, struct krping_figures *figures)
+static void add_up(struct krping_threads *group, struct krping_stats *stats)
 {
 	u64 start = U64_MAX, end = 0;
 	u32 i;
 
-	for (i = 0; i < team->nr_lanes; i++) {
-		struct krping_lane *lane = &team->lanes[i];
+	for (i = 0; i < group->nr_threads; i++) {
+		struct krping_thread *thread = &group->threads[i];
 
-		if (i && lane->hist)
-			krping_hist_merge(team->lanes[0].hist, lane->hist);
-		krping_note_off_cpu(figures, lane->off_cpu_ns);
-		if (!lane->start)
+		if (i && thread->hist)
+			krping_hist_merge(group->threads[0].hist, thread->hist);
+		krping_note_off_cpu(stats, thread->off_cpu_ns);
+		if (!thread->start)
 			continue;
-		figures->iters += lane->iters;
-		figures->bytes += lane->bytes;
-		start = min(start, lane->start);
-		end = max(end, lane->end);
+		stats->iters += thread->iters;
+		stats->bytes += thread->bytes;
+		start = min(start, thread->start);
+		end = max(end, thread->end);
 	}
-	figures->valid = end;
-	figures->elapsed_ns = end ? end - start : 0;
-	if (team->lanes[0].hist)
-		krping_hist_summarise(team->lanes[0].hist, figures);
+	stats->valid = end;
+	stats->elapsed_ns = end ? end - start : 0;
+	if (group->threads[0].hist)
+		krping_hist_summarise(group->threads[0].hist, stats);
 }
 
 /* A test that was cut short has no totals, so count what this end has seen of the peer's. */
-static void add_answered(struct krping_team *team, struct krping_figures *figures)
+static void add_answered(struct krping_threads *group, struct krping_stats *stats)
 {
 	u32 i;
 
-	for (i = 0; i < team->nr_lanes; i++) {
-		if (!team->lanes[i].answered)
+	for (i = 0; i < group->nr_threads; i++) {
+		if (!group->threads[i].answered)
 			continue;
-		figures->valid = true;
-		figures->iters += team->lanes[i].answered;
-		figures->bytes += team->lanes[i].answered_bytes;
-		figures->elapsed_ns = ktime_get_ns() - team->started;
+		stats->valid = true;
+		stats->iters += group->threads[i].answered;
+		stats->bytes += group->threads[i].answered_bytes;
+		stats->elapsed_ns = ktime_get_ns() - group->started;
 	}
 }
 
 /* An end that has taken no samples of its own reports its peer's. */
-static int share(struct krping_session *s, struct krping_figures *figures)
+static int share(struct krping_session *s, struct krping_stats *stats)
 {
 	u64 words[SHARED_LAT + KRPING_LATS] = {
-		[SHARED_ITERS]		= figures->iters,
-		[SHARED_BYTES]		= figures->bytes,
-		[SHARED_ELAPSED]	= figures->elapsed_ns,
-		[SHARED_HAS_LAT]	= figures->has_lat,
+		[SHARED_ITERS]		= stats->iters,
+		[SHARED_BYTES]		= stats->bytes,
+		[SHARED_ELAPSED]	= stats->elapsed_ns,
+		[SHARED_HAS_LAT]	= stats->has_lat,
 	};
 	int err;
 
-	memcpy(words + SHARED_LAT, figures->lat_ns, sizeof(figures->lat_ns));
+	memcpy(words + SHARED_LAT, stats->lat_ns, sizeof(stats->lat_ns));
 	err = krping_exchange(s, words, words, ARRAY_SIZE(words), "the peer's figures");
 	if (err)
 		return err;
-	figures->valid = true;
-	figures->iters += words[SHARED_ITERS];
-	figures->bytes += words[SHARED_BYTES];
-	figures->elapsed_ns = max(figures->elapsed_ns, words[SHARED_ELAPSED]);
-	if (!figures->has_lat) {
-		figures->has_lat = words[SHARED_HAS_LAT];
-		memcpy(figures->lat_ns, words + SHARED_LAT, sizeof(figures->lat_ns));
+	stats->valid = true;
+	stats->iters += words[SHARED_ITERS];
+	stats->bytes += words[SHARED_BYTES];
+	stats->elapsed_ns = max(stats->elapsed_ns, words[SHARED_ELAPSED]);
+	if (!stats->has_lat) {
+		stats->has_lat = words[SHARED_HAS_LAT];
+		memcpy(stats->lat_ns, words + SHARED_LAT, sizeof(stats->lat_ns));
 	}
 	return 0;
 }
 
-static int warm_up(struct krping_team *team, const struct krping_phase_ops *ops)
+static int warm_up(struct krping_threads *group, const struct krping_phase_ops *ops)
 {
 	int err;
 	u32 i;
 
-	team->count = team->s->opts.warmup;
-	err = team->count ? run_phase(team, ops) : 0;
-	for (i = 0; i < team->nr_lanes; i++) {
-		struct krping_lane *lane = &team->lanes[i];
+	group->count = group->s->opts.warmup;
+	err = group->count ? run_phase(group, ops) : 0;
+	for (i = 0; i < group->nr_threads; i++) {
+		struct krping_thread *thread = &group->threads[i];
 
-		lane->start = 0;
-		lane->off_cpu_ns = 0;
-		lane->iters = 0;
-		lane->bytes = 0;
-		lane->answered = 0;
-		lane->answered_bytes = 0;
-		if (lane->hist)
-			memset(lane->hist, 0, sizeof(*lane->hist));
+		thread->start = 0;
+		thread->off_cpu_ns = 0;
+		thread->iters = 0;
+		thread->bytes = 0;
+		thread->answered = 0;
+		thread->answered_bytes = 0;
+		if (thread->hist)
+			memset(thread->hist, 0, sizeof(*thread->hist));
 	}
 	return err;
 }
 
 /* Run the warm-up and the test, and set the session's figures however they end. */
-int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops)
+int krping_threads_run(struct krping_threads *group, const struct krping_phase_ops *ops)
 {
-	struct krping_session *s = team->s;
+	struct krping_session *s = group->s;
 	const struct krping_opts *opts = &s->opts;
 	int err;
 
-	krping_set_manner(&s->worker, KRPING_RESTING);
-	err = warm_up(team, ops);
+	krping_set_wait_policy(&s->worker, KRPING_SLEEPING);
+	err = warm_up(group, ops);
 	if (err)
 		return err;
 
-	team->timed = true;
-	team->count = krping_given(opts->count) ? opts->count : 0;
-	team->duration_ns = krping_given(opts->duration) ? opts->duration * NSEC_PER_MSEC : 0;
-	err = run_phase(team, ops);
-	add_up(team, &s->figures);
+	group->timed = true;
+	group->count = krping_given(opts->count) ? opts->count : 0;
+	group->duration_ns = krping_given(opts->duration) ? opts->duration * NSEC_PER_MSEC : 0;
+	err = run_phase(group, ops);
+	add_up(group, &s->stats);
 	if (err)
-		add_answered(team, &s->figures);
-	return err ?: share(s, &s->figures);
+		add_answered(group, &s->stats);
+	return err ?: share(s, &s->stats);
 }

@@ -5,12 +5,12 @@
 #include "core/session/connect.h"
 #include "lib/hist.h"
 
-struct krping_team;
+struct krping_threads;
 
 /* One of a test's threads. Its connections all complete on its queue. */
-struct krping_lane {
+struct krping_thread {
 	struct krping_worker worker;
-	struct krping_team *team;
+	struct krping_threads *group;
 	struct krping_cq *cq;
 	struct krping_hist *hist;	/* NULL for a test that takes no samples */
 	void *context;
@@ -23,56 +23,56 @@ struct krping_lane {
 };
 
 /* The threads of a test, for threads= and cpu=, and the figures that they add up to. */
-struct krping_team {
+struct krping_threads {
 	struct krping_session *s;
-	int (*fn)(struct krping_lane *lane);
-	enum krping_manner manner;
+	int (*fn)(struct krping_thread *thread);
+	enum krping_wait_policy policy;
 	bool go, settled;
 	bool timed;		/* not the warm-up */
 	u64 started;
-	atomic64_t first_start;	/* of any lane, from which the duration counts */
+	atomic64_t first_start;	/* of any thread, from which the duration counts */
 	u64 count;		/* iterations on each connection; 0 for no limit */
 	u64 duration_ns;	/* 0 for no limit */
-	u32 nr_lanes;
-	struct krping_lane lanes[];
+	u32 nr_threads;
+	struct krping_thread threads[];
 };
 
 /**
- * struct krping_phase_ops - a test, as its team runs it
- * @lane: runs in each thread. It calls krping_lane_driven() when it has finished what
+ * struct krping_phase_ops - a test, as its thread group runs it
+ * @thread: runs in each thread. It calls krping_thread_driven() when it has finished what
  *	it starts itself, and may go on to answer the peer.
- * @settle: optional; runs in the session's thread once the lanes of both ends have been
+ * @settle: optional; runs in the session's thread once the threads of both ends have been
  *	driven, to learn what those that still answer must wait for
  * @context: for @settle
  */
 struct krping_phase_ops {
-	int (*lane)(struct krping_lane *lane);
+	int (*thread)(struct krping_thread *thread);
 	int (*settle)(void *context);
 	void *context;
 };
 
 void krping_timed_defaults(struct krping_opts *opts, u32 warmup);
-void krping_team_defaults(struct krping_opts *opts, u32 warmup);
-int krping_team_check(const struct krping_mode *mode, struct krping_opts *opts,
+void krping_threads_defaults(struct krping_opts *opts, u32 warmup);
+int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opts,
 		      struct krping_text *why);
-struct krping_team *krping_team_create(struct krping_session *s, u32 nr_lanes, bool samples);
-int krping_team_run(struct krping_team *team, const struct krping_phase_ops *ops);
-void krping_lane_start(struct krping_lane *lane);
-void krping_lane_driven(struct krping_lane *lane);
+struct krping_threads *krping_threads_create(struct krping_session *s, u32 nr_threads, bool samples);
+int krping_threads_run(struct krping_threads *group, const struct krping_phase_ops *ops);
+void krping_thread_start(struct krping_thread *thread);
+void krping_thread_driven(struct krping_thread *thread);
 
-/* Whether the lanes of both ends have been driven, and the test's settle has run. */
-static inline bool krping_team_settled(const struct krping_team *team)
+/* Whether the threads of both ends have been driven, and the test's settle has run. */
+static inline bool krping_threads_settled(const struct krping_threads *group)
 {
 	/* Pairs with run_phase(). */
-	return smp_load_acquire(&team->settled);
+	return smp_load_acquire(&group->settled);
 }
 
-/* Whether a lane that has done @n iterations on each connection by @now is to stop. */
-static inline bool krping_lane_over(const struct krping_lane *lane, u64 n, u64 now)
+/* Whether a thread that has done @n iterations on each connection by @now is to stop. */
+static inline bool krping_thread_over(const struct krping_thread *thread, u64 n, u64 now)
 {
-	const struct krping_team *team = lane->team;
+	const struct krping_threads *group = thread->group;
 
-	return (team->count && n >= team->count) || now >= lane->deadline;
+	return (group->count && n >= group->count) || now >= thread->deadline;
 }
 
 #endif

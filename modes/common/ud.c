@@ -72,7 +72,7 @@ struct krping_conn *krping_ud_open(struct krping_session *s, const struct krping
 {
 	struct krping_worker *w = &s->worker;
 	struct krping_cq *cq = krping_tracked_cq(w, s->path.ib, s->opts.cq, shape, 1, 0);
-	struct krping_conn *conn = krping_alloc_object(w, sizeof(*conn), &krping_conn_ops);
+	struct krping_conn *conn = krping_resource_alloc(w, sizeof(*conn), &krping_conn_ops);
 
 	if (!conn || bind_id(s, NULL, &conn->id) ||
 	    krping_conn_create_qp(w, conn, s->pd, cq, shape, NULL))
@@ -105,7 +105,7 @@ static void route_free(void *object)
 		rdma_destroy_ah_attr(&route->ah_attr);
 }
 
-static const struct krping_owned_ops route_ops = { .stop = route_stop, .free = route_free };
+static const struct krping_resource_ops route_ops = { .stop = route_stop, .free = route_free };
 
 static int aim(struct krping_session *s, struct route *route, struct rdma_ah_attr *attr,
 	       struct krping_dest *dest)
@@ -122,7 +122,7 @@ static int aim(struct krping_session *s, struct route *route, struct rdma_ah_att
 /* The peer's queue pair @qpn, by the path of the control connection. */
 int krping_ud_peer(struct krping_session *s, u32 qpn, struct krping_dest *dest)
 {
-	struct route *route = krping_alloc_object(&s->worker, sizeof(*route), &route_ops);
+	struct route *route = krping_resource_alloc(&s->worker, sizeof(*route), &route_ops);
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTR };
 	int mask, err;
 
@@ -170,7 +170,7 @@ static int become_member(struct krping_session *s, struct route *route)
 /* Join the group of mcast=. @member, if any, receives it: it has left RESET, as some cards need. */
 int krping_ud_join(struct krping_session *s, struct krping_conn *member, struct krping_dest *dest)
 {
-	struct route *route = krping_alloc_object(&s->worker, sizeof(*route), &route_ops);
+	struct route *route = krping_resource_alloc(&s->worker, sizeof(*route), &route_ops);
 	int err;
 
 	if (!route)

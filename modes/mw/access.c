@@ -54,12 +54,12 @@ static int prepare(struct access *a)
 	a->mirror = krping_mw_in_region(a->at.offset, a->at.len) ? a->at.offset : t->at.offset;
 	t->seed = krping_mix(t->seed, 0);
 	pattern = krping_noise(t->seed);
-	data = krping_buf_take(t->buf, a->mirror, a->at.len);
-	krping_pattern_spoil(&pattern, data, a->mirror, a->at.len);
+	data = krping_buf_sync_for_cpu(t->buf, a->mirror, a->at.len);
+	krping_pattern_poison(&pattern, data, a->mirror, a->at.len);
 	/* An atomic returns a number, not bytes: flip that instead. */
 	if (t->op == MW_ATOMIC)
 		*(u64 *)data = owners_value(t, data);
-	krping_buf_give(t->buf, a->mirror, a->at.len);
+	krping_buf_sync_for_device(t->buf, a->mirror, a->at.len);
 	return mw_ask(t, &(struct krping_mw_request) {
 		.op = KRPING_MW_FILL, .region = a->window->region, .seed = t->seed });
 }
@@ -128,7 +128,7 @@ static int blame(struct access *a, const char *should, const char *did)
 {
 	struct krping_conn *conn = a->link->conn;
 
-	return krping_fault_report(a->t->w->fault, &(struct krping_wire_verdict) {
+	return krping_error_report(a->t->w->error, &(struct krping_wire_verdict) {
 					.err = -EIO, .wc_status = conn->wc_status,
 					.vendor_err = conn->vendor_err, .event = conn->event },
 				   "%s, should have %s, but %s", a->tried, should, did);
@@ -161,7 +161,7 @@ static int check_region(struct access *a, struct mw_range range, bool flipped,
 static bool fetched(struct access *a, u32 from, u32 len, bool spoiled, struct krping_mismatch *bad)
 {
 	struct krping_pattern pattern = krping_noise(a->t->seed);
-	const u8 *data = krping_buf_view(a->t->buf, a->mirror, a->at.len);
+	const u8 *data = krping_buf_sync_to_read(a->t->buf, a->mirror, a->at.len);
 	bool same;
 	u64 value;
 

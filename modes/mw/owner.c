@@ -29,7 +29,7 @@ struct scene {
 struct owner {
 	struct krping_session *s;
 	struct krping_catch catch;	/* of the request in hand */
-	struct krping_mark mark;
+	struct krping_scope scope;
 	struct scene scene;
 	bool begun;
 	struct krping_mw_request request;
@@ -42,10 +42,10 @@ static void begin(struct owner *o)
 	struct krping_worker *w = &s->worker;
 	int i;
 
-	krping_release(w, o->mark);
+	krping_release(w, o->scope);
 	memset(&o->scene, 0, sizeof(o->scene));
 	/* What a faulty driver did in the teardown is not this case's fault. */
-	krping_fault_init(&o->catch.fault);
+	krping_error_init(&o->catch.error);
 	for (i = 0; i < KRPING_MW_REGIONS; i++)
 		o->scene.regions[i] = krping_buf_alloc(w, s->path.ib, KRPING_MW_REGION_LEN,
 						       KRPING_SCATTERED);
@@ -91,7 +91,7 @@ static void accept_link(struct owner *o, struct link *link)
 		.prepare = post_recv,
 		.arg = link,
 	};
-	struct krping_mark mark = krping_mark(w);
+	struct krping_scope scope = krping_scope(w);
 	struct ib_send_wr *reg;
 	struct krping_mr *mr;
 
@@ -103,8 +103,8 @@ static void accept_link(struct owner *o, struct link *link)
 	plan.pd = link->pd;
 	link->conn = krping_connect(s, &plan);
 	if (!link->conn) {
-		krping_release(w, mark);
-		krping_refuse_requests(s, w, w->fault->cause.reason);
+		krping_release(w, scope);
+		krping_refuse_requests(s, w, w->error->cause.reason);
 		return;
 	}
 	reg = krping_mr_bind(w, mr, link->buf, 0, KRPING_MW_PROBE_LEN, IB_ACCESS_REMOTE_READ);
@@ -191,11 +191,11 @@ static void touch_region(struct owner *o)
 	struct krping_buf *region = o->scene.regions[o->request.region];
 
 	if (o->request.op == KRPING_MW_CHECK) {
-		krping_mw_check(krping_buf_view(region, 0, region->size), &o->request, &o->reply);
+		krping_mw_check(krping_buf_sync_to_read(region, 0, region->size), &o->request, &o->reply);
 		return;
 	}
-	krping_mw_fill(krping_buf_take(region, 0, region->size), &o->request);
-	krping_buf_give(region, 0, region->size);
+	krping_mw_fill(krping_buf_sync_for_cpu(region, 0, region->size), &o->request);
+	krping_buf_sync_for_device(region, 0, region->size);
 }
 
 /* Returns false for a request that makes no sense at this point. */
@@ -257,17 +257,17 @@ static int serve_request(struct owner *o)
 	krping_catch_begin(w, &o->catch);
 	sensible = krping_mw_request_valid(&o->request) && act(o);
 	krping_catch_end(w, &o->catch);
-	/* The first request stands for the start line. */
-	if (sensible && o->request.op == KRPING_MW_OFFER && krping_meet_the_others(s))
+	/* The first request stands for the start barrier. */
+	if (sensible && o->request.op == KRPING_MW_OFFER && krping_barrier_wait(s))
 		return krping_error(w);
 	if (!sensible)
 		return krping_bad_peer(s, "a request for a window that makes sense");
 	if (krping_error(w))
 		return krping_error(w);
-	err = krping_fault_err(&o->catch.fault);
+	err = krping_error_code(&o->catch.error);
 	if (err) {
 		o->reply.status = status_for(err);
-		krping_log_failure("carry out a request of test=mw", o->catch.fault.cause.reason);
+		krping_log_failure("carry out a request of test=mw", o->catch.error.cause.reason);
 	}
 	return krping_send_words(s, KRPING_MSG_TEST, (u64 *)&o->reply, KRPING_MW_REPLY_WORDS);
 }
@@ -280,7 +280,7 @@ int mw_serve(struct krping_session *s)
 	if (!o)
 		return krping_error(&s->worker);
 	o->s = s;
-	o->mark = krping_mark(&s->worker);
+	o->scope = krping_scope(&s->worker);
 	do {
 		err = serve_request(o);
 	} while (!err && o->request.op != KRPING_MW_END);

@@ -38,17 +38,17 @@ enum {
 
 struct datagrams {
 	struct krping_session *s;
-	struct krping_team *team;
+	struct krping_threads *group;
 	struct krping_conn *conn;
 	bool latency, drives, answers;
 	u32 size, batch;
-	struct krping_area out, in;
+	struct krping_pool out, in;
 	struct krping_stream mine, theirs;
 	struct krping_dest to, peer;
 	struct krping_broadcast *broadcast;	/* only at a server that has barrier */
 	struct ib_ud_wr *wrs;
 	struct ib_sge *sges;
-	u32 cell;
+	u32 slice;
 
 	u64 sent, first_sent;
 	u64 echoed;		/* the number of the newest of ours that came back, plus one */
@@ -91,22 +91,22 @@ static u64 widen(u32 imm, u64 near)
 
 static int post_recv(struct datagrams *d, u32 buffer)
 {
-	const struct krping_cell *cell = &d->in.cells[buffer % d->in.nr_cells];
-	struct ib_sge sge = { cell->addr, d->in.len, cell->key };
+	const struct krping_slice *slice = &d->in.slices[buffer % d->in.nr_slices];
+	struct ib_sge sge = { slice->addr, d->in.len, slice->key };
 
 	return krping_post_recv(d->conn, &d->conn->rq, buffer, &sge, 1);
 }
 
 static void check_payload(struct datagrams *d, u32 buffer, u64 key, u64 n)
 {
-	const struct krping_cell *cell = &d->in.cells[buffer];
+	const struct krping_slice *slice = &d->in.slices[buffer];
 	struct krping_pattern pattern = krping_noise(key);
-	size_t offset = cell->offset + KRPING_GRH_BYTES;
+	size_t offset = slice->offset + KRPING_GRH_BYTES;
 
-	krping_check_data(d->conn->cq->owner, &pattern, krping_buf_view(cell->buf, offset, d->size),
+	krping_check_data(d->conn->cq->owner, &pattern, krping_buf_sync_to_read(slice->buf, offset, d->size),
 			  0, d->size, "a datagram", n);
 	pattern.inverted = true;
-	krping_buf_fill(cell->buf, offset, &pattern, 0, d->size);
+	krping_buf_fill(slice->buf, offset, &pattern, 0, d->size);
 }
 
 static bool first_sight(struct datagrams *d, u64 n)
@@ -129,7 +129,7 @@ static void take_echo(struct datagrams *d, u64 n)
 	if (!d->late_since || n < d->late)
 		return;
 	if (n == d->late)
-		krping_hist_add(d->team->lanes->hist, (ktime_get_ns() - d->late_since) / 2);
+		krping_hist_add(d->group->threads->hist, (ktime_get_ns() - d->late_since) / 2);
 	d->late_since = 0;
 }
 
@@ -173,7 +173,7 @@ static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 		take_echo(d, n);
 	else if (n >= d->first_expected && first_sight(d, n))
 		d->got++;
-	if (d->team->timed)
+	if (d->group->timed)
 		krping_count(d->s, KRPING_RECVS, d->size, 1);
 }
 
@@ -185,15 +185,15 @@ static void on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
 
 static struct ib_send_wr *build(struct datagrams *d, u32 i, u64 n, u32 len, bool echo)
 {
-	const struct krping_cell *cell = &d->out.cells[d->cell];
+	const struct krping_slice *slice = &d->out.slices[d->slice];
 	const struct krping_dest *dest = echo ? &d->peer : &d->to;
 	u32 imm = (echo ? IMM_ECHO : 0) | tag(&d->mine) | (n & IMM_NUMBER);
 
-	if (++d->cell == d->out.nr_cells)
-		d->cell = 0;
+	if (++d->slice == d->out.nr_slices)
+		d->slice = 0;
 	if (d->s->opts.validate && len)
-		krping_cell_fill(cell, len, pattern_key(&d->mine, n, echo), false);
-	d->sges[i] = (struct ib_sge){ cell->addr, len, cell->key };
+		krping_slice_fill(slice, len, pattern_key(&d->mine, n, echo), false);
+	d->sges[i] = (struct ib_sge){ slice->addr, len, slice->key };
 	d->wrs[i] = (struct ib_ud_wr) {
 		.wr = {
 			.opcode		= IB_WR_SEND_WITH_IMM,
@@ -215,7 +215,7 @@ static int post(struct datagrams *d, u64 n, u32 count, u32 len, bool echo)
 	int err;
 	u32 i;
 
-	/* With validate, there is a cell for each slot, and only a free one may be filled. */
+	/* With validate, there is a slice for each slot, and only a free one may be filled. */
 	err = krping_wait(d->conn->cq->owner, krping_room(&d->conn->sq) >= count,
 			  "room in the send queue");
 	if (err)
@@ -223,7 +223,7 @@ static int post(struct datagrams *d, u64 n, u32 count, u32 len, bool echo)
 	for (i = 0; i < count; i++)
 		krping_chain_add(&chain, build(d, i, n + i, len, echo));
 	chain.last->send_flags = IB_SEND_SIGNALED;
-	if (d->team->timed && (!echo || d->latency))
+	if (d->group->timed && (!echo || d->latency))
 		krping_count(d->s, KRPING_SENDS, (u64)count * len, count);
 	return krping_post(d->conn, chain.first);
 }
@@ -286,43 +286,43 @@ static int await_echo(struct datagrams *d, struct krping_worker *w, unsigned lon
 }
 
 /* Returns -ETIME if the datagram or its echo seems lost. */
-static int round_trip(struct datagrams *d, struct krping_lane *lane)
+static int round_trip(struct datagrams *d, struct krping_thread *thread)
 {
-	struct krping_worker *w = &lane->worker;
+	struct krping_worker *w = &thread->worker;
 	unsigned long patience = w->timeout / 8, deadline;
 	int err = post(d, d->sent++, 1, d->size, false);
 
-	if (lane->hist->samples)
-		patience = min(patience, nsecs_to_jiffies(8 * lane->hist->max) +
+	if (thread->hist->samples)
+		patience = min(patience, nsecs_to_jiffies(8 * thread->hist->max) +
 					 msecs_to_jiffies(ECHO_SLACK_MS));
 	deadline = jiffies + patience + 1;
 	return err ?: await_echo(d, w, deadline);
 }
 
-static int ping_pong(struct datagrams *d, struct krping_lane *lane)
+static int ping_pong(struct datagrams *d, struct krping_thread *thread)
 {
 	unsigned long heard = jiffies;
-	u64 before = lane->start, now;
+	u64 before = thread->start, now;
 	int err;
 
 	do {
-		err = round_trip(d, lane);
+		err = round_trip(d, thread);
 		now = ktime_get_ns();
 		if (!err) {
-			krping_hist_add(lane->hist, (now - before) / 2);
+			krping_hist_add(thread->hist, (now - before) / 2);
 			heard = jiffies;
 		} else if (err == -ETIME) {
 			if (!d->late_since) {
 				d->late = d->sent - 1;
 				d->late_since = before;
 			}
-			err = time_after(jiffies, heard + lane->worker.timeout) ?
-			      all_lost(d, &lane->worker, -ETIMEDOUT) : 0;
+			err = time_after(jiffies, heard + thread->worker.timeout) ?
+			      all_lost(d, &thread->worker, -ETIMEDOUT) : 0;
 		}
 		before = now;
-	} while (!err && !krping_lane_over(lane, d->sent - d->first_sent, now));
+	} while (!err && !krping_thread_over(thread, d->sent - d->first_sent, now));
 	if (!err)
-		err = await_echo(d, &lane->worker, krping_in_ms(SILENCE_MS));
+		err = await_echo(d, &thread->worker, krping_in_ms(SILENCE_MS));
 	return err == -ETIME ? 0 : err;
 }
 
@@ -345,10 +345,10 @@ static int await_window(struct datagrams *d, struct krping_worker *w)
 	return err;
 }
 
-static int send_batch(struct datagrams *d, struct krping_lane *lane)
+static int send_batch(struct datagrams *d, struct krping_thread *thread)
 {
-	u64 count = lane->team->count, n = d->batch, limit;
-	int err = await_window(d, &lane->worker);
+	u64 count = thread->group->count, n = d->batch, limit;
+	int err = await_window(d, &thread->worker);
 
 	limit = krping_pacer_limit(d->pacer);
 	if (err || limit <= d->sent)
@@ -362,71 +362,71 @@ static int send_batch(struct datagrams *d, struct krping_lane *lane)
 	return err;
 }
 
-static int stream(struct datagrams *d, struct krping_lane *lane)
+static int stream(struct datagrams *d, struct krping_thread *thread)
 {
 	int err;
 
-	krping_pacer_set_sender(d->pacer, &lane->worker);
+	krping_pacer_set_sender(d->pacer, &thread->worker);
 	do
-		err = send_batch(d, lane);
-	while (!err && !krping_lane_over(lane, d->sent - d->first_sent, ktime_get_ns()));
+		err = send_batch(d, thread);
+	while (!err && !krping_thread_over(thread, d->sent - d->first_sent, ktime_get_ns()));
 	krping_pacer_set_sender(d->pacer, NULL);
-	return err ?: krping_wait(&lane->worker, krping_idle(&d->conn->sq), "the last send");
+	return err ?: krping_wait(&thread->worker, krping_idle(&d->conn->sq), "the last send");
 }
 
-static void add_up(struct datagrams *d, struct krping_lane *lane, u64 end)
+static void add_up(struct datagrams *d, struct krping_thread *thread, u64 end)
 {
-	lane->end = end;
-	lane->iters = d->sent - d->first_sent;
-	lane->bytes = lane->iters * d->size;
+	thread->end = end;
+	thread->iters = d->sent - d->first_sent;
+	thread->bytes = thread->iters * d->size;
 }
 
-static int drive(struct datagrams *d, struct krping_lane *lane)
+static int drive(struct datagrams *d, struct krping_thread *thread)
 {
 	int err;
 
-	krping_lane_start(lane);
-	err = d->latency ? ping_pong(d, lane) : stream(d, lane);
-	add_up(d, lane, ktime_get_ns());
+	krping_thread_start(thread);
+	err = d->latency ? ping_pong(d, thread) : stream(d, thread);
+	add_up(d, thread, ktime_get_ns());
 	return err;
 }
 
 /* Go on from where the last sender, if any, has left off. */
-static int send_for_all(struct datagrams *d, struct krping_lane *lane)
+static int send_for_all(struct datagrams *d, struct krping_thread *thread)
 {
 	struct krping_broadcast *broadcast = d->broadcast;
 	const struct krping_queue *sq = &d->conn->sq;
-	u64 count = lane->team->count;
+	u64 count = thread->group->count;
 	int err;
 
 	broadcast->start = broadcast->start ?: ktime_get_ns();
-	atomic64_set(&lane->team->first_start, broadcast->start);
-	krping_lane_start(lane);
-	lane->start = broadcast->start;
+	atomic64_set(&thread->group->first_start, broadcast->start);
+	krping_thread_start(thread);
+	thread->start = broadcast->start;
 	d->sent = broadcast->sent;
-	err = stream(d, lane);
+	err = stream(d, thread);
 	/* What has not completed may be flushed, so the next sender repeats it. */
 	d->sent -= min_t(u64, sq->posted - sq->done, d->sent - broadcast->sent);
-	add_up(d, lane, ktime_get_ns());
+	add_up(d, thread, ktime_get_ns());
 	broadcast->sent = d->sent;
-	broadcast->end = lane->end;
+	broadcast->end = thread->end;
 	krping_broadcast_put_down(broadcast, !err || (count && d->sent == count));
 	return err;
 }
 
 /* Send for all the server's clients, or stand by while another session does. */
-static int drive_together(struct datagrams *d, struct krping_lane *lane)
+static int drive_together(struct datagrams *d, struct krping_thread *thread)
 {
 	struct krping_broadcast *broadcast = d->broadcast;
-	struct krping_worker *w = &lane->worker;
-	enum krping_manner manner = w->manner;
+	struct krping_worker *w = &thread->worker;
+	enum krping_wait_policy policy = w->policy;
 	int err;
 
-	krping_set_manner(w, KRPING_RESTING);
+	krping_set_wait_policy(w, KRPING_SLEEPING);
 	do {
 		if (krping_broadcast_take_up(broadcast)) {
-			krping_set_manner(w, manner);
-			return send_for_all(d, lane);
+			krping_set_wait_policy(w, policy);
+			return send_for_all(d, thread);
 		}
 		err = krping_wait_until(w, krping_broadcast_over(broadcast), 0,
 					krping_in_ms(STANDBY_MS));
@@ -434,31 +434,31 @@ static int drive_together(struct datagrams *d, struct krping_lane *lane)
 	if (err)
 		return err;
 	d->sent = broadcast->sent;
-	lane->start = broadcast->start;
-	add_up(d, lane, broadcast->end);
+	thread->start = broadcast->start;
+	add_up(d, thread, broadcast->end);
 	return 0;
 }
 
 /* A stream is over when its last datagram has arrived, not when it was sent. */
-static void note_arrival(struct datagrams *d, struct krping_lane *lane, u64 got)
+static void note_arrival(struct datagrams *d, struct krping_thread *thread, u64 got)
 {
 	if (d->got != got && !d->latency)
-		lane->end = ktime_get_ns();
+		thread->end = ktime_get_ns();
 }
 
-static int listen_to_the_end(struct datagrams *d, struct krping_lane *lane)
+static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
 {
-	struct krping_worker *w = &lane->worker;
+	struct krping_worker *w = &thread->worker;
 	int err = 0;
 
 	if (!d->drives && !d->latency)
-		krping_lane_start(lane);
-	while (!err && !krping_team_settled(d->team)) {
+		krping_thread_start(thread);
+	while (!err && !krping_threads_settled(d->group)) {
 		u64 got = d->got;
 
 		err = krping_wait_until(w, d->got != got || owes_answer(d) ||
-					krping_team_settled(d->team), 0, jiffies + w->timeout);
-		note_arrival(d, lane, got);
+					krping_threads_settled(d->group), 0, jiffies + w->timeout);
+		note_arrival(d, thread, got);
 		if (!err)
 			err = answer(d);
 	}
@@ -468,15 +468,15 @@ static int listen_to_the_end(struct datagrams *d, struct krping_lane *lane)
 		u64 got = d->got;
 
 		err = krping_wait_until(w, d->got != got, 0, krping_in_ms(SILENCE_MS));
-		note_arrival(d, lane, got);
+		note_arrival(d, thread, got);
 	}
 	return err == -ETIME ? 0 : err;
 }
 
-static int datagram_loop(struct krping_lane *lane)
+static int datagram_loop(struct krping_thread *thread)
 {
-	struct datagrams *d = lane->context;
-	struct krping_worker *w = &lane->worker;
+	struct datagrams *d = thread->context;
+	struct krping_worker *w = &thread->worker;
 	int err = 0;
 
 	d->first_sent = d->sent;
@@ -484,19 +484,19 @@ static int datagram_loop(struct krping_lane *lane)
 	d->late_since = 0;
 	d->loss_heard = 0;
 	if (d->drives)
-		err = d->broadcast ? drive_together(d, lane) : drive(d, lane);
+		err = d->broadcast ? drive_together(d, thread) : drive(d, thread);
 	if (err)
 		return err;
-	krping_lane_driven(lane);
+	krping_thread_driven(thread);
 	if (d->answers)
-		err = listen_to_the_end(d, lane);
+		err = listen_to_the_end(d, thread);
 	else
-		err = krping_wait_as(w, krping_team_settled(d->team), .what = "the end",
+		err = krping_wait_as(w, krping_threads_settled(d->group), .what = "the end",
 				     .flags = KRPING_WAIT_FOREVER);
-	lane->answered = d->got;
-	lane->answered_bytes = d->got * d->size;
+	thread->answered = d->got;
+	thread->answered_bytes = d->got * d->size;
 	/* What is still to come of the warm-up is not the test's. */
-	if (!lane->team->timed) {
+	if (!thread->group->timed) {
 		d->first_expected = d->expected;
 		d->got = 0;
 		d->loss_told = 0;
@@ -514,10 +514,10 @@ static int swap_counts(void *context)
 /* Only what has arrived counts. */
 static void take_off(struct datagrams *d, u64 lost)
 {
-	struct krping_figures *figures = &d->s->figures;
+	struct krping_stats *stats = &d->s->stats;
 
-	figures->iters -= min(lost, figures->iters);
-	figures->bytes = figures->iters * d->size;
+	stats->iters -= min(lost, stats->iters);
+	stats->bytes = stats->iters * d->size;
 }
 
 /* For a test that was cut short: those of this end's that are not known to have arrived. */
@@ -561,17 +561,17 @@ static int count_lost(struct datagrams *d)
 	if (!d->latency && d->got > of)
 		return krping_fail(&s->worker, -EBADMSG,
 				   "%llu datagrams came, of %llu that were sent", d->got, of);
-	s->figures.has_sent = true;
-	s->figures.sent = s->figures.iters;
-	s->figures.has_lost = true;
-	s->figures.lost = lost;
+	s->stats.has_sent = true;
+	s->stats.sent = s->stats.iters;
+	s->stats.has_lost = true;
+	s->stats.lost = lost;
 	take_off(d, lost);
 	err = krping_exchange(s, &lost, &peers, 1, "the peer's losses");
 	if (err)
 		return err;
-	s->figures.lost += peers;
+	s->stats.lost += peers;
 	take_off(d, peers);
-	if (s->opts.validate && krping_area_check_guards(&s->worker, &d->in, "a datagram", of))
+	if (s->opts.validate && krping_pool_check_guards(&s->worker, &d->in, "a datagram", of))
 		return krping_error(&s->worker);
 	if ((of && lost == of) || (peers && peers == ours + theirs - of))
 		return all_lost(d, &s->worker, -EIO);
@@ -649,9 +649,9 @@ static int setup(struct datagrams *d)
 		return krping_error(w);
 	d->conn->rq.on_done = on_recv;
 	d->conn->rq.context = d;
-	err = krping_area_create(&d->out, s, NULL, opts->validate ? shape.send : 1, d->size, 0,
+	err = krping_pool_create(&d->out, s, NULL, opts->validate ? shape.send : 1, d->size, 0,
 				 false) ?:
-	      krping_area_create(&d->in, s, NULL, opts->validate ? shape.recv : 1,
+	      krping_pool_create(&d->in, s, NULL, opts->validate ? shape.recv : 1,
 				 KRPING_GRH_BYTES + d->size, IB_ACCESS_LOCAL_WRITE, false);
 	for (i = 0; i < shape.recv && !err; i++)
 		err = post_recv(d, i);
@@ -668,10 +668,10 @@ static int setup(struct datagrams *d)
 int perf_run_datagrams(struct krping_session *s)
 {
 	const struct perf_test *test = s->mode->data;
-	struct krping_team *team = krping_team_create(s, 1, test->latency);
+	struct krping_threads *group = krping_threads_create(s, 1, test->latency);
 	struct datagrams *d = krping_alloc(&s->worker, sizeof(*d));
 	struct krping_phase_ops ops = {
-		.lane = datagram_loop, .settle = swap_counts, .context = d
+		.thread = datagram_loop, .settle = swap_counts, .context = d
 	};
 	const struct krping_opts *opts = &s->opts;
 	int err;
@@ -679,7 +679,7 @@ int perf_run_datagrams(struct krping_session *s)
 	if (!d)
 		return krping_error(&s->worker);
 	d->s = s;
-	d->team = team;
+	d->group = group;
 	d->latency = test->latency;
 	d->drives = opts->duplex || s->client != opts->reverse;
 	d->answers = opts->duplex || s->client == opts->reverse;
@@ -687,15 +687,15 @@ int perf_run_datagrams(struct krping_session *s)
 	d->batch = test->latency ? 1 : opts->batch;
 	if (setup(d))
 		return krping_error(&s->worker);
-	team->lanes->cq = d->conn->cq;
-	team->lanes->context = d;
+	group->threads->cq = d->conn->cq;
+	group->threads->context = d;
 	/* Each end has a limit of its own, and a server leaves the default to its client. */
 	if (s->client || !(s->ctl->conn->cm.greeting.features & KRPING_PACED_DATAGRAMS))
 		krping_default(&s->opts.max_loss, DEFAULT_MAX_LOSS);
-	err = krping_team_run(team, &ops);
+	err = krping_threads_run(group, &ops);
 	if (!err)
 		return count_lost(d);
-	if (s->figures.valid)
+	if (s->stats.valid)
 		take_off(d, unconfirmed(d));
 	return err;
 }

@@ -30,32 +30,32 @@ static int segment(struct ib_sge *sge, u32 most, u64 addr, u32 len, u32 lkey)
 	return n;
 }
 
-static struct ib_sge note_sge(const struct perf *perf, u32 cell, u32 len)
+static struct ib_sge note_sge(const struct perf *perf, u32 slice, u32 len)
 {
-	return (struct ib_sge){ perf->note.cells[cell].addr, len, perf->note.cells[cell].key };
+	return (struct ib_sge){ perf->note.slices[slice].addr, len, perf->note.slices[slice].key };
 }
 
 static void make_ready(struct perf_flow *flow)
 {
 	if (list_empty(&flow->ready))
-		list_add_tail(&flow->ready, &flow->lane->ready);
+		list_add_tail(&flow->ready, &flow->thread->ready);
 }
 
-static u32 inbox_cell(const struct perf_inbox *inbox, u32 buffer)
+static u32 inbox_slice(const struct perf_inbox *inbox, u32 buffer)
 {
-	return likely(inbox->area.nr_cells <= 1) ? 0 : buffer % inbox->area.nr_cells;
+	return likely(inbox->pool.nr_slices <= 1) ? 0 : buffer % inbox->pool.nr_slices;
 }
 
 int perf_post_recv(struct perf_inbox *inbox, struct krping_conn *conn, u32 buffer)
 {
-	struct perf *perf = inbox->lane->perf;
-	struct ib_sge *sge = inbox->lane->recv_sges;
-	const struct krping_cell *cell;
+	struct perf *perf = inbox->thread->perf;
+	struct ib_sge *sge = inbox->thread->recv_sges;
+	const struct krping_slice *slice;
 	int n = 1;
 
-	if (inbox->area.nr_cells) {
-		cell = &inbox->area.cells[inbox_cell(inbox, buffer)];
-		n = segment(sge, perf->sge, cell->addr, perf->plan.piece, cell->key);
+	if (inbox->pool.nr_slices) {
+		slice = &inbox->pool.slices[inbox_slice(inbox, buffer)];
+		n = segment(sge, perf->sge, slice->addr, perf->plan.piece, slice->key);
 	} else {
 		*sge = note_sge(perf, NOTE_SINK, perf->note.len);
 	}
@@ -65,14 +65,14 @@ int perf_post_recv(struct perf_inbox *inbox, struct krping_conn *conn, u32 buffe
 /* Compare the pointer rather than follow it: it is the driver's word. */
 static struct perf_flow *find_flow(struct perf_inbox *inbox, const struct ib_wc *wc)
 {
-	struct perf_lane *lane = inbox->lane;
+	struct perf_thread *thread = inbox->thread;
 	u32 i;
 
 	if (likely(inbox->flow->conn->qp == wc->qp))
 		return inbox->flow;
-	for (i = 0; inbox->rq->srq && i < lane->perf->qps; i++) {
-		if (++inbox->flow == lane->flows + lane->perf->qps)
-			inbox->flow = lane->flows;
+	for (i = 0; inbox->rq->srq && i < thread->perf->qps; i++) {
+		if (++inbox->flow == thread->flows + thread->perf->qps)
+			inbox->flow = thread->flows;
 		if (inbox->flow->conn->qp == wc->qp)
 			return inbox->flow;
 	}
@@ -105,7 +105,7 @@ void perf_on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
 {
 	struct perf_inbox *inbox = rq->context;
 	struct perf_flow *flow = find_flow(inbox, wc);
-	struct perf *perf = inbox->lane->perf;
+	struct perf *perf = inbox->thread->perf;
 	const struct perf_plan *plan = &perf->plan;
 	u32 len;
 
@@ -119,9 +119,9 @@ void perf_on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
 		len = perf_piece_len(plan, &flow->arrived);
 		check_arrival(flow, wc, len);
 		if (perf->validate && perf_is_target(flow))
-			perf_verify_arrived(flow, inbox, inbox_cell(inbox, buffer));
+			perf_verify_arrived(flow, inbox, inbox_slice(inbox, buffer));
 		perf_advance(plan, &flow->arrived);
-		if (perf->team->timed)
+		if (perf->group->timed)
 			krping_count(perf->s, KRPING_RECVS, len, !flow->arrived.piece);
 		if (plan->credits && flow->arrived.n - flow->granted >= plan->quantum)
 			make_ready(flow);
@@ -151,24 +151,24 @@ static u32 build_piece(struct perf_flow *flow, union perf_wr *wr)
 	const struct perf *perf = flow->perf;
 	const struct perf_plan *plan = &perf->plan;
 	struct perf_cursor *at = &flow->posted;
-	const struct krping_cell *cell = &flow->local.cells[at->cell];
+	const struct krping_slice *slice = &flow->local.slices[at->slice];
 	u32 len = perf_piece_len(plan, at);
-	u64 addr = cell->addr;
+	u64 addr = slice->addr;
 
 	wr->wr.send_flags = 0;
 	/* Inline data is copied by the CPU, so it goes by a pointer. */
 	if (perf->use_inline) {
-		addr = (uintptr_t)cell->buf->cpu + cell->offset;
+		addr = (uintptr_t)slice->buf->cpu + slice->offset;
 		wr->wr.send_flags = IB_SEND_INLINE;
 	}
-	wr->wr.num_sge = segment(wr->wr.sg_list, perf->sge, addr, len, cell->key);
+	wr->wr.num_sge = segment(wr->wr.sg_list, perf->sge, addr, len, slice->key);
 	wr->wr.ex.imm_data = cpu_to_be32(at->n);
 	if (plan->op == PERF_ATOMIC) {
-		wr->atomic.remote_addr = flow->far.cells[0].addr;
-		wr->atomic.rkey = flow->far.cells[0].key;
+		wr->atomic.remote_addr = flow->far.slices[0].addr;
+		wr->atomic.rkey = flow->far.slices[0].key;
 	} else if (plan->op != PERF_SEND) {
-		wr->rdma.remote_addr = flow->far.cells[at->far_cell].addr;
-		wr->rdma.rkey = flow->far.cells[at->far_cell].key;
+		wr->rdma.remote_addr = flow->far.slices[at->far_slice].addr;
+		wr->rdma.rkey = flow->far.slices[at->far_slice].key;
 	}
 	if (perf->validate || plan->op == PERF_ATOMIC)
 		perf_prepare_piece(flow, wr, len);
@@ -180,7 +180,7 @@ static u32 build_piece(struct perf_flow *flow, union perf_wr *wr)
 static int post_batch(struct perf_flow *flow, u32 n)
 {
 	const struct perf *perf = flow->perf;
-	union perf_wr *wr = flow->lane->wrs;
+	union perf_wr *wr = flow->thread->wrs;
 	struct ib_sge mark = note_sge(perf, NOTE_SOURCE, 1);
 	/* A ping-pong hears of its message's arrival from the answer. */
 	u64 last = perf->plan.ping_pong ? 0 : min(flow->goal, flow->horizon), bytes = 0;
@@ -205,7 +205,7 @@ static int post_batch(struct perf_flow *flow, u32 n)
 			flow->unsignalled = 0;
 		}
 	}
-	if (perf->team->timed)
+	if (perf->group->timed)
 		krping_count(perf->s, counter_of[perf->plan.op], bytes, msgs);
 	return krping_post(flow->conn, chain.first);
 }
@@ -270,8 +270,8 @@ int perf_post_fence(struct perf_flow *flow)
 			.sg_list	= &sge,
 			.num_sge	= 1,
 		},
-		.remote_addr	= perf->far_note.cells[NOTE_SOURCE].addr,
-		.rkey		= perf->far_note.cells[NOTE_SOURCE].key,
+		.remote_addr	= perf->far_note.slices[NOTE_SOURCE].addr,
+		.rkey		= perf->far_note.slices[NOTE_SOURCE].key,
 	};
 
 	return krping_post(flow->conn, &read.wr);

@@ -8,50 +8,50 @@
 /* In a long run the horizon is looked at again after nearly this many queues of requests. */
 #define HORIZON_DEPTHS	4
 
-static struct perf_flow *end_of(struct perf_lane *lane)
+static struct perf_flow *end_of(struct perf_thread *thread)
 {
-	return lane->flows + lane->perf->qps;
+	return thread->flows + thread->perf->qps;
 }
 
-static bool all_arrived(struct perf_lane *lane)
+static bool all_arrived(struct perf_thread *thread)
 {
 	struct perf_flow *flow;
 
-	if (!krping_team_settled(lane->perf->team))
+	if (!krping_threads_settled(thread->perf->group))
 		return false;
-	for (flow = lane->flows; lane->perf->plan.receives && flow < end_of(lane); flow++)
+	for (flow = thread->flows; thread->perf->plan.receives && flow < end_of(thread); flow++)
 		if (flow->arrived.n < flow->expected)
 			return false;
 	return true;
 }
 
-static inline int push_ready(struct perf_lane *lane)
+static inline int push_ready(struct perf_thread *thread)
 {
 	int err = 0;
 
-	while (!list_empty(&lane->ready) && !err)
-		err = perf_push(list_first_entry(&lane->ready, struct perf_flow, ready));
+	while (!list_empty(&thread->ready) && !err)
+		err = perf_push(list_first_entry(&thread->ready, struct perf_flow, ready));
 	return err;
 }
 
 /* Take what the peer still sends, until it has said how much that is. */
-static int answer_to_the_end(struct perf_lane *lane)
+static int answer_to_the_end(struct perf_thread *thread)
 {
-	struct krping_worker *w = &lane->lane->worker;
-	bool takes = lane->perf->plan.receives && lane->flows->answers;
+	struct krping_worker *w = &thread->thread->worker;
+	bool takes = thread->perf->plan.receives && thread->flows->answers;
 	struct perf_flow *flow;
 	int err = 0;
 
 	if (!takes)
-		krping_set_manner(w, KRPING_RESTING);
-	krping_lane_driven(lane->lane);
-	while (!err && !all_arrived(lane))
-		err = push_ready(lane) ?:
-		      krping_wait_as(w, !list_empty(&lane->ready) || all_arrived(lane),
+		krping_set_wait_policy(w, KRPING_SLEEPING);
+	krping_thread_driven(thread->thread);
+	while (!err && !all_arrived(thread))
+		err = push_ready(thread) ?:
+		      krping_wait_as(w, !list_empty(&thread->ready) || all_arrived(thread),
 				     .what = "the peer's messages",
 				     .flags = takes ? 0 : KRPING_WAIT_FOREVER);
-	err = err ?: push_ready(lane);
-	for (flow = lane->flows; takes && !err && flow < end_of(lane); flow++)
+	err = err ?: push_ready(thread);
+	for (flow = thread->flows; takes && !err && flow < end_of(thread); flow++)
 		if (flow->arrived.n != flow->expected)
 			err = krping_fail(w, -EBADMSG,
 					  "%llu messages arrived, of %llu that were sent",
@@ -68,17 +68,17 @@ static bool watches_memory(const struct perf_plan *plan)
 static void write_turn(struct perf_flow *flow)
 {
 	const struct perf_plan *plan = &flow->perf->plan;
-	const struct krping_cell *cell = &flow->local.cells[plan->pieces - 1];
+	const struct krping_slice *slice = &flow->local.slices[plan->pieces - 1];
 
-	krping_buf_set(cell->buf, cell->offset + plan->last_piece - 1, flow->turns, 1);
+	krping_buf_set(slice->buf, slice->offset + plan->last_piece - 1, flow->turns, 1);
 }
 
 static bool turn_written(struct perf_flow *flow)
 {
 	const struct perf_plan *plan = &flow->perf->plan;
-	const struct krping_cell *cell = &flow->target.cells[plan->pieces - 1];
+	const struct krping_slice *slice = &flow->target.slices[plan->pieces - 1];
 
-	return READ_ONCE(*krping_buf_view(cell->buf, cell->offset + plan->last_piece - 1, 1)) ==
+	return READ_ONCE(*krping_buf_sync_to_read(slice->buf, slice->offset + plan->last_piece - 1, 1)) ==
 	       (u8)flow->turns;
 }
 
@@ -95,7 +95,7 @@ static __always_inline bool turn_came(struct perf_flow *flow)
 
 static bool peer_finished(struct perf_flow *flow)
 {
-	return !flow->drives && krping_team_settled(flow->perf->team) &&
+	return !flow->drives && krping_threads_settled(flow->perf->group) &&
 	       flow->goal >= flow->expected;
 }
 
@@ -108,22 +108,22 @@ static bool only_memory(struct perf_flow *flow)
 /* Returns 1 instead of 0 if the peer has no more turns. */
 static int await_turn(struct perf_flow *flow)
 {
-	struct perf_lane *lane = flow->lane;
+	struct perf_thread *thread = flow->thread;
 	bool came;
 	int err;
 
 	for (;;) {
-		err = push_ready(lane) ?:
+		err = push_ready(thread) ?:
 		      krping_wait_as(perf_worker(flow), (came = turn_came(flow)) ||
-				     !list_empty(&lane->ready) || peer_finished(flow),
+				     !list_empty(&thread->ready) || peer_finished(flow),
 				     .what = "the peer's answer",
 				     .flags = only_memory(flow) ? KRPING_WAIT_MEMORY : 0);
 		if (likely(err || came))
 			return err;
 		if (peer_finished(flow) && flow->posted.n == flow->goal)
 			return 1;
-		if (peer_finished(flow) && list_empty(&lane->ready))
-			return krping_bad_peer(lane->perf->s, "it to wait for the last answer");
+		if (peer_finished(flow) && list_empty(&thread->ready))
+			return krping_bad_peer(thread->perf->s, "it to wait for the last answer");
 	}
 }
 
@@ -135,34 +135,34 @@ static int take_turn(struct perf_flow *flow)
 	return perf_push(flow);
 }
 
-static int answer_turns(struct perf_lane *lane)
+static int answer_turns(struct perf_thread *thread)
 {
-	struct perf_flow *flow = lane->flows;
+	struct perf_flow *flow = thread->flows;
 	int ret;
 
-	krping_lane_driven(lane->lane);
+	krping_thread_driven(thread->thread);
 	for (;;) {
 		flow->turns++;
 		ret = await_turn(flow) ?: take_turn(flow);
 		if (ret)
 			break;
-		if (++flow == end_of(lane))
-			flow = lane->flows;
+		if (++flow == end_of(thread))
+			flow = thread->flows;
 	}
 	flow->turns--;
 	return min(ret, 0);
 }
 
-static int drive_turns(struct perf_lane *pl)
+static int drive_turns(struct perf_thread *pl)
 {
 	unsigned int halve = pl->perf->plan.ping_pong;
-	struct krping_lane *lane = pl->lane;
+	struct krping_thread *thread = pl->thread;
 	u64 before, now, rounds = 0;
 	struct perf_flow *flow;
 	int err = 0;
 
-	krping_lane_start(lane);
-	before = lane->start;
+	krping_thread_start(thread);
+	before = thread->start;
 	now = before;
 	do {
 		for (flow = pl->flows; flow < end_of(pl); flow++) {
@@ -171,38 +171,38 @@ static int drive_turns(struct perf_lane *pl)
 			if (unlikely(err))
 				goto out;
 			now = ktime_get_ns();
-			krping_hist_add(lane->hist, (now - before) >> halve);
+			krping_hist_add(thread->hist, (now - before) >> halve);
 			before = now;
-			lane->iters++;
+			thread->iters++;
 		}
-	} while (!krping_lane_over(lane, ++rounds, now));
+	} while (!krping_thread_over(thread, ++rounds, now));
 out:
-	lane->end = now;
+	thread->end = now;
 	return err;
 }
 
 /* What has come of the peer's messages. WRITEs and READs may come and leave no trace. */
-static u64 answered(struct perf_lane *lane)
+static u64 answered(struct perf_thread *thread)
 {
-	const struct perf_plan *plan = &lane->perf->plan;
+	const struct perf_plan *plan = &thread->perf->plan;
 	struct perf_flow *flow;
 	u64 pieces = 0;
 
-	for (flow = lane->flows; flow < end_of(lane) && flow->answers; flow++)
+	for (flow = thread->flows; flow < end_of(thread) && flow->answers; flow++)
 		pieces += watches_memory(plan) ? flow->goal : flow->arrived.n;
 	return div_u64(pieces, plan->pieces);
 }
 
 /* End the message that is going out. There must be one, and its last request signalled. */
-static void call_time(struct perf_lane *lane)
+static void call_time(struct perf_thread *thread)
 {
 	struct perf_flow *flow;
 
-	for (flow = lane->flows; flow < end_of(lane); flow++) {
+	for (flow = thread->flows; flow < end_of(thread); flow++) {
 		u64 end = flow->posted.n;
 
 		if (flow->posted.piece || flow->unsignalled || end == flow->first)
-			end += lane->perf->plan.pieces - flow->posted.piece;
+			end += thread->perf->plan.pieces - flow->posted.piece;
 		flow->goal = min(flow->goal, end);
 		flow->horizon = U64_MAX;
 	}
@@ -215,14 +215,14 @@ static void call_time(struct perf_lane *lane)
  */
 static void move_horizon(struct perf_flow *flow, u64 now)
 {
-	const struct krping_lane *lane = flow->lane->lane;
+	const struct krping_thread *thread = flow->thread->thread;
 	const struct perf *perf = flow->perf;
 	u64 done = flow->completed.n - flow->first;
 	u64 ahead = min_t(u64, done, (u64)HORIZON_DEPTHS * perf->txdepth);
 
 	if (done)
-		ahead = min(ahead, div64_u64(lane->deadline - now,
-					     div64_u64(now - lane->start, done) + 1));
+		ahead = min(ahead, div64_u64(thread->deadline - now,
+					     div64_u64(now - thread->start, done) + 1));
 	flow->horizon = max(flow->horizon, flow->completed.n + max(ahead, 1ULL));
 }
 
@@ -244,26 +244,26 @@ static int drive_flow(struct perf_flow *flow)
 	}
 	if (flow->completed.n == flow->goal) {
 		flow->finished = true;
-		flow->lane->driving--;
+		flow->thread->driving--;
 	}
 	return 0;
 }
 
-static void start_flows(struct perf_lane *lane)
+static void start_flows(struct perf_thread *thread)
 {
-	u64 count = lane->lane->team->count, pieces;
+	u64 count = thread->thread->group->count, pieces;
 	struct perf_flow *flow;
 
-	if (!count || check_mul_overflow(count, (u64)lane->perf->plan.pieces, &pieces))
+	if (!count || check_mul_overflow(count, (u64)thread->perf->plan.pieces, &pieces))
 		pieces = U64_MAX;
-	for (flow = lane->flows; flow < end_of(lane); flow++) {
+	for (flow = thread->flows; flow < end_of(thread); flow++) {
 		flow->first = flow->posted.n;
 		flow->goal = flow->first + min(pieces, U64_MAX - flow->first);
-		flow->horizon = lane->lane->team->duration_ns ? flow->first : U64_MAX;
+		flow->horizon = thread->thread->group->duration_ns ? flow->first : U64_MAX;
 		flow->finished = false;
-		list_move_tail(&flow->ready, &lane->ready);
+		list_move_tail(&flow->ready, &thread->ready);
 	}
-	lane->driving = lane->perf->qps;
+	thread->driving = thread->perf->qps;
 }
 
 /* Returns whether there is time left. */
@@ -271,8 +271,8 @@ static bool keep_time(struct perf_flow *flow)
 {
 	u64 now = ktime_get_ns();
 
-	if (now >= flow->lane->lane->deadline) {
-		call_time(flow->lane);
+	if (now >= flow->thread->thread->deadline) {
+		call_time(flow->thread);
 		return false;
 	}
 	if (flow->horizon < flow->completed.n + flow->perf->txdepth)
@@ -280,17 +280,17 @@ static bool keep_time(struct perf_flow *flow)
 	return true;
 }
 
-static int drive_flows(struct perf_lane *pl)
+static int drive_flows(struct perf_thread *pl)
 {
-	struct krping_lane *lane = pl->lane;
-	bool timing = lane->team->duration_ns;
+	struct krping_thread *thread = pl->thread;
+	bool timing = thread->group->duration_ns;
 	struct perf_flow *flow;
 	int err = 0;
 
 	start_flows(pl);
-	krping_lane_start(lane);
+	krping_thread_start(thread);
 	while (pl->driving && !err) {
-		err = krping_wait(&lane->worker, !list_empty(&pl->ready),
+		err = krping_wait(&thread->worker, !list_empty(&pl->ready),
 				  "a transfer to complete, or the peer to have room for more");
 		if (unlikely(err))
 			break;
@@ -299,9 +299,9 @@ static int drive_flows(struct perf_lane *pl)
 			timing = keep_time(flow);
 		err = drive_flow(flow);
 	}
-	lane->end = ktime_get_ns();
+	thread->end = ktime_get_ns();
 	for (flow = pl->flows; flow < end_of(pl); flow++)
-		lane->iters += div_u64(flow->completed.n - flow->first, pl->perf->plan.pieces);
+		thread->iters += div_u64(flow->completed.n - flow->first, pl->perf->plan.pieces);
 	return err;
 }
 
@@ -309,9 +309,9 @@ static int drive_flows(struct perf_lane *pl)
  * For latency, one message is in flight in a thread, on each of its connections in turn.
  * For bandwidth, every connection's send queue is kept full.
  */
-int perf_loop(struct krping_lane *lane)
+int perf_loop(struct krping_thread *thread)
 {
-	struct perf_lane *pl = lane->context;
+	struct perf_thread *pl = thread->context;
 	const struct perf_plan *plan = &pl->perf->plan;
 	u64 before = answered(pl);
 	int err = 0;
@@ -321,8 +321,8 @@ int perf_loop(struct krping_lane *lane)
 	else if (plan->ping_pong)
 		err = answer_turns(pl);
 	err = err ?: answer_to_the_end(pl);
-	lane->bytes = lane->iters * plan->size;
-	lane->answered = answered(pl) - before;
-	lane->answered_bytes = lane->answered * plan->size;
+	thread->bytes = thread->iters * plan->size;
+	thread->answered = answered(pl) - before;
+	thread->answered_bytes = thread->answered * plan->size;
 	return err;
 }

@@ -31,16 +31,16 @@ struct perf_plan {
 	bool credits;		/* which therefore says when it has posted more */
 	u32 size, piece, last_piece, pieces;
 	u32 quantum;		/* pieces for one credit */
-	u32 local_cells, far_cells;
-	u32 lanes;
+	u32 local_slices, far_slices;
+	u32 threads;
 	struct krping_shape shape;
 };
 
-/* Receives, of one connection or shared by a lane's. */
+/* Receives, of one connection or shared by a thread's. */
 struct perf_inbox {
 	struct krping_queue *rq;
-	struct krping_area area;	/* empty unless SENDs bring the data */
-	struct perf_lane *lane;
+	struct krping_pool pool;	/* empty unless SENDs bring the data */
+	struct perf_thread *thread;
 	struct perf_flow *flow;		/* whose message came last */
 };
 
@@ -48,21 +48,21 @@ struct perf_inbox {
 struct perf_cursor {
 	u64 n;
 	u32 piece;		/* of its message */
-	u32 cell, far_cell;
+	u32 slice, far_slice;
 };
 
 /* One connection. */
 struct perf_flow {
 	struct perf *perf;
-	struct perf_lane *lane;
+	struct perf_thread *thread;
 	struct krping_conn *conn;
-	struct list_head ready;		/* in the lane's, if it has something to do */
+	struct list_head ready;		/* in the thread's, if it has something to do */
 	bool drives, answers;
 	u64 out_key, in_key;		/* for the patterns */
 
-	struct krping_area local;	/* what our requests name */
-	struct krping_area far;		/* the peer's target */
-	struct krping_area target;	/* what the peer's requests name */
+	struct krping_pool local;	/* what our requests name */
+	struct krping_pool far;		/* the peer's target */
+	struct krping_pool target;	/* what the peer's requests name */
 	struct perf_inbox inbox;
 
 	struct perf_cursor posted, completed, arrived;
@@ -71,16 +71,16 @@ struct perf_flow {
 	u64 horizon;			/* or up to here, so as to end on time */
 	u64 credit;			/* the peer has room up to here */
 	u64 granted;			/* arrivals that the peer has had credit for */
-	u64 expected;			/* all that will arrive, once the team is settled */
+	u64 expected;			/* all that will arrive, once the thread group is settled */
 	u64 turns;			/* of a latency test, this one included */
 	u32 unsignalled;
 	bool fenced;			/* the closing READ is posted */
 	bool finished;
 };
 
-struct perf_lane {
+struct perf_thread {
 	struct perf *perf;
-	struct krping_lane *lane;
+	struct krping_thread *thread;
 	struct perf_flow *flows;
 	struct list_head ready;
 	u32 driving;			/* flows that have not finished */
@@ -98,13 +98,13 @@ struct perf {
 	struct perf_plan plan;
 	bool validate, use_inline, iwarp;
 	u32 txdepth, batch, signal, sge, qps;
-	struct krping_team *team;
-	struct perf_lane *lanes;
+	struct krping_threads *group;
+	struct perf_thread *threads;
 	struct perf_flow *flows;
 	u32 nr_flows;
 	u64 *counts;			/* one for each flow, to swap with the peer */
-	struct krping_area note;	/* the payload of marks and of closing READs */
-	struct krping_area far_note;
+	struct krping_pool note;	/* the payload of marks and of closing READs */
+	struct krping_pool far_note;
 };
 
 /* tests.c */
@@ -128,11 +128,11 @@ int perf_post_fence(struct perf_flow *flow);
 void perf_prepare_target(struct perf_flow *flow);
 void perf_prepare_piece(struct perf_flow *flow, union perf_wr *wr, u32 len);
 void perf_verify_completed(struct perf_flow *flow);
-void perf_verify_arrived(struct perf_flow *flow, struct perf_inbox *inbox, u32 cell);
+void perf_verify_arrived(struct perf_flow *flow, struct perf_inbox *inbox, u32 slice);
 int perf_verify_end(struct perf_flow *flow);
 
 /* loops.c */
-int perf_loop(struct krping_lane *lane);
+int perf_loop(struct krping_thread *thread);
 
 /* With barrier, a server then sends once for all its clients. */
 static inline bool perf_fans_out(const struct perf_test *test, const struct krping_opts *opts)
@@ -150,10 +150,10 @@ static inline void perf_advance(const struct perf_plan *plan, struct perf_cursor
 	at->n++;
 	if (++at->piece == plan->pieces)
 		at->piece = 0;
-	if (++at->cell == plan->local_cells)
-		at->cell = 0;
-	if (++at->far_cell == plan->far_cells)
-		at->far_cell = 0;
+	if (++at->slice == plan->local_slices)
+		at->slice = 0;
+	if (++at->far_slice == plan->far_slices)
+		at->far_slice = 0;
 }
 
 static inline bool perf_sends(const struct perf_flow *flow)

@@ -13,8 +13,8 @@ static u32 inbox_depth(const struct perf *perf)
 	return perf->plan.shape.recv * (perf->s->opts.srq ? perf->qps : 1);
 }
 
-/* Without validate, receives share the cells of one message. */
-static u32 inbox_cells(const struct perf_flow *flow)
+/* Without validate, receives share the slices of one message. */
+static u32 inbox_slices(const struct perf_flow *flow)
 {
 	const struct perf *perf = flow->perf;
 
@@ -23,34 +23,34 @@ static u32 inbox_cells(const struct perf_flow *flow)
 	return max(perf->plan.pieces, perf->validate ? inbox_depth(perf) : 1);
 }
 
-static u32 local_cells(const struct perf_flow *flow)
+static u32 local_slices(const struct perf_flow *flow)
 {
-	return perf_sends(flow) ? flow->perf->plan.local_cells : 0;
+	return perf_sends(flow) ? flow->perf->plan.local_slices : 0;
 }
 
-static u32 target_cells(const struct perf_flow *flow)
+static u32 target_slices(const struct perf_flow *flow)
 {
 	const struct perf_plan *plan = &flow->perf->plan;
 
-	return plan->op != PERF_SEND && perf_is_target(flow) ? plan->far_cells : 0;
+	return plan->op != PERF_SEND && perf_is_target(flow) ? plan->far_slices : 0;
 }
 
 static bool has_inbox(const struct perf_flow *flow)
 {
-	return flow->perf->plan.receives && (!flow->perf->s->opts.srq || flow == flow->lane->flows);
+	return flow->perf->plan.receives && (!flow->perf->s->opts.srq || flow == flow->thread->flows);
 }
 
 static void assign_flow(struct perf *perf, u32 index)
 {
 	const struct krping_opts *opts = &perf->s->opts;
 	struct perf_flow *flow = &perf->flows[index];
-	u32 lane = index / perf->qps;
+	u32 thread = index / perf->qps;
 	bool client = perf->s->client;
 	bool both = opts->duplex && !perf->plan.ping_pong;
-	bool reversed = opts->duplex ? lane & 1 : opts->reverse;
+	bool reversed = opts->duplex ? thread & 1 : opts->reverse;
 
 	flow->perf = perf;
-	flow->lane = &perf->lanes[lane];
+	flow->thread = &perf->threads[thread];
 	flow->drives = both || client != reversed;
 	flow->answers = both || client == reversed;
 	flow->out_key = krping_mix(opts->seed, 2 * index + client);
@@ -68,9 +68,9 @@ static int check_memory(struct perf *perf)
 	for (i = 0; i < perf->nr_flows; i++) {
 		const struct perf_flow *flow = &perf->flows[i];
 
-		total += krping_area_cost(perf->s, local_cells(flow), piece) +
-			 krping_area_cost(perf->s, target_cells(flow), piece) +
-			 krping_area_cost(perf->s, has_inbox(flow) ? inbox_cells(flow) : 0, piece);
+		total += krping_pool_cost(perf->s, local_slices(flow), piece) +
+			 krping_pool_cost(perf->s, target_slices(flow), piece) +
+			 krping_pool_cost(perf->s, has_inbox(flow) ? inbox_slices(flow) : 0, piece);
 	}
 	return krping_check_memory(&perf->s->worker, total);
 }
@@ -93,71 +93,71 @@ static struct perf *perf_create(struct krping_session *s)
 	perf->signal = opts->signal;
 	perf->sge = perf->plan.shape.send_sge;
 	perf->qps = opts->qps;
-	perf->nr_flows = perf->plan.lanes * perf->qps;
+	perf->nr_flows = perf->plan.threads * perf->qps;
 
-	perf->team = krping_team_create(s, perf->plan.lanes, perf->plan.latency);
-	perf->lanes = krping_alloc(w, perf->plan.lanes * sizeof(*perf->lanes));
+	perf->group = krping_threads_create(s, perf->plan.threads, perf->plan.latency);
+	perf->threads = krping_alloc(w, perf->plan.threads * sizeof(*perf->threads));
 	perf->flows = krping_alloc(w, perf->nr_flows * sizeof(*perf->flows));
 	perf->counts = krping_alloc(w, perf->nr_flows * sizeof(*perf->counts));
 	if (krping_error(w))
 		return NULL;
 	/* A queue of short messages runs dry in the time that a wake-up takes. */
 	if (perf->plan.latency ? !perf->plan.ping_pong : perf->plan.piece < SZ_4K)
-		perf->team->manner = KRPING_ALONE;
-	for (i = 0; i < perf->plan.lanes; i++)
-		perf->lanes[i].flows = &perf->flows[i * perf->qps];
+		perf->group->policy = KRPING_ALONE;
+	for (i = 0; i < perf->plan.threads; i++)
+		perf->threads[i].flows = &perf->flows[i * perf->qps];
 	for (i = 0; i < perf->nr_flows; i++)
 		assign_flow(perf, i);
 	return check_memory(perf) ? NULL : perf;
 }
 
 /* Only the loop's own fields change from one batch to the next. */
-static int build_requests(struct perf_lane *lane)
+static int build_requests(struct perf_thread *thread)
 {
-	struct perf *perf = lane->perf;
+	struct perf *perf = thread->perf;
 	struct krping_worker *w = &perf->s->worker;
 	u32 i;
 
-	lane->wrs = krping_alloc(w, array3_size(perf->batch, 2, sizeof(*lane->wrs)));
-	lane->sges = krping_alloc(w, array3_size(perf->batch + 1, perf->sge, sizeof(*lane->sges)));
+	thread->wrs = krping_alloc(w, array3_size(perf->batch, 2, sizeof(*thread->wrs)));
+	thread->sges = krping_alloc(w, array3_size(perf->batch + 1, perf->sge, sizeof(*thread->sges)));
 	if (krping_error(w))
 		return krping_error(w);
-	lane->recv_sges = &lane->sges[perf->batch * perf->sge];
+	thread->recv_sges = &thread->sges[perf->batch * perf->sge];
 	for (i = 0; i < perf->batch; i++) {
-		lane->wrs[2 * i].wr.opcode = perf->plan.opcode;
-		lane->wrs[2 * i].wr.sg_list = &lane->sges[i * perf->sge];
+		thread->wrs[2 * i].wr.opcode = perf->plan.opcode;
+		thread->wrs[2 * i].wr.sg_list = &thread->sges[i * perf->sge];
 	}
 	return 0;
 }
 
-static int connect_lane(struct perf *perf, u32 index)
+static int connect_thread(struct perf *perf, u32 index)
 {
-	struct perf_lane *lane = &perf->lanes[index];
+	struct perf_thread *thread = &perf->threads[index];
 	struct krping_plan plan = { .shape = perf->plan.shape };
 	struct krping_session *s = perf->s;
 	u32 shared = s->opts.srq ? inbox_depth(perf) : 0, i;
 
-	lane->perf = perf;
-	lane->lane = &perf->team->lanes[index];
-	lane->lane->context = lane;
-	INIT_LIST_HEAD(&lane->ready);
+	thread->perf = perf;
+	thread->thread = &perf->group->threads[index];
+	thread->thread->context = thread;
+	INIT_LIST_HEAD(&thread->ready);
 	if (shared)
 		plan.shape.recv = 0;
 	plan.cq = krping_tracked_cq(&s->worker, s->path.ib, s->opts.cq, &plan.shape, perf->qps,
 				    shared);
-	lane->lane->cq = plan.cq;
+	thread->thread->cq = plan.cq;
 	if (plan.cq && shared)
-		lane->shared.rq = krping_srq_create(&s->worker, s->pd, plan.cq, shared,
+		thread->shared.rq = krping_srq_create(&s->worker, s->pd, plan.cq, shared,
 						    plan.shape.recv_sge);
 	if (krping_error(&s->worker))
 		return krping_error(&s->worker);
-	plan.srq = shared ? lane->shared.rq->srq : NULL;
+	plan.srq = shared ? thread->shared.rq->srq : NULL;
 	for (i = 0; i < perf->qps; i++) {
-		lane->flows[i].conn = krping_connect(s, &plan);
-		if (!lane->flows[i].conn)
+		thread->flows[i].conn = krping_connect(s, &plan);
+		if (!thread->flows[i].conn)
 			return krping_error(&s->worker);
 	}
-	return build_requests(lane);
+	return build_requests(thread);
 }
 
 /* The default is only a wish; what the user asked for must be possible. */
@@ -186,16 +186,16 @@ static int settle_inline(struct perf *perf)
 static int fill_inbox(struct perf_flow *flow)
 {
 	struct perf *perf = flow->perf;
-	struct perf_inbox *inbox = perf->s->opts.srq ? &flow->lane->shared : &flow->inbox;
+	struct perf_inbox *inbox = perf->s->opts.srq ? &flow->thread->shared : &flow->inbox;
 	u32 i;
 	int err;
 
 	inbox->rq = inbox->rq ?: &flow->conn->rq;
 	inbox->rq->on_done = perf_on_recv;
 	inbox->rq->context = inbox;
-	inbox->lane = flow->lane;
+	inbox->thread = flow->thread;
 	inbox->flow = flow;
-	err = krping_area_create(&inbox->area, perf->s, flow->conn, inbox_cells(flow),
+	err = krping_pool_create(&inbox->pool, perf->s, flow->conn, inbox_slices(flow),
 				 perf->plan.piece, IB_ACCESS_LOCAL_WRITE, false);
 	for (i = 0; i < inbox->rq->depth && !err; i++)
 		err = perf_post_recv(inbox, flow->conn, i);
@@ -214,17 +214,17 @@ static int equip_flow(struct perf_flow *flow)
 	int access = plan->op >= PERF_READ ? krping_read_sink_access(s->path.ib, s->path.port) : 0;
 	int err;
 
-	err = krping_area_create(&flow->local, s, flow->conn, local_cells(flow), plan->piece,
+	err = krping_pool_create(&flow->local, s, flow->conn, local_slices(flow), plan->piece,
 				 access, false) ?:
-	      krping_area_create(&flow->target, s, flow->conn, target_cells(flow), plan->piece,
+	      krping_pool_create(&flow->target, s, flow->conn, target_slices(flow), plan->piece,
 				 target_access[plan->op], true);
 	if (!err && has_inbox(flow))
 		err = fill_inbox(flow);
 	if (err || plan->op == PERF_SEND)
 		return err;
 	perf_prepare_target(flow);
-	return krping_area_swap(s, perf_is_target(flow) ? &flow->target : NULL,
-				perf_sends(flow) ? &flow->far : NULL, plan->far_cells, plan->piece);
+	return krping_pool_swap(s, perf_is_target(flow) ? &flow->target : NULL,
+				perf_sends(flow) ? &flow->far : NULL, plan->far_slices, plan->piece);
 }
 
 static int open_flow(struct perf_flow *flow)
@@ -247,15 +247,15 @@ static int perf_setup(struct perf *perf)
 	int access = IB_ACCESS_LOCAL_WRITE, err = 0;
 	u32 i;
 
-	for (i = 0; i < perf->plan.lanes && !err; i++)
-		err = connect_lane(perf, i);
+	for (i = 0; i < perf->plan.threads && !err; i++)
+		err = connect_thread(perf, i);
 	if (perf->iwarp)
 		access |= IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE;
-	/* One cell is only read, and the other only written. */
+	/* One slice is only read, and the other only written. */
 	err = err ?: settle_inline(perf) ?:
-	      krping_area_create(&perf->note, s, perf->flows[0].conn, 2, NOTE_BYTES, access, false);
+	      krping_pool_create(&perf->note, s, perf->flows[0].conn, 2, NOTE_BYTES, access, false);
 	if (!err && perf->iwarp)
-		err = krping_area_swap(s, &perf->note, &perf->far_note, 2, NOTE_BYTES);
+		err = krping_pool_swap(s, &perf->note, &perf->far_note, 2, NOTE_BYTES);
 	for (i = 0; i < perf->nr_flows && !err; i++)
 		err = equip_flow(&perf->flows[i]);
 	for (i = 0; i < perf->nr_flows && !err; i++)
@@ -285,14 +285,14 @@ static int settle_counts(void *context)
 static int run_connected(struct krping_session *s)
 {
 	struct perf *perf = perf_create(s);
-	struct krping_phase_ops ops = { .lane = perf_loop, .settle = settle_counts,
+	struct krping_phase_ops ops = { .thread = perf_loop, .settle = settle_counts,
 					.context = perf };
 	int err;
 	u32 i;
 
 	if (!perf)
 		return krping_error(&s->worker);
-	err = perf_setup(perf) ?: krping_team_run(perf->team, &ops);
+	err = perf_setup(perf) ?: krping_threads_run(perf->group, &ops);
 	for (i = 0; i < perf->nr_flows && !err; i++)
 		err = perf_verify_end(&perf->flows[i]);
 	return err;

@@ -21,7 +21,7 @@
 
 static u32 piece_len(const struct krping_opts *opts, const u32 *limits)
 {
-	return min(krping_size(opts), krping_cell_most(opts, limits));
+	return min(krping_size(opts), krping_slice_most(opts, limits));
 }
 
 static enum ib_wr_opcode opcode(enum perf_op op, bool imm)
@@ -69,16 +69,16 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 	plan->quantum = plan->receives ? DIV_ROUND_UP(opts->rxdepth, 2) : 0;
 
 	/* A message has its full size in memory; with validate, so has each in flight. */
-	plan->local_cells = max(plan->pieces, opts->validate ? opts->txdepth : 1);
+	plan->local_slices = max(plan->pieces, opts->validate ? opts->txdepth : 1);
 	/* Soft iWARP may read a source after its completion, but not after its credit. */
 	if (opts->validate && plan->receives)
-		plan->local_cells = max(plan->local_cells, opts->rxdepth);
-	plan->far_cells = plan->local_cells;
+		plan->local_slices = max(plan->local_slices, opts->rxdepth);
+	plan->far_slices = plan->local_slices;
 	if (plan->op == PERF_ATOMIC)
-		plan->far_cells = 1;
+		plan->far_slices = 1;
 
 	/* Two ping-pongs on one connection could not tell an answer from a question. */
-	plan->lanes = opts->threads * (plan->ping_pong && opts->duplex ? 2 : 1);
+	plan->threads = opts->threads * (plan->ping_pong && opts->duplex ? 2 : 1);
 	plan->shape = (struct krping_shape) {
 		.send		= opts->txdepth * (plan->marks ? 2 : 1) + PERF_NOTES,
 		.recv		= plan->receives ? opts->rxdepth + PERF_NOTES : 1,
@@ -124,7 +124,7 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	if (krping_given(opts->rxdepth) && !takes_receives(test, opts))
 		return krping_invalid(why,
 				      "\"rxdepth\": a WRITE takes no receive without imm or validate");
-	return krping_team_check(mode, opts, why);
+	return krping_threads_check(mode, opts, why);
 }
 
 static int check_features(const struct perf_test *test, const struct krping_opts *opts,
@@ -221,7 +221,7 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 				      "\"srq\": a WRITE takes no receive without imm or validate");
 	if (!opts->mem_mode)
 		opts->mem_mode = KRPING_MEM_MR;
-	krping_team_defaults(opts, size <= SZ_64K ? WARMUP : 1);
+	krping_threads_defaults(opts, size <= SZ_64K ? WARMUP : 1);
 	krping_default(&opts->offset, 0);
 	if (test->op != PERF_ATOMIC)
 		krping_default(&opts->sge, 1);

@@ -18,36 +18,36 @@ static u64 atomic_value(u64 key, u64 n)
 	return key + n * ATOMIC_STEP;
 }
 
-static u64 load(const struct krping_cell *cell)
+static u64 load(const struct krping_slice *slice)
 {
 	u64 value;
 
-	krping_buf_read(cell->buf, cell->offset, &value, sizeof(value));
+	krping_buf_read(slice->buf, slice->offset, &value, sizeof(value));
 	return value;
 }
 
-static void store(const struct krping_cell *cell, u64 value)
+static void store(const struct krping_slice *slice, u64 value)
 {
-	krping_buf_write(cell->buf, cell->offset, &value, sizeof(value));
+	krping_buf_write(slice->buf, slice->offset, &value, sizeof(value));
 }
 
-/* A READ's pattern is that of its source cell, which is written once. */
+/* A READ's pattern is that of its source slice, which is written once. */
 void perf_prepare_target(struct perf_flow *flow)
 {
 	const struct perf_plan *plan = &flow->perf->plan;
 	u32 i;
 
-	for (i = 0; i < flow->target.nr_cells; i++) {
-		const struct krping_cell *cell = &flow->target.cells[i];
+	for (i = 0; i < flow->target.nr_slices; i++) {
+		const struct krping_slice *slice = &flow->target.slices[i];
 
 		if (plan->op == PERF_ATOMIC) {
-			store(cell, atomic_value(flow->in_key, 0));
+			store(slice, atomic_value(flow->in_key, 0));
 		} else if (flow->perf->validate) {
-			krping_cell_fill(cell, plan->piece, krping_mix(flow->in_key, i),
+			krping_slice_fill(slice, plan->piece, krping_mix(flow->in_key, i),
 					 plan->op == PERF_WRITE);
 		} else {
 			/* The latency loop watches the last byte count up from zero. */
-			krping_buf_set(cell->buf, cell->offset, 0, plan->piece);
+			krping_buf_set(slice->buf, slice->offset, 0, plan->piece);
 		}
 		krping_progress(perf_worker(flow));
 	}
@@ -55,7 +55,7 @@ void perf_prepare_target(struct perf_flow *flow)
 
 /* With validate, every second one is a compare-and-swap that has the same effect. */
 static void prepare_atomic(struct perf_flow *flow, struct ib_atomic_wr *wr,
-			   const struct krping_cell *cell)
+			   const struct krping_slice *slice)
 {
 	u64 n = flow->posted.n, before = atomic_value(flow->out_key, n);
 	bool compare = flow->perf->validate && (n & 1);
@@ -64,22 +64,22 @@ static void prepare_atomic(struct perf_flow *flow, struct ib_atomic_wr *wr,
 	wr->compare_add = compare ? before : ATOMIC_STEP;
 	wr->swap = before + ATOMIC_STEP;
 	if (flow->perf->validate)
-		store(cell, ~before);
+		store(slice, ~before);
 }
 
 /* For the piece that is about to be posted. */
 void perf_prepare_piece(struct perf_flow *flow, union perf_wr *wr, u32 len)
 {
 	const struct perf_cursor *at = &flow->posted;
-	const struct krping_cell *cell = &flow->local.cells[at->cell];
+	const struct krping_slice *slice = &flow->local.slices[at->slice];
 	enum perf_op op = flow->perf->plan.op;
 
 	if (op == PERF_ATOMIC)
-		prepare_atomic(flow, &wr->atomic, cell);
+		prepare_atomic(flow, &wr->atomic, slice);
 	else if (op == PERF_READ)
-		krping_cell_fill(cell, len, krping_mix(flow->out_key, at->far_cell), true);
+		krping_slice_fill(slice, len, krping_mix(flow->out_key, at->far_slice), true);
 	else
-		krping_cell_fill(cell, len, krping_mix(flow->out_key, at->n), false);
+		krping_slice_fill(slice, len, krping_mix(flow->out_key, at->n), false);
 	krping_progress(perf_worker(flow));
 }
 
@@ -97,33 +97,33 @@ void perf_verify_completed(struct perf_flow *flow)
 {
 	const struct perf_plan *plan = &flow->perf->plan;
 	const struct perf_cursor *at = &flow->completed;
-	const struct krping_cell *cell = &flow->local.cells[at->cell];
+	const struct krping_slice *slice = &flow->local.slices[at->slice];
 
 	if (plan->op == PERF_ATOMIC)
 		check_atomic(flow, "the value that an atomic returned", at->n,
-			     atomic_value(flow->out_key, at->n), load(cell));
+			     atomic_value(flow->out_key, at->n), load(slice));
 	else
-		krping_cell_check(perf_worker(flow), &flow->local, cell, perf_piece_len(plan, at),
-				  krping_mix(flow->out_key, at->far_cell), "the data that was read",
+		krping_slice_check(perf_worker(flow), &flow->local, slice, perf_piece_len(plan, at),
+				  krping_mix(flow->out_key, at->far_slice), "the data that was read",
 				  iteration(plan, at));
 	krping_progress(perf_worker(flow));
 }
 
-/* For the SEND or WRITE that a receive, with cell number @index, has announced. */
+/* For the SEND or WRITE that a receive, with slice number @index, has announced. */
 void perf_verify_arrived(struct perf_flow *flow, struct perf_inbox *inbox, u32 index)
 {
 	const struct perf_plan *plan = &flow->perf->plan;
 	const struct perf_cursor *at = &flow->arrived;
 	bool write = plan->op == PERF_WRITE;
-	const struct krping_area *area = write ? &flow->target : &inbox->area;
-	const struct krping_cell *cell = &area->cells[write ? at->far_cell : index];
+	const struct krping_pool *pool = write ? &flow->target : &inbox->pool;
+	const struct krping_slice *slice = &pool->slices[write ? at->far_slice : index];
 
-	krping_cell_check(perf_worker(flow), area, cell, perf_piece_len(plan, at),
+	krping_slice_check(perf_worker(flow), pool, slice, perf_piece_len(plan, at),
 			  krping_mix(flow->in_key, at->n),
 			  write ? "the data that was written" : "the data that was received",
 			  iteration(plan, at));
 	/* For a SEND this is a guess at what comes next; a wrong one does no harm. */
-	krping_cell_fill(cell, plan->piece, krping_mix(flow->in_key, at->n + area->nr_cells), true);
+	krping_slice_fill(slice, plan->piece, krping_mix(flow->in_key, at->n + pool->nr_slices), true);
 	krping_progress(perf_worker(flow));
 }
 
@@ -135,12 +135,12 @@ static int verify_target(struct perf_flow *flow, u64 n)
 	int err = 0;
 	u32 i;
 
-	for (i = 0; plan->op == PERF_READ && i < flow->target.nr_cells && !err; i++) {
-		err = krping_cell_check(w, &flow->target, &flow->target.cells[i], plan->piece,
+	for (i = 0; plan->op == PERF_READ && i < flow->target.nr_slices && !err; i++) {
+		err = krping_slice_check(w, &flow->target, &flow->target.slices[i], plan->piece,
 					krping_mix(flow->in_key, i), "the source of the READs", n);
 		krping_progress(w);
 	}
-	return err ?: krping_area_check_guards(w, &flow->target, "the peer's target", n);
+	return err ?: krping_pool_check_guards(w, &flow->target, "the peer's target", n);
 }
 
 int perf_verify_end(struct perf_flow *flow)
@@ -152,9 +152,9 @@ int perf_verify_end(struct perf_flow *flow)
 	if (perf->plan.op == PERF_ATOMIC && flow->answers)
 		err = check_atomic(flow, "the final value of the atomics' target", flow->expected,
 				   atomic_value(flow->in_key, flow->expected),
-				   load(&flow->target.cells[0]));
+				   load(&flow->target.slices[0]));
 	if (err || !perf->validate)
 		return err;
-	return krping_area_check_guards(perf_worker(flow), &flow->local, "the local buffer", n) ?:
+	return krping_pool_check_guards(perf_worker(flow), &flow->local, "the local buffer", n) ?:
 	       verify_target(flow, n);
 }

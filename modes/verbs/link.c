@@ -5,12 +5,12 @@
 static const struct verbs_setup plain;
 
 /*
- * For a case that needs more memory or requests than most. The ledger comes first, since it
+ * For a case that needs more memory or requests than most. The tracker comes first, since it
  * must outlive the completion queues.
  */
 void verbs_equip(struct verbs_trial *t, u32 bytes, u32 requests)
 {
-	verbs_ledger_alloc(t, requests + 8 * VERBS_DEPTH);
+	verbs_tracker_alloc(t, requests + 8 * VERBS_DEPTH);
 	verbs_arena_alloc(t, bytes);
 }
 
@@ -177,46 +177,46 @@ void verbs_break(struct verbs_trial *t)
 		krping_fail_call(t->w, err, "move a queue pair to the error state");
 }
 
-/* Give @cell a key of its own for its first @len bytes. Its @reg has yet to be posted. */
-struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_cell *cell, u32 len, int access)
+/* Give @slice a key of its own for its first @len bytes. Its @reg has yet to be posted. */
+struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access)
 {
 	struct krping_mr *mr;
 
-	mr = verbs_at(t, cell->side) ? verbs_map_range(t, cell->offsets[0], len, access) : NULL;
+	mr = verbs_at(t, slice->side) ? verbs_map_range(t, slice->offsets[0], len, access) : NULL;
 	if (mr) {
-		cell->sge[0].addr = mr->ib->iova;
-		cell->sge[0].lkey = mr->ib->lkey;
-		cell->rkey = mr->ib->rkey;
+		slice->sge[0].addr = mr->ib->iova;
+		slice->sge[0].lkey = mr->ib->lkey;
+		slice->rkey = mr->ib->rkey;
 	}
 	return mr;
 }
 
 /* The same, and register it. */
-struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_cell *cell, u32 len, int access)
+struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access)
 {
-	struct krping_mr *mr = verbs_map(t, cell, len, access);
+	struct krping_mr *mr = verbs_map(t, slice, len, access);
 
 	verbs_register(t, mr);
 	return mr;
 }
 
-void verbs_invalidate(struct verbs_trial *t, struct verbs_cell *cell)
+void verbs_invalidate(struct verbs_trial *t, struct verbs_slice *slice)
 {
-	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_LOCAL_INV, .local = cell,
-						 .word = cell->rkey)));
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_LOCAL_INV, .local = slice,
+						 .word = slice->rkey)));
 }
 
-/* A WRITE from @cell must fail, which ends the connection. */
-void verbs_key_is_dead(struct verbs_trial *t, struct verbs_cell *cell, const char *after)
+/* A WRITE from @slice must fail, which ends the connection. */
+void verbs_key_is_dead(struct verbs_trial *t, struct verbs_slice *slice, const char *after)
 {
-	struct verbs_cell *sink = verbs_sink(t, !cell->side, cell->len, NULL, cell);
+	struct verbs_slice *sink = verbs_sink(t, !slice->side, slice->len, NULL, slice);
 	struct verbs_req *write;
 	char why[96];
 
 	snprintf(why, sizeof(why), "its key should be invalid after %s", after);
 	verbs_expect_errors(t);
 	verbs_meet(t);
-	write = verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = cell, .remote = sink));
+	write = verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = slice, .remote = sink));
 	if (verbs_post_bad_key(t, write))
 		verbs_fails(t, write, why);
 }

@@ -151,14 +151,14 @@ static void run_steps(struct verbs_trial *t)
 		t->c->run(t);
 	verbs_close(t);
 	krping_await_cause(t->w);
-	if (t->c->large && krping_fault_err(t->w->fault) == -ENOMEM)
-		t->w->fault->cause.v.err = -EOPNOTSUPP;
+	if (t->c->large && krping_error_code(t->w->error) == -ENOMEM)
+		t->w->error->cause.v.err = -EOPNOTSUPP;
 }
 
 /* A driver that loses all completions of a kind must not cost timeout= in every case. */
-static void lose_patience(struct verbs_trial *t, const struct krping_fault *verdict)
+static void lose_patience(struct verbs_trial *t, const struct krping_error *verdict)
 {
-	if (krping_fault_err(verdict) == -ETIMEDOUT)
+	if (krping_error_code(verdict) == -ETIMEDOUT)
 		t->w->timeout = max(t->w->timeout / 2, t->grace);
 }
 
@@ -185,9 +185,9 @@ static int lead_case(struct verbs_trial *t, struct krping_suite *suite, const st
 			krping_case_give_up(t->s);
 		run_steps(t);
 		if (!verbs_tell_verdict(t))
-			verbs_hear_verdict(t, &suite->catch.fault);
+			verbs_hear_verdict(t, &suite->catch.error);
 	}
-	lose_patience(t, &suite->catch.fault);
+	lose_patience(t, &suite->catch.error);
 	return krping_case_end(suite, at->name, at->c->rule);
 }
 
@@ -224,7 +224,7 @@ static int follow_case(struct verbs_trial *t, struct krping_suite *suite, u64 id
 	else if (choose(t, &at))
 		run_steps(t);
 	err = verbs_tell_verdict(t);
-	lose_patience(t, &suite->catch.fault);
+	lose_patience(t, &suite->catch.error);
 	/* The client may be waiting for a connection, and deaf until that is refused. */
 	krping_refuse_requests(s, t->w, "the case is over");
 	/*
@@ -232,10 +232,10 @@ static int follow_case(struct verbs_trial *t, struct krping_suite *suite, u64 id
 	 * its requests would fail, and it would blame the device for that.
 	 */
 	if (!verbs_ok(t) && !t->unanswered)
-		err = err ?: verbs_hear_verdict(t, &suite->catch.fault);
-	krping_release(t->w, suite->mark);
+		err = err ?: verbs_hear_verdict(t, &suite->catch.error);
+	krping_release(t->w, suite->scope);
 	krping_catch_end(t->w, &suite->catch);
-	return err ?: verbs_hear_verdict(t, &suite->catch.fault);
+	return err ?: verbs_hear_verdict(t, &suite->catch.error);
 }
 
 static int verbs_server(struct krping_session *s)

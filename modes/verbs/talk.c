@@ -15,7 +15,7 @@ struct message {
 };
 
 enum { BEGIN_CASE, BEGIN_INDEX };
-enum { END_OUTCOME, END_ECHO, END_WC_STATUS, END_VENDOR_ERR, END_EVENT, END_NO_MEMORY };
+enum { END_OUTCOME, END_SECONDARY, END_WC_STATUS, END_VENDOR_ERR, END_EVENT, END_NO_MEMORY };
 enum { TERM_PAGE, TERM_BIG_ENDIAN, TERM_SGE, TERM_BUDGET, TERMS };
 
 /* Errnos differ between architectures, so END carries a place in this list. */
@@ -61,7 +61,7 @@ int verbs_agree(struct verbs_trial *t)
 		.iwarp		= rdma_protocol_iwarp(s->path.ib, s->path.port),
 	};
 	t->terms.read_sge = clamp(s->limits[KRPING_LIMIT_READ_SGE], 1U, t->terms.send_sge);
-	return krping_start_line(s);
+	return krping_start_barrier(s);
 }
 
 /*
@@ -117,11 +117,11 @@ static int hear_reason(struct verbs_trial *t, struct krping_cause *cause)
 
 static bool is_finding(const struct krping_cause *cause)
 {
-	return krping_verdict(cause->v.err) == KRPING_FAIL && !cause->v.echo;
+	return krping_verdict(cause->v.err) == KRPING_FAIL && !cause->v.secondary;
 }
 
 /* If both ends have found something, either may be the cause, so tell of both. */
-static void add_cause(struct krping_fault *verdict, const struct krping_cause *cause)
+static void add_cause(struct krping_error *verdict, const struct krping_cause *cause)
 {
 	char *reason = verdict->cause.reason;
 	size_t len = strlen(reason);
@@ -129,11 +129,11 @@ static void add_cause(struct krping_fault *verdict, const struct krping_cause *c
 	if (is_finding(&verdict->cause) && is_finding(cause))
 		scnprintf(reason + len, KRPING_LINE_LEN - len, "; and %s", cause->reason);
 	else
-		krping_fault_raise(verdict, cause);
+		krping_error_raise(verdict, cause);
 }
 
 /* Take one message within a case. What the other end found goes to @verdict. */
-static int take(struct verbs_trial *t, struct krping_fault *verdict)
+static int take(struct verbs_trial *t, struct krping_error *verdict)
 {
 	struct krping_cause cause = {};
 	struct message msg;
@@ -150,7 +150,7 @@ static int take(struct verbs_trial *t, struct krping_fault *verdict)
 		return krping_bad_peer(t->s, "a step of the case, or its end");
 	cause.v = (struct krping_wire_verdict) {
 		.err		= outcomes[msg.words[END_OUTCOME]],
-		.echo		= msg.words[END_ECHO] || t->side == VERBS_SERVER,
+		.secondary		= msg.words[END_SECONDARY] || t->side == VERBS_SERVER,
 		.wc_status	= msg.words[END_WC_STATUS],
 		.vendor_err	= msg.words[END_VENDOR_ERR],
 		.event		= msg.words[END_EVENT],
@@ -166,8 +166,8 @@ static int take(struct verbs_trial *t, struct krping_fault *verdict)
 
 struct aside {
 	struct verbs_trial *t;
-	int (*talk)(struct verbs_trial *t, struct krping_fault *verdict);
-	struct krping_fault *verdict;
+	int (*talk)(struct verbs_trial *t, struct krping_error *verdict);
+	struct krping_error *verdict;
 };
 
 static int talk_aside(void *arg)
@@ -181,8 +181,8 @@ static int talk_aside(void *arg)
  * Messages must pass although the case has failed, and nothing that its queues still do
  * may fail the session. So put both aside for the time.
  */
-static int aside(struct verbs_trial *t, int (*talk)(struct verbs_trial *, struct krping_fault *),
-		 struct krping_fault *verdict)
+static int aside(struct verbs_trial *t, int (*talk)(struct verbs_trial *, struct krping_error *),
+		 struct krping_error *verdict)
 {
 	struct aside a = { t, talk, verdict };
 	LIST_HEAD(sources);
@@ -198,7 +198,7 @@ static int aside(struct verbs_trial *t, int (*talk)(struct verbs_trial *, struct
 int verbs_listen(struct verbs_trial *t)
 {
 	while (verbs_ok(t) && !t->peer.ended && krping_ctl_pending(t->s))
-		aside(t, take, t->w->fault);
+		aside(t, take, t->w->error);
 	return krping_error(t->w);
 }
 
@@ -206,7 +206,7 @@ static bool met(struct verbs_trial *t)
 {
 	/* What follows the other end's step may be its next one. */
 	if (!t->peer.waiting && !t->peer.ended && krping_ctl_pending(t->s))
-		aside(t, take, t->w->fault);
+		aside(t, take, t->w->error);
 	return t->peer.waiting || t->peer.ended;
 }
 
@@ -245,18 +245,18 @@ u64 verbs_share(struct verbs_trial *t, enum verbs_side from, u64 word)
 	return t->side == from ? word : t->peer.words[0];
 }
 
-static int tell_verdict(struct verbs_trial *t, struct krping_fault *verdict)
+static int tell_verdict(struct verbs_trial *t, struct krping_error *verdict)
 {
 	struct message msg = { END };
 	struct krping_cause cause;
 	u64 outcome;
 
-	krping_fault_get(verdict, &cause);
+	krping_error_get(verdict, &cause);
 	for (outcome = ARRAY_SIZE(outcomes) - 1; outcome > 1; outcome--)
 		if (outcomes[outcome] == cause.v.err)
 			break;
 	msg.words[END_OUTCOME] = cause.v.err ? outcome : 0;
-	msg.words[END_ECHO] = cause.v.echo;
+	msg.words[END_SECONDARY] = cause.v.secondary;
 	msg.words[END_WC_STATUS] = cause.v.wc_status;
 	msg.words[END_VENDOR_ERR] = cause.v.vendor_err;
 	msg.words[END_EVENT] = cause.v.event;
@@ -268,12 +268,12 @@ static int tell_verdict(struct verbs_trial *t, struct krping_fault *verdict)
 /* These two return nonzero if the session has ended. */
 int verbs_tell_verdict(struct verbs_trial *t)
 {
-	return krping_fault_err(&t->s->fault) ?: aside(t, tell_verdict, t->w->fault);
+	return krping_error_code(&t->s->error) ?: aside(t, tell_verdict, t->w->error);
 }
 
-int verbs_hear_verdict(struct verbs_trial *t, struct krping_fault *verdict)
+int verbs_hear_verdict(struct verbs_trial *t, struct krping_error *verdict)
 {
-	int err = krping_fault_err(&t->s->fault);
+	int err = krping_error_code(&t->s->error);
 
 	while (!err && !t->peer.ended) {
 		t->peer.waiting = false;

@@ -8,14 +8,14 @@
 /* How long to watch for what must not happen. */
 #define LINGER_MS	20
 
-struct ledger {
+struct tracker {
 	struct verbs_trial *t;
 	struct verbs_req reqs[];
 };
 
-static void ledger_stop(void *object)
+static void tracker_stop(void *object)
 {
-	struct verbs_trial *t = ((struct ledger *)object)->t;
+	struct verbs_trial *t = ((struct tracker *)object)->t;
 	u32 i;
 
 	t->closing = true;
@@ -23,9 +23,9 @@ static void ledger_stop(void *object)
 		krping_cq_lend(t->links[i].sq.cq, t->w);
 }
 
-static bool ledger_drained(void *object)
+static bool tracker_drained(void *object)
 {
-	struct verbs_trial *t = ((struct ledger *)object)->t;
+	struct verbs_trial *t = ((struct tracker *)object)->t;
 	struct verbs_link *link;
 
 	for (link = t->links; link < t->links + t->nr_links; link++)
@@ -35,26 +35,26 @@ static bool ledger_drained(void *object)
 }
 
 /* A completion that is polled from here on may be of a connection that has been freed. */
-static void ledger_detach(void *object)
+static void tracker_detach(void *object)
 {
-	((struct ledger *)object)->t->nr_reqs = 0;
+	((struct tracker *)object)->t->nr_reqs = 0;
 }
 
-static const struct krping_owned_ops ledger_ops = {
-	.stop		= ledger_stop,
-	.drained	= ledger_drained,
-	.detach		= ledger_detach,
+static const struct krping_resource_ops tracker_ops = {
+	.stop		= tracker_stop,
+	.drained	= tracker_drained,
+	.detach		= tracker_detach,
 };
 
-void verbs_ledger_alloc(struct verbs_trial *t, u32 requests)
+void verbs_tracker_alloc(struct verbs_trial *t, u32 requests)
 {
-	struct ledger *ledger;
+	struct tracker *tracker;
 
-	ledger = krping_alloc_object(t->w, struct_size(ledger, reqs, requests), &ledger_ops);
-	if (!ledger)
+	tracker = krping_resource_alloc(t->w, struct_size(tracker, reqs, requests), &tracker_ops);
+	if (!tracker)
 		return;
-	ledger->t = t;
-	t->reqs = ledger->reqs;
+	tracker->t = t;
+	t->reqs = tracker->reqs;
 	t->nr_reqs = requests;
 }
 
@@ -72,7 +72,7 @@ static __printf(4, 0) void vblame(struct verbs_trial *t, const struct verbs_req 
 	v.wc_status = req->wc.status;
 	v.vendor_err = req->wc.status ? req->wc.vendor_err : 0;
 	v.event = req->queue->conn ? READ_ONCE(req->queue->conn->event) : 0;
-	krping_fault_report(t->w->fault, &v, "%s %s of %u bytes %s",
+	krping_error_report(t->w->error, &v, "%s %s of %u bytes %s",
 			    req->signalled ? "a" : "an unsignalled", req_name(req), req->len,
 			    did);
 }
@@ -87,7 +87,7 @@ void verbs_blame(struct verbs_trial *t, const struct verbs_req *req, const char 
 	va_end(args);
 }
 
-/* The same for a request that failed. A flush only echoes a cause, which may be at the peer. */
+/* The same for a request that failed. A flush is secondary, and its cause may be at the peer. */
 static __printf(3, 4) void blame_status(struct verbs_trial *t, const struct verbs_req *req,
 					const char *fmt, ...)
 {
@@ -95,7 +95,7 @@ static __printf(3, 4) void blame_status(struct verbs_trial *t, const struct verb
 
 	va_start(args, fmt);
 	vblame(t, req, (struct krping_wire_verdict) {
-		.err = -EIO, .echo = req->wc.status == IB_WC_WR_FLUSH_ERR }, fmt, args);
+		.err = -EIO, .secondary = req->wc.status == IB_WC_WR_FLUSH_ERR }, fmt, args);
 	va_end(args);
 }
 
@@ -242,22 +242,22 @@ static struct verbs_req *new_req(struct verbs_trial *t, struct verbs_queue *queu
 
 static void set_payload(struct verbs_req *req, const struct verbs_wr *wr)
 {
-	struct verbs_cell *cell = wr->local;
+	struct verbs_slice *slice = wr->local;
 	u32 i;
 
-	req->len = wr->len ?: cell->len;
-	req->send.sg_list = cell->sge;
-	req->send.num_sge = cell->nr;
+	req->len = wr->len ?: slice->len;
+	req->send.sg_list = slice->sge;
+	req->send.num_sge = slice->nr;
 	if (wr->len) {
-		req->slice = cell->sge[0];
+		req->slice = slice->sge[0];
 		req->slice.addr += wr->at;
 		req->slice.length = wr->len;
 		req->send.sg_list = &req->slice;
 	}
 	/* Inline data is named by the CPU's address, and its key is not looked at. */
-	for (i = 0; (wr->flags & IB_SEND_INLINE) && i < cell->nr; i++)
-		cell->sge[i] = (struct ib_sge){ (uintptr_t)(cell->bufs[i]->cpu + cell->offsets[i]),
-						cell->sge[i].length };
+	for (i = 0; (wr->flags & IB_SEND_INLINE) && i < slice->nr; i++)
+		slice->sge[i] = (struct ib_sge){ (uintptr_t)(slice->bufs[i]->cpu + slice->offsets[i]),
+						slice->sge[i].length };
 }
 
 static void set_target(struct verbs_req *req, const struct verbs_wr *wr)
@@ -307,19 +307,19 @@ struct verbs_req *verbs_add_send(struct verbs_trial *t, const struct verbs_wr *w
 	return req;
 }
 
-/* The same for a receive into @cell, or with NULL one with no segments. */
+/* The same for a receive into @slice, or with NULL one with no segments. */
 struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
-				 enum verbs_side side, struct verbs_cell *cell)
+				 enum verbs_side side, struct verbs_slice *slice)
 {
 	struct verbs_req *req = verbs_at(t, side) ? new_req(t, rq) : NULL;
 
 	if (!req)
 		return NULL;
 	req->recv.wr_cqe = &req->cqe;
-	if (cell) {
-		req->len = cell->len;
-		req->recv.sg_list = cell->sge;
-		req->recv.num_sge = cell->nr;
+	if (slice) {
+		req->len = slice->len;
+		req->recv.sg_list = slice->sge;
+		req->recv.num_sge = slice->nr;
 	}
 	return req;
 }
@@ -406,9 +406,9 @@ struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr)
 	return req;
 }
 
-struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_cell *cell)
+struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_slice *slice)
 {
-	struct verbs_req *req = verbs_add_recv(t, &t->link->rq, cell->side, cell);
+	struct verbs_req *req = verbs_add_recv(t, &t->link->rq, slice->side, slice);
 
 	verbs_post(t, &t->link->rq);
 	return req;

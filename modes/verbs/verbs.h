@@ -15,7 +15,7 @@
 #include "modes/common/ud.h"
 
 #define VERBS_BATCH	16	/* transfers in flight together; words in a meeting */
-#define VERBS_CELLS	(2 * VERBS_BATCH + 2)
+#define VERBS_SLICES	(2 * VERBS_BATCH + 2)
 #define VERBS_LINKS	12
 #define VERBS_DEPTH	64	/* of a queue, unless its case asks for another */
 /* The least guard on each side of a segment; and no two share a cache line. */
@@ -23,7 +23,7 @@
 
 enum verbs_side { VERBS_CLIENT, VERBS_SERVER, VERBS_SIDES };
 
-/* How a cell lies in its arena. All zeroes is one aligned segment, by the registered key. */
+/* How a slice lies in its arena. All zeroes is one aligned segment, by the registered key. */
 struct verbs_layout {
 	u32 segs;	/* of uneven lengths */
 	u32 skew;	/* start this far from an aligned address */
@@ -34,7 +34,7 @@ struct verbs_layout {
 };
 
 /* A payload's place at one end. Both ends know its shape. */
-struct verbs_cell {
+struct verbs_slice {
 	enum verbs_side side;
 	bool source;		/* it holds its pattern; a sink starts as the complement */
 	bool dma;
@@ -48,7 +48,7 @@ struct verbs_cell {
 	struct ib_sge sge[KRPING_MAX_SGE];
 };
 
-/* An end's memory. Every byte of it that is in no cell is a guard byte. */
+/* An end's memory. Every byte of it that is in no slice is a guard byte. */
 struct verbs_arena {
 	struct krping_buf *pages;	/* scattered, and registered as a whole */
 	struct krping_buf *flat;	/* for segments by the DMA key that cross a page edge */
@@ -57,8 +57,8 @@ struct verbs_arena {
 	u32 rkey[VERBS_SIDES];
 	u64 local_addr;
 	u32 lkey;
-	u32 nr_cells;
-	struct verbs_cell cells[VERBS_CELLS];
+	u32 nr_slices;
+	struct verbs_slice slices[VERBS_SLICES];
 };
 
 enum verbs_state {
@@ -123,7 +123,7 @@ struct verbs_wr {
 	enum verbs_side side;
 	unsigned int flags;		/* other than IB_SEND_SIGNALED */
 	bool unsignalled;
-	struct verbs_cell *local, *remote;
+	struct verbs_slice *local, *remote;
 	u32 at, len;			/* with a length, only that part of both */
 	u32 word;			/* immediate data, or the key to invalidate */
 	u64 compare_add, swap;
@@ -143,7 +143,7 @@ struct verbs_move {
 struct verbs_transfer {
 	enum ib_wr_opcode opcode;
 	struct verbs_move how;
-	struct verbs_cell *local, *remote;
+	struct verbs_slice *local, *remote;
 	struct krping_mr *mr;
 	struct verbs_req *send, *recv;
 	u32 word;
@@ -292,7 +292,7 @@ static inline u32 verbs_local_sge(const struct verbs_trial *t)
 }
 
 /* Where @wr's data goes. */
-static inline struct verbs_cell *verbs_sink_of(const struct verbs_wr *wr)
+static inline struct verbs_slice *verbs_sink_of(const struct verbs_wr *wr)
 {
 	return verbs_is(wr->opcode, VERBS_FETCHING) ? wr->local : wr->remote;
 }
@@ -306,7 +306,7 @@ void verbs_meet(struct verbs_trial *t);
 void verbs_swap(struct verbs_trial *t, u64 *words, size_t n);
 u64 verbs_share(struct verbs_trial *t, enum verbs_side from, u64 word);
 int verbs_tell_verdict(struct verbs_trial *t);
-int verbs_hear_verdict(struct verbs_trial *t, struct krping_fault *verdict);
+int verbs_hear_verdict(struct verbs_trial *t, struct krping_error *verdict);
 
 /* As krping_wait(), but the other end's failure ends it too. */
 #define verbs_wait(t, cond, text)						\
@@ -338,42 +338,42 @@ void verbs_expect_errors(struct verbs_trial *t);
 void verbs_break(struct verbs_trial *t);
 struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
 void verbs_register(struct verbs_trial *t, struct krping_mr *mr);
-struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_cell *cell, u32 len, int access);
-struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_cell *cell, u32 len, int access);
-void verbs_invalidate(struct verbs_trial *t, struct verbs_cell *cell);
-void verbs_key_is_dead(struct verbs_trial *t, struct verbs_cell *cell, const char *after);
+struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access);
+struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access);
+void verbs_invalidate(struct verbs_trial *t, struct verbs_slice *slice);
+void verbs_key_is_dead(struct verbs_trial *t, struct verbs_slice *slice, const char *after);
 void verbs_close(struct verbs_trial *t);
 
-/* cell.c: payloads and guard bytes */
+/* slice.c: payloads and guard bytes */
 u32 verbs_random(struct verbs_trial *t, u32 below);
 void verbs_arena_alloc(struct verbs_trial *t, u32 bytes);
 bool verbs_fits(const struct verbs_trial *t, enum verbs_side side, u32 len,
 		const struct verbs_layout *layout);
-struct verbs_cell *verbs_source(struct verbs_trial *t, enum verbs_side side, u32 len,
+struct verbs_slice *verbs_source(struct verbs_trial *t, enum verbs_side side, u32 len,
 				const struct verbs_layout *layout);
-struct verbs_cell *verbs_sink(struct verbs_trial *t, enum verbs_side side, u32 len,
-			      const struct verbs_layout *layout, const struct verbs_cell *of);
-void verbs_spoil(struct verbs_trial *t, struct verbs_cell *cell);
-void verbs_check_part(struct verbs_trial *t, const struct verbs_cell *cell, u32 from, u32 to,
+struct verbs_slice *verbs_sink(struct verbs_trial *t, enum verbs_side side, u32 len,
+			      const struct verbs_layout *layout, const struct verbs_slice *of);
+void verbs_poison(struct verbs_trial *t, struct verbs_slice *slice);
+void verbs_check_part(struct verbs_trial *t, const struct verbs_slice *slice, u32 from, u32 to,
 		      bool arrived);
-void verbs_holds(struct verbs_trial *t, const struct verbs_cell *cell, u32 len);
-u64 verbs_peek(struct verbs_trial *t, const struct verbs_cell *cell, u32 at);
-void verbs_poke(struct verbs_trial *t, const struct verbs_cell *cell, u32 at, u64 value);
+void verbs_holds(struct verbs_trial *t, const struct verbs_slice *slice, u32 len);
+u64 verbs_peek(struct verbs_trial *t, const struct verbs_slice *slice, u32 at);
+void verbs_poke(struct verbs_trial *t, const struct verbs_slice *slice, u32 at, u64 value);
 void verbs_wipe(struct verbs_trial *t);
 
-/* ledger.c: requests, and what every completion must be */
-void verbs_ledger_alloc(struct verbs_trial *t, u32 requests);
+/* tracker.c: requests, and what every completion must be */
+void verbs_tracker_alloc(struct verbs_trial *t, u32 requests);
 void verbs_watch(struct verbs_trial *t, struct krping_cq *cq);
 void verbs_queue_init(struct verbs_trial *t, struct verbs_queue *queue, struct krping_cq *cq,
 		      bool recv);
 struct verbs_req *verbs_add_send(struct verbs_trial *t, const struct verbs_wr *wr);
 struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
-				 enum verbs_side side, struct verbs_cell *cell);
+				 enum verbs_side side, struct verbs_slice *slice);
 int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verbs_req **bad);
 void verbs_post(struct verbs_trial *t, struct verbs_queue *queue);
 bool verbs_post_bad_key(struct verbs_trial *t, struct verbs_req *req);
 struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr);
-struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_cell *cell);
+struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_slice *slice);
 __printf(3, 4) void verbs_blame(struct verbs_trial *t, const struct verbs_req *req,
 				const char *fmt, ...);
 void verbs_await(struct verbs_trial *t, struct verbs_req *req);

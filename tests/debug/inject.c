@@ -274,7 +274,7 @@ static void show(const struct trial *t, const char *wrong)
 /* The handshake and the making of a connection are the same whatever the test. */
 static bool is_the_tests_own(const char *struck)
 {
-	return (strstr(struck, " run_test ") || strstr(struck, " lane_thread ")) &&
+	return (strstr(struck, " run_test ") || strstr(struck, " thread_main ")) &&
 	       !strstr(struck, " krping_connect ");
 }
 

@@ -7,9 +7,9 @@ static struct krping_hist *new_hist(void)
 	return memset(scratch(sizeof(struct krping_hist)), 0, sizeof(struct krping_hist));
 }
 
-static struct krping_figures summary(const struct krping_hist *hist)
+static struct krping_stats summary(const struct krping_hist *hist)
 {
-	struct krping_figures figures = {};
+	struct krping_stats figures = {};
 
 	krping_hist_summarise(hist, &figures);
 	return figures;
@@ -34,7 +34,7 @@ TEST(hist_of_1_to_100_is_exact)
 {
 	static const u64 want[KRPING_LATS] = { 1, 50, 99, 100, 100, 50, 28 };
 	struct krping_hist *hist = new_hist();
-	struct krping_figures figures;
+	struct krping_stats figures;
 	u64 ns;
 
 	for (ns = 100; ns; ns--)
@@ -67,7 +67,7 @@ PROPERTY(hist_merged_percentiles_are_within_a_percent, 100)
 	struct krping_hist *halves[] = { new_hist(), new_hist() };
 	size_t n = random_in(1, 3000), i;
 	u64 *samples = scratch(n * sizeof(*samples)), sum = 0;
-	struct krping_figures figures;
+	struct krping_stats figures;
 
 	for (i = 0; i < n; i++) {
 		samples[i] = random_magnitude() >> 24;

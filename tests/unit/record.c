@@ -11,7 +11,7 @@ static const struct krping_record example = {
 	.device = "rxe0", .driver = "rxe", .firmware = "", .transport = "roce", .kernel = "6.12.0",
 	.has_node = true, .node = 0,
 	.local = "192.0.2.1:40312", .peer = "192.0.2.1:7174", .size = 64,
-	.figures = { .valid = true, .iters = 1000, .bytes = 64000, .elapsed_ns = 250000000 },
+	.stats = { .valid = true, .iters = 1000, .bytes = 64000, .elapsed_ns = 250000000 },
 	.options = "client,addr=192.0.2.1,port=7174,test=send_lat,size=64,count=1000",
 };
 
@@ -183,7 +183,7 @@ TEST(record_longest_fits)
 		.role = word, .test = word, .wc_status = word, .event = word, .device = word,
 		.driver = word, .firmware = word, .transport = word, .kernel = word,
 		.local = word, .peer = word,
-		.figures = { .valid = true, .iters = U64_MAX, .bytes = U64_MAX, .elapsed_ns = 1 },
+		.stats = { .valid = true, .iters = U64_MAX, .bytes = U64_MAX, .elapsed_ns = 1 },
 	};
 
 	CHECK_STR(query(".options | length", json(&record)), "2048");

@@ -131,7 +131,7 @@ TEST(wire_golden_verdict)
 	krping_msg_put_verdict(&msg, &verdict, "x\x1b");
 	CHECK(krping_msg_get_verdict(golden(&msg, bytes, sizeof(bytes)), &got, reason));
 	CHECK_INT(got.err, -EBADMSG);
-	CHECK(got.echo);
+	CHECK(got.secondary);
 	CHECK_INT(got.wc_status, 10);
 	CHECK_INT(got.event, 3);
 	CHECK_INT(got.vendor_err, 0xb1b2b3b4);

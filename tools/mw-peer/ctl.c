@@ -171,9 +171,9 @@ bool ctl_turn(struct session *s, u64 deadline)
 
 void ctl_pace(struct session *s, u64 peer_timeout)
 {
-	u64 period = min(s->timeout, peer_timeout) / KRPING_PULSES;
+	u64 period = min(s->timeout, peer_timeout) / KRPING_KEEP_ALIVES;
 
-	s->ctl.period = max(period, KRPING_PULSE_LEAST_MS);
+	s->ctl.period = max(period, KRPING_KEEP_ALIVE_MS);
 }
 
 /* This works after a failure too, so that a verdict can be sent. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* completion.*: how many there are, what they say, and in what order. See also ledger.c. */
+/* completion.*: how many there are, what they say, and in what order. See also tracker.c. */
 #include "modes/verbs/verbs.h"
 
 #define ROUNDS		8
@@ -63,7 +63,7 @@ static void signal_all(struct verbs_trial *t)
 
 static void two_queues(struct verbs_trial *t)
 {
-	struct verbs_cell *source, *sink;
+	struct verbs_slice *source, *sink;
 	struct verbs_req *recv;
 
 	verbs_open(t, &(struct verbs_setup){ .two_cqs = true });

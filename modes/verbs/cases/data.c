@@ -239,7 +239,7 @@ static void reuse(struct verbs_trial *t)
 		x = VERBS_MOVE(t, .len = i % 2 ? SZ_64K + i : 100);
 		verbs_launch(t);
 		verbs_succeeds(t, x->send);
-		verbs_spoil(t, x->local);
+		verbs_poison(t, x->local);
 		verbs_land(t);
 	}
 }

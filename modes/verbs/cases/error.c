@@ -45,33 +45,33 @@ struct mishap {
 	struct verbs_req *send, *recv;
 };
 
-static void spoil_key(struct verbs_trial *t, struct verbs_cell *cell, enum flaw flaw)
+static void poison_key(struct verbs_trial *t, struct verbs_slice *slice, enum flaw flaw)
 {
 	int access = verbs_sink_access(t);
 	struct verbs_link *home = t->link;
 	struct krping_mr *mr;
 
 	if (flaw == LAST_SEGMENT) {
-		cell->sge[max(cell->nr, 1U) - 1].lkey ^= 0x10;
+		slice->sge[max(slice->nr, 1U) - 1].lkey ^= 0x10;
 		return;
 	}
 	if (flaw == BEFORE_THE_START) {
-		mr = verbs_at(t, cell->side) ?
-		     verbs_map_range(t, cell->offsets[0] + 1, cell->len - 1, access) : NULL;
+		mr = verbs_at(t, slice->side) ?
+		     verbs_map_range(t, slice->offsets[0] + 1, slice->len - 1, access) : NULL;
 		verbs_register(t, mr);
 		if (mr)
-			cell->sge[0] = (struct ib_sge){ mr->ib->iova - 1, cell->len, mr->ib->lkey };
+			slice->sge[0] = (struct ib_sge){ mr->ib->iova - 1, slice->len, mr->ib->lkey };
 		return;
 	}
 	if (flaw == OTHER_DOMAIN)
 		verbs_open(t, &(struct verbs_setup) {
 			.pd = krping_pd_alloc(t->w, t->s->path.ib, false) });
-	verbs_rekey(t, cell, cell->len - (flaw == PAST_THE_END), flaw == READ_ONLY ? 0 : access);
+	verbs_rekey(t, slice, slice->len - (flaw == PAST_THE_END), flaw == READ_ONLY ? 0 : access);
 	t->link = home;
 	if (flaw == STALE_KEY)
-		verbs_invalidate(t, cell);
+		verbs_invalidate(t, slice);
 	if (flaw == WRONG_KEY)
-		cell->sge[0].lkey ^= 0x10;
+		slice->sge[0].lkey ^= 0x10;
 }
 
 /* Make the request ready, with its receive posted. */
@@ -83,7 +83,7 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
 	u32 len = verbs_is(t->op, VERBS_ATOMIC) ? sizeof(u64) :
 		  flaw == LONG_MESSAGE ? 2 * SZ_64K / 3 : LEN;
 	struct verbs_layout layouts[VERBS_SIDES] = {};
-	struct verbs_cell *source, *sink;
+	struct verbs_slice *source, *sink;
 
 	*m = (struct mishap){ flaw, too_long || (arg & AT_RECV), { .opcode = t->op } };
 	if (arg & SEGMENTS)
@@ -96,7 +96,7 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
 	if (flaw == WRONG_RKEY)
 		m->wr.remote->rkey ^= 0x10;
 	else if (!too_long)
-		spoil_key(t, m->at_recv ? m->wr.remote : m->wr.local, flaw);
+		poison_key(t, m->at_recv ? m->wr.remote : m->wr.local, flaw);
 	if (t->op == IB_WR_SEND)
 		m->recv = verbs_recv(t, sink);
 	verbs_expect_errors(t);
@@ -134,7 +134,7 @@ static void judge_status(struct verbs_trial *t, const struct mishap *m)
 
 static void judge(struct verbs_trial *t, const struct mishap *m)
 {
-	struct verbs_cell *sink = verbs_sink_of(&m->wr);
+	struct verbs_slice *sink = verbs_sink_of(&m->wr);
 
 	/* On iWARP a SEND completes before the peer has seen it. */
 	if (m->at_recv)
@@ -189,7 +189,7 @@ struct doomed {
 
 static void doom_recvs(struct verbs_trial *t, struct doomed *d, enum verbs_side side)
 {
-	struct verbs_cell *sink = verbs_sink(t, side, LEN, NULL, NULL);
+	struct verbs_slice *sink = verbs_sink(t, side, LEN, NULL, NULL);
 	u32 i;
 
 	for (i = 0; i < BEHIND; i++)
@@ -197,9 +197,9 @@ static void doom_recvs(struct verbs_trial *t, struct doomed *d, enum verbs_side 
 }
 
 /* They are fenced, since on iWARP they would otherwise succeed before a READ has failed. */
-static void doom_sends(struct verbs_trial *t, struct doomed *d, struct verbs_cell *sink)
+static void doom_sends(struct verbs_trial *t, struct doomed *d, struct verbs_slice *sink)
 {
-	struct verbs_cell *source = verbs_source(t, VERBS_CLIENT, sink->len, NULL);
+	struct verbs_slice *source = verbs_source(t, VERBS_CLIENT, sink->len, NULL);
 	u32 i;
 
 	for (i = 0; i < BEHIND; i++)
@@ -219,13 +219,13 @@ static void expect_flush(struct verbs_trial *t, const struct doomed *d)
 			verbs_blame(t, *req, "was not flushed after the error");
 		verbs_has_status(t, *req, IB_WC_WR_FLUSH_ERR);
 	}
-	/* The ledger would see a second flush. */
+	/* The tracker would see a second flush. */
 	verbs_linger(t);
 }
 
 static void flush_requester(struct verbs_trial *t)
 {
-	struct verbs_cell *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
+	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
 	struct doomed d = {};
 	struct mishap m;
 
@@ -256,7 +256,7 @@ static void flush_responder(struct verbs_trial *t)
 
 static void flush_late(struct verbs_trial *t)
 {
-	struct verbs_cell *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
+	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
 	struct doomed d = {};
 
 	verbs_expect_errors(t);

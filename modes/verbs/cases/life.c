@@ -32,11 +32,11 @@ static void load_reads(struct verbs_trial *t, struct verbs_wr *read, struct verb
 }
 
 /* Fill the queues of both ends. Returns at the acting end when the stream has begun. */
-static struct verbs_cell *load(struct verbs_trial *t, enum verbs_side actor)
+static struct verbs_slice *load(struct verbs_trial *t, enum verbs_side actor)
 {
 	struct verbs_wr wr, lead = { IB_WR_SEND, .local = verbs_source(t, VERBS_CLIENT, 8, NULL) };
 	struct verbs_req *recv = verbs_recv(t, verbs_sink(t, VERBS_SERVER, 8, NULL, NULL)), *send;
-	struct verbs_cell *spare = verbs_sink(t, VERBS_CLIENT, 8, NULL, NULL);
+	struct verbs_slice *spare = verbs_sink(t, VERBS_CLIENT, 8, NULL, NULL);
 	u32 i;
 
 	verbs_pair(t, LOAD_LEN, &wr);
@@ -77,12 +77,12 @@ static void await_event(struct verbs_trial *t)
 }
 
 /* The other end cleans up too. Then neither device may touch the sink again. */
-static void wind_down(struct verbs_trial *t, struct verbs_cell *sink, bool told)
+static void wind_down(struct verbs_trial *t, struct verbs_slice *sink, bool told)
 {
 	enum verbs_side actor = t->c->arg;
 
 	if (verbs_at(t, actor))
-		verbs_spoil(t, sink);
+		verbs_poison(t, sink);
 	if (!told)
 		verbs_meet(t);
 	else if (t->side != actor)
@@ -92,7 +92,7 @@ static void wind_down(struct verbs_trial *t, struct verbs_cell *sink, bool told)
 		krping_conn_break(t->link->conn);
 		krping_conn_flush(t->link->conn);
 		await_both_queues(t);
-		verbs_spoil(t, sink);
+		verbs_poison(t, sink);
 	}
 	verbs_meet(t);
 	verbs_linger(t);
@@ -103,7 +103,7 @@ static void wind_down(struct verbs_trial *t, struct verbs_cell *sink, bool told)
 static void drain(struct verbs_trial *t)
 {
 	enum verbs_side actor = t->c->arg;
-	struct verbs_cell *sink = load(t, actor);
+	struct verbs_slice *sink = load(t, actor);
 
 	if (verbs_at(t, actor)) {
 		verbs_break(t);
@@ -152,7 +152,7 @@ static void call_disconnect(struct verbs_trial *t)
 /* As in a ULP, a drain follows: an iWARP disconnect may wait for the send queue. */
 static void disconnect(struct verbs_trial *t)
 {
-	struct verbs_cell *sink = load(t, t->c->arg);
+	struct verbs_slice *sink = load(t, t->c->arg);
 
 	if (verbs_at(t, t->c->arg)) {
 		/* Whether READs are still outstanding by now is chance, and a verdict is not. */
@@ -180,7 +180,7 @@ static void disconnect_sender(struct verbs_trial *t)
 
 static void disconnect_idle(struct verbs_trial *t)
 {
-	struct verbs_cell *sink;
+	struct verbs_slice *sink;
 	u32 i;
 
 	verbs_mark(t);
@@ -200,7 +200,7 @@ static void disconnect_idle(struct verbs_trial *t)
 /* The RDMA core would go on polling a queue of its own: see krping_cq_close(). */
 static void destroy(struct verbs_trial *t)
 {
-	struct verbs_cell *sink;
+	struct verbs_slice *sink;
 
 	verbs_open(t, &(struct verbs_setup){ .context = KRPING_CQ_DIRECT });
 	if (!verbs_ok(t))
@@ -257,7 +257,7 @@ static void be_rejected(struct verbs_trial *t, const char *text)
 	if (!krping_catch_end(t->w, try))
 		verbs_fail(t, "a connect succeeded, although it was rejected");
 	else if (!conn || conn->cm.event != RDMA_CM_EVENT_REJECTED)
-		krping_fault_forward(&try->fault, t->w->fault);
+		krping_error_forward(&try->error, t->w->error);
 	else if (*text && strcmp(conn->cm.refusal, text))
 		verbs_fail(t, "a reject should have carried \"%s\", but had \"%s\"", text,
 			   conn->cm.refusal);
@@ -315,10 +315,10 @@ static void open_sharers(struct verbs_trial *t, u32 depth, u32 segs)
 		verbs_open(t, &setup);
 }
 
-/* Receives in a shared queue, each with a cell of its own. */
+/* Receives in a shared queue, each with a slice of its own. */
 struct stock {
 	struct verbs_req *recvs[VERBS_BATCH];
-	struct verbs_cell *cells[VERBS_BATCH];
+	struct verbs_slice *slices[VERBS_BATCH];
 };
 
 static void restock(struct verbs_trial *t, struct stock *stock, u32 len, u32 segs)
@@ -326,9 +326,9 @@ static void restock(struct verbs_trial *t, struct stock *stock, u32 len, u32 seg
 	u32 i;
 
 	for (i = 0; i < VERBS_BATCH; i++) {
-		stock->cells[i] = verbs_sink(t, VERBS_SERVER, len,
+		stock->slices[i] = verbs_sink(t, VERBS_SERVER, len,
 					     &(struct verbs_layout){ .segs = 1 + i % segs }, NULL);
-		stock->recvs[i] = verbs_add_recv(t, &t->shared, VERBS_SERVER, stock->cells[i]);
+		stock->recvs[i] = verbs_add_recv(t, &t->shared, VERBS_SERVER, stock->slices[i]);
 	}
 	if (verbs_at(t, VERBS_SERVER))
 		verbs_post(t, &t->shared);
@@ -347,7 +347,7 @@ static int first_used(const struct stock *stock)
 /* One message on @link must take exactly one receive of the stock. */
 static void draw(struct verbs_trial *t, struct stock *stock, struct verbs_link *link, u32 len)
 {
-	struct verbs_cell *source = verbs_source(t, VERBS_CLIENT, len, NULL);
+	struct verbs_slice *source = verbs_source(t, VERBS_CLIENT, len, NULL);
 	int i;
 
 	t->link = link;
@@ -362,9 +362,9 @@ static void draw(struct verbs_trial *t, struct stock *stock, struct verbs_link *
 	verbs_received(t, stock->recvs[i], IB_WR_SEND, len, 0);
 	if (verbs_ok(t) && stock->recvs[i]->wc.qp != link->conn->qp)
 		verbs_blame(t, stock->recvs[i], "completed with the wrong queue pair");
-	verbs_check_part(t, stock->cells[i], len, stock->cells[i]->len, false);
-	stock->cells[i]->pattern = source->pattern;
-	verbs_check_part(t, stock->cells[i], 0, len, true);
+	verbs_check_part(t, stock->slices[i], len, stock->slices[i]->len, false);
+	stock->slices[i]->pattern = source->pattern;
+	verbs_check_part(t, stock->slices[i], 0, len, true);
 	stock->recvs[i] = NULL;
 }
 

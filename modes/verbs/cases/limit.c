@@ -112,7 +112,7 @@ static u32 deepest(struct verbs_trial *t, enum verbs_side side)
 {
 	const u32 *limits = t->s->limits;
 	u32 depth = min(limits[KRPING_LIMIT_DEPTH], t->terms.budget / DRIVER_BYTES);
-	struct krping_mark mark = krping_mark(t->w);
+	struct krping_scope scope = krping_scope(t->w);
 	struct krping_cq *cq = NULL;
 	int err = 0, i;
 
@@ -127,7 +127,7 @@ static u32 deepest(struct verbs_trial *t, enum verbs_side side)
 			break;
 		depth /= 2;
 	}
-	krping_release(t->w, mark);
+	krping_release(t->w, scope);
 	if (err)
 		refused(t, "a queue", depth, ERR_PTR(err));
 	depth = min_t(u64, verbs_share(t, side, depth), limits[KRPING_LIMIT_DEPTH]);

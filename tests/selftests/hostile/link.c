@@ -112,7 +112,7 @@ static bool take_failure(struct trial *t, struct krping_msg *msg)
 	    !verdict.err)
 		return false;
 	t->over = true;
-	verdict = (struct krping_wire_verdict){ .err = -ECONNRESET, .echo = true };
+	verdict = (struct krping_wire_verdict){ .err = -ECONNRESET, .secondary = true };
 	krping_msg_put_verdict(msg, &verdict, "it saw nothing wrong");
 	if (!t->mute)
 		send_honestly(t, msg);
