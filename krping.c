@@ -201,7 +201,9 @@ static ssize_t control_write(struct file *file, const char __user *ubuf, size_t 
 	if (err && err != -EOPNOTSUPP)
 		drop_partial(handle);
 	mutex_unlock(&handle->lock);
-	return err ?: count;
+	if (err)
+		return err;
+	return count;
 }
 
 /*

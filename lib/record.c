@@ -80,7 +80,7 @@ static void line_number(struct krping_text *out, const char *key, u64 value)
 }
 
 static void add_stats(const struct krping_record *record, struct krping_text *out,
-			void (*number)(struct krping_text *out, const char *key, u64 value))
+		      void (*number)(struct krping_text *out, const char *key, u64 value))
 {
 	const struct krping_stats *stats = &record->stats;
 

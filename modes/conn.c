@@ -65,17 +65,23 @@ static int say(struct churn *c, struct krping_conn *conn)
 		.opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED, .sg_list = &c->sge,
 		.num_sge = 1
 	};
+	int err;
 
 	/* Whether the message came is the server's to say. */
 	krping_conn_expect(conn, KRPING_MAY_CLOSE);
-	return krping_post(conn, &wr) ?:
-	       krping_wait(&c->s->worker, krping_conn_broken(conn), "the server to disconnect");
+	err = krping_post(conn, &wr);
+	if (err)
+		return err;
+	return krping_wait(&c->s->worker, krping_conn_broken(conn), "the server to disconnect");
 }
 
 static int hear(struct churn *c, struct krping_conn *conn)
 {
-	return krping_wait(&c->s->worker, krping_idle(&conn->rq), "the client's message") ?:
-	       check(c, conn->rq.slots->byte_len);
+	int err = krping_wait(&c->s->worker, krping_idle(&conn->rq), "the client's message");
+
+	if (err)
+		return err;
+	return check(c, conn->rq.slots->byte_len);
 }
 
 static int one_connection(struct churn *c)
@@ -92,7 +98,8 @@ static int one_connection(struct churn *c)
 		return krping_error(&s->worker);
 	/* On iWARP, send only when the accept is over: see krping_cm_accept(). */
 	err = krping_conn_iwarp(conn) ? krping_sync(s, "the connection to be accepted") : 0;
-	err = err ?: s->client ? say(c, conn) : hear(c, conn);
+	if (!err)
+		err = s->client ? say(c, conn) : hear(c, conn);
 	if (err)
 		return err;
 	conn->cq->on_the_clock = true;
@@ -107,10 +114,15 @@ static int more(struct churn *c, u64 elapsed)
 {
 	const struct krping_opts *opts = &c->s->opts;
 	struct krping_session *s = c->s;
+	int err;
 
-	if (!s->client)
-		return krping_wait(&s->worker, krping_requested(s) || krping_ctl_pending(s),
-				   "the client's next connection") ?: krping_requested(s);
+	if (!s->client) {
+		err = krping_wait(&s->worker, krping_requested(s) || krping_ctl_pending(s),
+				  "the client's next connection");
+		if (err)
+			return err;
+		return krping_requested(s);
+	}
 	if (krping_given(opts->count) && opts->count && s->stats.iters >= opts->count)
 		return 0;
 	return !krping_given(opts->duration) || elapsed < opts->duration * NSEC_PER_MSEC;

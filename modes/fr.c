@@ -48,12 +48,16 @@ static int fr_tune(const struct krping_mode *mode, struct krping_opts *opts, con
 {
 	u32 depth = opts->validate ? clamp(SZ_16M / krping_size(opts), 3U, 3U * DEFAULT_DEPTH / 4) :
 				     DEFAULT_DEPTH;
+	int err;
 
 	krping_timed_defaults(opts, 0);
 	krping_default(&opts->txdepth, min(depth, limits[KRPING_LIMIT_DEPTH] - 1));
-	return krping_needs_fast_reg(limits, why) ?:
-	       krping_needs(limits[KRPING_LIMIT_LOCAL_INV], "LOCAL_INV", why) ?:
-	       krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MR_BYTES], why);
+	err = krping_needs_fast_reg(limits, why);
+	if (!err)
+		err = krping_needs(limits[KRPING_LIMIT_LOCAL_INV], "LOCAL_INV", why);
+	if (err)
+		return err;
+	return krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MR_BYTES], why);
 }
 
 static struct fr_range range_of(const struct fr *fr, u64 n)
@@ -161,11 +165,16 @@ static int end_one(struct fr *fr)
 {
 	struct fr_range range = range_of(fr, fr->used);
 	u32 slot = slot_of(fr, fr->used);
+	int err;
 
 	range.pattern.inverted = true;
 	krping_count(fr->s, KRPING_RECVS, sizeof(struct krping_advert), 1);
-	return check(fr, fr->keys[slot].buf, &range, "the data that the server wrote") ?:
-	       post_recv(fr, slot) ?: krping_post(fr->conn, invalidation(fr));
+	err = check(fr, fr->keys[slot].buf, &range, "the data that the server wrote");
+	if (!err)
+		err = post_recv(fr, slot);
+	if (err)
+		return err;
+	return krping_post(fr->conn, invalidation(fr));
 }
 
 static int register_loop(struct krping_thread *thread)
@@ -182,7 +191,7 @@ static int register_loop(struct krping_thread *thread)
 		} else if (more && fr->begun - fr->ended < fr->window) {
 			err = begin_one(fr, thread);
 			more = !krping_thread_over(thread, fr->begun - first,
-						 thread->group->duration_ns ? ktime_get_ns() : 0);
+						   thread->group->duration_ns ? ktime_get_ns() : 0);
 		} else {
 			err = krping_wait(&thread->worker, counted < fr->ended ||
 					  (validate && message_came(fr)),
@@ -227,15 +236,20 @@ static int use_one(struct fr *fr)
 	range.pattern.inverted = true;
 	fill(buf, &range);
 	range.pattern.inverted = false;
-	err = move_range(fr, IB_WR_RDMA_READ, &range, &advert) ?:
-	      check(fr, buf, &range, "the data that the server read");
+	err = move_range(fr, IB_WR_RDMA_READ, &range, &advert);
+	if (!err)
+		err = check(fr, buf, &range, "the data that the server read");
 	if (err)
 		return err;
 	range.pattern.inverted = true;
 	fill(buf, &range);
 	fr->used++;
-	return move_range(fr, IB_WR_RDMA_WRITE, &range, &advert) ?: post_recv(fr, slot) ?:
-	       krping_post(fr->conn, &send);
+	err = move_range(fr, IB_WR_RDMA_WRITE, &range, &advert);
+	if (!err)
+		err = post_recv(fr, slot);
+	if (err)
+		return err;
+	return krping_post(fr->conn, &send);
 }
 
 /* The client has been driven only when every key has come back. */

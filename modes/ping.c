@@ -81,7 +81,7 @@ static struct krping_payload *alloc_pieces(struct ping *p, unsigned int uses)
 
 	for (i = 0; pieces && i < p->pieces; i++)
 		if (krping_payload_init(&pieces[i], p->s, min(p->piece, p->size - i * p->piece),
-				       uses))
+					uses))
 			return NULL;
 	return pieces;
 }
@@ -224,16 +224,22 @@ static int offer(struct ping *p, struct krping_payload *payload, const char *wha
 {
 	struct krping_session *s = p->s;
 	struct krping_advert advert;
-	int err;
+	int err = post_recv(s, p->conn, p);
 
-	err = post_recv(s, p->conn, p) ?: krping_payload_open(payload, payload->uses, &p->chain);
+	if (!err)
+		err = krping_payload_open(payload, payload->uses, &p->chain);
 	if (err)
 		return err;
 	advert = krping_advert(payload->sge.addr, payload->rkey, payload->len);
 	krping_buf_write(p->msgs, SEND_AT, &advert, sizeof(advert));
 
-	err = post_message(p, IB_WR_SEND, 0, 0) ?: krping_wait(&s->worker, exchanged(p), what) ?:
-	      take_message(p, "the go-ahead") ?: check_invalidation(p, payload);
+	err = post_message(p, IB_WR_SEND, 0, 0);
+	if (!err)
+		err = krping_wait(&s->worker, exchanged(p), what);
+	if (!err)
+		err = take_message(p, "the go-ahead");
+	if (!err)
+		err = check_invalidation(p, payload);
 	/* This goes out ahead of the next advertisement. */
 	krping_payload_close(payload, &p->chain);
 	return err;
@@ -247,13 +253,15 @@ static int ping_once(struct ping *p)
 	begin_ping(p);
 	for (i = 0; i < p->pieces && !err; i++) {
 		prepare_piece(p, &p->source[i], i, false);
-		err = offer(p, &p->source[i], "the server's go-ahead after its READ") ?:
-		      check_piece(p, &p->source[i], i, "the client's source");
+		err = offer(p, &p->source[i], "the server's go-ahead after its READ");
+		if (!err)
+			err = check_piece(p, &p->source[i], i, "the client's source");
 	}
 	for (i = 0; i < p->pieces && !err; i++) {
 		prepare_piece(p, &p->sink[i], i, true);
-		err = offer(p, &p->sink[i], "the server's go-ahead after its WRITE") ?:
-		      check_piece(p, &p->sink[i], i, "the data that the server wrote back");
+		err = offer(p, &p->sink[i], "the server's go-ahead after its WRITE");
+		if (!err)
+			err = check_piece(p, &p->sink[i], i, "the data that the server wrote back");
 	}
 	if (err)
 		return err;
@@ -307,13 +315,22 @@ static int ping_client(struct krping_session *s)
 /* Copy the advertisement that has come, and be ready for the next. */
 static int take_advert(struct ping *p)
 {
+	int err;
+
 	krping_buf_read(p->msgs, RECV_AT, &p->advert, sizeof(p->advert));
-	return take_message(p, "the advertisement") ?: post_recv(p->s, p->conn, p);
+	err = take_message(p, "the advertisement");
+	if (err)
+		return err;
+	return post_recv(p->s, p->conn, p);
 }
 
 static int await_advert(struct ping *p, const char *what)
 {
-	return krping_wait(&p->s->worker, exchanged(p), what) ?: take_advert(p);
+	int err = krping_wait(&p->s->worker, exchanged(p), what);
+
+	if (err)
+		return err;
+	return take_advert(p);
 }
 
 /* Chain the transfer of piece @i. An old client advertises all the pieces at once. */
@@ -368,11 +385,15 @@ static int read_piece(struct ping *p, u32 i)
 		err = finish_transfer(p, "the READ of the client's source");
 	if (invalidate)
 		krping_payload_invalidated(payload);
-	if (!err && (last || !p->s->old_peer))
-		err = go_ahead(p, p->s->old_peer ? 0 : IB_SEND_FENCE | IB_SEND_SIGNALED) ?:
-		      await_advert(p, last ? "the advertisement of the client's sink" :
-					     "the next piece of the client's source");
-	return err ?: check_piece(p, payload, i, "the data that the server read");
+	if (!err && (last || !p->s->old_peer)) {
+		err = go_ahead(p, p->s->old_peer ? 0 : IB_SEND_FENCE | IB_SEND_SIGNALED);
+		if (!err)
+			err = await_advert(p, last ? "the advertisement of the client's sink" :
+						     "the next piece of the client's source");
+	}
+	if (err)
+		return err;
+	return check_piece(p, payload, i, "the data that the server read");
 }
 
 /*
@@ -383,9 +404,13 @@ static int write_piece(struct ping *p, u32 i)
 {
 	int err = 0;
 
-	if (i && !p->s->old_peer)
-		err = go_ahead(p, 0) ?: await_advert(p, "the next piece of the client's sink");
-	err = err ?: add_transfer(p, i, IB_WR_RDMA_WRITE);
+	if (i && !p->s->old_peer) {
+		err = go_ahead(p, 0);
+		if (!err)
+			err = await_advert(p, "the next piece of the client's sink");
+	}
+	if (!err)
+		err = add_transfer(p, i, IB_WR_RDMA_WRITE);
 	if (!err && p->s->old_peer)
 		err = finish_transfer(p, "the WRITE to the client's sink");
 	return err;
@@ -443,10 +468,13 @@ static bool client_finished(struct ping *p)
 static int await_last_receive(struct ping *p)
 {
 	struct krping_worker *w = &p->s->worker;
+	int err;
 
 	krping_conn_flush(p->conn);
-	return krping_wait(w, krping_retired(&p->conn->rq), "the last receive to be flushed") ?:
-	       krping_error(w);
+	err = krping_wait(w, krping_retired(&p->conn->rq), "the last receive to be flushed");
+	if (err)
+		return err;
+	return krping_error(w);
 }
 
 static int serve_pings(struct ping *p)
@@ -465,8 +493,11 @@ static int serve_pings(struct ping *p)
 			err = krping_conn_blame(p->conn, "the client's next ping");
 		if (err || client_finished(p))
 			return err;
-		err = take_advert(p) ?: (s->old_peer ? fit_old_client(p, scope) : 0) ?:
-		      serve_once(p);
+		err = take_advert(p);
+		if (!err)
+			err = s->old_peer ? fit_old_client(p, scope) : 0;
+		if (!err)
+			err = serve_once(p);
 	} while (!err);
 	return err;
 }
@@ -488,7 +519,8 @@ static int ping_server(struct krping_session *s)
 		krping_set_size(&s->opts, 0);
 	else
 		err = alloc_payload(p, krping_size(&s->opts));
-	err = err ?: krping_start_barrier(s);
+	if (!err)
+		err = krping_start_barrier(s);
 	if (err)
 		return err;
 	start_clock(p);
@@ -496,8 +528,10 @@ static int ping_server(struct krping_session *s)
 	stop_clock(p);
 	if (err || s->old_peer)
 		return err;
-	return krping_wait(w, krping_answered(&p->conn->sq), "the last go-ahead to complete") ?:
-	       krping_same_count(s, p->n, "pings");
+	err = krping_wait(w, krping_answered(&p->conn->sq), "the last go-ahead to complete");
+	if (err)
+		return err;
+	return krping_same_count(s, p->n, "pings");
 }
 
 const struct krping_mode krping_ping = {

@@ -61,11 +61,11 @@ static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, co
 	static const struct krping_list nvme_read = {
 		6, { KRPING_TXN_SEND, 64, KRPING_TXN_WRITE, SZ_4K, KRPING_TXN_REPLY, 16 }
 	};
-	int err = krping_payload_tune(opts, limits, why) ?:
-		  krping_needs(!opts->read_inv || limits[KRPING_LIMIT_READ_INV], "READ_WITH_INV",
-			       why);
+	int err = krping_payload_tune(opts, limits, why);
 	u32 i, most;
 
+	if (!err && opts->read_inv)
+		err = krping_needs(limits[KRPING_LIMIT_READ_INV], "READ_WITH_INV", why);
 	if (!opts->ops.n)
 		opts->ops = nvme_read;
 	krping_threads_defaults(opts, 4);
@@ -222,7 +222,9 @@ static int send_message(struct endpoint *e, const struct step *step)
 		wr.send_flags = IB_SEND_SIGNALED;
 	krping_chain_add(&chain, &wr);
 	count(e, KRPING_SENDS, step);
-	return err ?: krping_post(e->conn, chain.first);
+	if (err)
+		return err;
+	return krping_post(e->conn, chain.first);
 }
 
 static int take_message(struct endpoint *e, const struct step *step)
@@ -250,9 +252,11 @@ static int take_message(struct endpoint *e, const struct step *step)
 				txn->transfers * sizeof(*e->keys));
 	if (txn->s->opts.validate)
 		err = krping_slice_check(worker(e), &e->in, slice, step->len, step_key(e, step),
-					"a transaction's message", e->n);
+					 "a transaction's message", e->n);
 	count(e, KRPING_RECVS, step);
-	return err ?: post_recv(e, step->index);
+	if (err)
+		return err;
+	return post_recv(e, step->index);
 }
 
 static int transfer(struct endpoint *e, const struct step *step)
@@ -282,7 +286,9 @@ static int transfer(struct endpoint *e, const struct step *step)
 	krping_chain_add(&chain, &wr.wr);
 	count(e, read ? KRPING_READS : KRPING_WRITES, step);
 	e->reading = read;
-	return err ?: krping_post(e->conn, chain.first);
+	if (err)
+		return err;
+	return krping_post(e->conn, chain.first);
 }
 
 /* Do this end's part of @step. Returns -EINPROGRESS if that has to wait for a completion. */
@@ -322,9 +328,10 @@ static int finish(struct endpoint *e)
 
 	for (step = txn->steps; step < txn->steps + txn->nr_steps && !err; step++)
 		if (is_transfer(step))
-			err = check_payload(e, step, step->op == KRPING_TXN_WRITE ?
-					   "the data that the server wrote" :
-					   "the client's source");
+			err = check_payload(e, step,
+					    step->op == KRPING_TXN_WRITE ?
+						    "the data that the server wrote" :
+						    "the client's source");
 	if (err)
 		return err;
 	krping_hist_add(thread->hist, now - e->started);
@@ -416,17 +423,21 @@ static int equip(struct endpoint *e)
 
 	e->payloads = krping_alloc(&s->worker, txn->transfers * sizeof(*e->payloads));
 	e->keys = krping_alloc(&s->worker, KEYS_MOST);
-	err = krping_error(&s->worker) ?:
-	      krping_pool_create(&e->out, s, e->conn, client ? txn->sends : txn->replies,
-				 client ? send_len : reply_len, access, false) ?:
-	      krping_pool_create(&e->in, s, e->conn, e->conn->rq.depth,
-				 client ? reply_len : send_len, IB_ACCESS_LOCAL_WRITE, false);
+	err = krping_error(&s->worker);
+	if (!err)
+		err = krping_pool_create(&e->out, s, e->conn, client ? txn->sends : txn->replies,
+					 client ? send_len : reply_len, access, false);
+	if (!err)
+		err = krping_pool_create(&e->in, s, e->conn, e->conn->rq.depth,
+					 client ? reply_len : send_len, IB_ACCESS_LOCAL_WRITE,
+					 false);
 	for (i = 0; i < e->in.nr_slices && !err; i++)
 		err = post_recv(e, i);
 	for (i = 0; i < txn->nr_steps && !err; i++)
 		if (is_transfer(&txn->steps[i]))
 			err = krping_payload_init(&e->payloads[txn->steps[i].index], s,
-						 txn->steps[i].len, uses[txn->steps[i].op][client]);
+						  txn->steps[i].len,
+						  uses[txn->steps[i].op][client]);
 	e->conn->sq.on_done = on_done;
 	e->conn->sq.context = e;
 	e->conn->rq.on_done = on_done;
@@ -480,11 +491,14 @@ static int txn_run(struct krping_session *s)
 	read_script(txn, &s->opts.ops);
 	txn->group = krping_threads_create(s, threads, true);
 	txn->threads = krping_alloc(&s->worker, threads * sizeof(*txn->threads));
-	err = krping_error(&s->worker) ?:
-	      krping_check_memory(&s->worker, txn->bytes * threads * s->opts.qps);
+	err = krping_error(&s->worker);
+	if (!err)
+		err = krping_check_memory(&s->worker, txn->bytes * threads * s->opts.qps);
 	for (i = 0; i < threads && !err; i++)
 		err = setup_thread(txn, i);
-	return err ?: krping_threads_run(txn->group, &ops);
+	if (err)
+		return err;
+	return krping_threads_run(txn->group, &ops);
 }
 
 const struct krping_mode krping_txn = {

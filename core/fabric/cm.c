@@ -277,7 +277,9 @@ static int await_established(struct krping_conn *conn, const char *what, const c
 	int err = krping_wait_as(conn->cm.waiter, answered(conn), .what = what,
 				 .flags = KRPING_WAIT_FIXED);
 
-	return err ?: READ_ONCE(conn->cm.established) ? 0 : explain(conn, doing);
+	if (err)
+		return err;
+	return READ_ONCE(conn->cm.established) ? 0 : explain(conn, doing);
 }
 
 int krping_cm_connect(struct krping_conn *conn, const struct krping_link *link,
@@ -311,7 +313,7 @@ int krping_cm_connect(struct krping_conn *conn, const struct krping_link *link,
 struct krping_conn *krping_cm_request(struct rdma_cm_id *id, const struct rdma_cm_event *event)
 {
 	struct krping_conn *conn = krping_resource_new(sizeof(*conn), ibdev_to_node(id->device),
-					      &krping_conn_ops);
+						       &krping_conn_ops);
 
 	if (!conn)
 		return NULL;

@@ -54,10 +54,10 @@ int krping_check_guarded(struct krping_worker *w, struct krping_guarded room,
 			 const struct krping_pattern *pattern, size_t pos, size_t len,
 			 const char *name, u64 iteration)
 {
-	const u8 *data = krping_buf_sync_to_read(room.buf, room.offset - GUARD, room.len + 2 * GUARD);
-	int err;
+	const u8 *data = krping_buf_sync_to_read(room.buf, room.offset - GUARD,
+						 room.len + 2 * GUARD);
+	int err = krping_check_data(w, pattern, data + GUARD, pos, len, name, iteration);
 
-	err = krping_check_data(w, pattern, data + GUARD, pos, len, name, iteration);
 	if (err)
 		return err;
 	return check_guards(w, data + GUARD, room.len, room.guard, name, iteration);

@@ -114,7 +114,7 @@ struct krping_buf *krping_buf_alloc(struct krping_worker *w, struct ib_device *i
 	struct krping_buf *buf;
 
 	buf = krping_resource_alloc(w, struct_size(buf, blocks, DIV_ROUND_UP(size, PAGE_SIZE)),
-				  &buf_ops);
+				    &buf_ops);
 	if (!buf || krping_charge(w, buf, ALIGN(size, BIT(shift))))
 		return NULL;
 	buf->ib = ib;

@@ -58,7 +58,8 @@ static int create_qp(struct probe *p, enum ib_qp_type type)
 	struct krping_cq *cq;
 	struct ib_qp *qp;
 
-	cq = krping_cq_create(p->w, p->pd->device, KRPING_CQ_DIRECT, krping_shape_entries(shape), 0);
+	cq = krping_cq_create(p->w, p->pd->device, KRPING_CQ_DIRECT, krping_shape_entries(shape),
+			      0);
 	if (!cq)
 		return krping_error(p->w);
 	krping_cq_close(cq);

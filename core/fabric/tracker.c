@@ -263,10 +263,12 @@ int krping_post(struct krping_conn *conn, struct ib_send_wr *wr)
 {
 	int err = 0;
 
-	while (wr && !err)
+	while (wr && !err) {
 		err = krping_wait(conn->cq->owner, krping_room(&conn->sq),
-				  "room in the send queue") ?:
-		      post_some(conn, &wr);
+				  "room in the send queue");
+		if (!err)
+			err = post_some(conn, &wr);
+	}
 	return err;
 }
 
@@ -274,11 +276,15 @@ int krping_post(struct krping_conn *conn, struct ib_send_wr *wr)
 int krping_post_wait(struct krping_conn *conn, struct ib_send_wr *wr, const char *what)
 {
 	struct ib_send_wr *last = wr;
+	int err;
 
 	while (last->next)
 		last = last->next;
 	last->send_flags |= IB_SEND_SIGNALED;
-	return krping_post(conn, wr) ?: krping_wait(conn->cq->owner, krping_idle(&conn->sq), what);
+	err = krping_post(conn, wr);
+	if (err)
+		return err;
+	return krping_wait(conn->cq->owner, krping_idle(&conn->sq), what);
 }
 
 /* Post one request, with no check for room, and return the driver's own answer. */

@@ -53,12 +53,18 @@ int krping_barrier_wait(struct krping_session *s)
 /* Returns when the peer is ready to start too; and with barrier, all the server's clients. */
 int krping_start_barrier(struct krping_session *s)
 {
+	int err;
+
 	if (s->old_peer)
 		return krping_barrier_wait(s);
 	if (s->client)
 		return krping_await_peer(s, "the start");
-	return krping_recv_words(s, KRPING_MSG_TEST, NULL, 0, 0, "the client to be ready") ?:
-	       krping_barrier_wait(s) ?: krping_send_words(s, KRPING_MSG_TEST, NULL, 0);
+	err = krping_recv_words(s, KRPING_MSG_TEST, NULL, 0, 0, "the client to be ready");
+	if (!err)
+		err = krping_barrier_wait(s);
+	if (err)
+		return err;
+	return krping_send_words(s, KRPING_MSG_TEST, NULL, 0);
 }
 
 struct share {

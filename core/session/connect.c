@@ -49,8 +49,9 @@ int krping_use_device(struct krping_session *s, struct rdma_cm_id *id)
 	int err;
 
 	note_addresses(path, id);
-	err = krping_dev_hold(w, id->device, own->dev) ?:
-	      krping_dev_describe(w, id->device, id->port_num, &info, s->limits);
+	err = krping_dev_hold(w, id->device, own->dev);
+	if (!err)
+		err = krping_dev_describe(w, id->device, id->port_num, &info, s->limits);
 	if (err)
 		return err;
 	mutex_lock(&s->run->lock);
@@ -143,12 +144,19 @@ static int dial_once(struct krping_session *s, struct attempt *a)
 				    &run->addr);
 	if (!a->conn)
 		return krping_error(w);
-	if (a->first)
-		err = krping_use_device(s, a->conn->id) ?: tune_all_rounds(s);
+	if (a->first) {
+		err = krping_use_device(s, a->conn->id);
+		if (!err)
+			err = tune_all_rounds(s);
+	}
 	else if (a->conn->id->device != s->path.ib)
 		err = krping_fail(w, -ENODEV,
 				  "the route to the server has moved to another device");
-	return err ?: create_queues(s, a) ?: krping_cm_connect(a->conn, &link, &greeting);
+	if (!err)
+		err = create_queues(s, a);
+	if (err)
+		return err;
+	return krping_cm_connect(a->conn, &link, &greeting);
 }
 
 /* What a server that is not up yet, or a host that is still booting, looks like. */
@@ -221,8 +229,11 @@ int krping_refuse_requests(struct krping_session *s, struct krping_worker *w, co
 	struct krping_conn *conn;
 	int err = 0;
 
-	while ((conn = pop_request(s)))
-		err = krping_cm_refuse(w, conn, reason) ?: err;
+	while ((conn = pop_request(s))) {
+		err = krping_cm_refuse(w, conn, reason);
+		if (!err)
+			err = err;
+	}
 	return err;
 }
 
@@ -243,7 +254,9 @@ static int answer(struct krping_session *s, struct attempt *a)
 		krping_cm_refuse(w, a->conn, "that connection is not the one that comes next");
 	}
 	krping_cm_adopt(w, a->conn);
-	err = create_queues(s, a) ?: attach(s, a);
+	err = create_queues(s, a);
+	if (!err)
+		err = attach(s, a);
 	if (!err)
 		return krping_cm_accept(a->conn, &link);
 	/* Put off the refusal: a client with a control connection hears the cause there. */
@@ -258,8 +271,10 @@ static struct krping_conn *make(struct krping_session *s, const struct krping_pl
 				bool first)
 {
 	struct attempt a = { .plan = plan, .first = first };
-	int err = krping_error(&s->worker) ?: s->client ? dial(s, &a) : answer(s, &a);
+	int err = krping_error(&s->worker);
 
+	if (!err)
+		err = s->client ? dial(s, &a) : answer(s, &a);
 	s->path.next_index++;
 	if (err && plan->refused)
 		*plan->refused = a.conn;

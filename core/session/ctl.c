@@ -70,7 +70,8 @@ static int take_message(struct krping_ctl *ctl)
 	bool valid;
 	u64 moved;
 
-	valid = krping_msg_decode(msg, krping_buf_sync_to_read(ctl->buf, offset, KRPING_MSG_LEN), len);
+	valid = krping_msg_decode(msg, krping_buf_sync_to_read(ctl->buf, offset, KRPING_MSG_LEN),
+				  len);
 	if (!valid)
 		return broke_protocol(ctl, "a message has a wrong version, type or length");
 	if (msg->acked - ctl->peer_acked > ctl->sent - ctl->peer_acked)
@@ -197,7 +198,9 @@ static int serve_once(struct krping_ctl *ctl)
 		return err;
 	for (err = 0; !err && ctl->taken != ctl->conn->rq.done;)
 		err = take_message(ctl);
-	return err ?: send_what_is_due(ctl);
+	if (err)
+		return err;
+	return send_what_is_due(ctl);
 }
 
 /* With this connection gone no verdict will come, so its own end is the cause. */
@@ -425,8 +428,9 @@ int krping_exchange(struct krping_session *s, const u64 *mine, u64 *theirs, size
 
 	do {
 		part = min(n - at, KRPING_MSG_WORDS);
-		err = krping_send_words(s, KRPING_MSG_TEST, mine + at, part) ?:
-		      krping_recv_words(s, KRPING_MSG_TEST, theirs + at, part, 0, what);
+		err = krping_send_words(s, KRPING_MSG_TEST, mine + at, part);
+		if (!err)
+			err = krping_recv_words(s, KRPING_MSG_TEST, theirs + at, part, 0, what);
 		at += part;
 	} while (!err && at < n);
 	return err;
@@ -435,8 +439,11 @@ int krping_exchange(struct krping_session *s, const u64 *mine, u64 *theirs, size
 /* As krping_sync(), for an end that only waits: any sign of life is enough. */
 int krping_await_peer(struct krping_session *s, const char *what)
 {
-	return krping_send_words(s, KRPING_MSG_TEST, NULL, 0) ?:
-	       krping_recv_words(s, KRPING_MSG_TEST, NULL, 0, KRPING_WAIT_FOREVER, what);
+	int err = krping_send_words(s, KRPING_MSG_TEST, NULL, 0);
+
+	if (err)
+		return err;
+	return krping_recv_words(s, KRPING_MSG_TEST, NULL, 0, KRPING_WAIT_FOREVER, what);
 }
 
 /* Both ends must have counted the same number of @things. */

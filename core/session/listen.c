@@ -202,7 +202,9 @@ static int listen_at(struct krping_run *run, struct sockaddr_storage *addr)
 	listener->run = run;
 	if (krping_given(run->opts.tos))
 		rdma_set_service_type(id, run->opts.tos);
-	err = rdma_set_afonly(id, 1) ?: rdma_bind_addr(id, (struct sockaddr *)addr);
+	err = rdma_set_afonly(id, 1);
+	if (!err)
+		err = rdma_bind_addr(id, (struct sockaddr *)addr);
 	if (!err && id->device)
 		err = krping_dev_hold(w, id->device, run->opts.dev);
 	if (!err)

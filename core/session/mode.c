@@ -80,12 +80,14 @@ int krping_needs_fast_reg(const u32 *limits, struct krping_text *why)
 int krping_mode_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		     struct krping_text *why)
 {
-	int err;
+	int err = krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MSG_BYTES], why);
 
-	err = krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MSG_BYTES], why) ?:
-	      krping_within("reads", opts->reads, limits[KRPING_LIMIT_READS], why) ?:
-	      krping_within("txdepth", opts->txdepth, limits[KRPING_LIMIT_DEPTH] - 1, why) ?:
-	      mode->tune(mode, opts, limits, why);
+	if (!err)
+		err = krping_within("reads", opts->reads, limits[KRPING_LIMIT_READS], why);
+	if (!err)
+		err = krping_within("txdepth", opts->txdepth, limits[KRPING_LIMIT_DEPTH] - 1, why);
+	if (!err)
+		err = mode->tune(mode, opts, limits, why);
 	if (err)
 		return err;
 	krping_default(&opts->reads, clamp_t(u32, limits[KRPING_LIMIT_READS], 1, DEFAULT_READS));

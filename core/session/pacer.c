@@ -85,7 +85,8 @@ static const struct krping_resource_ops receiver_ops = { .stop = receiver_stop }
 struct krping_receiver *krping_receiver_add(struct krping_worker *w, struct krping_pacer *pacer,
 					    u32 window)
 {
-	struct krping_receiver *receiver = krping_resource_alloc(w, sizeof(*receiver), &receiver_ops);
+	struct krping_receiver *receiver = krping_resource_alloc(w, sizeof(*receiver),
+								 &receiver_ops);
 
 	if (!receiver)
 		return NULL;

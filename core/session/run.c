@@ -155,7 +155,8 @@ static void serve(struct krping_run *run)
 	struct krping_session *s, *next;
 	struct krping_conn *request;
 
-	while (!krping_run_over(run) && !await_news(run, idle_since) && !krping_error(&run->worker)) {
+	while (!krping_run_over(run) && !await_news(run, idle_since) &&
+	       !krping_error(&run->worker)) {
 		bool had_clients = run->nr_sessions;
 
 		/* Whoever brings news sets the flag after changing what we look at. */
@@ -248,7 +249,8 @@ void krping_run_show(struct krping_run *run, struct seq_file *m, unsigned int *l
 	struct krping_session *s;
 
 	mutex_lock(&run->lock);
-	if (run->stage == KRPING_RUNNING && run->opts.verb == KRPING_SERVER && krping_run_wants_clients(run))
+	if (run->stage == KRPING_RUNNING && run->opts.verb == KRPING_SERVER &&
+	    krping_run_wants_clients(run))
 		seq_printf(m, "%u listen\n", ++*line);
 	if (run->stage != KRPING_ENDED)
 		list_for_each_entry(s, &run->sessions, node)

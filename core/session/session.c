@@ -167,6 +167,7 @@ static int needs_our_peer(struct krping_session *s)
 static int open_client(struct krping_session *s)
 {
 	struct krping_conn *conn = krping_connect_first(s);
+	int err;
 
 	if (!conn)
 		return krping_error(&s->worker);
@@ -178,8 +179,14 @@ static int open_client(struct krping_session *s)
 	}
 	if (conn->cm.greeting.version != KRPING_VERSION)
 		return krping_bad_peer(s, "a protocol version that we offered");
-	return krping_ctl_start(s, conn) ?: send_hello(s) ?: recv_hello(s) ?:
-	       recv_options(s, KRPING_OPTS_EITHER, "the server's options");
+	err = krping_ctl_start(s, conn);
+	if (!err)
+		err = send_hello(s);
+	if (!err)
+		err = recv_hello(s);
+	if (err)
+		return err;
+	return recv_options(s, KRPING_OPTS_EITHER, "the server's options");
 }
 
 static int open_server(struct krping_session *s)
@@ -204,8 +211,14 @@ static int open_server(struct krping_session *s)
 	conn = krping_connect_first(s);
 	if (!conn)
 		return krping_error(&s->worker);
-	return krping_ctl_start(s, conn) ?: recv_hello(s) ?: send_hello(s) ?:
-	       send_options(s, &s->run->opts, KRPING_OPTS_EITHER);
+	err = krping_ctl_start(s, conn);
+	if (!err)
+		err = recv_hello(s);
+	if (!err)
+		err = send_hello(s);
+	if (err)
+		return err;
+	return send_options(s, &s->run->opts, KRPING_OPTS_EITHER);
 }
 
 /* What is sent to a group reaches hosts that have no part in the test. */
@@ -225,9 +238,8 @@ static int agree_as_server(struct krping_session *s)
 	struct krping_opts *asked = &scratch(s)->asked;
 	const struct krping_mode *mode;
 	struct krping_text why;
-	int err;
+	int err = recv_options(s, KRPING_OPTS_SETTINGS, "the client's settings");
 
-	err = recv_options(s, KRPING_OPTS_SETTINGS, "the client's settings");
 	if (err)
 		return err;
 	why = scratch_text(s);
@@ -247,13 +259,18 @@ static int agree_as_server(struct krping_session *s)
 
 static int agree(struct krping_session *s, u32 round)
 {
+	int err;
+
 	if (s->old_peer)
 		return krping_session_tune(s, &scratch(s)->asked, round);
 	if (!s->client)
 		return agree_as_server(s);
-	return krping_session_tune(s, &scratch(s)->asked, round) ?:
-	       send_options(s, &s->opts, KRPING_OPTS_SETTINGS) ?:
-	       krping_recv_words(s, KRPING_MSG_READY, NULL, 0, 0,
+	err = krping_session_tune(s, &scratch(s)->asked, round);
+	if (!err)
+		err = send_options(s, &s->opts, KRPING_OPTS_SETTINGS);
+	if (err)
+		return err;
+	return krping_recv_words(s, KRPING_MSG_READY, NULL, 0, 0,
 				 "the server to take the settings");
 }
 
@@ -368,7 +385,8 @@ static void part(struct krping_session *s)
 /* Whether this end has no control connection to give its verdict on, by no doing of the peer's. */
 static bool is_mute(struct krping_ctl *ctl)
 {
-	return !ctl->worker.task || (krping_ctl_lost(ctl) && !krping_error_is_secondary(&ctl->error));
+	return !ctl->worker.task ||
+	       (krping_ctl_lost(ctl) && !krping_error_is_secondary(&ctl->error));
 }
 
 void krping_session_main(struct krping_worker *w)

@@ -58,7 +58,8 @@ void krping_resource_add(struct krping_worker *w, void *object)
 	list_add_tail(&header(object)->node, &w->resources);
 }
 
-void *krping_resource_alloc(struct krping_worker *w, size_t size, const struct krping_resource_ops *ops)
+void *krping_resource_alloc(struct krping_worker *w, size_t size,
+			    const struct krping_resource_ops *ops)
 {
 	void *object;
 

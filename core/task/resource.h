@@ -33,7 +33,7 @@ static inline struct krping_scope krping_scope(struct krping_worker *w)
 void *krping_resource_new(size_t size, int node, const struct krping_resource_ops *ops);
 void krping_resource_add(struct krping_worker *w, void *object);
 void *krping_resource_alloc(struct krping_worker *w, size_t size,
-			  const struct krping_resource_ops *ops);
+			    const struct krping_resource_ops *ops);
 int krping_charge(struct krping_worker *w, void *object, u64 bytes);
 void krping_free_later(void *object, void (*fn)(void *object));
 void krping_reap(struct krping_worker *w, bool wait);

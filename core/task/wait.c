@@ -237,7 +237,9 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 	long left;
 	int ret;
 
-	ret = failure(w, wait) ?: look(w, wait);
+	ret = failure(w, wait);
+	if (!ret)
+		ret = look(w, wait);
 	if (unlikely(ret < 0))
 		return ret;
 	if (ret) {
@@ -261,8 +263,13 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 
 	if (w->policy != KRPING_SLEEPING && stay_awake(w, wait))
 		return 0;
+	if (!arm_all(w))
+		return 0;
 	/* The poll may have failed a case of a suite, which unlike a cancel wakes nobody. */
-	return arm_all(w) ? failure(w, wait) ?: sleep_until_kicked(w, wait, left) : 0;
+	ret = failure(w, wait);
+	if (ret)
+		return ret;
+	return sleep_until_kicked(w, wait, left);
 }
 
 /* If @w has seen only a secondary error, give the cause a moment to show. */

@@ -98,7 +98,11 @@ static inline void krping_kick(struct krping_worker *w)
 /* Nonzero once @w has failed or been cancelled. */
 static inline int krping_error(const struct krping_worker *w)
 {
-	return krping_error_code(w->cancel) ?: krping_error_code(w->error);
+	int err = krping_error_code(w->cancel);
+
+	if (err)
+		return err;
+	return krping_error_code(w->error);
 }
 
 /* Between its begin and its end, a worker's failures stop here. Catches nest. */

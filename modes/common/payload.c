@@ -78,12 +78,13 @@ static bool by_dma_key(const struct krping_session *s, unsigned int use)
 
 static struct krping_guarded room(const struct krping_payload *payload)
 {
-	return (struct krping_guarded){ payload->buf, payload->offset, payload->len, payload->guard };
+	return (struct krping_guarded){ payload->buf, payload->offset, payload->len,
+					payload->guard };
 }
 
 /* @uses holds all that it will be opened for. */
 int krping_payload_init(struct krping_payload *payload, struct krping_session *s, u32 len,
-		       unsigned int uses)
+			unsigned int uses)
 {
 	u32 span = len + (s->opts.mem_mode == KRPING_MEM_MW ? WINDOW_SLACK : 0);
 	struct krping_worker *w = &s->worker;
@@ -97,8 +98,8 @@ int krping_payload_init(struct krping_payload *payload, struct krping_session *s
 		.guard	= 0xa0 | uses,
 	};
 	payload->buf = krping_buf_alloc(w, s->path.ib, krping_payload_cost(len),
-				       may_use_dma_keys(&s->opts) ? KRPING_CONTIGUOUS :
-								    KRPING_SCATTERED);
+					may_use_dma_keys(&s->opts) ? KRPING_CONTIGUOUS :
+								     KRPING_SCATTERED);
 	payload->mr[0] = krping_mr_alloc(w, s->pd, span);
 	if (per_transfer(&s->opts))
 		payload->mr[1] = krping_mr_alloc(w, s->pd, span);
@@ -130,7 +131,8 @@ void krping_payload_close(struct krping_payload *payload, struct krping_chain *c
  * Add to @chain what makes @payload->sge and @payload->rkey good for one @use. The
  * chain of the last open must have run, and the last transfer must be over.
  */
-int krping_payload_open(struct krping_payload *payload, unsigned int use, struct krping_chain *chain)
+int krping_payload_open(struct krping_payload *payload, unsigned int use,
+			struct krping_chain *chain)
 {
 	struct krping_session *s = payload->s;
 	struct ib_send_wr *reg;
@@ -166,7 +168,7 @@ void krping_payload_invalidated(struct krping_payload *payload)
 
 /* Write @pattern from @pos on; or with @poison, what differs from it in every bit. */
 void krping_payload_fill(struct krping_payload *payload, const struct krping_pattern *pattern,
-			size_t pos, bool poison)
+			 size_t pos, bool poison)
 {
 	struct krping_pattern written = *pattern;
 
@@ -175,7 +177,7 @@ void krping_payload_fill(struct krping_payload *payload, const struct krping_pat
 }
 
 int krping_payload_check(struct krping_payload *payload, const struct krping_pattern *pattern,
-			size_t pos, const char *name, u64 iteration)
+			 size_t pos, const char *name, u64 iteration)
 {
 	return krping_check_guarded(&payload->s->worker, room(payload), pattern, pos, payload->len,
 				    name, iteration);

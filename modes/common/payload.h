@@ -30,15 +30,16 @@ int krping_payload_tune(struct krping_opts *opts, const u32 *limits, struct krpi
 u32 krping_payload_most(const struct krping_opts *opts, const u32 *limits);
 u64 krping_payload_cost(u32 len);
 int krping_payload_init(struct krping_payload *payload, struct krping_session *s, u32 len,
-		       unsigned int uses);
+			unsigned int uses);
 void krping_payload_move(struct krping_payload *payload, u64 random);
-int krping_payload_open(struct krping_payload *payload, unsigned int use, struct krping_chain *chain);
+int krping_payload_open(struct krping_payload *payload, unsigned int use,
+			struct krping_chain *chain);
 void krping_payload_close(struct krping_payload *payload, struct krping_chain *chain);
 void krping_payload_invalidated(struct krping_payload *payload);
 
 void krping_payload_fill(struct krping_payload *payload, const struct krping_pattern *pattern,
-			size_t pos, bool poison);
+			 size_t pos, bool poison);
 int krping_payload_check(struct krping_payload *payload, const struct krping_pattern *pattern,
-			size_t pos, const char *name, u64 iteration);
+			 size_t pos, const char *name, u64 iteration);
 
 #endif

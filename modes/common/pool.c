@@ -139,9 +139,10 @@ int krping_pool_swap(struct krping_session *s, struct krping_pool *mine, struct 
 
 	peers = peers ?: &unused;
 	lay_out(peers, s, nr_slices, len);
-	err = alloc_tables(peers, &s->worker) ?:
-	      krping_exchange(s, mine ? mine->keys : peers->keys, peers->keys, 2 * peers->nr_spans,
-			      "the peer's keys");
+	err = alloc_tables(peers, &s->worker);
+	if (!err)
+		err = krping_exchange(s, mine ? mine->keys : peers->keys, peers->keys,
+				      2 * peers->nr_spans, "the peer's keys");
 	for (i = 0; i < nr_slices && !err; i++) {
 		const u64 *span = &peers->keys[2 * (i / peers->per_span)];
 
@@ -171,8 +172,8 @@ static int check(struct krping_worker *w, const struct krping_pool *pool,
 
 /* @slice must hold @len bytes of the noise of @key. */
 int krping_slice_check(struct krping_worker *w, const struct krping_pool *pool,
-		      const struct krping_slice *slice, u32 len, u64 key, const char *name,
-		      u64 iteration)
+		       const struct krping_slice *slice, u32 len, u64 key, const char *name,
+		       u64 iteration)
 {
 	struct krping_pattern pattern = krping_noise(key);
 

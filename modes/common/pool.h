@@ -31,8 +31,8 @@ int krping_pool_swap(struct krping_session *s, struct krping_pool *mine, struct 
 		     u32 nr_slices, u32 len);
 void krping_slice_fill(const struct krping_slice *slice, u32 len, u64 key, bool poison);
 int krping_slice_check(struct krping_worker *w, const struct krping_pool *pool,
-		      const struct krping_slice *slice, u32 len, u64 key, const char *name,
-		      u64 iteration);
+		       const struct krping_slice *slice, u32 len, u64 key, const char *name,
+		       u64 iteration);
 int krping_pool_check_guards(struct krping_worker *w, const struct krping_pool *pool,
 			     const char *name, u64 iteration);
 

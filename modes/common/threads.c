@@ -26,7 +26,7 @@ void krping_threads_defaults(struct krping_opts *opts, u32 warmup)
 
 /* A mode's check, or part of one. */
 int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opts,
-		      struct krping_text *why)
+			 struct krping_text *why)
 {
 	if (!krping_given(opts->threads) || !krping_given(opts->qps) ||
 	    opts->threads * opts->qps <= KRPING_MAX_QPS)
@@ -39,7 +39,8 @@ int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opt
 /* The caller gives each thread a completion queue. */
 struct krping_threads *krping_threads_create(struct krping_session *s, u32 nr_threads, bool samples)
 {
-	struct krping_threads *group = krping_alloc(&s->worker, struct_size(group, threads, nr_threads));
+	struct krping_threads *group = krping_alloc(&s->worker,
+						    struct_size(group, threads, nr_threads));
 	u32 i;
 
 	for (i = 0; group && i < nr_threads; i++) {
@@ -123,9 +124,13 @@ static bool all_threads(struct krping_threads *group, enum progress progress)
 static int await_threads(struct krping_threads *group, enum progress progress)
 {
 	struct krping_worker *w = &group->s->worker;
+	int err;
 
-	return krping_wait_as(w, all_threads(group, progress), .what = "the test's threads",
-			      .flags = KRPING_WAIT_FOREVER) ?: krping_error(w);
+	err = krping_wait_as(w, all_threads(group, progress), .what = "the test's threads",
+			     .flags = KRPING_WAIT_FOREVER);
+	if (err)
+		return err;
+	return krping_error(w);
 }
 
 static int start_threads(struct krping_threads *group)
@@ -158,21 +163,28 @@ static int run_phase(struct krping_threads *group, const struct krping_phase_ops
 	u32 i;
 
 	group->fn = ops->thread;
-	err = start_threads(group) ?: await_threads(group, READY) ?:
-	      (group->timed ? krping_start_barrier(s) : krping_sync(s, "the warm-up"));
+	err = start_threads(group);
+	if (!err)
+		err = await_threads(group, READY);
+	if (!err)
+		err = group->timed ? krping_start_barrier(s) : krping_sync(s, "the warm-up");
 	group->started = err ? 0 : ktime_get_ns();
 	WRITE_ONCE(group->go, !err);
 	for (i = 0; i < group->nr_threads; i++)
 		krping_kick(&group->threads[i].worker);
 
-	err = err ?: await_threads(group, DRIVEN) ?: krping_await_peer(s, "the peer to finish");
+	if (!err)
+		err = await_threads(group, DRIVEN);
+	if (!err)
+		err = krping_await_peer(s, "the peer to finish");
 	if (!err && ops->settle)
 		err = ops->settle(ops->context);
 	/* Pairs with krping_threads_settled(). */
 	smp_store_release(&group->settled, !err);
 	for (i = 0; i < group->nr_threads; i++)
 		krping_kick(&group->threads[i].worker);
-	err = err ?: await_threads(group, DONE);
+	if (!err)
+		err = await_threads(group, DONE);
 
 	for (i = 0; i < group->nr_threads; i++) {
 		krping_worker_join(&group->threads[i].worker);
@@ -287,5 +299,7 @@ int krping_threads_run(struct krping_threads *group, const struct krping_phase_o
 	add_up(group, &s->stats);
 	if (err)
 		add_answered(group, &s->stats);
-	return err ?: share(s, &s->stats);
+	if (err)
+		return err;
+	return share(s, &s->stats);
 }

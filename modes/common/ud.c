@@ -176,8 +176,11 @@ int krping_ud_join(struct krping_session *s, struct krping_conn *member, struct 
 	if (!route)
 		return krping_error(&s->worker);
 	route->waiter = &s->worker;
-	err = bind_id(s, route, &route->id) ?: become_member(s, route) ?:
-	      aim(s, route, &route->ah_attr, dest);
+	err = bind_id(s, route, &route->id);
+	if (!err)
+		err = become_member(s, route);
+	if (!err)
+		err = aim(s, route, &route->ah_attr, dest);
 	if (err || !member)
 		return err;
 	err = ib_attach_mcast(member->qp, &route->ah_attr.grh.dgid,

@@ -102,21 +102,29 @@ static bool over(const struct mw_trial *t, struct krping_conn *conn)
 /* Returns with the link idle if the access succeeded, and broken if it did not. */
 static int attempt(struct access *a, const char *should)
 {
-	struct krping_conn *conn = a->link->conn;
 	struct mw_trial *t = a->t;
-	int err = prepare(a);
+	int err = krping_error(t->w);
+	struct krping_conn *conn;
 
+	if (err)
+		return err;
+	conn = a->link->conn;
+	err = prepare(a);
 	if (!err && krping_conn_broken(conn))
 		return krping_fail(t->w, -EIO, "the connection broke before %s", a->tried);
-	err = err ?: post(a);
+	if (!err)
+		err = post(a);
 	/* On iWARP a WRITE completes before the peer has seen it. */
 	if (!err && t->iwarp && t->op == MW_WRITE)
 		err = mw_probe(t, a->link);
-	err = err ?: krping_wait_until(t->w, over(t, conn), 0, jiffies + t->w->timeout);
+	if (!err)
+		err = krping_wait_until(t->w, over(t, conn), 0, jiffies + t->w->timeout);
 	if (err == -ETIME || (!err && conn->wc_status == IB_WC_RETRY_EXC_ERR))
 		return krping_fail(t->w, -ETIMEDOUT, "%s, should have %s, but was never answered",
 				   a->tried, should);
-	return err ?: krping_catch_up(t->w);
+	if (err)
+		return err;
+	return krping_catch_up(t->w);
 }
 
 static bool succeeded(const struct access *a)
@@ -158,14 +166,14 @@ static int check_region(struct access *a, struct mw_range range, bool flipped,
 }
 
 /* What a READ or an atomic has brought back, as the bytes that the owner had. */
-static bool fetched(struct access *a, u32 from, u32 len, bool spoiled, struct krping_mismatch *bad)
+static bool fetched(struct access *a, u32 from, u32 len, bool poisoned, struct krping_mismatch *bad)
 {
 	struct krping_pattern pattern = krping_noise(a->t->seed);
 	const u8 *data = krping_buf_sync_to_read(a->t->buf, a->mirror, a->at.len);
 	bool same;
 	u64 value;
 
-	pattern.inverted = spoiled;
+	pattern.inverted = poisoned;
 	if (a->t->op == MW_ATOMIC) {
 		value = owners_value(a->t, data);
 		same = krping_pattern_check(&pattern, &value, a->mirror, sizeof(value), bad);
@@ -173,7 +181,7 @@ static bool fetched(struct access *a, u32 from, u32 len, bool spoiled, struct kr
 		same = krping_pattern_check(&pattern, data + from, a->mirror + from, len, bad);
 	}
 	/* After a failure a sink may hold anything; but zeroes leak nothing. */
-	return same || (spoiled && !memchr_inv(data + from, 0, len));
+	return same || (poisoned && !memchr_inv(data + from, 0, len));
 }
 
 /* The access @at must succeed, and move exactly the right bytes. @what says how it is made. */
@@ -195,7 +203,9 @@ int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window 
 		krping_text_add(&damage, "it fetched %zu wrong bytes, first at %+lld", bad.wrong,
 				(s64)(bad.offset - window->range.offset));
 	err = check_region(&a, t->op == MW_READ ? (struct mw_range){} : at, true, &damage);
-	return err ?: damage.len ? blame(&a, should, buf) : 0;
+	if (err)
+		return err;
+	return damage.len ? blame(&a, should, buf) : 0;
 }
 
 static bool refused_by_peer(const struct mw_trial *t, const struct krping_conn *conn)
@@ -240,5 +250,7 @@ int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window 
 		krping_text_add(&damage, "%sprotected bytes reached the reader",
 				damage.len ? ", and " : "");
 	err = check_region(&a, t->op == MW_WRITE ? open : (struct mw_range){}, false, &damage);
-	return err ?: damage.len ? blame(&a, should, buf) : 0;
+	if (err)
+		return err;
+	return damage.len ? blame(&a, should, buf) : 0;
 }

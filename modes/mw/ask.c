@@ -16,12 +16,15 @@ static int hear(void *trial)
 
 static int tell(struct mw_trial *t, struct krping_mw_request *request)
 {
-	/* A case that failed while it waited has left its reply behind. */
-	int err = krping_error(t->w) ?: t->asked ? hear(t) : 0;
+	int err = krping_error(t->w);
 
+	/* A case that failed while it waited has left its reply behind. */
+	if (!err && t->asked)
+		err = hear(t);
 	request->kind = t->kind;
-	err = err ?: krping_send_words(t->s, KRPING_MSG_TEST, (u64 *)request,
-				       KRPING_MW_REQUEST_WORDS);
+	if (!err)
+		err = krping_send_words(t->s, KRPING_MSG_TEST, (u64 *)request,
+					KRPING_MW_REQUEST_WORDS);
 	t->asked |= !err;
 	return err;
 }
@@ -57,8 +60,8 @@ int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what
 		[KRPING_MW_TROUBLE]	= "could not be carried out; see the server's log",
 	};
 
-	if (t->reply.status == status)
-		return 0;
+	if (krping_error(t->w) || t->reply.status == status)
+		return krping_error(t->w);
 	return krping_fail(t->w, -EIO, "the owner tried to %s; that should have %s, but it %s",
 			   what, status == KRPING_MW_DONE ? "succeeded" : "been refused",
 			   outcomes[min_t(u64, t->reply.status, KRPING_MW_TROUBLE)]);
@@ -112,8 +115,9 @@ int mw_begin(struct mw_trial *t)
 	t->nr_links = 0;
 	for (i = 0; i < KRPING_MW_WINDOWS; i++)
 		t->windows[i] = (struct mw_window){ .index = i };
-	err = mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_BEGIN }) ?:
-	      mw_expect(t, KRPING_MW_DONE, "allocate regions and windows");
+	err = mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_BEGIN });
+	if (!err)
+		err = mw_expect(t, KRPING_MW_DONE, "allocate regions and windows");
 	if (err)
 		return err;
 	t->big_endian = t->reply.flag;
@@ -128,7 +132,11 @@ int mw_begin(struct mw_trial *t)
 int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *window,
 		struct mw_range range, u32 rights, bool over)
 {
-	int err = mw_ask(t, &(struct krping_mw_request) {
+	int err = krping_error(t->w);
+
+	if (err)
+		return err;
+	err = mw_ask(t, &(struct krping_mw_request) {
 		.op	= KRPING_MW_BIND,
 		.link	= link->index,
 		.window	= window->index,
@@ -138,7 +146,6 @@ int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *wind
 		.rights	= rights,
 		.flag	= over,
 	});
-
 	if (err || !range.len)
 		return err;
 	window->base = t->reply.addr ?: window->base;
@@ -150,8 +157,11 @@ int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *wind
 
 int mw_bind(struct mw_trial *t, struct mw_window *window, struct mw_range range, u32 rights)
 {
-	return mw_try_bind(t, t->home, window, range, rights, false) ?:
-	       mw_expect(t, KRPING_MW_DONE, range.len ? "bind a window" : "unbind a window");
+	int err = mw_try_bind(t, t->home, window, range, rights, false);
+
+	if (err)
+		return err;
+	return mw_expect(t, KRPING_MW_DONE, range.len ? "bind a window" : "unbind a window");
 }
 
 /* @window keeps the key that it had. */
@@ -162,6 +172,8 @@ int mw_unbind(struct mw_trial *t, struct mw_window *window)
 
 int mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_window *window)
 {
+	if (krping_error(t->w))
+		return krping_error(t->w);
 	return mw_ask(t, &(struct krping_mw_request) {
 		.op = KRPING_MW_INVALIDATE, .link = link->index, .window = window->index });
 }
@@ -172,7 +184,7 @@ int mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_
  */
 int mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key)
 {
-	struct ib_sge sge = { link->mr->ib->iova, KRPING_MW_SEND_LEN, link->mr->ib->lkey };
+	struct ib_sge sge;
 	struct ib_send_wr wr = {
 		.opcode			= IB_WR_SEND_WITH_INV,
 		.send_flags		= IB_SEND_SIGNALED,
@@ -180,10 +192,16 @@ int mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key)
 		.num_sge		= 1,
 		.ex.invalidate_rkey	= key,
 	};
+	int err = krping_error(t->w);
 
-	return krping_post(link->conn, &wr) ?:
-	       mw_ask(t, &(struct krping_mw_request) {
-			.op = KRPING_MW_RECEIVE, .link = link->index });
+	if (err)
+		return err;
+	sge = (struct ib_sge){ link->mr->ib->iova, KRPING_MW_SEND_LEN, link->mr->ib->lkey };
+	err = krping_post(link->conn, &wr);
+	if (err)
+		return err;
+	return mw_ask(t, &(struct krping_mw_request) {
+		.op = KRPING_MW_RECEIVE, .link = link->index });
 }
 
 int mw_unbound_key(struct mw_trial *t, struct mw_window *window)

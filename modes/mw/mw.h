@@ -55,7 +55,7 @@ struct mw_trial {
  * struct mw_case - a rule, which makes a case for each kind of window and each operation
  * @name: between those two in a case's name
  * @rule: in a sentence
- * @run: returns nonzero once the trial has failed or been skipped
+ * @run: its steps
  * @at: what it accesses; an atomic takes the last 8 aligned bytes of that
  * @lead: bytes of the window before the access, or if negative, of the access before it
  * @trail: the same at their ends
@@ -65,7 +65,7 @@ struct mw_trial {
 struct mw_case {
 	const char *name;
 	const char *rule;
-	int (*run)(struct mw_trial *t);
+	void (*run)(struct mw_trial *t);
 	struct mw_range at;
 	int lead, trail;
 	u8 kinds, ops;
@@ -76,6 +76,8 @@ extern const struct mw_case mw_cases[];
 
 /* owner.c */
 int mw_serve(struct krping_session *s);
+
+/* After a failure each step does nothing, and a link may be NULL. */
 
 /* ask.c: what the owner does for the client */
 int mw_ask(struct mw_trial *t, struct krping_mw_request *request);

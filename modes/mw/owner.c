@@ -73,9 +73,12 @@ static bool carry_out(struct owner *o, struct krping_conn *conn, struct ib_send_
 	wr->next = NULL;
 	wr->send_flags = IB_SEND_SIGNALED;
 	/* Whether a request on a connection that has ended completes is not this suite's rule. */
-	err = krping_try_post(conn, wr) ?:
-	      krping_wait(w, krping_retired(&conn->sq) || krping_conn_broken(conn),
-			  "a key's request to complete") ?: krping_catch_up(w);
+	err = krping_try_post(conn, wr);
+	if (!err)
+		err = krping_wait(w, krping_retired(&conn->sq) || krping_conn_broken(conn),
+				  "a key's request to complete");
+	if (!err)
+		err = krping_catch_up(w);
 	if (!err && krping_idle(&conn->sq))
 		return true;
 	o->reply.status = KRPING_MW_REFUSED;
@@ -191,7 +194,8 @@ static void touch_region(struct owner *o)
 	struct krping_buf *region = o->scene.regions[o->request.region];
 
 	if (o->request.op == KRPING_MW_CHECK) {
-		krping_mw_check(krping_buf_sync_to_read(region, 0, region->size), &o->request, &o->reply);
+		krping_mw_check(krping_buf_sync_to_read(region, 0, region->size), &o->request,
+				&o->reply);
 		return;
 	}
 	krping_mw_fill(krping_buf_sync_for_cpu(region, 0, region->size), &o->request);

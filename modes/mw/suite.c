@@ -61,12 +61,17 @@ static int mw_check(const struct krping_mode *mode, struct krping_opts *opts,
 static int mw_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		   struct krping_text *why)
 {
-	return krping_needs_fast_reg(limits, why) ?:
-	       krping_needs(limits[KRPING_LIMIT_READS], "READs", why);
+	int err = krping_needs_fast_reg(limits, why);
+
+	if (err)
+		return err;
+	return krping_needs(limits[KRPING_LIMIT_READS], "READs", why);
 }
 
 static int run_case(struct mw_trial *t, const struct cursor *at, u64 served, u64 present)
 {
+	int err;
+
 	if (!(served & BIT(at->kind)))
 		return krping_fail(t->w, -EOPNOTSUPP, "%s windows need %s as the server",
 				   kind_names[at->kind],
@@ -85,7 +90,10 @@ static int run_case(struct mw_trial *t, const struct cursor *at, u64 served, u64
 					   8 };
 	/* A case sees the same data whether it runs alone or among the others. */
 	t->seed = krping_mix(t->s->opts.seed, (at->c - mw_cases) * MW_OPS + at->op);
-	return mw_begin(t) ?: at->c->run(t);
+	err = mw_begin(t);
+	if (!err)
+		at->c->run(t);
+	return err;
 }
 
 static int run_cases(struct mw_trial *t, struct krping_suite *suite, u64 served, u64 present)
@@ -126,8 +134,11 @@ static int mw_client(struct krping_session *s)
 	present = t->reply.addr;
 	for (done = 0; !err && krping_suite_again(&s->opts, done); done++)
 		err = run_cases(t, suite, served, present);
-	return err ?: mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_END }) ?:
-	       krping_suite_end(suite);
+	if (!err)
+		err = mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_END });
+	if (err)
+		return err;
+	return krping_suite_end(suite);
 }
 
 const struct krping_mode krping_mw = {

@@ -103,8 +103,9 @@ static void check_payload(struct datagrams *d, u32 buffer, u64 key, u64 n)
 	struct krping_pattern pattern = krping_noise(key);
 	size_t offset = slice->offset + KRPING_GRH_BYTES;
 
-	krping_check_data(d->conn->cq->owner, &pattern, krping_buf_sync_to_read(slice->buf, offset, d->size),
-			  0, d->size, "a datagram", n);
+	krping_check_data(d->conn->cq->owner, &pattern,
+			  krping_buf_sync_to_read(slice->buf, offset, d->size), 0, d->size,
+			  "a datagram", n);
 	pattern.inverted = true;
 	krping_buf_fill(slice->buf, offset, &pattern, 0, d->size);
 }
@@ -294,9 +295,11 @@ static int round_trip(struct datagrams *d, struct krping_thread *thread)
 
 	if (thread->hist->samples)
 		patience = min(patience, nsecs_to_jiffies(8 * thread->hist->max) +
-					 msecs_to_jiffies(ECHO_SLACK_MS));
+						 msecs_to_jiffies(ECHO_SLACK_MS));
 	deadline = jiffies + patience + 1;
-	return err ?: await_echo(d, w, deadline);
+	if (err)
+		return err;
+	return await_echo(d, w, deadline);
 }
 
 static int ping_pong(struct datagrams *d, struct krping_thread *thread)
@@ -371,7 +374,9 @@ static int stream(struct datagrams *d, struct krping_thread *thread)
 		err = send_batch(d, thread);
 	while (!err && !krping_thread_over(thread, d->sent - d->first_sent, ktime_get_ns()));
 	krping_pacer_set_sender(d->pacer, NULL);
-	return err ?: krping_wait(&thread->worker, krping_idle(&d->conn->sq), "the last send");
+	if (err)
+		return err;
+	return krping_wait(&thread->worker, krping_idle(&d->conn->sq), "the last send");
 }
 
 static void add_up(struct datagrams *d, struct krping_thread *thread, u64 end)
@@ -575,7 +580,10 @@ static int count_lost(struct datagrams *d)
 		return krping_error(&s->worker);
 	if ((of && lost == of) || (peers && peers == ours + theirs - of))
 		return all_lost(d, &s->worker, -EIO);
-	return judge_loss(d, lost, of) ?: judge_loss(d, peers, ours + theirs - of);
+	err = judge_loss(d, lost, of);
+	if (err)
+		return err;
+	return judge_loss(d, peers, ours + theirs - of);
 }
 
 static int find_stream(struct datagrams *d)
@@ -650,15 +658,21 @@ static int setup(struct datagrams *d)
 	d->conn->rq.on_done = on_recv;
 	d->conn->rq.context = d;
 	err = krping_pool_create(&d->out, s, NULL, opts->validate ? shape.send : 1, d->size, 0,
-				 false) ?:
-	      krping_pool_create(&d->in, s, NULL, opts->validate ? shape.recv : 1,
-				 KRPING_GRH_BYTES + d->size, IB_ACCESS_LOCAL_WRITE, false);
+				 false);
+	if (!err)
+		err = krping_pool_create(&d->in, s, NULL, opts->validate ? shape.recv : 1,
+					 KRPING_GRH_BYTES + d->size, IB_ACCESS_LOCAL_WRITE, false);
 	for (i = 0; i < shape.recv && !err; i++)
 		err = post_recv(d, i);
-	err = err ?: find_stream(d) ?:
-	      krping_exchange(s, (u64 *)&d->mine, (u64 *)&d->theirs, sizeof(d->mine) / sizeof(u64),
-			      "the peer's queue pair") ?:
-	      start_pacing(d, &qpn) ?: krping_ud_peer(s, qpn, &d->peer);
+	if (!err)
+		err = find_stream(d);
+	if (!err)
+		err = krping_exchange(s, (u64 *)&d->mine, (u64 *)&d->theirs,
+				      sizeof(d->mine) / sizeof(u64), "the peer's queue pair");
+	if (!err)
+		err = start_pacing(d, &qpn);
+	if (!err)
+		err = krping_ud_peer(s, qpn, &d->peer);
 	d->to = d->peer;
 	if (!err && *opts->mcast)
 		err = krping_ud_join(s, d->answers ? d->conn : NULL, &d->to);

@@ -45,12 +45,15 @@ static int answer_to_the_end(struct perf_thread *thread)
 	if (!takes)
 		krping_set_wait_policy(w, KRPING_SLEEPING);
 	krping_thread_driven(thread->thread);
-	while (!err && !all_arrived(thread))
-		err = push_ready(thread) ?:
-		      krping_wait_as(w, !list_empty(&thread->ready) || all_arrived(thread),
-				     .what = "the peer's messages",
-				     .flags = takes ? 0 : KRPING_WAIT_FOREVER);
-	err = err ?: push_ready(thread);
+	while (!err && !all_arrived(thread)) {
+		err = push_ready(thread);
+		if (!err)
+			err = krping_wait_as(w, !list_empty(&thread->ready) || all_arrived(thread),
+					     .what = "the peer's messages",
+					     .flags = takes ? 0 : KRPING_WAIT_FOREVER);
+	}
+	if (!err)
+		err = push_ready(thread);
 	for (flow = thread->flows; takes && !err && flow < end_of(thread); flow++)
 		if (flow->arrived.n != flow->expected)
 			err = krping_fail(w, -EBADMSG,
@@ -78,8 +81,8 @@ static bool turn_written(struct perf_flow *flow)
 	const struct perf_plan *plan = &flow->perf->plan;
 	const struct krping_slice *slice = &flow->target.slices[plan->pieces - 1];
 
-	return READ_ONCE(*krping_buf_sync_to_read(slice->buf, slice->offset + plan->last_piece - 1, 1)) ==
-	       (u8)flow->turns;
+	return READ_ONCE(*krping_buf_sync_to_read(slice->buf, slice->offset + plan->last_piece - 1,
+						  1)) == (u8)flow->turns;
 }
 
 /* Whether the peer's part of this turn is here: its message, or the answer to ours. */
@@ -113,11 +116,14 @@ static int await_turn(struct perf_flow *flow)
 	int err;
 
 	for (;;) {
-		err = push_ready(thread) ?:
-		      krping_wait_as(perf_worker(flow), (came = turn_came(flow)) ||
-				     !list_empty(&thread->ready) || peer_finished(flow),
-				     .what = "the peer's answer",
-				     .flags = only_memory(flow) ? KRPING_WAIT_MEMORY : 0);
+		err = push_ready(thread);
+		if (!err)
+			err = krping_wait_as(perf_worker(flow),
+					     (came = turn_came(flow)) ||
+						     !list_empty(&thread->ready) ||
+						     peer_finished(flow),
+					     .what = "the peer's answer",
+					     .flags = only_memory(flow) ? KRPING_WAIT_MEMORY : 0);
 		if (likely(err || came))
 			return err;
 		if (peer_finished(flow) && flow->posted.n == flow->goal)
@@ -143,7 +149,9 @@ static int answer_turns(struct perf_thread *thread)
 	krping_thread_driven(thread->thread);
 	for (;;) {
 		flow->turns++;
-		ret = await_turn(flow) ?: take_turn(flow);
+		ret = await_turn(flow);
+		if (!ret)
+			ret = take_turn(flow);
 		if (ret)
 			break;
 		if (++flow == end_of(thread))
@@ -167,7 +175,9 @@ static int drive_turns(struct perf_thread *pl)
 	do {
 		for (flow = pl->flows; flow < end_of(pl); flow++) {
 			flow->turns++;
-			err = take_turn(flow) ?: await_turn(flow);
+			err = take_turn(flow);
+			if (!err)
+				err = await_turn(flow);
 			if (unlikely(err))
 				goto out;
 			now = ktime_get_ns();
@@ -320,7 +330,8 @@ int perf_loop(struct krping_thread *thread)
 		err = plan->latency ? drive_turns(pl) : drive_flows(pl);
 	else if (plan->ping_pong)
 		err = answer_turns(pl);
-	err = err ?: answer_to_the_end(pl);
+	if (!err)
+		err = answer_to_the_end(pl);
 	thread->bytes = thread->iters * plan->size;
 	thread->answered = answered(pl) - before;
 	thread->answered_bytes = thread->answered * plan->size;

@@ -37,7 +37,8 @@ static u32 target_slices(const struct perf_flow *flow)
 
 static bool has_inbox(const struct perf_flow *flow)
 {
-	return flow->perf->plan.receives && (!flow->perf->s->opts.srq || flow == flow->thread->flows);
+	return flow->perf->plan.receives &&
+	       (!flow->perf->s->opts.srq || flow == flow->thread->flows);
 }
 
 static void assign_flow(struct perf *perf, u32 index)
@@ -119,7 +120,8 @@ static int build_requests(struct perf_thread *thread)
 	u32 i;
 
 	thread->wrs = krping_alloc(w, array3_size(perf->batch, 2, sizeof(*thread->wrs)));
-	thread->sges = krping_alloc(w, array3_size(perf->batch + 1, perf->sge, sizeof(*thread->sges)));
+	thread->sges = krping_alloc(w,
+				    array3_size(perf->batch + 1, perf->sge, sizeof(*thread->sges)));
 	if (krping_error(w))
 		return krping_error(w);
 	thread->recv_sges = &thread->sges[perf->batch * perf->sge];
@@ -148,7 +150,7 @@ static int connect_thread(struct perf *perf, u32 index)
 	thread->thread->cq = plan.cq;
 	if (plan.cq && shared)
 		thread->shared.rq = krping_srq_create(&s->worker, s->pd, plan.cq, shared,
-						    plan.shape.recv_sge);
+						      plan.shape.recv_sge);
 	if (krping_error(&s->worker))
 		return krping_error(&s->worker);
 	plan.srq = shared ? thread->shared.rq->srq : NULL;
@@ -215,16 +217,18 @@ static int equip_flow(struct perf_flow *flow)
 	int err;
 
 	err = krping_pool_create(&flow->local, s, flow->conn, local_slices(flow), plan->piece,
-				 access, false) ?:
-	      krping_pool_create(&flow->target, s, flow->conn, target_slices(flow), plan->piece,
-				 target_access[plan->op], true);
+				 access, false);
+	if (!err)
+		err = krping_pool_create(&flow->target, s, flow->conn, target_slices(flow),
+					 plan->piece, target_access[plan->op], true);
 	if (!err && has_inbox(flow))
 		err = fill_inbox(flow);
 	if (err || plan->op == PERF_SEND)
 		return err;
 	perf_prepare_target(flow);
 	return krping_pool_swap(s, perf_is_target(flow) ? &flow->target : NULL,
-				perf_sends(flow) ? &flow->far : NULL, plan->far_slices, plan->piece);
+				perf_sends(flow) ? &flow->far : NULL, plan->far_slices,
+				plan->piece);
 }
 
 static int open_flow(struct perf_flow *flow)
@@ -233,9 +237,12 @@ static int open_flow(struct perf_flow *flow)
 	int err = 0;
 
 	/* On iWARP the server may not send until the client has. */
-	if (flow->perf->iwarp && s->client)
-		err = perf_post_fence(flow) ?:
-		      krping_wait(&s->worker, krping_idle(&flow->conn->sq), "the first READ");
+	if (flow->perf->iwarp && s->client) {
+		err = perf_post_fence(flow);
+		if (!err)
+			err = krping_wait(&s->worker, krping_idle(&flow->conn->sq),
+					  "the first READ");
+	}
 	flow->conn->sq.on_done = perf_on_send;
 	flow->conn->sq.context = flow;
 	return err;
@@ -252,8 +259,11 @@ static int perf_setup(struct perf *perf)
 	if (perf->iwarp)
 		access |= IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE;
 	/* One slice is only read, and the other only written. */
-	err = err ?: settle_inline(perf) ?:
-	      krping_pool_create(&perf->note, s, perf->flows[0].conn, 2, NOTE_BYTES, access, false);
+	if (!err)
+		err = settle_inline(perf);
+	if (!err)
+		err = krping_pool_create(&perf->note, s, perf->flows[0].conn, 2, NOTE_BYTES, access,
+					 false);
 	if (!err && perf->iwarp)
 		err = krping_pool_swap(s, &perf->note, &perf->far_note, 2, NOTE_BYTES);
 	for (i = 0; i < perf->nr_flows && !err; i++)
@@ -292,7 +302,9 @@ static int run_connected(struct krping_session *s)
 
 	if (!perf)
 		return krping_error(&s->worker);
-	err = perf_setup(perf) ?: krping_threads_run(perf->group, &ops);
+	err = perf_setup(perf);
+	if (!err)
+		err = krping_threads_run(perf->group, &ops);
 	for (i = 0; i < perf->nr_flows && !err; i++)
 		err = perf_verify_end(&perf->flows[i]);
 	return err;

@@ -131,17 +131,25 @@ static int check_features(const struct perf_test *test, const struct krping_opts
 			  const u32 *limits, struct krping_text *why)
 {
 	u32 most_sge = limits[test->op == PERF_READ ? KRPING_LIMIT_READ_SGE : KRPING_LIMIT_SGE];
+	int err;
 
 	if (opts->srq && test->op == PERF_SEND)
 		most_sge = min(most_sge, limits[KRPING_LIMIT_SRQ_SGE]);
-	return krping_needs_fast_reg(limits, why) ?:
-	       krping_needs(test->op != PERF_ATOMIC || limits[KRPING_LIMIT_ATOMICS], "atomics",
-			    why) ?:
-	       krping_needs(test->op < PERF_READ || limits[KRPING_LIMIT_READS], "READs", why) ?:
-	       krping_needs(!opts->imm || limits[KRPING_LIMIT_IMM], "immediate data", why) ?:
-	       krping_needs(!opts->srq || limits[KRPING_LIMIT_SRQ_DEPTH], "shared receive queues",
-			    why) ?:
-	       krping_within("sge", opts->sge, most_sge, why);
+	err = krping_needs_fast_reg(limits, why);
+	if (!err)
+		err = krping_needs(test->op != PERF_ATOMIC || limits[KRPING_LIMIT_ATOMICS],
+				   "atomics", why);
+	if (!err)
+		err = krping_needs(test->op < PERF_READ || limits[KRPING_LIMIT_READS], "READs",
+				   why);
+	if (!err)
+		err = krping_needs(!opts->imm || limits[KRPING_LIMIT_IMM], "immediate data", why);
+	if (!err)
+		err = krping_needs(!opts->srq || limits[KRPING_LIMIT_SRQ_DEPTH],
+				   "shared receive queues", why);
+	if (err)
+		return err;
+	return krping_within("sge", opts->sge, most_sge, why);
 }
 
 static int tune_depths(const struct perf_test *test, struct krping_opts *opts, const u32 *limits,
@@ -153,6 +161,7 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 	/* The connections of a thread share a completion queue, and receive twice as deep. */
 	u32 share = limits[KRPING_LIMIT_CQ_DEPTH] / opts->qps / 6;
 	u32 depth = test->latency ? LAT_DEPTH : BW_DEPTH;
+	int err;
 
 	if (opts->validate && test->latency)
 		depth = 2;
@@ -173,17 +182,20 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 	if (test->latency && test->op >= PERF_READ)
 		krping_default(&opts->signal, 1);
 	krping_default(&opts->signal, test->latency ? max(opts->txdepth / 2, 1U) : opts->batch);
-	return krping_within("txdepth", opts->txdepth, most_tx, why) ?:
-	       krping_within("rxdepth", opts->rxdepth, most_rx, why);
+	err = krping_within("txdepth", opts->txdepth, most_tx, why);
+	if (err)
+		return err;
+	return krping_within("rxdepth", opts->rxdepth, most_rx, why);
 }
 
 static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts, const u32 *limits,
 			  struct krping_text *why)
 {
 	u32 mtu = limits[KRPING_LIMIT_MTU], most = limits[KRPING_LIMIT_DEPTH] - 1;
-	int err = krping_needs(limits[KRPING_LIMIT_UD] && mtu, "datagrams (UD)", why) ?:
-		  krping_needs(!*opts->mcast || limits[KRPING_LIMIT_MCAST], "multicast", why);
+	int err = krping_needs(limits[KRPING_LIMIT_UD] && mtu, "datagrams (UD)", why);
 
+	if (!err && *opts->mcast)
+		err = krping_needs(limits[KRPING_LIMIT_MCAST], "multicast", why);
 	if (err)
 		return err;
 	if (!opts->size.n)
@@ -200,8 +212,10 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 	krping_default(&opts->rxdepth, min_t(u32, test->latency ? LAT_DEPTH : UD_DEPTH, most));
 	if (!test->latency)
 		krping_default(&opts->batch, clamp_t(u32, opts->txdepth / 4, 1, BW_BATCH));
-	return krping_within("txdepth", opts->txdepth, most, why) ?:
-	       krping_within("rxdepth", opts->rxdepth, most, why);
+	err = krping_within("txdepth", opts->txdepth, most, why);
+	if (err)
+		return err;
+	return krping_within("rxdepth", opts->rxdepth, most, why);
 }
 
 static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
@@ -211,8 +225,11 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 	int err = check_features(test, opts, limits, why);
 	u32 size;
 
-	if (err || opts->ud)
-		return err ?: tune_datagrams(test, opts, limits, why);
+	if (err || opts->ud) {
+		if (err)
+			return err;
+		return tune_datagrams(test, opts, limits, why);
+	}
 	if (!opts->size.n)
 		krping_set_size(opts, test->latency ? LAT_BYTES : BW_BYTES);
 	size = krping_size(opts);

@@ -44,7 +44,7 @@ void perf_prepare_target(struct perf_flow *flow)
 			store(slice, atomic_value(flow->in_key, 0));
 		} else if (flow->perf->validate) {
 			krping_slice_fill(slice, plan->piece, krping_mix(flow->in_key, i),
-					 plan->op == PERF_WRITE);
+					  plan->op == PERF_WRITE);
 		} else {
 			/* The latency loop watches the last byte count up from zero. */
 			krping_buf_set(slice->buf, slice->offset, 0, plan->piece);
@@ -104,8 +104,8 @@ void perf_verify_completed(struct perf_flow *flow)
 			     atomic_value(flow->out_key, at->n), load(slice));
 	else
 		krping_slice_check(perf_worker(flow), &flow->local, slice, perf_piece_len(plan, at),
-				  krping_mix(flow->out_key, at->far_slice), "the data that was read",
-				  iteration(plan, at));
+				   krping_mix(flow->out_key, at->far_slice),
+				   "the data that was read", iteration(plan, at));
 	krping_progress(perf_worker(flow));
 }
 
@@ -119,11 +119,12 @@ void perf_verify_arrived(struct perf_flow *flow, struct perf_inbox *inbox, u32 i
 	const struct krping_slice *slice = &pool->slices[write ? at->far_slice : index];
 
 	krping_slice_check(perf_worker(flow), pool, slice, perf_piece_len(plan, at),
-			  krping_mix(flow->in_key, at->n),
-			  write ? "the data that was written" : "the data that was received",
-			  iteration(plan, at));
+			   krping_mix(flow->in_key, at->n),
+			   write ? "the data that was written" : "the data that was received",
+			   iteration(plan, at));
 	/* For a SEND this is a guess at what comes next; a wrong one does no harm. */
-	krping_slice_fill(slice, plan->piece, krping_mix(flow->in_key, at->n + pool->nr_slices), true);
+	krping_slice_fill(slice, plan->piece, krping_mix(flow->in_key, at->n + pool->nr_slices),
+			  true);
 	krping_progress(perf_worker(flow));
 }
 
@@ -137,10 +138,12 @@ static int verify_target(struct perf_flow *flow, u64 n)
 
 	for (i = 0; plan->op == PERF_READ && i < flow->target.nr_slices && !err; i++) {
 		err = krping_slice_check(w, &flow->target, &flow->target.slices[i], plan->piece,
-					krping_mix(flow->in_key, i), "the source of the READs", n);
+					 krping_mix(flow->in_key, i), "the source of the READs", n);
 		krping_progress(w);
 	}
-	return err ?: krping_pool_check_guards(w, &flow->target, "the peer's target", n);
+	if (err)
+		return err;
+	return krping_pool_check_guards(w, &flow->target, "the peer's target", n);
 }
 
 int perf_verify_end(struct perf_flow *flow)
@@ -155,6 +158,8 @@ int perf_verify_end(struct perf_flow *flow)
 				   load(&flow->target.slices[0]));
 	if (err || !perf->validate)
 		return err;
-	return krping_pool_check_guards(perf_worker(flow), &flow->local, "the local buffer", n) ?:
-	       verify_target(flow, n);
+	err = krping_pool_check_guards(perf_worker(flow), &flow->local, "the local buffer", n);
+	if (err)
+		return err;
+	return verify_target(flow, n);
 }

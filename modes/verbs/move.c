@@ -112,7 +112,8 @@ void verbs_launch(struct verbs_trial *t)
 						     .local = x->local, .remote = x->remote,
 						     .word = x->word,
 						     .reg = x->mr && x->opcode == IB_WR_REG_MR ?
-							    &x->mr->reg : NULL));
+								    &x->mr->reg :
+								    NULL));
 	}
 	verbs_post(t, &t->link->sq);
 	/* Inline data has been copied by now, so its buffer is free. */

@@ -107,7 +107,7 @@ static void register_segments(struct verbs_trial *t, struct verbs_slice *slice)
 }
 
 static struct verbs_slice *new_slice(struct verbs_trial *t, enum verbs_side side, u32 len,
-				   const struct verbs_layout *layout)
+				     const struct verbs_layout *layout)
 {
 	static const struct verbs_layout plain;
 	struct verbs_arena *arena = &t->arena;
@@ -154,7 +154,7 @@ static void fill(struct verbs_trial *t, const struct verbs_slice *slice)
 
 /* New data at @side. @layout may be NULL. */
 struct verbs_slice *verbs_source(struct verbs_trial *t, enum verbs_side side, u32 len,
-				const struct verbs_layout *layout)
+				 const struct verbs_layout *layout)
 {
 	struct verbs_slice *slice = new_slice(t, side, len, layout);
 
@@ -166,7 +166,7 @@ struct verbs_slice *verbs_source(struct verbs_trial *t, enum verbs_side side, u3
 
 /* Room for the data @of a source, with every bit wrong until it comes. */
 struct verbs_slice *verbs_sink(struct verbs_trial *t, enum verbs_side side, u32 len,
-			      const struct verbs_layout *layout, const struct verbs_slice *of)
+			       const struct verbs_layout *layout, const struct verbs_slice *of)
 {
 	struct verbs_slice *slice = new_slice(t, side, len, layout);
 
@@ -210,7 +210,8 @@ void verbs_check_part(struct verbs_trial *t, const struct verbs_slice *slice, u3
 
 		if (start >= end)
 			continue;
-		data = krping_buf_sync_to_read(slice->bufs[i], slice->offsets[i] + start - pos, end - start);
+		data = krping_buf_sync_to_read(slice->bufs[i], slice->offsets[i] + start - pos,
+					       end - start);
 		krping_pattern_check(&pattern, data, ORIGIN(slice) + start, end - start, &bad);
 		if (first.wrong)
 			first.wrong += bad.wrong;
@@ -280,8 +281,8 @@ static void check_guards(struct verbs_trial *t, struct krping_buf *buf)
 
 	if (!buf || !verbs_ok(t))
 		return;
-	if (!krping_guard_check(krping_buf_sync_to_read(buf, 0, buf->size), GUARD(t->side), buf->size,
-				&bad))
+	if (!krping_guard_check(krping_buf_sync_to_read(buf, 0, buf->size), GUARD(t->side),
+				buf->size, &bad))
 		blame_guard(t, &bad);
 }
 

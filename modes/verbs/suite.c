@@ -206,7 +206,11 @@ static int verbs_client(struct krping_session *s)
 			err = lead_case(t, suite, &at);
 	}
 	s->worker.timeout = timeout;
-	return err ?: verbs_announce(t, 0) ?: krping_suite_end(suite);
+	if (!err)
+		err = verbs_announce(t, 0);
+	if (err)
+		return err;
+	return krping_suite_end(suite);
 }
 
 static int follow_case(struct verbs_trial *t, struct krping_suite *suite, u64 id)
@@ -231,11 +235,15 @@ static int follow_case(struct verbs_trial *t, struct krping_suite *suite, u64 id
 	 * After a failure the client may still be at its steps. Were the connections to go now,
 	 * its requests would fail, and it would blame the device for that.
 	 */
-	if (!verbs_ok(t) && !t->unanswered)
-		err = err ?: verbs_hear_verdict(t, &suite->catch.error);
+	if (!verbs_ok(t) && !t->unanswered) {
+		if (!err)
+			err = verbs_hear_verdict(t, &suite->catch.error);
+	}
 	krping_release(t->w, suite->scope);
 	krping_catch_end(t->w, &suite->catch);
-	return err ?: verbs_hear_verdict(t, &suite->catch.error);
+	if (err)
+		return err;
+	return verbs_hear_verdict(t, &suite->catch.error);
 }
 
 static int verbs_server(struct krping_session *s)

@@ -73,9 +73,13 @@ int verbs_announce(struct verbs_trial *t, u64 id)
 	struct message msg = {
 		BEGIN, { [BEGIN_CASE] = id, [BEGIN_INDEX] = t->s->path.next_index }
 	};
-	int err = tell(t, &msg) ?: hear(t, &msg);
+	int err = tell(t, &msg);
 
-	return err ?: msg.kind == BEGIN ? 0 : krping_bad_peer(t->s, "the start of a case");
+	if (!err)
+		err = hear(t, &msg);
+	if (err)
+		return err;
+	return msg.kind == BEGIN ? 0 : krping_bad_peer(t->s, "the start of a case");
 }
 
 int verbs_await_case(struct verbs_trial *t, u64 *id)
@@ -250,6 +254,7 @@ static int tell_verdict(struct verbs_trial *t, struct krping_error *verdict)
 	struct message msg = { END };
 	struct krping_cause cause;
 	u64 outcome;
+	int err;
 
 	krping_error_get(verdict, &cause);
 	for (outcome = ARRAY_SIZE(outcomes) - 1; outcome > 1; outcome--)
@@ -261,14 +266,20 @@ static int tell_verdict(struct verbs_trial *t, struct krping_error *verdict)
 	msg.words[END_VENDOR_ERR] = cause.v.vendor_err;
 	msg.words[END_EVENT] = cause.v.event;
 	msg.words[END_NO_MEMORY] = cause.v.err == -ENOMEM;
-	return tell(t, &msg) ?:
-	       cause.v.err && t->side == VERBS_SERVER ? krping_send_text(t->s, cause.reason) : 0;
+	err = tell(t, &msg);
+	if (err)
+		return err;
+	return cause.v.err && t->side == VERBS_SERVER ? krping_send_text(t->s, cause.reason) : 0;
 }
 
 /* These two return nonzero if the session has ended. */
 int verbs_tell_verdict(struct verbs_trial *t)
 {
-	return krping_error_code(&t->s->error) ?: aside(t, tell_verdict, t->w->error);
+	int err = krping_error_code(&t->s->error);
+
+	if (err)
+		return err;
+	return aside(t, tell_verdict, t->w->error);
 }
 
 int verbs_hear_verdict(struct verbs_trial *t, struct krping_error *verdict)

@@ -256,8 +256,9 @@ static void set_payload(struct verbs_req *req, const struct verbs_wr *wr)
 	}
 	/* Inline data is named by the CPU's address, and its key is not looked at. */
 	for (i = 0; (wr->flags & IB_SEND_INLINE) && i < slice->nr; i++)
-		slice->sge[i] = (struct ib_sge){ (uintptr_t)(slice->bufs[i]->cpu + slice->offsets[i]),
-						slice->sge[i].length };
+		slice->sge[i] = (struct ib_sge){
+			(uintptr_t)(slice->bufs[i]->cpu + slice->offsets[i]), slice->sge[i].length
+		};
 }
 
 static void set_target(struct verbs_req *req, const struct verbs_wr *wr)

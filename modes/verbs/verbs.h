@@ -339,7 +339,8 @@ void verbs_break(struct verbs_trial *t);
 struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
 void verbs_register(struct verbs_trial *t, struct krping_mr *mr);
 struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access);
-struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access);
+struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_slice *slice, u32 len,
+			      int access);
 void verbs_invalidate(struct verbs_trial *t, struct verbs_slice *slice);
 void verbs_key_is_dead(struct verbs_trial *t, struct verbs_slice *slice, const char *after);
 void verbs_close(struct verbs_trial *t);
@@ -350,9 +351,9 @@ void verbs_arena_alloc(struct verbs_trial *t, u32 bytes);
 bool verbs_fits(const struct verbs_trial *t, enum verbs_side side, u32 len,
 		const struct verbs_layout *layout);
 struct verbs_slice *verbs_source(struct verbs_trial *t, enum verbs_side side, u32 len,
-				const struct verbs_layout *layout);
+				 const struct verbs_layout *layout);
 struct verbs_slice *verbs_sink(struct verbs_trial *t, enum verbs_side side, u32 len,
-			      const struct verbs_layout *layout, const struct verbs_slice *of);
+			       const struct verbs_layout *layout, const struct verbs_slice *of);
 void verbs_poison(struct verbs_trial *t, struct verbs_slice *slice);
 void verbs_check_part(struct verbs_trial *t, const struct verbs_slice *slice, u32 from, u32 to,
 		      bool arrived);

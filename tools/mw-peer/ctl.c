@@ -195,7 +195,9 @@ int ctl_send_words(struct session *s, u8 type, const u64 *words, size_t n)
 	struct krping_msg msg;
 
 	krping_msg_put_words(&msg, type, words, n);
-	return s->err ?: ctl_send(s, &msg, now() + s->timeout);
+	if (s->err)
+		return s->err;
+	return ctl_send(s, &msg, now() + s->timeout);
 }
 
 /* The next message, which lasts until the next wait; NULL once the session has failed. */
@@ -240,7 +242,9 @@ int ctl_open(struct session *s)
 		ctl->sends[i].done = true;
 		err = post_recv(ctl, i);
 	}
-	return err ?: conn_accept(&ctl->conn, caller, &s->dev);
+	if (err)
+		return err;
+	return conn_accept(&ctl->conn, caller, &s->dev);
 }
 
 void ctl_close(struct session *s)

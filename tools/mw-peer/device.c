@@ -13,8 +13,9 @@ int device_open(struct device *dev, struct rdma_cm_id *id)
 	int err;
 
 	dev->verbs = id->verbs;
-	err = ibv_query_device(dev->verbs, &dev->attr) ?:
-	      ibv_query_port(dev->verbs, id->port_num, &dev->port);
+	err = ibv_query_device(dev->verbs, &dev->attr);
+	if (!err)
+		err = ibv_query_port(dev->verbs, id->port_num, &dev->port);
 	if (err)
 		return -err;
 	dev->pd = ibv_alloc_pd(dev->verbs);

@@ -142,14 +142,18 @@ static int open_link(struct owner *o, struct link *link, struct ibv_pd *pd)
 {
 	struct caller *caller = &o->s->listener->link;
 	struct device *dev = &o->s->dev;
+	int err;
 
 	link->inbox_mr = ibv_reg_mr(pd, link->inbox, sizeof(link->inbox), IBV_ACCESS_LOCAL_WRITE);
 	if (!link->inbox_mr)
 		return -errno;
-	return conn_prepare(&link->conn, caller, dev, pd, LINK_DEPTH) ?:
-	       conn_post_recv(&link->conn, &link->recv, link->inbox_mr, link->inbox,
-			      sizeof(link->inbox)) ?:
-	       conn_accept(&link->conn, caller, dev);
+	err = conn_prepare(&link->conn, caller, dev, pd, LINK_DEPTH);
+	if (!err)
+		err = conn_post_recv(&link->conn, &link->recv, link->inbox_mr, link->inbox,
+				     sizeof(link->inbox));
+	if (err)
+		return err;
+	return conn_accept(&link->conn, caller, dev);
 }
 
 static void accept_link(struct owner *o, struct link *link)

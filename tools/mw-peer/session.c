@@ -11,6 +11,7 @@ static int greet(struct session *s)
 {
 	u64 words[KRPING_HELLO_WORDS];
 	struct krping_msg msg;
+	int err;
 
 	if (ctl_recv_words(s, KRPING_MSG_HELLO, words, ARRAY_SIZE(words), now() + s->timeout,
 			   "the client's hello"))
@@ -25,8 +26,10 @@ static int greet(struct session *s)
 	device_limits(&s->dev, words + KRPING_HELLO_LIMITS);
 	/* We have no options to add to the client's. */
 	krping_msg_put_text(&msg, KRPING_MSG_SETTINGS, "");
-	return ctl_send_words(s, KRPING_MSG_HELLO, words, ARRAY_SIZE(words)) ?:
-	       ctl_send(s, &msg, now() + s->timeout);
+	err = ctl_send_words(s, KRPING_MSG_HELLO, words, ARRAY_SIZE(words));
+	if (err)
+		return err;
+	return ctl_send(s, &msg, now() + s->timeout);
 }
 
 /* The client chooses the cases and the data, so only the test's name matters here. */
@@ -114,7 +117,9 @@ bool session_serve(struct listener *l, u64 timeout)
 	s->timeout = timeout;
 	getnameinfo(rdma_get_peer_addr(l->client.id), sizeof(struct sockaddr_in6), host,
 		    sizeof(host), NULL, 0, NI_NUMERICHOST);
-	err = device_open(&s->dev, l->client.id) ?: ctl_open(s);
+	err = device_open(&s->dev, l->client.id);
+	if (!err)
+		err = ctl_open(s);
 	if (err) {
 		fail(s, err, "krping-mw-peer cannot set up a connection: %s", strerror(-err));
 		caller_refuse(&l->client, s->reason);

@@ -226,8 +226,8 @@ static void large(struct verbs_trial *t)
 			   .remote.edge = t->terms.page);
 		VERBS_MOVE(t, .len = len + 1, .remote.skew = 7, .slack = 1);
 	}
-	VERBS_MOVE(t, .len = most, .local.segs = t->op == IB_WR_RDMA_READ ? 1 :
-						 min(t->terms.send_sge, 3U));
+	VERBS_MOVE(t, .len = most,
+		   .local.segs = t->op == IB_WR_RDMA_READ ? 1 : min(t->terms.send_sge, 3U));
 }
 
 static void reuse(struct verbs_trial *t)

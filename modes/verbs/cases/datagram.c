@@ -72,11 +72,11 @@ static void check_arrival(struct verbs_trial *t, const struct route *route, stru
 }
 
 /* Room for @len bytes of @source, behind the header. */
-static struct verbs_slice *sink_for(struct verbs_trial *t, const struct verbs_slice *source, u32 len,
-				   u32 segs)
+static struct verbs_slice *sink_for(struct verbs_trial *t, const struct verbs_slice *source,
+				    u32 len, u32 segs)
 {
 	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, KRPING_GRH_BYTES + len,
-					     &(struct verbs_layout){ .segs = segs }, source);
+					      &(struct verbs_layout){ .segs = segs }, source);
 
 	sink->lead = KRPING_GRH_BYTES;
 	verbs_poison(t, sink);

@@ -60,7 +60,8 @@ static void poison_key(struct verbs_trial *t, struct verbs_slice *slice, enum fl
 		     verbs_map_range(t, slice->offsets[0] + 1, slice->len - 1, access) : NULL;
 		verbs_register(t, mr);
 		if (mr)
-			slice->sge[0] = (struct ib_sge){ mr->ib->iova - 1, slice->len, mr->ib->lkey };
+			slice->sge[0] = (struct ib_sge){ mr->ib->iova - 1, slice->len,
+							 mr->ib->lkey };
 		return;
 	}
 	if (flaw == OTHER_DOMAIN)
@@ -88,7 +89,8 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
 	*m = (struct mishap){ flaw, too_long || (arg & AT_RECV), { .opcode = t->op } };
 	if (arg & SEGMENTS)
 		layouts[m->at_recv].segs = min(3U, m->at_recv ? t->terms.recv_sge :
-						   fetches ? t->terms.read_sge : t->terms.send_sge);
+						   fetches    ? t->terms.read_sge :
+								t->terms.send_sge);
 	source = verbs_source(t, fetches, len, &layouts[fetches]);
 	sink = verbs_sink(t, !fetches, len - too_long, &layouts[!fetches], source);
 	m->wr.local = fetches ? sink : source;
@@ -127,8 +129,8 @@ static void judge_status(struct verbs_trial *t, const struct mishap *m)
 		verbs_meet(t);
 		verbs_has_status(t, m->send, too_long ? IB_WC_REM_INV_REQ_ERR : IB_WC_REM_OP_ERR);
 	} else {
-		verbs_has_status(t, m->send, m->flaw == WRONG_RKEY ? IB_WC_REM_ACCESS_ERR :
-					     IB_WC_LOC_PROT_ERR);
+		verbs_has_status(t, m->send,
+				 m->flaw == WRONG_RKEY ? IB_WC_REM_ACCESS_ERR : IB_WC_LOC_PROT_ERR);
 	}
 }
 

@@ -327,7 +327,7 @@ static void restock(struct verbs_trial *t, struct stock *stock, u32 len, u32 seg
 
 	for (i = 0; i < VERBS_BATCH; i++) {
 		stock->slices[i] = verbs_sink(t, VERBS_SERVER, len,
-					     &(struct verbs_layout){ .segs = 1 + i % segs }, NULL);
+					      &(struct verbs_layout){ .segs = 1 + i % segs }, NULL);
 		stock->recvs[i] = verbs_add_recv(t, &t->shared, VERBS_SERVER, stock->slices[i]);
 	}
 	if (verbs_at(t, VERBS_SERVER))
