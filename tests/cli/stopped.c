@@ -2,7 +2,8 @@
 /* Linked with --wrap=show_main, this makes "krping show" end as a run does after SIGTERM. */
 #include <signal.h>
 
-#include "tools/krping/cli.h"
+#include "tools/krping/cmd/show.h"
+#include "tools/krping/util/child.h"
 
 typeof(show_main) __real_show_main;
 

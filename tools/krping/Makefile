@@ -14,7 +14,7 @@ JSON_LIBS := $(shell $(PKG_CONFIG) --libs json-c 2>/dev/null || echo -ljson-c)
 FLAGS := -std=gnu11 -D_GNU_SOURCE -DKRPING_RELEASE='"$(RELEASE)"' -I$(TOP)/tools/shim -I$(TOP) \
 	$(JSON_CFLAGS) -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare \
 	-Wno-unused-parameter
-SOURCES := $(addprefix tools/krping/,$(sort $(wildcard *.c))) getopt.c \
+SOURCES := $(addprefix tools/krping/,$(sort $(wildcard *.c */*.c))) getopt.c \
 	$(patsubst %,lib/%.c,address errname line number record text value)
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 

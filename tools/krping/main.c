@@ -6,7 +6,30 @@
 #include <signal.h>
 
 #include "krping.h"
-#include "tools/krping/cli.h"
+#include "tools/krping/cmd/check.h"
+#include "tools/krping/cmd/compare.h"
+#include "tools/krping/cmd/plot.h"
+#include "tools/krping/cmd/resolve.h"
+#include "tools/krping/cmd/run.h"
+#include "tools/krping/cmd/show.h"
+#include "tools/krping/util/child.h"
+
+static const char help_all[] =
+	"Usage: krping run [--json|--csv] COMMAND...\n"
+	"       krping check [OPTION...] [DEVICE...]\n"
+	"       krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
+	"       krping compare [--threshold PERCENT] [--allow-missing] OLD NEW\n"
+	"       krping plot [--output FILE] [--title TEXT] FILE...\n"
+	"\n"
+	"run      Run a command of the module's, such as \"server\" on one host and\n"
+	"         \"client,addr=HOST,test=write_bw,size=1k..1M\" on another.\n"
+	"check    Test every RDMA device, or those named, and sum up.\n"
+	"show     Print records that were saved with --json.\n"
+	"compare  Look for what has got worse between two files of records.\n"
+	"plot     Draw bandwidth and latency by size.\n"
+	"\n"
+	"\"krping SUBCOMMAND --help\" gives its options and examples.\n"
+	"Exit status: 0 pass, 1 fail, 2 bad usage, 4 skip. See krping(8).\n";
 
 static const struct option options[] = {
 	{ "json", no_argument, NULL, 'j' },

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the command line gives a subcommand. */
+#ifndef KRPING_CLI_ARGS_H
+#define KRPING_CLI_ARGS_H
+
+#include "tools/krping/format/output.h"
+
+/* The values of an option that may be repeated. */
+struct values {
+	const char **all;
+	size_t count;
+};
+
+struct args {
+	enum format format;
+	const char *peer, *output, *title;
+	struct values expect;
+	struct values only;	/* none starts with another */
+	unsigned int port;
+	double threshold;
+	bool allow_missing;
+	char **words;
+	int nr_words;
+};
+
+#endif

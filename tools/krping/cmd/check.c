@@ -1,0 +1,454 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* krping check: every step on every device. */
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/utsname.h>
+
+#include "lib/address.h"
+#include "lib/errname.h"
+#include "tools/krping/cmd/check.h"
+#include "tools/krping/cmd/plan.h"
+#include "tools/krping/cmd/resolve.h"
+#include "tools/krping/format/ci.h"
+#include "tools/krping/format/summary.h"
+#include "tools/krping/host/command.h"
+#include "tools/krping/host/devices.h"
+#include "tools/krping/host/host.h"
+#include "tools/krping/host/mw_peer.h"
+#include "tools/krping/records/settings.h"
+#include "tools/krping/util/child.h"
+
+const char help_check[] =
+	"Usage: krping check [OPTION...] [DEVICE...]\n"
+	"\n"
+	"Test every RDMA device, or those named, as root, and sum up.\n"
+	"\n"
+	"  --peer HOST     run against \"krping run server,clients=0\" there\n"
+	"  --port N        the port of that server\n"
+	"  --only PREFIX   only the cases whose names start so; may be repeated\n"
+	"  --expect FILE   these failures are known; may be repeated. A line is\n"
+	"                  [DEVICE] CASE [ERRNO,...] [# REASON]\n"
+	"  --tap, --junit  print an entry for each case\n"
+	"  --json, --csv   print the records\n"
+	"\n"
+	"Examples:\n"
+	"  krping check\n"
+	"  krping check rxe0 --only speed --only verbs.error\n"
+	"  krping check --peer 192.0.2.1\n"
+	"  krping check --junit --expect known.txt >report.xml\n"
+	"\n"
+	"Exit status: 0 pass, 1 fail, 2 bad usage, 4 nothing could run.\n";
+
+static const char no_device[] =
+	"there is no RDMA device. With no card, make a soft one on an interface that has an address:\n"
+	"  rdma link add rxe0 type rxe netdev eth0    # RoCE\n"
+	"  rdma link add siw0 type siw netdev eth0    # iWARP";
+
+struct check {
+	const struct args *args;
+	char *peer;			/* numeric */
+	unsigned int port;		/* its port, or 0 */
+	struct report report;
+	struct output out;
+
+	const struct target *target;
+	char *obstacle;			/* why the target's further steps cannot run */
+	int fault;			/* that obstacle's errno, until a case has failed for it */
+	unsigned int ran, unreached;	/* its steps, and the last ones that found no server */
+
+	const struct step *step;
+	const char *only;		/* the --only that it runs for, or NULL */
+	char *repeat;			/* the step as a shell command, less its case */
+	bool told;			/* a record has the step's failure */
+};
+
+static bool is_suite(const struct step *step)
+{
+	return step->kind == STEP_SUITE || step->kind == STEP_WINDOWS;
+}
+
+/* The start of the names of the cases that are wanted of @step, or NULL if none is. */
+static const char *wanted(const char *only, const struct step *step)
+{
+	if (!only || starts_with(step->name, only))
+		return step->name;
+	if (!is_suite(step) || !strchr(only, '.'))
+		return NULL;
+	return starts_with(only, step->name) ? only : NULL;
+}
+
+/* A suite's case in the module's terms: without the test before it. */
+static const char *case_of(const char *name)
+{
+	return strchr(name, '.') ? strchr(name, '.') + 1 : "";
+}
+
+static void add(struct check *c, struct json_object *record)
+{
+	bool of_suite = member(record, "case");
+	char *name = text_new("%s", of_suite ? string_of(record, "test") : c->step->name);
+	struct entry *entry;
+	const char *asked;
+
+	text_add(&name, ".", "%s", string_of(record, "case"));
+	if (!of_suite)
+		set_string(record, "step", name);
+	asked = of_suite ? name : wanted(c->only, c->step);
+	entry = report_add(&c->report, c->target->name, name, record);
+	entry->step = c->step;
+	entry->repeat = text_new("%s", c->repeat ?: "");
+	if (c->step->kind == STEP_WINDOWS)
+		text_add(&entry->repeat, " ", "--only %s", asked);
+	else if (c->step->kind == STEP_SUITE && *case_of(asked))
+		text_add(&entry->repeat, ",", "case=%s", case_of(asked));
+	if (c->args->format == FORMAT_JSON || c->args->format == FORMAT_CSV)
+		output_record(&c->out, record);
+	free(name);
+}
+
+/* Stand in for a record that the module has not written, so that no step goes unmentioned. */
+static void add_own(struct check *c, enum krping_verdict verdict, int error, const char *reason)
+{
+	struct json_object *record = must(json_object_new_object());
+	struct json_object *items = items_parse(c->step->options);
+	struct utsname host;
+
+	uname(&host);
+	json_object_object_add(record, "schema", json_object_new_int(KRPING_SCHEMA));
+	set_string(record, "role", "client");
+	set_string(record, "test", member(items, "test") ? string_of(items, "test") : "ping");
+	set_string(record, "verdict", krping_verdict_names[verdict]);
+	set_string(record, "errno", krping_verdict_errname(-error));
+	set_string(record, "reason", reason);
+	set_string(record, "device", c->target->device);
+	set_string(record, "kernel", host.release);
+	set_string(record, "options", c->step->options);
+	add(c, record);
+	json_object_put(items);
+	json_object_put(record);
+}
+
+static void skip(struct check *c, const char *reason)
+{
+	add_own(c, KRPING_SKIP, EOPNOTSUPP, reason);
+}
+
+static void take(void *context, struct json_object *record)
+{
+	struct check *c = context;
+
+	add(c, record);
+	c->told |= verdict_of(record) != KRPING_PASS && verdict_of(record) != KRPING_SKIP;
+}
+
+/* Twenty more time-outs would tell nothing new. */
+static void mind_reach(struct check *c, int error)
+{
+	bool unreached = error == ECONNREFUSED || error == ETIMEDOUT || error == EHOSTUNREACH ||
+			 error == ENETUNREACH || error == ENODEV || error == EADDRNOTAVAIL;
+
+	c->ran++;
+	c->unreached = unreached ? c->unreached + 1 : 0;
+	if (c->obstacle || c->unreached < min(c->ran, 2U))
+		return;
+	c->obstacle = text_new("not run, since %s could not connect or went silent%s",
+			       c->step->name,
+			       c->peer ? "; the peer needs \"server,clients=0\"" : "");
+	/* That one failure may be known, but all that it keeps from running is not. */
+	if (c->report.entries[c->report.count - 1].standing == KNOWN)
+		c->fault = ENETUNREACH;
+}
+
+static void judge(struct check *c, const struct outcome *outcome)
+{
+	enum krping_verdict verdict = krping_verdict(-outcome->err);
+
+	if (outcome->refused && (c->only || outcome->err != EINVAL))
+		errx(EXIT_USAGE, "%s", outcome->why);
+	if (verdict == KRPING_STOPPED)
+		c->report.cut_short = true;
+	else if (outcome->dropped || (!outcome->records && !outcome->err))
+		add_own(c, KRPING_FAIL, EIO, "records were dropped before they could be read");
+	else if (!outcome->records || (verdict == KRPING_FAIL && !c->told))
+		add_own(c, verdict, outcome->err, outcome->why);
+	mind_reach(c, outcome->err);
+}
+
+static char *repeat_command(const struct check *c, const char *command, u64 seed)
+{
+	bool windows = c->step->kind == STEP_WINDOWS;
+	char *seeded = text_new("%s,seed=%llu", command, seed);
+	char *word = text_for_shell(windows ? c->target->name : seeded);
+	char *program = text_for_shell(program_invocation_name);
+	char *text = text_new("%s %s %s", program, windows ? "check" : "run", word);
+
+	free(seeded);
+	free(program);
+	free(word);
+	return text;
+}
+
+/* Takes over @command, which so far says where to connect. */
+static void run_command(struct check *c, char *command)
+{
+	const char *prefix = case_of(wanted(c->only, c->step));
+	char *label = text_new("%s %s", c->target->name, c->step->name), *full;
+	struct outcome outcome;
+	struct plan plan;
+	u32 seed;
+
+	if (getentropy(&seed, sizeof(seed)))
+		err(EXIT_USAGE, "cannot draw a random number");
+	text_add(&command, ",", "dev=%s,%s", c->target->device, c->step->options);
+	full = text_new("%s,seed=%u", command, seed);
+	if (is_suite(c->step) && *prefix)
+		text_add(&full, ",", "case=%s", prefix);
+	plan_make(&plan, full);
+	c->repeat = repeat_command(c, command, seed);
+	c->told = false;
+	outcome = drive(plan.text, &(struct listener){ take, c, label });
+	judge(c, &outcome);
+	free(c->repeat);
+	c->repeat = NULL;
+	plan_free(&plan);
+	free(full);
+	free(label);
+	free(command);
+}
+
+/* The owner's device enforces the keys, so it runs here even with --peer. */
+static void run_windows(struct check *c, const char *address)
+{
+	struct owner owner;
+	char *why = owner_start(&owner, address);
+
+	if (why) {
+		skip(c, why);
+		free(why);
+		return;
+	}
+	run_command(c, text_new("client,addr=%s,port=%u", address, owner.port));
+	owner_stop(&owner);
+}
+
+static int peer_family(const struct check *c)
+{
+	return !c->peer ? AF_UNSPEC : strchr(c->peer, ':') ? AF_INET6 : AF_INET;
+}
+
+static char *to_peer(const struct check *c)
+{
+	char *command = text_new("client,addr=%s", c->peer), *source = source_towards(c->peer);
+
+	if (c->port)
+		text_add(&command, ",", "port=%u", c->port);
+	if (!source || !target_has(c->target, source))
+		text_add(&command, ",", "src=%s", target_address(c->target, peer_family(c)));
+	free(source);
+	return command;
+}
+
+static void run_step(struct check *c)
+{
+	enum step_kind kind = c->step->kind;
+	const char *address = target_address(c->target, kind == STEP_IPV6 ? AF_INET6 : AF_UNSPEC);
+	int fault = c->fault;
+
+	c->fault = 0;
+	if (fault)
+		add_own(c, KRPING_FAIL, fault, c->obstacle);
+	else if (c->obstacle)
+		skip(c, c->obstacle);
+	else if (kind == STEP_WINDOWS)
+		run_windows(c, address);
+	else if (c->peer && kind != STEP_IPV6)
+		run_command(c, to_peer(c));
+	else if (address)
+		run_command(c, text_new("loopback,addr=%s", address));
+	else
+		skip(c, "its interface has no IPv6 address");
+}
+
+/* A suite runs once for each --only that picks from it. */
+static void run_wanted(struct check *c)
+{
+	const struct values *only = &c->args->only;
+	size_t i;
+
+	for (i = 0; i < (only->count ?: 1) && !c->report.cut_short; i++) {
+		c->only = only->count ? only->all[i] : NULL;
+		if (stop_signal())
+			c->report.cut_short = true;
+		else if (wanted(c->only, c->step))
+			run_step(c);
+	}
+}
+
+static void check_target(struct check *c, const struct target *target)
+{
+	const char *address = target_address(target, peer_family(c));
+
+	c->target = target;
+	c->ran = 0;
+	c->unreached = 0;
+	c->obstacle = NULL;
+	c->fault = 0;
+	if (!target->active) {
+		c->obstacle = text_new("its port is not active; see \"rdma link\"");
+		/* Unless it was asked for, it is taken to be unplugged on purpose. */
+		c->fault = c->args->nr_words || c->peer ? ENETDOWN : 0;
+	} else if (!address) {
+		c->obstacle = text_new("its interface has no IP address%s; see \"ip address\"",
+				       c->peer ? " in the peer's family" : "");
+		c->fault = EADDRNOTAVAIL;
+	} else {
+		module_need();
+	}
+	if (!c->args->format && !c->obstacle) {
+		print_line("Checking %s at %s%s%s", target->name, address,
+			   c->peer ? " against " : "", c->peer ?: "");
+		fflush(stdout);
+	}
+	for (c->step = steps; c->step->name; c->step++)
+		run_wanted(c);
+	free(c->obstacle);
+}
+
+static bool is_called(const struct target *target, const char *name)
+{
+	return !strcmp(name, target->name) || !strcmp(name, target->device);
+}
+
+static void check_name(const char *name, const struct targets *targets)
+{
+	char *all = NULL;
+	size_t i;
+
+	for (i = 0; i < targets->count; i++) {
+		if (is_called(&targets->all[i], name)) {
+			free(all);
+			return;
+		}
+		text_add(&all, ", ", "%s", targets->all[i].name);
+	}
+	errx(EXIT_USAGE, "there is no RDMA device \"%s\"; this host has %s", name, all);
+}
+
+/* With a peer and no names, only the device that the route leads to can be meant. */
+static void check_targets(struct check *c, const struct targets *targets)
+{
+	char *source = c->peer && !c->args->nr_words ? source_towards(c->peer) : NULL;
+	const struct target *target;
+	int word;
+
+	for (target = targets->all; target < targets->all + targets->count; target++) {
+		bool chosen = source ? target_has(target, source) : !c->peer && !c->args->nr_words;
+
+		for (word = 0; word < c->args->nr_words; word++)
+			chosen |= is_called(target, c->args->words[word]);
+		if (chosen)
+			check_target(c, target);
+	}
+	free(source);
+	if (!c->report.count && !c->report.cut_short)
+		errx(EXIT_USAGE, "no RDMA device leads to %s; %s", c->peer,
+		     "compare \"ip route get\" with \"rdma link\"");
+}
+
+static void check_only(const char *only)
+{
+	const struct step *step = steps;
+
+	while (step->name && !wanted(only, step))
+		step++;
+	if (!step->name || strpbrk(only, ",\n"))
+		errx(EXIT_USAGE, "no case's name starts with \"%s\"; %s", only,
+		     "they start with ping, data, speed, mw.fastreg, mw.type or verbs");
+}
+
+static void check_options(const struct args *args)
+{
+	size_t i;
+
+	if (args->port && !args->peer)
+		errx(EXIT_USAGE, "--port is the peer's, and needs --peer");
+	if (args->peer && (!*args->peer || strpbrk(args->peer, ", \t\n#")))
+		errx(EXIT_USAGE, "--peer takes one host name or address");
+	for (i = 0; i < args->only.count; i++)
+		check_only(args->only.all[i]);
+}
+
+static char *check_command(const struct check *c)
+{
+	char *command = text_for_shell(program_invocation_name);
+	char *peer = text_for_shell(c->peer ?: "");
+
+	text_add(&command, " ", "check");
+	if (c->peer)
+		text_add(&command, " ", "--peer %s", peer);
+	if (c->port)
+		text_add(&command, " ", "--port %u", c->port);
+	free(peer);
+	return command;
+}
+
+static int conclude(struct check *c)
+{
+	const struct report *report = &c->report;
+
+	if (c->args->format == FORMAT_TAP) {
+		print_tap(report);
+	} else if (c->args->format == FORMAT_JUNIT) {
+		print_junit(report);
+	} else if (c->args->format) {
+		output_end(&c->out);
+	} else if (report->count) {
+		fputs(report_ran(report) ? "\n" : "", stdout);
+		print_summary(report);
+	}
+	output_flush();
+	expect_tell_stale(&report->expected, !c->args->only.count && !report->cut_short);
+	return report_status(report);
+}
+
+/* --peer may have brackets and a port, as addr= may. */
+static void find_peer(struct check *c)
+{
+	char *copy = must(strdup(c->args->peer ?: "")), *host = copy;
+	const char *port = krping_split_port(&host);
+
+	c->port = port ? parse_port(port) : c->args->port;
+	if (c->args->port && c->port != c->args->port)
+		errx(EXIT_USAGE, "--peer and --port name different ports");
+	if (c->args->peer)
+		c->peer = resolve_host(host, AF_UNSPEC);
+	free(copy);
+}
+
+int check_main(const struct args *args)
+{
+	struct check c = { .args = args, .out.format = args->format };
+	struct targets targets;
+	int status, word;
+
+	check_options(args);
+	expect_read(&c.report.expected, args->expect.all, args->expect.count);
+	targets = targets_find();
+	if (targets.count) {
+		for (word = 0; word < args->nr_words; word++)
+			check_name(args->words[word], &targets);
+		find_peer(&c);
+		c.report.command = check_command(&c);
+		signals_catch();
+		check_targets(&c, &targets);
+	} else if (args->nr_words) {
+		errx(EXIT_USAGE, "%s", no_device);
+	} else {
+		warnx("%s", no_device);
+	}
+	status = conclude(&c);
+	report_free(&c.report);
+	targets_free(&targets);
+	free(c.peer);
+	return status;
+}

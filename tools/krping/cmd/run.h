@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_CLI_RUN_H
+#define KRPING_CLI_RUN_H
+
+#include "tools/krping/cmd/args.h"
+
+extern const char help_run[];
+int run_main(const struct args *args);
+
+#endif

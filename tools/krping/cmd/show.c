@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * krping show: saved records, in any of the formats. The files are read twice: a broken one
+ * must leave no output that looks whole, and headings depend on all the records.
+ */
+#include <sys/stat.h>
+
+#include "tools/krping/cmd/show.h"
+#include "tools/krping/format/ci.h"
+#include "tools/krping/records/reader.h"
+#include "tools/krping/records/settings.h"
+
+const char help_show[] =
+	"Usage: krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
+	"\n"
+	"Print saved records as a table. \"-\" is standard input.\n"
+	"\n"
+	"  --json, --csv   print the records\n"
+	"  --tap, --junit  print an entry for each record\n"
+	"  --expect FILE   with those two: these failures are known; may be repeated\n"
+	"\n"
+	"Examples:\n"
+	"  krping show /proc/krping_results\n"
+	"  krping show --csv monday.json tuesday.json >both.csv\n"
+	"  krping show --junit --expect known.txt check.json >report.xml\n"
+	"\n"
+	"Exit status: 0 whatever the verdicts, 2 bad usage or a broken or torn file.\n";
+
+/* A file. Of one that cannot be read again, such as a pipe, the records' text is kept. */
+struct source {
+	struct records records;
+	FILE *keeper;
+	char *text;
+	size_t len;
+};
+
+/* Whether there is more than one value for any key. */
+struct variety {
+	struct pool keys, pairs;
+	bool found;
+};
+
+struct show {
+	bool for_ci;
+	struct output out;
+	struct report report;
+	struct source *source;
+	struct variety hosts;
+	size_t printed;
+};
+
+static void note(struct variety *variety, const char *key, const char *value)
+{
+	if (!*value || variety->found)
+		return;
+	pool_add(&variety->keys, key);
+	pool_take(&variety->pairs, text_new("%s %s", key, value));
+	variety->found = variety->pairs.count > variety->keys.count;
+}
+
+/*
+ * An IPv4 and an IPv6 address are no sign of two hosts. A table names the peer anyway, while
+ * CI knows a case by its name, which must grow only where it would be another host's too.
+ */
+static void note_hosts(struct show *show, struct json_object *record)
+{
+	char *hosts = show->for_ci ? hosts_of(record) : host_in(record, "local");
+	char *key = text_new("%d %s", !!strchr(hosts, ':'),
+			     show->for_ci ? string_of(record, "device") : "");
+
+	note(&show->hosts, key, hosts);
+	free(key);
+	free(hosts);
+}
+
+static char *entry_name(struct json_object *record)
+{
+	char *name, *settings;
+
+	/* As "check" calls it. */
+	if (*string_of(record, "step"))
+		return must(strdup(string_of(record, "step")));
+	name = full_name(record);
+	settings = settings_essential(record);
+	if (!member(record, "case"))
+		text_add(&name, ".", "%s", string_of(record, "size"));
+	text_add(&name, ",", "%s", settings);
+	text_add(&name, " ", "%s", string_of(record, "name"));
+	free(settings);
+	return name;
+}
+
+static struct entry *add_entry(struct report *report, struct json_object *record)
+{
+	const char *target = member(record, "device") ? string_of(record, "device") : "none";
+	char *name = entry_name(record);
+	struct entry *entry = report_add(report, target, name, record);
+
+	free(name);
+	return entry;
+}
+
+static void survey(void *context, struct json_object *record, const char *text, size_t len)
+{
+	struct show *show = context;
+
+	if (show->for_ci) {
+		add_entry(&show->report, record);
+		report_drop_entries(&show->report);
+	}
+	note_hosts(show, record);
+	if (show->source->keeper && fwrite(text, 1, len, show->source->keeper) != len)
+		out_of_memory();
+}
+
+static void print_entry(struct show *show, struct json_object *record)
+{
+	struct entry *entry = add_entry(&show->report, record);
+	char *command = text_for_shell(string_of(record, "options"));
+	char *hosts = hosts_of(record);
+
+	if (show->hosts.found)
+		text_add(&entry->name, " ", "%s", hosts);
+	entry->repeat = text_new("krping run %s", command);
+	ci_entry(show->out.format, entry, ++show->printed);
+	report_drop_entries(&show->report);
+	free(hosts);
+	free(command);
+}
+
+static void print(void *context, struct json_object *record, const char *text, size_t len)
+{
+	struct show *show = context;
+
+	if (show->for_ci)
+		print_entry(show, record);
+	else
+		output_record(&show->out, record);
+}
+
+/* The module's own file has the size 0, and changes as we read it. */
+static bool can_reread(const char *path)
+{
+	struct stat status;
+
+	return strcmp(path, "-") && !stat(path, &status) && S_ISREG(status.st_mode) &&
+	       status.st_size;
+}
+
+static void survey_source(struct show *show, struct source *source, const char *path)
+{
+	if (!can_reread(path))
+		source->keeper = must(open_memstream(&source->text, &source->len));
+	show->source = source;
+	source->records = records_read(path, survey, show);
+	if (source->keeper && (fclose(source->keeper) || !source->text))
+		out_of_memory();
+}
+
+static void print_source(struct show *show, struct source *source)
+{
+	FILE *copy = NULL;
+
+	if (source->len)
+		copy = must(fmemopen(source->text, source->len, "r"));
+	if (source->records.count)
+		records_read_again(&source->records, copy, print, show);
+	free(source->text);
+}
+
+int show_main(const struct args *args)
+{
+	struct show show = {
+		.for_ci = args->format == FORMAT_TAP || args->format == FORMAT_JUNIT,
+		.out.format = args->format,
+	};
+	struct source *sources;
+	int i;
+
+	if (args->expect.count && !show.for_ci)
+		errx(EXIT_USAGE, "\"show\" has a use for --expect only with --tap or --junit");
+	expect_read(&show.report.expected, args->expect.all, args->expect.count);
+	sources = must(calloc(args->nr_words, sizeof(*sources)));
+	for (i = 0; i < args->nr_words; i++) {
+		survey_source(&show, &sources[i], args->words[i]);
+		show.report.cut_short |= sources[i].records.torn;
+	}
+	show.out.table.names_hosts = show.hosts.found;
+	if (show.for_ci)
+		ci_begin(args->format, &show.report);
+	for (i = 0; i < args->nr_words; i++)
+		print_source(&show, &sources[i]);
+	if (show.for_ci)
+		ci_end(args->format, &show.report);
+	output_end(&show.out);
+	expect_tell_stale(&show.report.expected, false);
+	report_free(&show.report);
+	pool_free(&show.hosts.keys);
+	pool_free(&show.hosts.pairs);
+	free(sources);
+	return show.report.cut_short ? EXIT_USAGE : EXIT_PASS;
+}

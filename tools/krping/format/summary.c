@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A report for people, which ends with one screen. */
+#include <math.h>
+
+#include "tools/krping/format/grid.h"
+#include "tools/krping/format/summary.h"
+
+#define BRIEF_FROM	13	/* rows of skips and failures that leave no room for the tables */
+
+/* Skips or failures that are alike, and share a line. */
+struct group {
+	const struct entry *first;
+	unsigned int count;
+	int common;		/* how much of their names is the same */
+};
+
+typedef bool alike_fn(const struct entry *a, const struct entry *b);
+
+static const char *reason_of(const struct entry *entry)
+{
+	return string_of(entry->record, "reason");
+}
+
+/* "no atomics", whichever test missed them; other reasons stay whole. */
+static char *gist_of(const struct entry *entry)
+{
+	const char *reason = reason_of(entry), *lack = strstr(reason, " has no ");
+
+	if (!lack)
+		return text_new("%s", reason);
+	lack += strlen(" has ");
+	return must(strndup(lack, (strstr(lack, " (") ?: strchr(lack, '\0')) - lack));
+}
+
+static bool same_reason(const struct entry *a, const struct entry *b)
+{
+	return !strcmp(reason_of(a), reason_of(b));
+}
+
+static bool same_gist(const struct entry *a, const struct entry *b)
+{
+	char *one = gist_of(a), *other = gist_of(b);
+	bool same = !strcmp(one, other);
+
+	free(one);
+	free(other);
+	return same;
+}
+
+/* A suite's cases are of one topic if their names agree as far as "mw.type1.bounds." */
+static bool same_topic(const struct entry *a, const struct entry *b)
+{
+	const char *dot = a->name;
+	int dots = starts_with(a->name, "mw.") ? 3 : 2;
+
+	while (dot && dots--)
+		dot = strchr(dot + 1, '.');
+	if (!dot || !member(a->record, "case"))
+		return !strcmp(a->name, b->name);
+	return !strncmp(a->name, b->name, dot + 1 - a->name);
+}
+
+static bool same_part(const struct entry *a, const struct entry *b)
+{
+	return !strcmp(a->step->part, b->step->part);
+}
+
+/* Returns false if the group's first entry belongs to an earlier group. */
+static bool gather(const struct report *report, alike_fn *alike, struct group *group)
+{
+	const struct entry *first = group->first, *entry;
+
+	group->count = 0;
+	group->common = strlen(first->name);
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		if (entry->standing != first->standing || strcmp(entry->target, first->target) ||
+		    !alike(first, entry))
+			continue;
+		if (entry < first)
+			return false;
+		group->count++;
+		while (strncmp(first->name, entry->name, group->common))
+			group->common--;
+	}
+	return true;
+}
+
+/* Moves @group, which starts out zeroed, on to the next; false after the last. */
+static bool next_group(const struct report *report, enum standing standing, alike_fn *alike,
+		       struct group *group)
+{
+	group->first = group->first ? group->first + 1 : report->entries;
+	for (; group->first < end_of(report); group->first++)
+		if (group->first->standing == standing && gather(report, alike, group))
+			return true;
+	return false;
+}
+
+/* What the names share, in whole words. */
+static int stem_len(const struct group *group)
+{
+	int len = group->common;
+
+	while (group->count > 1 && len && group->first->name[len - 1] != '.')
+		len--;
+	return len;
+}
+
+static char *names_of(const struct group *group)
+{
+	if (group->count == 1)
+		return text_new("%s", group->first->name);
+	if (!stem_len(group))
+		return text_new("%u cases", group->count);
+	return text_new("%.*s* (%u)", stem_len(group), group->first->name, group->count);
+}
+
+static unsigned int print_skips(const struct report *report)
+{
+	unsigned int rows = print_line("Skipped:");
+	struct grid grid = { .align = "lll" };
+	struct group group = {};
+
+	while (next_group(report, SKIPPED, same_reason, &group)) {
+		grid_add(&grid, text_new("  %s", group.first->target));
+		grid_add(&grid, names_of(&group));
+		grid_add(&grid, text_new("%s", reason_of(group.first)));
+	}
+	rows += grid_print(&grid);
+	return rows + print_line("%s", "");
+}
+
+static unsigned int print_failures(const struct report *report)
+{
+	unsigned int rows = print_line("Failed:");
+	struct group group = {};
+
+	while (next_group(report, FAILED, same_topic, &group)) {
+		const struct entry *first = group.first;
+		/* With less of the case's name, the command runs all that start so. */
+		int len = strlen(first->repeat) - strlen(first->name + stem_len(&group));
+		char *names = names_of(&group);
+
+		rows += print_line("  %s %s%s: %s", first->target, names,
+				   group.count > 1 ? ", first" : "", reason_of(first));
+		rows += print_line("      %.*s", len, first->repeat);
+		free(names);
+	}
+	return rows + print_line("%s", "");
+}
+
+/* Returns how many rows of the screen that took. */
+static unsigned int groups_print(const struct report *report)
+{
+	unsigned int rows = report->tally[SKIPPED] ? print_skips(report) : 0;
+
+	return rows + (report->tally[FAILED] ? print_failures(report) : 0);
+}
+
+/* As many reasons on a line as fit there whole. */
+static void print_brief_skips(const struct report *report)
+{
+	char *line = text_new("Skipped, and why:");
+	struct group group = {};
+	const char *target = "";
+
+	while (next_group(report, SKIPPED, same_gist, &group)) {
+		bool opens = strcmp(target, group.first->target);
+		char *item = gist_of(group.first);
+
+		target = group.first->target;
+		text_add(&item, " ", "(%u)", group.count);
+		if (opens || text_width(line) + strlen("; ") + text_width(item) > SCREEN_WIDTH) {
+			print_line("%s", line);
+			free(line);
+			line = text_new("  %*s  %s", text_width(target), opens ? target : "", item);
+		} else {
+			text_add(&line, "; ", "%s", item);
+		}
+		free(item);
+	}
+	print_line("%s", line);
+	free(line);
+}
+
+/* The seeded commands of the full list would take a line for each topic, and overrun it. */
+static void print_brief_failures(const struct report *report)
+{
+	struct grid grid = { .align = "rl" };
+	struct group group = {};
+
+	puts("Failed, for the reasons above; to repeat them:");
+	while (next_group(report, FAILED, same_part, &group)) {
+		char *target = text_for_shell(group.first->target);
+
+		grid_add(&grid, text_new("  %u", group.count));
+		grid_add(&grid, text_new("%s %s --only %.*s", report->command, target, group.common,
+					 group.first->name));
+		free(target);
+	}
+	grid_print(&grid);
+}
+
+static void groups_print_brief(const struct report *report)
+{
+	if (report->tally[SKIPPED])
+		print_brief_skips(report);
+	if (report->tally[FAILED])
+		print_brief_failures(report);
+}
+
+/* A target's entries are next to each other. */
+static bool opens_target(const struct report *report, const struct entry *entry)
+{
+	return entry == report->entries || strcmp(entry->target, entry[-1].target);
+}
+
+static bool opens_part(const struct step *step)
+{
+	return step == steps || strcmp(step->part, step[-1].part);
+}
+
+static bool is_speed(const struct step *step)
+{
+	return !strcmp(step->part, PART_SPEED);
+}
+
+static char *speed_cell(const struct report *report, const char *target, const struct step *step)
+{
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		if (entry->step != step || entry->standing != PASSED ||
+		    strcmp(entry->target, target))
+			continue;
+		if (member(entry->record, "lat_ns"))
+			return text_figure(number_of(entry->record, "lat_ns/p50") / 1e3);
+		return text_figure(number_of(entry->record, "bytes_per_s") / MIB);
+	}
+	return text_figure(NAN);
+}
+
+static char *speed_title(const struct step *step)
+{
+	return text_new("%s", strchr(step->name, '.') + 1);
+}
+
+static char *speed_unit(const struct step *step)
+{
+	return text_new("%s", strstr(step->name, "_lat") ? "µs" : "MiB/s");
+}
+
+static char *tally_cell(const struct report *report, const char *target, const struct step *step)
+{
+	unsigned int tally[STANDINGS] = {};
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++)
+		if (!strcmp(entry->target, target) && !strcmp(entry->step->part, step->part))
+			tally[entry->standing]++;
+	if (!tally[PASSED] && !tally[FAILED] && !tally[KNOWN])
+		return text_new("%s", tally[SKIPPED] ? "skip" : "-");
+	return text_new("%u/%u", tally[PASSED], tally[PASSED] + tally[FAILED] + tally[KNOWN]);
+}
+
+static char *tally_title(const struct step *step)
+{
+	return text_new("%s", step->part);
+}
+
+/* A table with a row for each target, and a column for some of the steps. */
+struct layout {
+	bool (*wants)(const struct step *step);
+	struct {
+		const char *corner;
+		char *(*title)(const struct step *step);
+	} heads[2];
+	char *(*cell)(const struct report *report, const char *target, const struct step *step);
+};
+
+static void print_table(const struct report *report, const struct layout *layout)
+{
+	char *align = text_new("l");
+	const struct entry *entry;
+	const struct step *step;
+	struct grid grid = {};
+	int row;
+
+	for (step = steps; step->name; step++)
+		text_add(&align, "", "%s", layout->wants(step) ? "r" : "");
+	for (row = 0; row < ARRAY_SIZE(layout->heads) && layout->heads[row].title; row++) {
+		grid_add(&grid, text_new("%s", layout->heads[row].corner));
+		for (step = steps; step->name; step++)
+			if (layout->wants(step))
+				grid_add(&grid, layout->heads[row].title(step));
+	}
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		if (!opens_target(report, entry))
+			continue;
+		grid_add(&grid, text_new("  %s", entry->target));
+		for (step = steps; step->name; step++)
+			if (layout->wants(step))
+				grid_add(&grid, layout->cell(report, entry->target, step));
+	}
+	grid.align = align;
+	grid_print(&grid);
+	free(align);
+}
+
+static bool has_speeds(const struct report *report)
+{
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++)
+		if (entry->standing == PASSED && is_speed(entry->step))
+			return true;
+	return false;
+}
+
+/* The verdict comes last, where a long list of failures cannot push it off the screen. */
+void print_summary(const struct report *report)
+{
+	static const struct layout speeds = {
+		is_speed, { { "Speed:", speed_title }, { "", speed_unit } }, speed_cell
+	};
+	static const struct layout tallies = {
+		opens_part, { { "Passed:", tally_title } }, tally_cell
+	};
+	static const char * const verdicts[] = {
+		[EXIT_PASS] = "PASS", [EXIT_FAIL] = "FAIL", [EXIT_SKIP] = "SKIP",
+	};
+	const unsigned int *tally = report->tally;
+	unsigned int rows = groups_print(report);
+	const char *verdict = report->cut_short ? "STOPPED" : verdicts[report_status(report)];
+
+	if (has_speeds(report))
+		print_table(report, &speeds);
+	if (rows >= BRIEF_FROM)
+		groups_print_brief(report);
+	if (report_ran(report))
+		print_table(report, &tallies);
+	printf("%s: %u passed, %u failed, ", verdict, tally[PASSED], tally[FAILED]);
+	if (tally[KNOWN])
+		printf("%u known to fail, ", tally[KNOWN]);
+	printf("%u skipped\n", tally[SKIPPED]);
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * One write to the module. A child makes it, since it blocks. We read the same descriptor,
+ * on which the module gives the records of that write's runs and of no others.
+ */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "tools/krping/host/command.h"
+#include "tools/krping/host/host.h"
+#include "tools/krping/host/progress.h"
+#include "tools/krping/util/child.h"
+#include "tools/krping/util/file.h"
+
+#define TICK_MS	100
+
+struct driver {
+	const struct listener *listener;
+	FILE *file;
+	/* By run: the records of those in the background, which show only if they are awaited. */
+	struct json_object *held;
+	struct outcome outcome;
+};
+
+static FILE *open_control(void)
+{
+	static const char follow[] = "follow\n";
+	FILE *file = fopen(CONTROL_FILE, "r+e");
+
+	if (file && write(fileno(file), follow, strlen(follow)) >= 0)
+		return file;
+	if (errno == EINVAL)
+		errx(EXIT_USAGE, "the loaded module is older than this command; %s",
+		     "\"rmmod rdma_krping\", and try again");
+	errx(EXIT_USAGE, "%s: %s%s", CONTROL_FILE, strerror(errno),
+	     errno == EPERM || errno == EACCES ? "; only root may write" : "");
+}
+
+/* Returns the descriptor on which its errno arrives. */
+static int start_writer(FILE *file, const char *text, pid_t *pid)
+{
+	int ends[2], error = 0;
+
+	if (pipe2(ends, O_CLOEXEC))
+		err(EXIT_USAGE, "cannot make a pipe");
+	*pid = child_fork();
+	if (!*pid) {
+		if (write(fileno(file), text, strlen(text)) < 0)
+			error = errno;
+		_exit(write(ends[1], &error, sizeof(error)) < 0);
+	}
+	close(ends[1]);
+	return ends[0];
+}
+
+static void give(struct driver *d, struct json_object *record)
+{
+	progress_hide();
+	d->outcome.records++;
+	d->listener->take(d->listener->context, record);
+}
+
+/* Give what is held of the run with this id, or of "all". */
+static void release(struct driver *d, const char *id)
+{
+	size_t i;
+
+	json_object_object_foreach(d->held, run, records) {
+		if (strcmp(id, "all") && strcmp(id, run))
+			continue;
+		for (i = 0; i < json_object_array_length(records); i++)
+			give(d, json_object_array_get_idx(records, i));
+		json_object_object_del(d->held, run);
+	}
+}
+
+static void take_record(struct driver *d, const char *line)
+{
+	struct json_object *record = json_tokener_parse(line), *held;
+	char *flaw = record_flaw(record);
+
+	if (flaw)
+		errx(EXIT_USAGE, "%s: %s", CONTROL_FILE, flaw);
+	held = member(d->held, json_object_get_string(member(record, "run")));
+	if (held)
+		json_object_array_add(held, json_object_get(record));
+	else
+		give(d, record);
+	json_object_put(record);
+}
+
+static const char *after(const char *line, const char *start)
+{
+	return starts_with(line, start) ? line + strlen(start) : NULL;
+}
+
+static void take_line(struct driver *d, const char *line)
+{
+	struct outcome *outcome = &d->outcome;
+	const char *refusal = after(line, "krping: command error: ");
+
+	outcome->refused |= !!refusal;
+	if (*line == '{')
+		take_record(d, line);
+	else if (after(line, "background "))
+		json_object_object_add(d->held, after(line, "background "),
+				       must(json_object_new_array()));
+	else if (after(line, "await "))
+		release(d, after(line, "await "));
+	else if (after(line, "dropped "))
+		outcome->dropped += strtoull(after(line, "dropped "), NULL, 10);
+	else if (after(line, "krping: "))
+		snprintf(outcome->why, sizeof(outcome->why), "%s",
+			 refusal ?: after(line, "krping: "));
+}
+
+/* Up to the end for now. */
+static void take_lines(struct driver *d)
+{
+	char *line = NULL;
+	size_t size;
+
+	clearerr(d->file);
+	while (getline(&line, &size, d->file) > 0) {
+		line[strcspn(line, "\n")] = '\0';
+		take_line(d, line);
+	}
+	free(line);
+}
+
+static void follow(struct driver *d, int fd, pid_t writer)
+{
+	struct pollfd fds[] = { { .fd = fd, .events = POLLIN }, { .fd = STDOUT_FILENO } };
+
+	while (!fds[0].revents) {
+		/* Again and again, since one that came before the write began did not end it. */
+		if (stop_signal())
+			kill(writer, SIGTERM);
+		take_lines(d);
+		progress_show(d->outcome.records);
+		if (poll(fds, ARRAY_SIZE(fds), TICK_MS) <= 0 || !fds[1].revents)
+			continue;
+		/* An endless run writes nothing, and would never learn that its reader has gone. */
+		if ((fds[1].revents & POLLERR) && !isatty(STDOUT_FILENO))
+			raise(SIGPIPE);
+		fds[1].fd = -1;
+	}
+}
+
+static void explain(struct driver *d, const char *why)
+{
+	if (!*d->outcome.why)
+		snprintf(d->outcome.why, sizeof(d->outcome.why), "%s", why);
+}
+
+/* Send the commands in @text, and give @listener each of their records. */
+struct outcome drive(const char *text, const struct listener *listener)
+{
+	struct driver d = { listener, open_control(), must(json_object_new_object()) };
+	struct outcome *outcome = &d.outcome;
+	pid_t writer;
+	int fd;
+
+	progress_begin(listener->label);
+	fd = start_writer(d.file, text, &writer);
+	signals_pass_to(writer);
+	follow(&d, fd, writer);
+	signals_pass_to(0);
+	if (read(fd, &outcome->err, sizeof(outcome->err)) != sizeof(outcome->err)) {
+		outcome->err = EINTR;
+		explain(&d, "the writing process was killed");
+	}
+	close(fd);
+	child_wait(writer);
+
+	take_lines(&d);
+	if (ferror(d.file)) {
+		outcome->err = outcome->err ?: ECANCELED;
+		explain(&d, "the module was unloaded, and took the last records with it");
+	}
+	if (outcome->err) {
+		explain(&d, strerror(outcome->err));
+		release(&d, "all");
+	}
+	fclose(d.file);
+	json_object_put(d.held);
+	progress_hide();
+	return d.outcome;
+}

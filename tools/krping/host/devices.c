@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The RDMA devices and their IP addresses, which are matched as the kernel's CM matches them. */
+#include <arpa/inet.h>
+#include <glob.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <unistd.h>
+
+#include "tools/krping/host/devices.h"
+#include "tools/krping/util/file.h"
+
+#define DEVICES		"/sys/class/infiniband/"
+#define MAC_DIGITS	12
+#define GUID_DIGITS	16
+#define IPOIB_DIGITS	40
+
+/* The first line of a file, or "". */
+static char *read_line(const char *dir, const char *name)
+{
+	char *path = text_new("%s%s", dir, name), line[128];
+	FILE *file = fopen(path, "re");
+
+	if (!file || !fgets(line, sizeof(line), file))
+		*line = '\0';
+	if (file)
+		fclose(file);
+	free(path);
+	return must(strndup(line, strcspn(line, "\n")));
+}
+
+static char *read_digits(const char *dir, const char *name)
+{
+	char *text = read_line(dir, name), *from, *to = text;
+
+	for (from = text; *from; from++)
+		if (*from != ':')
+			*to++ = *from;
+	*to = '\0';
+	return text;
+}
+
+/* iWARP's GID starts with its interface's MAC, and an IPoIB address ends with the port's GUID. */
+static bool gid_fits(const char *port, const char *interface)
+{
+	char *dir = text_new("/sys/class/net/%s", interface);
+	char *hardware = read_digits(dir, "/address"), *gid = read_digits(port, "/gids/0");
+	bool fits = false;
+
+	if (strlen(hardware) == MAC_DIGITS && hardware[strspn(hardware, "0")])
+		fits = starts_with(gid, hardware);
+	else if (strlen(hardware) == IPOIB_DIGITS && strlen(gid) == 2 * GUID_DIGITS)
+		fits = !strcmp(hardware + IPOIB_DIGITS - GUID_DIGITS, gid + GUID_DIGITS);
+	free(gid);
+	free(hardware);
+	free(dir);
+	return fits;
+}
+
+/* On RoCE each GID names its interface, which may be a VLAN or a bond. */
+static struct json_object *named_interfaces(const char *port)
+{
+	struct json_object *names = must(json_object_new_object());
+	char *pattern = text_new("%s/gid_attrs/ndevs/*", port);
+	glob_t found = {};
+	size_t i;
+
+	glob(pattern, GLOB_NOSORT, NULL, &found);
+	for (i = 0; i < found.gl_pathc; i++) {
+		char *name = read_line(found.gl_pathv[i], "");
+
+		set_string(names, name, "");
+		free(name);
+	}
+	globfree(&found);
+	free(pattern);
+	return names;
+}
+
+static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
+{
+	return addr && (addr->sa_family == AF_INET || addr->sa_family == AF_INET6) &&
+	       !getnameinfo(addr, addr->sa_family == AF_INET ? sizeof(struct sockaddr_in) :
+								sizeof(struct sockaddr_in6),
+			    text, NI_MAXHOST, NULL, 0, NI_NUMERICHOST);
+}
+
+static struct json_object *addresses_of(const char *port, const struct ifaddrs *ifa)
+{
+	struct json_object *addresses = must(json_object_new_array());
+	struct json_object *named = named_interfaces(port);
+	char text[NI_MAXHOST];
+
+	for (; ifa; ifa = ifa->ifa_next) {
+		/* An IPv4 alias is called eth0:1. */
+		char *name = must(strndup(ifa->ifa_name, strcspn(ifa->ifa_name, ":")));
+
+		if ((ifa->ifa_flags & IFF_UP) && numeric(ifa->ifa_addr, text) &&
+		    (member(named, name) || gid_fits(port, name)))
+			json_object_array_add(addresses, must(json_object_new_string(text)));
+		free(name);
+	}
+	json_object_put(named);
+	return addresses;
+}
+
+static void add_target(struct targets *targets, const char *port, const struct ifaddrs *ifa)
+{
+	const char *device = port + strlen(DEVICES);
+	char *state = read_line(port, "/state"), *second = read_line(port, "/../2/state");
+	struct target *target;
+
+	targets->all = grow(targets->all, targets->count, sizeof(*targets->all));
+	target = &targets->all[targets->count++];
+	target->device = must(strndup(device, strcspn(device, "/")));
+	target->name = text_new("%s%s", target->device, *second ? strrchr(port, '/') : "");
+	target->active = strstr(state, "ACTIVE");
+	target->addresses = addresses_of(port, ifa);
+	free(second);
+	free(state);
+}
+
+struct targets targets_find(void)
+{
+	struct targets targets = {};
+	struct ifaddrs *interfaces;
+	glob_t ports = {};
+	size_t i;
+
+	if (getifaddrs(&interfaces))
+		err(EXIT_USAGE, "cannot list the interfaces");
+	glob(DEVICES "*/ports/*", 0, NULL, &ports);
+	for (i = 0; i < ports.gl_pathc; i++)
+		add_target(&targets, ports.gl_pathv[i], interfaces);
+	globfree(&ports);
+	freeifaddrs(interfaces);
+	return targets;
+}
+
+static const char *address_at(const struct target *target, size_t index)
+{
+	return json_object_get_string(json_object_array_get_idx(target->addresses, index));
+}
+
+/* Its best address in @family, or NULL. IPv4 comes first, and a link-local one last. */
+const char *target_address(const struct target *target, int family)
+{
+	const char *best = NULL;
+	int best_rank = 0;
+	size_t i;
+
+	for (i = 0; i < json_object_array_length(target->addresses); i++) {
+		const char *address = address_at(target, i);
+		bool ipv6 = strchr(address, ':');
+		int rank = !ipv6 ? 3 : strchr(address, '%') ? 1 : 2;
+
+		if (rank > best_rank && family != (ipv6 ? AF_INET : AF_INET6)) {
+			best = address;
+			best_rank = rank;
+		}
+	}
+	return best;
+}
+
+bool target_has(const struct target *target, const char *address)
+{
+	size_t i;
+
+	for (i = 0; i < json_object_array_length(target->addresses); i++)
+		if (!strcmp(address_at(target, i), address))
+			return true;
+	return false;
+}
+
+/* The address from which this host would reach @address, or NULL. Nothing is sent. */
+char *source_towards(const char *address)
+{
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM };
+	struct sockaddr_storage source;
+	socklen_t len = sizeof(source);
+	char text[NI_MAXHOST];
+	struct addrinfo *info;
+	bool found;
+	int fd;
+
+	if (getaddrinfo(address, NULL, &hints, &info))
+		return NULL;
+	fd = socket(info->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	found = fd >= 0 && !connect(fd, info->ai_addr, info->ai_addrlen) &&
+		!getsockname(fd, (struct sockaddr *)&source, &len) &&
+		numeric((struct sockaddr *)&source, text);
+	if (fd >= 0)
+		close(fd);
+	freeaddrinfo(info);
+	return found ? must(strdup(text)) : NULL;
+}
+
+void targets_free(struct targets *targets)
+{
+	size_t i;
+
+	for (i = 0; i < targets->count; i++) {
+		free(targets->all[i].device);
+		free(targets->all[i].name);
+		json_object_put(targets->all[i].addresses);
+	}
+	free(targets->all);
+}

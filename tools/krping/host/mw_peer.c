@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Starting krping-mw-peer, which owns real memory windows, on this host. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "tools/krping/host/host.h"
+#include "tools/krping/host/mw_peer.h"
+#include "tools/krping/util/child.h"
+#include "tools/krping/util/text.h"
+
+#define PROGRAM		"krping-mw-peer"
+#define START_MS	30000
+/* Below the kernel's ephemeral ports. */
+#define FIRST_PORT	23000
+#define PORTS		8000
+#define TRIES		5
+
+/* Returns its status. */
+int owner_stop(struct owner *owner)
+{
+	kill(owner->pid, SIGKILL);
+	fclose(owner->output);
+	return child_wait(owner->pid);
+}
+
+static pid_t start(const char *program, const char *address, unsigned int port, int out)
+{
+	char *at = text_new("--addr=%s", address), *on = text_new("--port=%u", port);
+	pid_t pid = child_start((const char *[]){ program, at, on, "--once", NULL }, -1, out, out);
+
+	free(on);
+	free(at);
+	return pid;
+}
+
+static char *try_port(struct owner *owner, const char *program, const char *address)
+{
+	char line[256] = PROGRAM " did not start";
+	struct pollfd output = { .events = POLLIN };
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		err(EXIT_USAGE, "cannot make a pipe");
+	owner->pid = start(program, address, owner->port, ends[1]);
+	close(ends[1]);
+	owner->output = must(fdopen(ends[0], "r"));
+	setvbuf(owner->output, NULL, _IONBF, 0);
+	output.fd = ends[0];
+	/* libibverbs may warn first. */
+	while (poll(&output, 1, START_MS) > 0 && fgets(line, sizeof(line), owner->output))
+		if (starts_with(line, "listening"))
+			return NULL;
+	if (owner_stop(owner) == CHILD_NOT_FOUND)
+		return text_new(PROGRAM " is not installed, or lacks its libraries");
+	return must(strndup(line, strcspn(line, "\n")));
+}
+
+/* Returns NULL once it listens, or else why it does not. */
+char *owner_start(struct owner *owner, const char *address)
+{
+	char *program = beside_us(PROGRAM), *why = NULL;
+	int try;
+
+	if (access("/dev/infiniband/rdma_cm", F_OK))
+		module_probe("rdma_ucm");
+	for (try = 0; try < TRIES; try++) {
+		owner->port = FIRST_PORT + (getpid() * TRIES + try) % PORTS;
+		free(why);
+		why = try_port(owner, program ?: PROGRAM, address);
+		/* The CM says either for a port that is taken. */
+		if (!why || !(strstr(why, strerror(EADDRINUSE)) ||
+			      strstr(why, strerror(EADDRNOTAVAIL))))
+			break;
+	}
+	free(program);
+	return why;
+}

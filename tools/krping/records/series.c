@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The curves of a plot: which records belong to one, and what to call it. Until it has its
+ * label, a curve is a string with a line for each trait, and one for each setting that has
+ * split it from others.
+ */
+#include "tools/krping/records/reader.h"
+#include "tools/krping/records/series.h"
+#include "tools/krping/records/settings.h"
+
+enum trait {
+	TRAIT_FILE,
+	TRAIT_TEST,
+	TRAIT_DEVICE,
+	TRAIT_KERNEL,
+	TRAIT_ROLE,
+	TRAIT_NAME,
+	TRAITS,
+};
+
+struct former {
+	struct series *series;
+	const char *path;
+	size_t failed;
+	char *first[TRAITS];	/* the first point's */
+	bool varies[TRAITS];
+};
+
+static bool is_drawable(struct json_object *record)
+{
+	return verdict_of(record) == KRPING_PASS && number_of(record, "size") > 0 &&
+	       (number_of(record, "lat_ns/p50") > 0 || member(record, "bytes_per_s"));
+}
+
+static char *curve_of(struct former *f, struct json_object *record, const char *essential)
+{
+	char *test = text_new("%s%s%s", string_of(record, "test"), *essential ? "," : "",
+			      essential);
+	const char *traits[TRAITS] = {
+		f->path, test, string_of(record, "device"), string_of(record, "kernel"),
+		string_of(record, "role"), string_of(record, "name"),
+	};
+	char *curve = NULL;
+	enum trait trait;
+
+	for (trait = 0; trait < TRAITS; trait++) {
+		char *plain = text_plain(traits[trait]);
+
+		if (!f->first[trait])
+			f->first[trait] = must(strdup(plain));
+		f->varies[trait] |= !!strcmp(plain, f->first[trait]);
+		text_add(&curve, "", "%s\n", plain);
+		free(plain);
+	}
+	free(test);
+	return curve;
+}
+
+static void take(void *context, struct json_object *record, const char *text, size_t len)
+{
+	struct former *f = context;
+	struct series *series = f->series;
+	struct point point = { number_of(record, "size"), series->nr_points };
+	struct settings settings;
+
+	if (!is_drawable(record)) {
+		f->failed += member(record, "size") && verdict_of(record) != KRPING_PASS;
+		return;
+	}
+	settings = settings_of(record);
+	point.curve = pool_take(&series->pool, curve_of(f, record, settings.essential));
+	point.settings = pool_add(&series->pool, settings.incidental);
+	point.seed = pool_add(&series->pool, settings.seed);
+	figures_of(record, point.figures);
+	settings_free(&settings);
+	series->points = grow(series->points, series->nr_points, sizeof(point));
+	series->points[series->nr_points++] = point;
+}
+
+static int by_order(const void *one, const void *other)
+{
+	const struct point *a = one, *b = other;
+
+	return order_of(a->order, b->order);
+}
+
+static int by_size(const void *one, const void *other)
+{
+	const struct point *a = one, *b = other;
+
+	if (a->curve != b->curve)
+		return order_of(a->curve, b->curve);
+	return a->size != b->size ? order_of(a->size, b->size) : by_order(a, b);
+}
+
+/* The records of one sweep share their seed. */
+static int by_run(const void *one, const void *other)
+{
+	const struct point *a = one, *b = other;
+
+	return a->curve != b->curve ? order_of(a->curve, b->curve) : order_of(a->seed, b->seed);
+}
+
+static const char *settings_at(const struct series *series, const struct point *point)
+{
+	return series->pool.texts[point->settings];
+}
+
+/* A setting in which two points of one size differ, so that they are no repeats; or NULL. */
+static const char *find_conflict(const struct series *series, struct point *points, size_t count,
+				 struct pool *tried)
+{
+	bool found = false;
+	size_t i, k;
+
+	qsort(points, count, sizeof(*points), by_size);
+	for (i = 1; i < count && !found; i++) {
+		const struct point *a = &points[i - 1], *b = &points[i];
+		struct pool keys = {};
+
+		if (a->curve == b->curve && a->size == b->size)
+			settings_differences(settings_at(series, a), settings_at(series, b), &keys);
+		for (k = 0; k < keys.count && !found; k++)
+			found = pool_learns(tried, keys.texts[k]);
+		pool_free(&keys);
+	}
+	return found ? tried->texts[tried->count - 1] : NULL;
+}
+
+/* Where @key changes within a run, the module has tuned it to each size: that stays one curve. */
+static void split_by(struct series *series, struct point *points, size_t count, const char *key)
+{
+	struct point *run, *next;
+
+	qsort(points, count, sizeof(*points), by_run);
+	for (run = points; run < points + count; run = next) {
+		struct span value = setting_in(settings_at(series, run), key);
+		bool fixed = value.len;
+		u32 curve;
+
+		for (next = run; next < points + count && !by_run(run, next); next++)
+			fixed &= spans_equal(value, setting_in(settings_at(series, next), key));
+		if (!fixed)
+			continue;
+		curve = pool_take(&series->pool, text_new("%s%s=%.*s\n",
+							  series->pool.texts[run->curve], key,
+							  value.len, value.at));
+		while (run < next)
+			run++->curve = curve;
+	}
+}
+
+/* How many points from @first on are of its curve. */
+static size_t curve_len(const struct series *series, size_t first)
+{
+	size_t end = first;
+
+	while (end < series->nr_points && series->points[end].curve == series->points[first].curve)
+		end++;
+	return end - first;
+}
+
+static void split_curves(struct series *series)
+{
+	size_t first, count;
+
+	qsort(series->points, series->nr_points, sizeof(*series->points), by_size);
+	for (first = 0; first < series->nr_points; first += count) {
+		struct pool tried = {};
+		const char *key;
+
+		count = curve_len(series, first);
+		while ((key = find_conflict(series, series->points + first, count, &tried)))
+			split_by(series, series->points + first, count, key);
+		pool_free(&tried);
+	}
+}
+
+/* The test, the name, and whatever else is not the same for all. */
+static char *label_of(const struct former *f, const char *curve)
+{
+	char *label = text_new("%s", "");
+	unsigned int line;
+
+	for (line = 0; *curve; line++) {
+		int len = strcspn(curve, "\n");
+
+		if (line == TRAIT_TEST || line >= TRAIT_NAME || f->varies[line])
+			text_add(&label, " ", "%.*s", len, curve);
+		curve += len + 1;
+	}
+	return label;
+}
+
+/* In the order in which the files have them. */
+static void label_curves(const struct former *f)
+{
+	struct series *series = f->series;
+	struct point *points = series->points;
+	struct curve *curve;
+	size_t i;
+
+	qsort(points, series->nr_points, sizeof(*points), by_order);
+	for (i = 0; i < series->nr_points; i++)
+		points[i].curve = pool_take(&series->labels,
+					    label_of(f, series->pool.texts[points[i].curve]));
+	qsort(points, series->nr_points, sizeof(*points), by_size);
+	series->curves = must(calloc(series->labels.count, sizeof(*curve)));
+	for (i = 0; i < series->nr_points; i += curve->count) {
+		curve = &series->curves[series->count++];
+		curve->label = series->labels.texts[points[i].curve];
+		curve->points = &points[i];
+		curve->count = curve_len(series, i);
+	}
+}
+
+static char *common(const struct former *f, enum trait trait)
+{
+	return must(strdup(f->varies[trait] ? "" : f->first[trait]));
+}
+
+void series_form(struct series *series, char * const *paths, int count)
+{
+	struct former f = { series };
+	int i;
+
+	for (i = 0; i < count; i++) {
+		struct records records;
+
+		f.path = paths[i];
+		f.failed = 0;
+		records = records_read(f.path, take, &f);
+		series->torn |= records.torn;
+		if (f.failed)
+			warnx("%s: left out what did not pass, %zu of %zu records", f.path,
+			      f.failed, records.count);
+	}
+	if (!series->nr_points)
+		return;
+	split_curves(series);
+	label_curves(&f);
+	series->device = common(&f, TRAIT_DEVICE);
+	series->kernel = common(&f, TRAIT_KERNEL);
+	for (i = 0; i < TRAITS; i++)
+		free(f.first[i]);
+}
+
+void series_free(struct series *series)
+{
+	pool_free(&series->pool);
+	pool_free(&series->labels);
+	free(series->points);
+	free(series->curves);
+	free(series->device);
+	free(series->kernel);
+}
