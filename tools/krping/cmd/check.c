@@ -13,7 +13,6 @@
 #include "tools/krping/format/summary.h"
 #include "tools/krping/host/command.h"
 #include "tools/krping/host/devices.h"
-#include "tools/krping/host/host.h"
 #include "tools/krping/host/mw_peer.h"
 #include "tools/krping/records/settings.h"
 #include "tools/krping/util/child.h"
@@ -45,6 +44,7 @@ static const char no_device[] =
 	"  rdma link add siw0 type siw netdev eth0    # iWARP";
 
 struct check {
+	const struct host *host;
 	const struct args *args;
 	char *peer;			/* numeric */
 	unsigned int port;		/* its port, or 0 */
@@ -206,7 +206,7 @@ static void run_command(struct check *c, char *command)
 	plan_make(&plan, full);
 	c->repeat = repeat_command(c, command, seed);
 	c->told = false;
-	outcome = drive(plan.text, &(struct listener){ take, c, label });
+	outcome = host_send(c->host, plan.text, &(struct listener){ take, c, label });
 	judge(c, &outcome);
 	free(c->repeat);
 	c->repeat = NULL;
@@ -220,7 +220,7 @@ static void run_command(struct check *c, char *command)
 static void run_windows(struct check *c, const char *address)
 {
 	struct owner owner;
-	char *why = owner_start(&owner, address);
+	char *why = host_start_mw_peer(c->host, &owner, address);
 
 	if (why) {
 		skip(c, why);
@@ -238,13 +238,12 @@ static int peer_family(const struct check *c)
 
 static char *to_peer(const struct check *c)
 {
-	char *command = text_new("client,addr=%s", c->peer), *source = source_towards(c->peer);
+	char *command = text_new("client,addr=%s", c->peer);
 
 	if (c->port)
 		text_add(&command, ",", "port=%u", c->port);
-	if (!source || !target_has(c->target, source))
+	if (!target_leads_to(c->target, c->peer))
 		text_add(&command, ",", "src=%s", target_address(c->target, peer_family(c)));
-	free(source);
 	return command;
 }
 
@@ -302,7 +301,7 @@ static void check_target(struct check *c, const struct target *target)
 				       c->peer ? " in the peer's family" : "");
 		c->fault = EADDRNOTAVAIL;
 	} else {
-		module_need();
+		host_need_module(c->host);
 	}
 	if (!c->args->format && !c->obstacle) {
 		print_line("Checking %s at %s%s%s", target->name, address,
@@ -337,19 +336,17 @@ static void check_name(const char *name, const struct targets *targets)
 /* With a peer and no names, only the device that the route leads to can be meant. */
 static void check_targets(struct check *c, const struct targets *targets)
 {
-	char *source = c->peer && !c->args->nr_words ? source_towards(c->peer) : NULL;
 	const struct target *target;
 	int word;
 
 	for (target = targets->all; target < targets->all + targets->count; target++) {
-		bool chosen = source ? target_has(target, source) : !c->peer && !c->args->nr_words;
+		bool chosen = !c->args->nr_words && (!c->peer || target_leads_to(target, c->peer));
 
 		for (word = 0; word < c->args->nr_words; word++)
 			chosen |= is_called(target, c->args->words[word]);
 		if (chosen)
 			check_target(c, target);
 	}
-	free(source);
 	if (!c->report.count && !c->report.cut_short)
 		errx(EXIT_USAGE, "no RDMA device leads to %s; %s", c->peer,
 		     "compare \"ip route get\" with \"rdma link\"");
@@ -427,13 +424,13 @@ static void find_peer(struct check *c)
 
 int check_main(const struct args *args)
 {
-	struct check c = { .args = args, .out.format = args->format };
+	struct check c = { .host = &local_host, .args = args, .out.format = args->format };
 	struct targets targets;
 	int status, word;
 
 	check_options(args);
 	expect_read(&c.report.expected, args->expect.all, args->expect.count);
-	targets = targets_find();
+	targets = host_list_targets(c.host);
 	if (targets.count) {
 		for (word = 0; word < args->nr_words; word++)
 			check_name(args->words[word], &targets);

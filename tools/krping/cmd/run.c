@@ -3,7 +3,6 @@
 #include "tools/krping/cmd/plan.h"
 #include "tools/krping/cmd/run.h"
 #include "tools/krping/host/command.h"
-#include "tools/krping/host/host.h"
 #include "tools/krping/records/settings.h"
 #include "tools/krping/util/child.h"
 #include "tools/krping/util/file.h"
@@ -119,14 +118,14 @@ static void tell_of_background(const struct plan *plan)
 	}
 }
 
-static int carry_out(const struct plan *plan, enum format format)
+static int carry_out(const struct host *host, const struct plan *plan, enum format format)
 {
 	struct run run = { .out.format = format };
 	struct outcome outcome;
 
-	module_need();
+	host_need_module(host);
 	signals_catch();
-	outcome = drive(plan->text, &(struct listener){ take, &run, "running" });
+	outcome = host_send(host, plan->text, &(struct listener){ take, &run, "running" });
 	if (!outcome.refused)
 		output_end(&run.out);
 	if (outcome.dropped)
@@ -159,7 +158,7 @@ int run_main(const struct args *args)
 	else if (plan.count == 1 && plan.lines->opts.verb == KRPING_HELP)
 		status = list_options();
 	else
-		status = carry_out(&plan, args->format);
+		status = carry_out(&local_host, &plan, args->format);
 	plan_free(&plan);
 	return status;
 }

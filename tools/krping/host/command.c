@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "tools/krping/host/command.h"
-#include "tools/krping/host/host.h"
 #include "tools/krping/host/progress.h"
 #include "tools/krping/util/child.h"
 #include "tools/krping/util/file.h"
@@ -17,6 +16,7 @@
 #define TICK_MS	100
 
 struct driver {
+	const struct host *host;
 	const struct listener *listener;
 	FILE *file;
 	/* By run: the records of those in the background, which show only if they are awaited. */
@@ -24,17 +24,17 @@ struct driver {
 	struct outcome outcome;
 };
 
-static FILE *open_control(void)
+static FILE *open_control(const struct host *host)
 {
 	static const char follow[] = "follow\n";
-	FILE *file = fopen(CONTROL_FILE, "r+e");
+	FILE *file = fopen(host->control_file, "r+e");
 
 	if (file && write(fileno(file), follow, strlen(follow)) >= 0)
 		return file;
 	if (errno == EINVAL)
 		errx(EXIT_USAGE, "the loaded module is older than this command; %s",
 		     "\"rmmod rdma_krping\", and try again");
-	errx(EXIT_USAGE, "%s: %s%s", CONTROL_FILE, strerror(errno),
+	errx(EXIT_USAGE, "%s: %s%s", host->control_file, strerror(errno),
 	     errno == EPERM || errno == EACCES ? "; only root may write" : "");
 }
 
@@ -82,7 +82,7 @@ static void take_record(struct driver *d, const char *line)
 	char *flaw = record_flaw(record);
 
 	if (flaw)
-		errx(EXIT_USAGE, "%s: %s", CONTROL_FILE, flaw);
+		errx(EXIT_USAGE, "%s: %s", d->host->control_file, flaw);
 	held = member(d->held, json_object_get_string(member(record, "run")));
 	if (held)
 		json_object_array_add(held, json_object_get(record));
@@ -139,7 +139,7 @@ static void follow(struct driver *d, int fd, pid_t writer)
 		if (stop_signal())
 			kill(writer, SIGTERM);
 		take_lines(d);
-		progress_show(d->outcome.records);
+		progress_show(d->host, d->outcome.records);
 		if (poll(fds, ARRAY_SIZE(fds), TICK_MS) <= 0 || !fds[1].revents)
 			continue;
 		/* An endless run writes nothing, and would never learn that its reader has gone. */
@@ -156,9 +156,10 @@ static void explain(struct driver *d, const char *why)
 }
 
 /* Send the commands in @text, and give @listener each of their records. */
-struct outcome drive(const char *text, const struct listener *listener)
+struct outcome host_send(const struct host *host, const char *text,
+			 const struct listener *listener)
 {
-	struct driver d = { listener, open_control(), must(json_object_new_object()) };
+	struct driver d = { host, listener, open_control(host), must(json_object_new_object()) };
 	struct outcome *outcome = &d.outcome;
 	pid_t writer;
 	int fd;

@@ -3,6 +3,7 @@
 #define KRPING_CLI_COMMAND_H
 
 #include "krping.h"
+#include "tools/krping/host/host.h"
 #include "tools/krping/records/record.h"
 
 struct outcome {
@@ -19,6 +20,7 @@ struct listener {
 	const char *label;		/* for the progress line */
 };
 
-struct outcome drive(const char *text, const struct listener *listener);
+struct outcome host_send(const struct host *host, const char *text,
+			 const struct listener *listener);
 
 #endif

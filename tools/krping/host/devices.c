@@ -9,8 +9,8 @@
 
 #include "tools/krping/host/devices.h"
 #include "tools/krping/util/file.h"
+#include "tools/krping/util/text.h"
 
-#define DEVICES		"/sys/class/infiniband/"
 #define MAC_DIGITS	12
 #define GUID_DIGITS	16
 #define IPOIB_DIGITS	40
@@ -41,9 +41,9 @@ static char *read_digits(const char *dir, const char *name)
 }
 
 /* iWARP's GID starts with its interface's MAC, and an IPoIB address ends with the port's GUID. */
-static bool gid_fits(const char *port, const char *interface)
+static bool gid_fits(const struct host *host, const char *port, const char *interface)
 {
-	char *dir = text_new("/sys/class/net/%s", interface);
+	char *dir = text_new("%s%s", host->interfaces_dir, interface);
 	char *hardware = read_digits(dir, "/address"), *gid = read_digits(port, "/gids/0");
 	bool fits = false;
 
@@ -57,26 +57,6 @@ static bool gid_fits(const char *port, const char *interface)
 	return fits;
 }
 
-/* On RoCE each GID names its interface, which may be a VLAN or a bond. */
-static struct json_object *named_interfaces(const char *port)
-{
-	struct json_object *names = must(json_object_new_object());
-	char *pattern = text_new("%s/gid_attrs/ndevs/*", port);
-	glob_t found = {};
-	size_t i;
-
-	glob(pattern, GLOB_NOSORT, NULL, &found);
-	for (i = 0; i < found.gl_pathc; i++) {
-		char *name = read_line(found.gl_pathv[i], "");
-
-		set_string(names, name, "");
-		free(name);
-	}
-	globfree(&found);
-	free(pattern);
-	return names;
-}
-
 static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
 {
 	return addr && (addr->sa_family == AF_INET || addr->sa_family == AF_INET6) &&
@@ -85,28 +65,38 @@ static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
 			    text, NI_MAXHOST, NULL, 0, NI_NUMERICHOST);
 }
 
-static struct json_object *addresses_of(const char *port, const struct ifaddrs *ifa)
+static struct pool addresses_of(const struct host *host, const char *port,
+				const struct ifaddrs *ifa)
 {
-	struct json_object *addresses = must(json_object_new_array());
-	struct json_object *named = named_interfaces(port);
+	char *pattern = text_new("%s/gid_attrs/ndevs/*", port);
+	struct pool addresses = {}, named = {};
 	char text[NI_MAXHOST];
+	glob_t gids = {};
+	size_t i;
 
+	/* On RoCE each GID names its interface, which may be a VLAN or a bond. */
+	glob(pattern, GLOB_NOSORT, NULL, &gids);
+	for (i = 0; i < gids.gl_pathc; i++)
+		pool_take(&named, read_line(gids.gl_pathv[i], ""));
+	globfree(&gids);
 	for (; ifa; ifa = ifa->ifa_next) {
 		/* An IPv4 alias is called eth0:1. */
 		char *name = must(strndup(ifa->ifa_name, strcspn(ifa->ifa_name, ":")));
 
 		if ((ifa->ifa_flags & IFF_UP) && numeric(ifa->ifa_addr, text) &&
-		    (member(named, name) || gid_fits(port, name)))
-			json_object_array_add(addresses, must(json_object_new_string(text)));
+		    (pool_has(&named, name) || gid_fits(host, port, name)))
+			pool_add(&addresses, text);
 		free(name);
 	}
-	json_object_put(named);
+	pool_free(&named);
+	free(pattern);
 	return addresses;
 }
 
-static void add_target(struct targets *targets, const char *port, const struct ifaddrs *ifa)
+static void add_target(const struct host *host, struct targets *targets, const char *port,
+		       const struct ifaddrs *ifa)
 {
-	const char *device = port + strlen(DEVICES);
+	const char *device = port + strlen(host->devices_dir);
 	char *state = read_line(port, "/state"), *second = read_line(port, "/../2/state");
 	struct target *target;
 
@@ -115,13 +105,14 @@ static void add_target(struct targets *targets, const char *port, const struct i
 	target->device = must(strndup(device, strcspn(device, "/")));
 	target->name = text_new("%s%s", target->device, *second ? strrchr(port, '/') : "");
 	target->active = strstr(state, "ACTIVE");
-	target->addresses = addresses_of(port, ifa);
+	target->addresses = addresses_of(host, port, ifa);
 	free(second);
 	free(state);
 }
 
-struct targets targets_find(void)
+struct targets host_list_targets(const struct host *host)
 {
+	char *pattern = text_new("%s*/ports/*", host->devices_dir);
 	struct targets targets = {};
 	struct ifaddrs *interfaces;
 	glob_t ports = {};
@@ -129,17 +120,13 @@ struct targets targets_find(void)
 
 	if (getifaddrs(&interfaces))
 		err(EXIT_USAGE, "cannot list the interfaces");
-	glob(DEVICES "*/ports/*", 0, NULL, &ports);
+	glob(pattern, 0, NULL, &ports);
 	for (i = 0; i < ports.gl_pathc; i++)
-		add_target(&targets, ports.gl_pathv[i], interfaces);
+		add_target(host, &targets, ports.gl_pathv[i], interfaces);
 	globfree(&ports);
 	freeifaddrs(interfaces);
+	free(pattern);
 	return targets;
-}
-
-static const char *address_at(const struct target *target, size_t index)
-{
-	return json_object_get_string(json_object_array_get_idx(target->addresses, index));
 }
 
 /* Its best address in @family, or NULL. IPv4 comes first, and a link-local one last. */
@@ -149,8 +136,8 @@ const char *target_address(const struct target *target, int family)
 	int best_rank = 0;
 	size_t i;
 
-	for (i = 0; i < json_object_array_length(target->addresses); i++) {
-		const char *address = address_at(target, i);
+	for (i = 0; i < target->addresses.count; i++) {
+		const char *address = target->addresses.texts[i];
 		bool ipv6 = strchr(address, ':');
 		int rank = !ipv6 ? 3 : strchr(address, '%') ? 1 : 2;
 
@@ -162,18 +149,8 @@ const char *target_address(const struct target *target, int family)
 	return best;
 }
 
-bool target_has(const struct target *target, const char *address)
-{
-	size_t i;
-
-	for (i = 0; i < json_object_array_length(target->addresses); i++)
-		if (!strcmp(address_at(target, i), address))
-			return true;
-	return false;
-}
-
-/* The address from which this host would reach @address, or NULL. Nothing is sent. */
-char *source_towards(const char *address)
+/* Whether the route to @address starts at one of @target's addresses. Nothing is sent. */
+bool target_leads_to(const struct target *target, const char *address)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM };
 	struct sockaddr_storage source;
@@ -184,7 +161,7 @@ char *source_towards(const char *address)
 	int fd;
 
 	if (getaddrinfo(address, NULL, &hints, &info))
-		return NULL;
+		return false;
 	fd = socket(info->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	found = fd >= 0 && !connect(fd, info->ai_addr, info->ai_addrlen) &&
 		!getsockname(fd, (struct sockaddr *)&source, &len) &&
@@ -192,7 +169,7 @@ char *source_towards(const char *address)
 	if (fd >= 0)
 		close(fd);
 	freeaddrinfo(info);
-	return found ? must(strdup(text)) : NULL;
+	return found && pool_has(&target->addresses, text);
 }
 
 void targets_free(struct targets *targets)
@@ -202,7 +179,7 @@ void targets_free(struct targets *targets)
 	for (i = 0; i < targets->count; i++) {
 		free(targets->all[i].device);
 		free(targets->all[i].name);
-		json_object_put(targets->all[i].addresses);
+		pool_free(&targets->all[i].addresses);
 	}
 	free(targets->all);
 }

@@ -2,14 +2,15 @@
 #ifndef KRPING_CLI_DEVICES_H
 #define KRPING_CLI_DEVICES_H
 
-#include "tools/krping/records/record.h"
+#include "tools/krping/host/host.h"
+#include "tools/krping/util/pool.h"
 
 /* A target is one port of an RDMA device. */
 struct target {
 	char *device;
 	char *name;		/* the device's, or DEVICE/PORT if it has several */
 	bool active;
-	struct json_object *addresses;	/* a list of strings */
+	struct pool addresses;
 };
 
 struct targets {
@@ -17,10 +18,9 @@ struct targets {
 	size_t count;
 };
 
-struct targets targets_find(void);
+struct targets host_list_targets(const struct host *host);
 const char *target_address(const struct target *target, int family);
-bool target_has(const struct target *target, const char *address);
-char *source_towards(const char *address);
+bool target_leads_to(const struct target *target, const char *address);
 void targets_free(struct targets *targets);
 
 #endif

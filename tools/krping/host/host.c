@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Making sure that the module is there, and that we may use it. */
+/* A host's module: making sure that we may use it, and reading its live counters. */
 #include <unistd.h>
 
 #include "tools/krping/host/host.h"
 #include "tools/krping/util/child.h"
+#include "tools/krping/util/file.h"
 #include "tools/krping/util/text.h"
 
-#define RESULTS_FILE	"/proc/krping_results"
 #define MODULE	"rdma_krping"
+
+const struct host local_host = {
+	.control_file	= "/proc/krping",
+	.results_file	= "/proc/krping_results",
+	.rdma_cm_file	= "/dev/infiniband/rdma_cm",
+	.devices_dir	= "/sys/class/infiniband/",
+	.interfaces_dir	= "/sys/class/net/",
+};
 
 /* The path of @name in this program's directory, or NULL if it is not there. */
 char *beside_us(const char *name)
@@ -24,14 +32,14 @@ char *beside_us(const char *name)
 	return NULL;
 }
 
-static bool succeeds(const char * const *argv)
+static void run_program(const char * const *argv)
 {
-	return !child_wait(child_start(argv, -1, STDERR_FILENO, -1));
+	child_wait(child_start(argv, -1, STDERR_FILENO, -1));
 }
 
-bool module_probe(const char *name)
+void module_probe(const char *name)
 {
-	return succeeds((const char *[]){ "modprobe", "-q", name, NULL });
+	run_program((const char *[]){ "modprobe", "-q", name, NULL });
 }
 
 /* In a checkout, the module that was built with us is the one that is meant. */
@@ -42,25 +50,49 @@ static void load(void)
 
 	if (file) {
 		module_probe("rdma_cm");
-		succeeds((const char *[]){ "insmod", file, NULL });
+		run_program((const char *[]){ "insmod", file, NULL });
 	} else {
-		succeeds((const char *[]){ "modprobe", MODULE, NULL });
+		run_program((const char *[]){ "modprobe", MODULE, NULL });
 	}
 	free(file);
 }
 
 /* Ends the program with advice if it cannot be had. */
-void module_need(void)
+void host_need_module(const struct host *host)
 {
-	if (!geteuid() && access(CONTROL_FILE, F_OK))
+	if (!geteuid() && access(host->control_file, F_OK))
 		load();
-	if (geteuid() && (eaccess(CONTROL_FILE, W_OK) || eaccess(RESULTS_FILE, R_OK)))
+	if (geteuid() && (eaccess(host->control_file, W_OK) ||
+			  eaccess(host->results_file, R_OK)))
 		errx(EXIT_USAGE, "only root can run tests; try sudo");
 	/* Not the loader's status: another krping may have been quicker. */
-	if (access(CONTROL_FILE, F_OK))
+	if (access(host->control_file, F_OK))
 		errx(EXIT_USAGE, "cannot load %s; build it for this kernel with %s", MODULE,
 		     "\"make && make install\", or install krping-dkms and the kernel's headers");
-	if (access(RESULTS_FILE, F_OK))
+	if (access(host->results_file, F_OK))
 		errx(EXIT_USAGE, "there is no %s, so the old krping is loaded; \"rmmod %s\" first",
-		     RESULTS_FILE, MODULE);
+		     host->results_file, MODULE);
+}
+
+/* The module's lines do not say whose they are, so this is all that the host posts. */
+struct counters host_read_counters(const struct host *host)
+{
+	struct counters counters = {};
+	FILE *file = fopen(host->control_file, "re");
+	unsigned long long n[6];
+	char line[512];
+
+	while (file && fgets(line, sizeof(line), file)) {
+		if (sscanf(line, "%*s %llu %llu %*u %*u %llu %llu %llu %llu",
+			   &n[0], &n[1], &n[2], &n[3], &n[4], &n[5]) != ARRAY_SIZE(n)) {
+			counters.listeners++;
+			continue;
+		}
+		counters.connections++;
+		counters.bytes += n[0] + n[2] + n[4];
+		counters.msgs += n[1] + n[3] + n[5];
+	}
+	if (file)
+		fclose(file);
+	return counters;
 }

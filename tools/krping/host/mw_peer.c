@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "tools/krping/host/host.h"
 #include "tools/krping/host/mw_peer.h"
 #include "tools/krping/util/child.h"
 #include "tools/krping/util/text.h"
@@ -25,25 +24,19 @@ int owner_stop(struct owner *owner)
 	return child_wait(owner->pid);
 }
 
-static pid_t start(const char *program, const char *address, unsigned int port, int out)
-{
-	char *at = text_new("--addr=%s", address), *on = text_new("--port=%u", port);
-	pid_t pid = child_start((const char *[]){ program, at, on, "--once", NULL }, -1, out, out);
-
-	free(on);
-	free(at);
-	return pid;
-}
-
 static char *try_port(struct owner *owner, const char *program, const char *address)
 {
+	char *at = text_new("--addr=%s", address), *on = text_new("--port=%u", owner->port);
+	const char *argv[] = { program, at, on, "--once", NULL };
 	char line[256] = PROGRAM " did not start";
 	struct pollfd output = { .events = POLLIN };
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC))
 		err(EXIT_USAGE, "cannot make a pipe");
-	owner->pid = start(program, address, owner->port, ends[1]);
+	owner->pid = child_start(argv, -1, ends[1], ends[1]);
+	free(on);
+	free(at);
 	close(ends[1]);
 	owner->output = must(fdopen(ends[0], "r"));
 	setvbuf(owner->output, NULL, _IONBF, 0);
@@ -58,12 +51,12 @@ static char *try_port(struct owner *owner, const char *program, const char *addr
 }
 
 /* Returns NULL once it listens, or else why it does not. */
-char *owner_start(struct owner *owner, const char *address)
+char *host_start_mw_peer(const struct host *host, struct owner *owner, const char *address)
 {
 	char *program = beside_us(PROGRAM), *why = NULL;
 	int try;
 
-	if (access("/dev/infiniband/rdma_cm", F_OK))
+	if (access(host->rdma_cm_file, F_OK))
 		module_probe("rdma_ucm");
 	for (try = 0; try < TRIES; try++) {
 		owner->port = FIRST_PORT + (getpid() * TRIES + try) % PORTS;

@@ -2,6 +2,7 @@
 #ifndef KRPING_CLI_MW_PEER_H
 #define KRPING_CLI_MW_PEER_H
 
+#include "tools/krping/host/host.h"
 #include "tools/krping/util/file.h"
 
 struct owner {
@@ -11,6 +12,6 @@ struct owner {
 };
 
 int owner_stop(struct owner *owner);
-char *owner_start(struct owner *owner, const char *address);
+char *host_start_mw_peer(const struct host *host, struct owner *owner, const char *address);
 
 #endif

@@ -4,22 +4,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tools/krping/host/host.h"
 #include "tools/krping/host/progress.h"
-#include "tools/krping/util/file.h"
 #include "tools/krping/util/text.h"
 
 #define PERIOD	0.5
 
-struct traffic {
-	double when;
-	unsigned long long bytes, msgs;
-	unsigned int ends, listeners;
-};
-
 static const char *label;
-static double began;
-static struct traffic last;
+static double began, last_time;
+static struct counters last;
 static bool shown;
 
 static double now(void)
@@ -35,67 +27,40 @@ static bool has_terminal(void)
 	return tcgetpgrp(STDERR_FILENO) == getpgrp() && strcmp(getenv("TERM") ?: "", "dumb");
 }
 
-/* The module's lines do not say whose they are, so this is all that the host posts. */
-static struct traffic read_traffic(void)
-{
-	struct traffic traffic = { .when = now() };
-	FILE *file = fopen(CONTROL_FILE, "re");
-	unsigned long long n[6];
-	char line[512];
-
-	while (file && fgets(line, sizeof(line), file)) {
-		if (sscanf(line, "%*s %llu %llu %*u %*u %llu %llu %llu %llu",
-			   &n[0], &n[1], &n[2], &n[3], &n[4], &n[5]) != ARRAY_SIZE(n)) {
-			traffic.listeners++;
-			continue;
-		}
-		traffic.ends++;
-		traffic.bytes += n[0] + n[2] + n[4];
-		traffic.msgs += n[1] + n[3] + n[5];
-	}
-	if (file)
-		fclose(file);
-	return traffic;
-}
-
 void progress_begin(const char *text)
 {
 	label = text;
 	began = now();
-	last = (struct traffic){ .when = began };
+	last_time = began;
+	last = (struct counters){};
 }
 
-static void draw(const char *text)
+void progress_show(const struct host *host, unsigned int records)
 {
+	double time = now(), elapsed = time - last_time;
+	unsigned int seconds = time - began;
 	struct winsize window = {};
-
-	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-	fprintf(stderr, "\r%.*s\033[K", (window.ws_col ?: SCREEN_WIDTH) - 1, text);
-	shown = true;
-}
-
-void progress_show(unsigned int records)
-{
-	struct traffic traffic;
-	unsigned int seconds;
+	struct counters counters;
 	char *text;
 
-	if (now() - last.when < PERIOD || !has_terminal())
+	if (elapsed < PERIOD || !has_terminal())
 		return;
-	traffic = read_traffic();
-	seconds = traffic.when - began;
+	counters = host_read_counters(host);
 	text = text_new("%s %u:%02u", label, seconds / 60, seconds % 60);
 	if (records)
 		text_add(&text, ", ", "%u done", records);
-	if (traffic.listeners && !traffic.ends)
+	if (counters.listeners && !counters.connections)
 		text_add(&text, ", ", "listening");
-	else if (last.ends && traffic.bytes >= last.bytes && traffic.msgs >= last.msgs)
+	else if (last.connections && counters.bytes >= last.bytes && counters.msgs >= last.msgs)
 		text_add(&text, ", ", "this host posts %.2f MiB/s in %.0f msgs/s",
-			 (traffic.bytes - last.bytes) / MIB / (traffic.when - last.when),
-			 (traffic.msgs - last.msgs) / (traffic.when - last.when));
-	draw(text);
+			 (counters.bytes - last.bytes) / MIB / elapsed,
+			 (counters.msgs - last.msgs) / elapsed);
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	fprintf(stderr, "\r%.*s\033[K", (window.ws_col ?: SCREEN_WIDTH) - 1, text);
 	free(text);
-	last = traffic;
+	shown = true;
+	last = counters;
+	last_time = time;
 }
 
 void progress_hide(void)

@@ -2,8 +2,10 @@
 #ifndef KRPING_CLI_PROGRESS_H
 #define KRPING_CLI_PROGRESS_H
 
+#include "tools/krping/host/host.h"
+
 void progress_begin(const char *text);
-void progress_show(unsigned int records);
+void progress_show(const struct host *host, unsigned int records);
 void progress_hide(void);
 
 #endif

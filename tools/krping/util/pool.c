@@ -51,6 +51,11 @@ u32 pool_add(struct pool *pool, const char *text)
 	return *slot - 1;
 }
 
+bool pool_has(const struct pool *pool, const char *text)
+{
+	return pool->count && *slot_of(pool, text);
+}
+
 /* As pool_add(), and frees @text. */
 u32 pool_take(struct pool *pool, char *text)
 {

@@ -13,6 +13,7 @@ struct pool {
 
 u64 hash_bytes(u64 seed, const void *bytes, size_t len);
 u32 pool_add(struct pool *pool, const char *text);
+bool pool_has(const struct pool *pool, const char *text);
 u32 pool_take(struct pool *pool, char *text);
 bool pool_learns(struct pool *pool, const char *text);
 void pool_free(struct pool *pool);
