@@ -117,9 +117,6 @@ static void set_option(struct args *args, int letter)
 		return set_format(args, FORMAT_TAP);
 	case 'u':
 		return set_format(args, FORMAT_JUNIT);
-	case 'p':
-		args->peer = optarg;
-		return;
 	case 'P':
 		args->port = parse_port(optarg);
 		return;
@@ -127,17 +124,8 @@ static void set_option(struct args *args, int letter)
 		return add_prefix(&args->only, optarg);
 	case 'e':
 		return add_value(&args->expect, optarg);
-	case 'm':
-		args->allow_missing = true;
-		return;
 	case 'T':
 		args->threshold = parse_percent(optarg);
-		return;
-	case 'o':
-		args->output = optarg;
-		return;
-	case 'i':
-		args->title = optarg;
 		return;
 	}
 }
@@ -185,6 +173,10 @@ static void parse_options(struct args *args, int argc, char **argv, const char *
 		set_option(args, letter);
 		given[letter] = value;
 	}
+	args->peer = given['p'];
+	args->output = given['o'];
+	args->title = given['i'];
+	args->allow_missing = given['m'];
 	args->words = argv + optind;
 	args->nr_words = argc - optind;
 }
@@ -209,14 +201,6 @@ static void answer(const char *text)
 	exit(output_flush() ? EXIT_PASS : EXIT_USAGE);
 }
 
-/* For "krping help [SUBCOMMAND]" and "krping [SUBCOMMAND] --help". */
-static void give_help(char **words, int count)
-{
-	int first = count && !strcmp(*words, "help");
-
-	answer(first < count ? find_subcommand(words[first])->help : help_all);
-}
-
 static const struct subcommand *parse(struct args *args, int argc, char **argv)
 {
 	const char *given[CHAR_MAX] = {};
@@ -226,8 +210,13 @@ static const struct subcommand *parse(struct args *args, int argc, char **argv)
 	parse_options(args, argc, argv, given);
 	if (given['V'])
 		answer("krping " KRPING_RELEASE "\n");
-	if (given['h'] || (args->nr_words && !strcmp(*args->words, "help")))
-		give_help(args->words, args->nr_words);
+	/* "krping help [SUBCOMMAND]" is "krping [SUBCOMMAND] --help". */
+	if (args->nr_words && !strcmp(*args->words, "help")) {
+		given['h'] = *args->words++;
+		args->nr_words--;
+	}
+	if (given['h'])
+		answer(args->nr_words ? find_subcommand(*args->words)->help : help_all);
 	if (!args->nr_words) {
 		fputs(help_all, stderr);
 		exit(EXIT_USAGE);

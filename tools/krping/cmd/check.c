@@ -62,17 +62,12 @@ struct check {
 	bool told;			/* a record has the step's failure */
 };
 
-static bool is_suite(const struct step *step)
-{
-	return step->kind == STEP_SUITE || step->kind == STEP_WINDOWS;
-}
-
 /* The start of the names of the cases that are wanted of @step, or NULL if none is. */
 static const char *wanted(const char *only, const struct step *step)
 {
 	if (!only || starts_with(step->name, only))
 		return step->name;
-	if (!is_suite(step) || !strchr(only, '.'))
+	if (!step_is_suite(step) || !strchr(only, '.'))
 		return NULL;
 	return starts_with(only, step->name) ? only : NULL;
 }
@@ -201,7 +196,7 @@ static void run_command(struct check *c, char *command)
 		err(EXIT_USAGE, "cannot draw a random number");
 	text_add(&command, ",", "dev=%s,%s", c->target->device, c->step->options);
 	full = text_new("%s,seed=%u", command, seed);
-	if (is_suite(c->step) && *prefix)
+	if (step_is_suite(c->step) && *prefix)
 		text_add(&full, ",", "case=%s", prefix);
 	plan_make(&plan, full);
 	c->repeat = repeat_command(c, command, seed);
@@ -393,10 +388,8 @@ static int conclude(struct check *c)
 {
 	const struct report *report = &c->report;
 
-	if (c->args->format == FORMAT_TAP) {
-		print_tap(report);
-	} else if (c->args->format == FORMAT_JUNIT) {
-		print_junit(report);
+	if (c->args->format == FORMAT_TAP || c->args->format == FORMAT_JUNIT) {
+		ci_print(c->args->format, report);
 	} else if (c->args->format) {
 		output_end(&c->out);
 	} else if (report->count) {

@@ -142,17 +142,10 @@ static char *figure_cell(const struct row *row, enum side side)
 	return text;
 }
 
-static char *side_cell(const struct comparison *c, const struct row *row, enum side side)
-{
-	return row->figure == FIGURES ? verdict_cell(c, row, side) : figure_cell(row, side);
-}
-
 static char *change_cell(const struct row *row)
 {
 	double old = row->samples[OLD].median, new = row->samples[NEW].median;
 
-	if (row->figure == FIGURES)
-		return text_new("%s", "");
 	return old ? text_new("%+.1f%%", 100 * (new - old) / old) : text_new("-");
 }
 
@@ -190,9 +183,15 @@ static void put_row(struct comparison *c, const struct row *row)
 	size_t i;
 
 	cells[0] = label_cell(c, row);
-	cells[1] = side_cell(c, row, OLD);
-	cells[2] = side_cell(c, row, NEW);
-	cells[3] = change_cell(row);
+	if (row->figure == FIGURES) {
+		cells[1] = verdict_cell(c, row, OLD);
+		cells[2] = verdict_cell(c, row, NEW);
+		cells[3] = text_new("%s", "");
+	} else {
+		cells[1] = figure_cell(row, OLD);
+		cells[2] = figure_cell(row, NEW);
+		cells[3] = change_cell(row);
+	}
 	/* Nothing follows it, so it needs no width. */
 	cells[4] = c->pass == MEASURE ? text_new("%s", "") : note_cell(c, row);
 	if (c->pass == MEASURE)
@@ -204,14 +203,6 @@ static void put_row(struct comparison *c, const struct row *row)
 	c->has_rows = true;
 }
 
-static void put_reason(const struct comparison *c, const struct row *row)
-{
-	char *label = label_cell(c, row);
-
-	print_line("%s: %s", label, text_at(&c->digest, row->failure->reason));
-	free(label);
-}
-
 static void take_row(void *context, const struct row *row)
 {
 	struct comparison *c = context;
@@ -220,10 +211,13 @@ static void take_row(void *context, const struct row *row)
 	c->worst = min(c->worst, row->finding);
 	c->has_reasons |= explained;
 	c->compared |= row->finding >= FIXED && row->finding <= SAME;
-	if (c->pass == PRINT_REASONS) {
-		if (explained)
-			put_reason(c, row);
-	} else if (row->figure != FIGURES || *findings[row->finding].mark) {
+	if (c->pass == PRINT_REASONS && explained) {
+		char *label = label_cell(c, row);
+
+		print_line("%s: %s", label, text_at(&c->digest, row->failure->reason));
+		free(label);
+	} else if (c->pass != PRINT_REASONS &&
+		   (row->figure != FIGURES || *findings[row->finding].mark)) {
 		put_row(c, row);
 	}
 }

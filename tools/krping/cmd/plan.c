@@ -27,7 +27,7 @@ static const struct step *step_called(const char *item)
 	const struct step *step = steps;
 
 	while (step->name && (strcmp(name, "case") || strcasecmp(value, step->name) ||
-			      step->kind == STEP_SUITE || step->kind == STEP_WINDOWS))
+			      step_is_suite(step)))
 		step++;
 	free(name);
 	free(value);
@@ -47,8 +47,9 @@ static char *expand_steps(const char *command)
 		if (step && first && step != first)
 			errx(EXIT_USAGE, "\"%s\": the command already has case=%s; %s", item,
 			     first->name, "give each a command of its own");
-		first = step ?: first;
-		if (!step)
+		if (step)
+			first = step;
+		else
 			text_add(&others, ",", "%s", item);
 	}
 	text_add(&options, ",", "%s", first ? first->options : "");

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* krping plot: having gnuplot draw result files. */
-#include <strings.h>
-
 #include "tools/krping/cmd/plot.h"
 #include "tools/krping/format/gnuplot.h"
 #include "tools/krping/util/child.h"
@@ -27,15 +25,6 @@ static bool is_png(const char *path)
 	if (strcasecmp(suffix, ".png") && strcasecmp(suffix, ".svg") && strcmp(path, "-"))
 		errx(EXIT_USAGE, "--output takes a name that ends in .svg or .png, or \"-\"");
 	return !strcasecmp(suffix, ".png");
-}
-
-static char *default_title(const struct series *series)
-{
-	char *title = text_new("%s", series->device);
-
-	if (*series->kernel)
-		text_add(&title, ", ", "Linux %s", series->kernel);
-	return title;
 }
 
 static FILE *scratch_file(void)
@@ -89,13 +78,15 @@ int plot_main(const struct args *args)
 	const char *path = args->output ?: "krping.svg";
 	bool png = is_png(path);
 	struct series series = {};
-	char *title;
+	char *title = NULL;
 
 	series_form(&series, args->words, args->nr_words);
 	if (!series.count)
 		errx(EXIT_USAGE, "nothing to draw: no record that passed has a size and a speed");
-	title = args->title ? must(strdup(args->title)) : default_title(&series);
-	save(draw(&series, png, title), path);
+	text_add(&title, "", "%s", series.device);
+	if (*series.kernel)
+		text_add(&title, ", ", "Linux %s", series.kernel);
+	save(draw(&series, png, args->title ?: title), path);
 	if (!args->output)
 		printf("wrote %s\n", path);
 	free(title);

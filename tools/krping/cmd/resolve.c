@@ -7,6 +7,8 @@
 #include "tools/krping/cmd/resolve.h"
 #include "tools/krping/records/settings.h"
 
+static const char * const address_items[] = { "addr", "addr6", "src", NULL };
+
 /* A mistyped number is for the module to refuse: the resolver takes 10.1.2 for 10.1.0.2. */
 static bool is_name(const char *host)
 {
@@ -67,9 +69,10 @@ static int family_of(const char *address)
 static int family_asked(const char *line)
 {
 	struct json_object *items = items_parse(line);
-	int family = family_of(string_of(items, "addr")) ?: family_of(string_of(items, "addr6")) ?:
-		     family_of(string_of(items, "src"));
+	int family = AF_UNSPEC, i;
 
+	for (i = 0; address_items[i] && !family; i++)
+		family = family_of(string_of(items, address_items[i]));
 	if (!family && member(items, "addr6"))
 		family = AF_INET6;
 	json_object_put(items);
@@ -79,7 +82,6 @@ static int family_asked(const char *line)
 /* All else stays as it was typed, since a refusal quotes it. */
 char *resolve_command(const char *line)
 {
-	static const char * const addresses[] = { "addr", "addr6", "src", NULL };
 	char *copy = must(strdup(line)), *rest = copy, *item, *resolved = NULL;
 	int family = family_asked(line);
 
@@ -87,7 +89,7 @@ char *resolve_command(const char *line)
 		char *name = item_name(item), *value = item_value(item), *host = value;
 		const char *port = krping_split_port(&host);
 
-		if (among(name, addresses) && is_name(host)) {
+		if (among(name, address_items) && is_name(host)) {
 			char *address = resolve_host(host, family);
 
 			family = family_of(address);

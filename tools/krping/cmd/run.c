@@ -65,6 +65,7 @@ static char *command_text(const struct args *args)
 	return text;
 }
 
+/* From our copy of the module's tables: it would only log them, and only for root. */
 static void list(const char *title, bool (*describe)(unsigned int index, struct krping_text *out))
 {
 	char buf[KRPING_LINE_LEN];
@@ -78,14 +79,6 @@ static void list(const char *title, bool (*describe)(unsigned int index, struct 
 		printf("%-15.*s %s\n", name, buf, buf + name + strspn(buf + name, " "));
 		text = krping_text(buf, sizeof(buf));
 	}
-}
-
-/* From our copy of the module's tables: it would only log them, and only for root. */
-static int list_options(void)
-{
-	list("Verbs and options:", krping_opts_help);
-	list("\nTests:", krping_tests_help);
-	return EXIT_PASS;
 }
 
 static void take(void *context, struct json_object *record)
@@ -146,19 +139,22 @@ static int carry_out(const struct host *host, const struct plan *plan, enum form
 int run_main(const struct args *args)
 {
 	char *text = command_text(args);
+	int status = EXIT_PASS;
 	struct plan plan;
-	int status = EXIT_USAGE;
 
 	if (strlen(text) > KRPING_MAX_WRITE)
 		errx(EXIT_USAGE, "the commands are longer than 64 KiB");
 	plan_make(&plan, text);
-	free(text);
-	if (!plan.count)
+	if (!plan.count) {
 		warnx("there is no command to run");
-	else if (plan.count == 1 && plan.lines->opts.verb == KRPING_HELP)
-		status = list_options();
-	else
+		status = EXIT_USAGE;
+	} else if (plan.count == 1 && plan.lines->opts.verb == KRPING_HELP) {
+		list("Verbs and options:", krping_opts_help);
+		list("\nTests:", krping_tests_help);
+	} else {
 		status = carry_out(&local_host, &plan, args->format);
+	}
 	plan_free(&plan);
+	free(text);
 	return status;
 }

@@ -129,7 +129,7 @@ void ci_end(enum format format, const struct report *report)
 	puts("  </testsuite>\n</testsuites>");
 }
 
-static void print_report(enum format format, const struct report *report)
+void ci_print(enum format format, const struct report *report)
 {
 	size_t i;
 
@@ -137,14 +137,4 @@ static void print_report(enum format format, const struct report *report)
 	for (i = 0; i < report->count; i++)
 		ci_entry(format, &report->entries[i], i + 1);
 	ci_end(format, report);
-}
-
-void print_tap(const struct report *report)
-{
-	print_report(FORMAT_TAP, report);
-}
-
-void print_junit(const struct report *report)
-{
-	print_report(FORMAT_JUNIT, report);
 }

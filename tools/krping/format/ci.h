@@ -8,7 +8,6 @@
 void ci_begin(enum format format, const struct report *report);
 void ci_entry(enum format format, const struct entry *entry, size_t number);
 void ci_end(enum format format, const struct report *report);
-void print_tap(const struct report *report);
-void print_junit(const struct report *report);
+void ci_print(enum format format, const struct report *report);
 
 #endif

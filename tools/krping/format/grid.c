@@ -37,7 +37,7 @@ unsigned int grid_print_row(const char *align, const int *widths, char * const *
 	return rows;
 }
 
-/* Print it and empty it. Returns the rows of the screen that it fills. */
+/* Print it and free it. Returns the rows of the screen that it fills. */
 unsigned int grid_print(struct grid *grid)
 {
 	size_t columns = strlen(grid->align), i;
@@ -49,14 +49,8 @@ unsigned int grid_print(struct grid *grid)
 	for (i = 0; i + columns <= grid->count; i += columns)
 		rows += grid_print_row(grid->align, widths, grid->cells + i);
 	free(widths);
-	grid_free(grid);
-	return rows;
-}
-
-void grid_free(struct grid *grid)
-{
 	while (grid->count)
 		free(grid->cells[--grid->count]);
 	free(grid->cells);
-	grid->cells = NULL;
+	return rows;
 }

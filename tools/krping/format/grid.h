@@ -15,6 +15,5 @@ void grid_add(struct grid *grid, char *cell);
 void grid_measure(const char *align, int *widths, char * const *cells);
 unsigned int grid_print_row(const char *align, const int *widths, char * const *cells);
 unsigned int grid_print(struct grid *grid);
-void grid_free(struct grid *grid);
 
 #endif

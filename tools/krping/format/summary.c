@@ -115,6 +115,7 @@ static char *names_of(const struct group *group)
 	return text_new("%.*s* (%u)", stem_len(group), group->first->name, group->count);
 }
 
+/* This and print_failures() return how many rows of the screen they took. */
 static unsigned int print_skips(const struct report *report)
 {
 	unsigned int rows = print_line("Skipped:");
@@ -147,14 +148,6 @@ static unsigned int print_failures(const struct report *report)
 		free(names);
 	}
 	return rows + print_line("%s", "");
-}
-
-/* Returns how many rows of the screen that took. */
-static unsigned int groups_print(const struct report *report)
-{
-	unsigned int rows = report->tally[SKIPPED] ? print_skips(report) : 0;
-
-	return rows + (report->tally[FAILED] ? print_failures(report) : 0);
 }
 
 /* As many reasons on a line as fit there whole. */
@@ -201,20 +194,6 @@ static void print_brief_failures(const struct report *report)
 	grid_print(&grid);
 }
 
-static void groups_print_brief(const struct report *report)
-{
-	if (report->tally[SKIPPED])
-		print_brief_skips(report);
-	if (report->tally[FAILED])
-		print_brief_failures(report);
-}
-
-/* A target's entries are next to each other. */
-static bool opens_target(const struct report *report, const struct entry *entry)
-{
-	return entry == report->entries || strcmp(entry->target, entry[-1].target);
-}
-
 static bool opens_part(const struct step *step)
 {
 	return step == steps || strcmp(step->part, step[-1].part);
@@ -240,16 +219,6 @@ static char *speed_cell(const struct report *report, const char *target, const s
 	return text_figure(NAN);
 }
 
-static char *speed_title(const struct step *step)
-{
-	return text_new("%s", strchr(step->name, '.') + 1);
-}
-
-static char *speed_unit(const struct step *step)
-{
-	return text_new("%s", strstr(step->name, "_lat") ? "µs" : "MiB/s");
-}
-
 static char *tally_cell(const struct report *report, const char *target, const struct step *step)
 {
 	unsigned int tally[STANDINGS] = {};
@@ -263,48 +232,58 @@ static char *tally_cell(const struct report *report, const char *target, const s
 	return text_new("%u/%u", tally[PASSED], tally[PASSED] + tally[FAILED] + tally[KNOWN]);
 }
 
-static char *tally_title(const struct step *step)
-{
-	return text_new("%s", step->part);
-}
-
-/* A table with a row for each target, and a column for some of the steps. */
-struct layout {
-	bool (*wants)(const struct step *step);
-	struct {
-		const char *corner;
-		char *(*title)(const struct step *step);
-	} heads[2];
-	char *(*cell)(const struct report *report, const char *target, const struct step *step);
-};
-
-static void print_table(const struct report *report, const struct layout *layout)
+/* Below the titles that @grid holds: a row for each target, with a column for some steps. */
+static void print_table(const struct report *report, struct grid *grid,
+			bool (*wants)(const struct step *step),
+			char *(*cell)(const struct report *report, const char *target,
+				      const struct step *step))
 {
 	char *align = text_new("l");
 	const struct entry *entry;
 	const struct step *step;
-	struct grid grid = {};
-	int row;
 
 	for (step = steps; step->name; step++)
-		text_add(&align, "", "%s", layout->wants(step) ? "r" : "");
-	for (row = 0; row < ARRAY_SIZE(layout->heads) && layout->heads[row].title; row++) {
-		grid_add(&grid, text_new("%s", layout->heads[row].corner));
-		for (step = steps; step->name; step++)
-			if (layout->wants(step))
-				grid_add(&grid, layout->heads[row].title(step));
-	}
+		text_add(&align, "", "%s", wants(step) ? "r" : "");
 	for (entry = report->entries; entry < end_of(report); entry++) {
-		if (!opens_target(report, entry))
+		/* A target's entries are next to each other. */
+		if (entry > report->entries && !strcmp(entry->target, entry[-1].target))
 			continue;
-		grid_add(&grid, text_new("  %s", entry->target));
+		grid_add(grid, text_new("  %s", entry->target));
 		for (step = steps; step->name; step++)
-			if (layout->wants(step))
-				grid_add(&grid, layout->cell(report, entry->target, step));
+			if (wants(step))
+				grid_add(grid, cell(report, entry->target, step));
 	}
-	grid.align = align;
-	grid_print(&grid);
+	grid->align = align;
+	grid_print(grid);
 	free(align);
+}
+
+static void print_speeds(const struct report *report)
+{
+	const struct step *step;
+	struct grid grid = {};
+
+	grid_add(&grid, text_new("Speed:"));
+	for (step = steps; step->name; step++)
+		if (is_speed(step))
+			grid_add(&grid, text_new("%s", strchr(step->name, '.') + 1));
+	grid_add(&grid, text_new("%s", ""));
+	for (step = steps; step->name; step++)
+		if (is_speed(step))
+			grid_add(&grid, text_new(strstr(step->name, "_lat") ? "µs" : "MiB/s"));
+	print_table(report, &grid, is_speed, speed_cell);
+}
+
+static void print_tallies(const struct report *report)
+{
+	const struct step *step;
+	struct grid grid = {};
+
+	grid_add(&grid, text_new("Passed:"));
+	for (step = steps; step->name; step++)
+		if (opens_part(step))
+			grid_add(&grid, text_new("%s", step->part));
+	print_table(report, &grid, opens_part, tally_cell);
 }
 
 static bool has_speeds(const struct report *report)
@@ -320,25 +299,25 @@ static bool has_speeds(const struct report *report)
 /* The verdict comes last, where a long list of failures cannot push it off the screen. */
 void print_summary(const struct report *report)
 {
-	static const struct layout speeds = {
-		is_speed, { { "Speed:", speed_title }, { "", speed_unit } }, speed_cell
-	};
-	static const struct layout tallies = {
-		opens_part, { { "Passed:", tally_title } }, tally_cell
-	};
 	static const char * const verdicts[] = {
 		[EXIT_PASS] = "PASS", [EXIT_FAIL] = "FAIL", [EXIT_SKIP] = "SKIP",
 	};
 	const unsigned int *tally = report->tally;
-	unsigned int rows = groups_print(report);
+	unsigned int rows = 0;
 	const char *verdict = report->cut_short ? "STOPPED" : verdicts[report_status(report)];
 
+	if (tally[SKIPPED])
+		rows += print_skips(report);
+	if (tally[FAILED])
+		rows += print_failures(report);
 	if (has_speeds(report))
-		print_table(report, &speeds);
-	if (rows >= BRIEF_FROM)
-		groups_print_brief(report);
+		print_speeds(report);
+	if (rows >= BRIEF_FROM && tally[SKIPPED])
+		print_brief_skips(report);
+	if (rows >= BRIEF_FROM && tally[FAILED])
+		print_brief_failures(report);
 	if (report_ran(report))
-		print_table(report, &tallies);
+		print_tallies(report);
 	printf("%s: %u passed, %u failed, ", verdict, tally[PASSED], tally[FAILED]);
 	if (tally[KNOWN])
 		printf("%u known to fail, ", tally[KNOWN]);

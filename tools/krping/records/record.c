@@ -19,17 +19,14 @@ const char *string_of(struct json_object *record, const char *path)
 	return json_object_get_string(member(record, path)) ?: "";
 }
 
-static bool is_number(struct json_object *value)
-{
-	return json_object_is_type(value, json_type_int) ||
-	       json_object_is_type(value, json_type_double);
-}
-
 double number_of(struct json_object *record, const char *path)
 {
 	struct json_object *value = member(record, path);
 
-	return is_number(value) ? json_object_get_double(value) : NAN;
+	if (json_object_is_type(value, json_type_int) ||
+	    json_object_is_type(value, json_type_double))
+		return json_object_get_double(value);
+	return NAN;
 }
 
 /* KRPING_VERDICTS if it has none, which record_flaw() does not let through. */
@@ -105,10 +102,9 @@ static char *field_flaw(struct json_object *record)
 			return text_new("\"%s\" must be a string", strings[i]);
 	}
 	for (i = 0; i < ARRAY_SIZE(numbers); i++) {
-		double number;
+		double number = number_of(record, numbers[i]);
 
 		value = member(record, numbers[i]);
-		number = is_number(value) ? json_object_get_double(value) : NAN;
 		if (value && !(number >= 0 && number <= (double)U64_MAX))
 			return text_new("\"%s\" must be a number from 0 to 2^64, not %.40s",
 					numbers[i], json_object_to_json_string(value));

@@ -73,16 +73,6 @@ static bool is_default(const char *name, const char *value, const char *test)
 	return !strcmp(value, "1") && among(name, ones);
 }
 
-/* The index of @name in @list, or of the NULL that ends it. */
-static size_t index_in(const char * const *list, const char *name)
-{
-	size_t i = 0;
-
-	while (list[i] && (*list[i] != *name || strcmp(list[i], name)))
-		i++;
-	return i;
-}
-
 static char *put_item(char *start, char *end, const char *name, const char *value)
 {
 	if (end > start)
@@ -115,7 +105,7 @@ struct settings settings_of(struct json_object *record)
 			chosen[i] = given;
 		} else if (!strcmp(name, "seed")) {
 			seed = given;
-		} else if (*name && !ignored[index_in(ignored, name)]) {
+		} else if (*name && !among(name, ignored)) {
 			i = index_in(names, name);
 			count += !names[i];
 			names[i] = name;
@@ -149,10 +139,10 @@ void settings_free(struct settings *settings)
 char *settings_essential(struct json_object *record)
 {
 	struct settings settings = settings_of(record);
-	char *text = must(strdup(settings.essential));
 
-	settings_free(&settings);
-	return text;
+	free(settings.incidental);
+	free(settings.seed);
+	return settings.essential;
 }
 
 bool spans_equal(struct span a, struct span b)

@@ -38,3 +38,8 @@ const struct step steps[] = {
 	{ "verbs", "verbs",		"test=verbs", STEP_SUITE },
 	{}
 };
+
+bool step_is_suite(const struct step *step)
+{
+	return step->kind == STEP_SUITE || step->kind == STEP_WINDOWS;
+}

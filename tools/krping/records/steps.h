@@ -2,6 +2,8 @@
 #ifndef KRPING_CLI_STEPS_H
 #define KRPING_CLI_STEPS_H
 
+#include "tools/krping/util/alloc.h"
+
 /* What is run on each target. */
 enum step_kind {
 	STEP_PLAIN,
@@ -20,5 +22,6 @@ struct step {
 #define PART_SPEED	"speed"
 
 extern const struct step steps[];
+bool step_is_suite(const struct step *step);
 
 #endif

@@ -157,8 +157,9 @@ static enum finding finding_of(const struct digest *digest, struct row *row)
 	if (row->failure)
 		return finding;
 	if (passed[OLD] && (!ran[NEW] || share_rose(idle, all))) {
-		row->failure = first_with(&row->sides[NEW], KRPING_SKIP) ?:
-			       first_with(&row->sides[NEW], KRPING_STOPPED);
+		row->failure = first_with(&row->sides[NEW], KRPING_SKIP);
+		if (!row->failure)
+			row->failure = first_with(&row->sides[NEW], KRPING_STOPPED);
 		return NOT_RUN;
 	}
 	if (!ran[NEW])

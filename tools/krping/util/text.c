@@ -142,12 +142,19 @@ bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* @list ends with NULL. */
+/* The index of @name in @list, or of the NULL that ends it. */
+size_t index_in(const char * const *list, const char *name)
+{
+	size_t i = 0;
+
+	while (list[i] && (*list[i] != *name || strcmp(list[i], name)))
+		i++;
+	return i;
+}
+
 bool among(const char *word, const char * const *list)
 {
-	while (*list && strcmp(word, *list))
-		list++;
-	return *list;
+	return list[index_in(list, word)];
 }
 
 /* Print exactly one line, whatever the arguments hold. Returns the rows that it fills. */

@@ -17,6 +17,7 @@ size_t utf8_len(char *text, size_t len);
 char *text_plain(const char *text);
 int text_width(const char *text);
 bool starts_with(const char *text, const char *prefix);
+size_t index_in(const char * const *list, const char *name);
 bool among(const char *word, const char * const *list);
 __printf(1, 2) unsigned int print_line(const char *fmt, ...);
 
