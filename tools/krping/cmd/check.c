@@ -81,7 +81,7 @@ static const char *case_of(const char *name)
 static void add(struct check *c, struct json_object *record)
 {
 	bool of_suite = member(record, "case");
-	char *name = text_new("%s", of_suite ? string_of(record, "test") : c->step->name);
+	__autofree char *name = must(strdup(of_suite ? string_of(record, "test") : c->step->name));
 	struct entry *entry;
 	const char *asked;
 
@@ -98,7 +98,6 @@ static void add(struct check *c, struct json_object *record)
 		text_add(&entry->repeat, ",", "case=%s", case_of(asked));
 	if (c->args->format == FORMAT_JSON || c->args->format == FORMAT_CSV)
 		output_record(&c->out, record);
-	free(name);
 }
 
 /* Stand in for a record that the module has not written, so that no step goes unmentioned. */
@@ -172,22 +171,18 @@ static void judge(struct check *c, const struct outcome *outcome)
 static char *repeat_command(const struct check *c, const char *command, u64 seed)
 {
 	bool windows = c->step->kind == STEP_WINDOWS;
-	char *seeded = text_new("%s,seed=%llu", command, seed);
-	char *word = text_for_shell(windows ? c->target->name : seeded);
-	char *program = text_for_shell(program_invocation_name);
-	char *text = text_new("%s %s %s", program, windows ? "check" : "run", word);
+	__autofree char *seeded = text_new("%s,seed=%llu", command, seed);
+	__autofree char *word = text_for_shell(windows ? c->target->name : seeded);
+	__autofree char *program = text_for_shell(program_invocation_name);
 
-	free(seeded);
-	free(program);
-	free(word);
-	return text;
+	return text_new("%s %s %s", program, windows ? "check" : "run", word);
 }
 
 /* Takes over @command, which so far says where to connect. */
 static void run_command(struct check *c, char *command)
 {
 	const char *prefix = case_of(wanted(c->only, c->step));
-	char *label = text_new("%s %s", c->target->name, c->step->name), *full;
+	__autofree char *label = text_new("%s %s", c->target->name, c->step->name), *full = NULL;
 	struct outcome outcome;
 	struct plan plan;
 	u32 seed;
@@ -206,8 +201,6 @@ static void run_command(struct check *c, char *command)
 	free(c->repeat);
 	c->repeat = NULL;
 	plan_free(&plan);
-	free(full);
-	free(label);
 	free(command);
 }
 
@@ -215,13 +208,10 @@ static void run_command(struct check *c, char *command)
 static void run_windows(struct check *c, const char *address)
 {
 	struct owner owner;
-	char *why = host_start_mw_peer(c->host, &owner, address);
+	__autofree char *why = host_start_mw_peer(c->host, &owner, address);
 
-	if (why) {
-		skip(c, why);
-		free(why);
-		return;
-	}
+	if (why)
+		return skip(c, why);
 	run_command(c, text_new("client,addr=%s,port=%u", address, owner.port));
 	owner_stop(&owner);
 }
@@ -315,14 +305,12 @@ static bool is_called(const struct target *target, const char *name)
 
 static void check_name(const char *name, const struct targets *targets)
 {
-	char *all = NULL;
+	__autofree char *all = NULL;
 	size_t i;
 
 	for (i = 0; i < targets->count; i++) {
-		if (is_called(&targets->all[i], name)) {
-			free(all);
+		if (is_called(&targets->all[i], name))
 			return;
-		}
 		text_add(&all, ", ", "%s", targets->all[i].name);
 	}
 	errx(EXIT_USAGE, "there is no RDMA device \"%s\"; this host has %s", name, all);
@@ -373,14 +361,13 @@ static void check_options(const struct args *args)
 static char *check_command(const struct check *c)
 {
 	char *command = text_for_shell(program_invocation_name);
-	char *peer = text_for_shell(c->peer ?: "");
+	__autofree char *peer = text_for_shell(c->peer ?: "");
 
 	text_add(&command, " ", "check");
 	if (c->peer)
 		text_add(&command, " ", "--peer %s", peer);
 	if (c->port)
 		text_add(&command, " ", "--port %u", c->port);
-	free(peer);
 	return command;
 }
 
@@ -404,7 +391,8 @@ static int conclude(struct check *c)
 /* --peer may have brackets and a port, as addr= may. */
 static void find_peer(struct check *c)
 {
-	char *copy = must(strdup(c->args->peer ?: "")), *host = copy;
+	__autofree char *copy = must(strdup(c->args->peer ?: ""));
+	char *host = copy;
 	const char *port = krping_split_port(&host);
 
 	c->port = port ? parse_port(port) : c->args->port;
@@ -412,7 +400,6 @@ static void find_peer(struct check *c)
 		errx(EXIT_USAGE, "--peer and --port name different ports");
 	if (c->args->peer)
 		c->peer = resolve_host(host, AF_UNSPEC);
-	free(copy);
 }
 
 int check_main(const struct args *args)

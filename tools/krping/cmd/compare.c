@@ -151,20 +151,19 @@ static char *change_cell(const struct row *row)
 
 static char *label_cell(const struct comparison *c, const struct row *row)
 {
-	char *label = pair_label(&c->digest, c->pair), *plain;
+	__autofree char *label = pair_label(&c->digest, c->pair);
 
 	if (row->hosts)
 		text_add(&label, " ", "%s", text_at(&c->digest, row->hosts));
 	if (row->aspect)
 		text_add(&label, ", ", "%s", row->aspect);
-	plain = text_plain(label);
-	free(label);
-	return plain;
+	return text_plain(label);
 }
 
 static char *note_cell(const struct comparison *c, const struct row *row)
 {
-	char *changes = pair_changes(&c->digest, c->pair), *note;
+	__autofree char *changes = pair_changes(&c->digest, c->pair);
+	char *note;
 	const char *mark = findings[row->finding].mark;
 
 	/* Capitals are for what fails the comparison. */
@@ -173,7 +172,6 @@ static char *note_cell(const struct comparison *c, const struct row *row)
 	note = text_new("%s", mark);
 	if (changes)
 		text_add(&note, " ", "(%s)", changes);
-	free(changes);
 	return note;
 }
 
@@ -212,10 +210,9 @@ static void take_row(void *context, const struct row *row)
 	c->has_reasons |= explained;
 	c->compared |= row->finding >= FIXED && row->finding <= SAME;
 	if (c->pass == PRINT_REASONS && explained) {
-		char *label = label_cell(c, row);
+		__autofree char *label = label_cell(c, row);
 
 		print_line("%s: %s", label, text_at(&c->digest, row->failure->reason));
-		free(label);
 	} else if (c->pass != PRINT_REASONS &&
 		   (row->figure != FIGURES || *findings[row->finding].mark)) {
 		put_row(c, row);
@@ -238,7 +235,7 @@ static void print_findings(struct comparison *c)
 {
 	static char * const titles[] = { "test", "old", "new", "change", "" };
 	enum finding finding;
-	char *totals = NULL;
+	__autofree char *totals = NULL;
 
 	grid_measure(ALIGN, c->widths, titles);
 	run_pass(c, MEASURE);
@@ -257,7 +254,6 @@ static void print_findings(struct comparison *c)
 				 findings[finding].total);
 	printf("%s; the threshold is %g%%\n", totals, c->threshold);
 	output_flush();
-	free(totals);
 }
 
 static int status_of(const struct comparison *c)

@@ -9,36 +9,36 @@
 /* The items of @text with commas between, and no comment. */
 char *command_items(const char *text)
 {
-	char *copy = must(strdup(text)), *items = text_new("%s", ""), *item;
+	__autofree char *copy = must(strdup(text));
+	char *items = text_new("%s", ""), *item;
 	struct krping_line line = { .rest = copy };
 
 	if (starts_with(copy, BOM))
 		line.rest += strlen(BOM);
 	while ((item = krping_line_next(&line)))
 		text_add(&items, ",", "%s", item);
-	free(copy);
 	return items;
 }
 
 /* A case of "krping check" that belongs to no suite stands for the options that it runs with. */
 static const struct step *step_called(const char *item)
 {
-	char *name = item_name(item), *value = item_value(item);
+	__autofree char *name = item_name(item), *value = item_value(item);
 	const struct step *step = steps;
 
 	while (step->name && (strcmp(name, "case") || strcasecmp(value, step->name) ||
 			      step_is_suite(step)))
 		step++;
-	free(name);
-	free(value);
 	return step->name ? step : NULL;
 }
 
 /* The step's options go first, so that the user's own replace them. */
 static char *expand_steps(const char *command)
 {
-	char *copy = must(strdup(command)), *rest = copy, *item;
-	char *options = text_new("%s", ""), *others = NULL;
+	__autofree char *copy = must(strdup(command));
+	char *rest = copy, *item;
+	__autofree char *others = NULL;
+	char *options = text_new("%s", "");
 	const struct step *first = NULL;
 
 	while ((item = strsep(&rest, ","))) {
@@ -54,8 +54,6 @@ static char *expand_steps(const char *command)
 	}
 	text_add(&options, ",", "%s", first ? first->options : "");
 	text_add(&options, ",", "%s", others ?: "");
-	free(others);
-	free(copy);
 	return options;
 }
 
@@ -71,7 +69,8 @@ static void refer_back(struct plan *plan, const struct plan_line *line)
 /* A line that does not parse is the module's to refuse. */
 static void add_line(struct plan *plan, const char *command)
 {
-	char *copy = must(strdup(command)), buf[KRPING_LINE_LEN];
+	__autofree char *copy = must(strdup(command));
+	char buf[KRPING_LINE_LEN];
 	struct krping_text why = krping_text(buf, sizeof(buf));
 	struct plan_line *line;
 
@@ -82,27 +81,23 @@ static void add_line(struct plan *plan, const char *command)
 		krping_opts_init(&line->opts);
 	if (line->opts.verb == KRPING_STOP || line->opts.verb == KRPING_AWAIT)
 		refer_back(plan, line);
-	free(copy);
 }
 
 /* Each line keeps its number, which a refusal gives. */
 void plan_make(struct plan *plan, const char *text)
 {
-	char *copy = must(strdup(text)), *rest = copy, *line;
+	__autofree char *copy = must(strdup(text));
+	char *rest = copy, *line;
 
 	*plan = (struct plan){ .text = text_new("%s", "") };
 	while ((line = strsep(&rest, "\n")) && (rest || *line)) {
-		char *items = command_items(line), *expanded = expand_steps(items);
-		char *command = resolve_command(expanded);
+		__autofree char *items = command_items(line), *expanded = expand_steps(items);
+		__autofree char *command = resolve_command(expanded);
 
 		if (*command)
 			add_line(plan, command);
 		text_add(&plan->text, "", "%s\n", command);
-		free(command);
-		free(expanded);
-		free(items);
 	}
-	free(copy);
 }
 
 void plan_free(struct plan *plan)

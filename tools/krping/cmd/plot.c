@@ -78,7 +78,7 @@ int plot_main(const struct args *args)
 	const char *path = args->output ?: "krping.svg";
 	bool png = is_png(path);
 	struct series series = {};
-	char *title = NULL;
+	__autofree char *title = NULL;
 
 	series_form(&series, args->words, args->nr_words);
 	if (!series.count)
@@ -89,7 +89,6 @@ int plot_main(const struct args *args)
 	save(draw(&series, png, args->title ?: title), path);
 	if (!args->output)
 		printf("wrote %s\n", path);
-	free(title);
 	series_free(&series);
 	return series.torn ? EXIT_USAGE : EXIT_PASS;
 }

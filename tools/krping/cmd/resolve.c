@@ -55,14 +55,13 @@ char *resolve_host(const char *host, int family)
 /* @address may have a port. */
 static int family_of(const char *address)
 {
-	char *copy = must(strdup(address)), *host = copy;
-	int family = AF_UNSPEC;
+	__autofree char *copy = must(strdup(address));
+	char *host = copy;
 
 	krping_split_port(&host);
-	if (*host && !is_name(host))
-		family = strchr(host, ':') ? AF_INET6 : AF_INET;
-	free(copy);
-	return family;
+	if (!*host || is_name(host))
+		return AF_UNSPEC;
+	return strchr(host, ':') ? AF_INET6 : AF_INET;
 }
 
 /* Both addresses must be of one family, so whichever is known first decides. */
@@ -82,27 +81,25 @@ static int family_asked(const char *line)
 /* All else stays as it was typed, since a refusal quotes it. */
 char *resolve_command(const char *line)
 {
-	char *copy = must(strdup(line)), *rest = copy, *item, *resolved = NULL;
+	__autofree char *copy = must(strdup(line));
+	char *rest = copy, *item, *resolved = NULL;
 	int family = family_asked(line);
 
 	while ((item = strsep(&rest, ","))) {
-		char *name = item_name(item), *value = item_value(item), *host = value;
+		__autofree char *name = item_name(item), *value = item_value(item);
+		char *host = value;
 		const char *port = krping_split_port(&host);
 
 		if (among(name, address_items) && is_name(host)) {
-			char *address = resolve_host(host, family);
+			__autofree char *address = resolve_host(host, family);
 
 			family = family_of(address);
 			text_add(&resolved, ",", port ? "%s=[%s]:%s" : "%s=%s", name, address,
 				 port);
-			free(address);
 		} else {
 			text_add(&resolved, ",", "%s", item);
 		}
-		free(name);
-		free(value);
 	}
-	free(copy);
 	return resolved;
 }
 

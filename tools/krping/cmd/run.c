@@ -35,7 +35,7 @@ static bool has_verb(const char *text)
 	static const char * const verbs[] = {
 		"client", "server", "loopback", "stop", "await", "clear", "help",
 	};
-	char *command = command_items(text);
+	__autofree char *command = command_items(text);
 	struct json_object *items = items_parse(command);
 	bool found = false;
 	size_t i;
@@ -43,7 +43,6 @@ static bool has_verb(const char *text)
 	for (i = 0; i < ARRAY_SIZE(verbs); i++)
 		found |= !!member(items, verbs[i]);
 	json_object_put(items);
-	free(command);
 	return found;
 }
 
@@ -94,7 +93,7 @@ static void tell_of_background(const struct plan *plan)
 	const struct plan_line *line;
 
 	for (line = plan->lines; line < plan->lines + plan->count; line++) {
-		char *item, *word;
+		__autofree char *item = NULL, *word = NULL;
 
 		if (!line->opts.background || line->awaited)
 			continue;
@@ -106,8 +105,6 @@ static void tell_of_background(const struct plan *plan)
 		word = text_for_shell(item);
 		warnx("started in the background; for its verdict: %s run %s",
 		      program_invocation_name, word);
-		free(word);
-		free(item);
 	}
 }
 
@@ -138,7 +135,7 @@ static int carry_out(const struct host *host, const struct plan *plan, enum form
 
 int run_main(const struct args *args)
 {
-	char *text = command_text(args);
+	__autofree char *text = command_text(args);
 	int status = EXIT_PASS;
 	struct plan plan;
 
@@ -155,6 +152,5 @@ int run_main(const struct args *args)
 		status = carry_out(&local_host, &plan, args->format);
 	}
 	plan_free(&plan);
-	free(text);
 	return status;
 }

@@ -64,18 +64,17 @@ static void note(struct variety *variety, const char *key, const char *value)
  */
 static void note_hosts(struct show *show, struct json_object *record)
 {
-	char *hosts = show->for_ci ? hosts_of(record) : host_in(record, "local");
-	char *key = text_new("%d %s", !!strchr(hosts, ':'),
+	__autofree char *hosts = show->for_ci ? hosts_of(record) : host_in(record, "local");
+	__autofree char *key = text_new("%d %s", !!strchr(hosts, ':'),
 			     show->for_ci ? string_of(record, "device") : "");
 
 	note(&show->hosts, key, hosts);
-	free(key);
-	free(hosts);
 }
 
 static char *entry_name(struct json_object *record)
 {
-	char *name, *settings;
+	__autofree char *settings = NULL;
+	char *name;
 
 	/* As "check" calls it. */
 	if (*string_of(record, "step"))
@@ -86,18 +85,15 @@ static char *entry_name(struct json_object *record)
 		text_add(&name, ".", "%s", string_of(record, "size"));
 	text_add(&name, ",", "%s", settings);
 	text_add(&name, " ", "%s", string_of(record, "name"));
-	free(settings);
 	return name;
 }
 
 static struct entry *add_entry(struct report *report, struct json_object *record)
 {
 	const char *target = member(record, "device") ? string_of(record, "device") : "none";
-	char *name = entry_name(record);
-	struct entry *entry = report_add(report, target, name, record);
+	__autofree char *name = entry_name(record);
 
-	free(name);
-	return entry;
+	return report_add(report, target, name, record);
 }
 
 static void survey(void *context, struct json_object *record, const char *text, size_t len)
@@ -116,16 +112,14 @@ static void survey(void *context, struct json_object *record, const char *text, 
 static void print_entry(struct show *show, struct json_object *record)
 {
 	struct entry *entry = add_entry(&show->report, record);
-	char *command = text_for_shell(string_of(record, "options"));
-	char *hosts = hosts_of(record);
+	__autofree char *command = text_for_shell(string_of(record, "options"));
+	__autofree char *hosts = hosts_of(record);
 
 	if (show->hosts.found)
 		text_add(&entry->name, " ", "%s", hosts);
 	entry->repeat = text_new("krping run %s", command);
 	ci_entry(show->out.format, entry, ++show->printed);
 	report_drop_entries(&show->report);
-	free(hosts);
-	free(command);
 }
 
 static void print(void *context, struct json_object *record, const char *text, size_t len)

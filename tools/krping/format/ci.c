@@ -18,18 +18,18 @@ static char *message_of(const struct entry *entry)
 /* A '#' in a name would start a directive. */
 static char *tap_name(const struct entry *entry)
 {
-	char *name = text_new("%s %s", entry->target, entry->name), *escaped = text_new("%s", "");
+	__autofree char *name = text_new("%s %s", entry->target, entry->name);
+	char *escaped = text_new("%s", "");
 	const char *at;
 
 	for (at = name; *at; at++)
 		text_add(&escaped, "", strchr("#\\", *at) ? "\\%c" : "%c", *at);
-	free(name);
 	return escaped;
 }
 
 static void tap_entry(const struct entry *entry, size_t number)
 {
-	char *name = tap_name(entry), *message = message_of(entry);
+	__autofree char *name = tap_name(entry), *message = message_of(entry);
 
 	if (entry->standing == PASSED) {
 		print_line("ok %zu %s", number, name);
@@ -40,17 +40,15 @@ static void tap_entry(const struct entry *entry, size_t number)
 		print_line("# %s: %s", string_of(entry->record, "errno"), message);
 		print_line("# repeat: %s", entry->repeat);
 	}
-	free(message);
-	free(name);
 }
 
 static void xml_text(const char *text)
 {
-	char *plain = text_plain(text), *at;
+	__autofree char *plain = text_plain(text);
+	char *at;
 
 	for (at = plain; *at; at++)
 		printf(strchr("&<>\"'", *at) ? "&#%d;" : "%c", *at);
-	free(plain);
 }
 
 static void xml_attribute(const char *name, const char *value)
@@ -63,7 +61,7 @@ static void xml_attribute(const char *name, const char *value)
 static void junit_case(const struct entry *entry)
 {
 	double elapsed = number_of(entry->record, "elapsed_ns");
-	char *message = message_of(entry);
+	__autofree char *message = message_of(entry);
 
 	fputs("    <testcase", stdout);
 	xml_attribute("classname", entry->target);
@@ -84,7 +82,6 @@ static void junit_case(const struct entry *entry)
 		xml_text(entry->repeat);
 		puts("</failure></testcase>");
 	}
-	free(message);
 }
 
 /* Needs only the tally, so that the entries may follow one by one. */

@@ -49,7 +49,8 @@ static bool is_markup(const char *text, const char *at)
  */
 static void put_string(FILE *out, const char *text, bool png)
 {
-	char *plain = text_plain(text), *at;
+	__autofree char *plain = text_plain(text);
+	char *at;
 
 	fputc('"', out);
 	for (at = plain; *at; at++)
@@ -58,7 +59,6 @@ static void put_string(FILE *out, const char *text, bool png)
 		else
 			fprintf(out, strchr("\"\\`@'#;", *at) ? "\\0%03o" : "%c", *at);
 	fputc('"', out);
-	free(plain);
 }
 
 static enum panel panel_of(const struct curve *curve)
@@ -126,10 +126,9 @@ static void put_axes(FILE *out, const struct series *series, enum panel panel)
 
 	fprintf(out, "set xrange [%g:%g]\nset xtics (", exp2(first - 0.3), exp2(last + 0.3));
 	for (power = first; power <= last; power += stride) {
-		char *size = text_size(exp2(power));
+		__autofree char *size = text_size(exp2(power));
 
 		fprintf(out, "%s'%s' %.1f", power > first ? ", " : "", size, exp2(power));
-		free(size);
 	}
 	fputs(")\n", out);
 	if (panel == BANDWIDTH)

@@ -22,8 +22,7 @@ void grid_measure(const char *align, int *widths, char * const *cells)
 /* Returns the rows of the screen that it fills. */
 unsigned int grid_print_row(const char *align, const int *widths, char * const *cells)
 {
-	char *line = NULL;
-	unsigned int rows;
+	__autofree char *line = NULL;
 	size_t i;
 
 	for (i = 0; align[i]; i++) {
@@ -32,9 +31,7 @@ unsigned int grid_print_row(const char *align, const int *widths, char * const *
 		if (width)
 			text_add(&line, "  ", "%*s", align[i] == 'l' ? -width : width, cells[i]);
 	}
-	rows = print_line("%s", line ?: "");
-	free(line);
-	return rows;
+	return print_line("%s", line ?: "");
 }
 
 /* Print it and free it. Returns the rows of the screen that it fills. */

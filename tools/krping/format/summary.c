@@ -39,12 +39,9 @@ static bool same_reason(const struct entry *a, const struct entry *b)
 
 static bool same_gist(const struct entry *a, const struct entry *b)
 {
-	char *one = gist_of(a), *other = gist_of(b);
-	bool same = !strcmp(one, other);
+	__autofree char *one = gist_of(a), *other = gist_of(b);
 
-	free(one);
-	free(other);
-	return same;
+	return !strcmp(one, other);
 }
 
 /* A suite's cases are of one topic if their names agree as far as "mw.type1.bounds." */
@@ -140,12 +137,11 @@ static unsigned int print_failures(const struct report *report)
 		const struct entry *first = group.first;
 		/* With less of the case's name, the command runs all that start so. */
 		int len = strlen(first->repeat) - strlen(first->name + stem_len(&group));
-		char *names = names_of(&group);
+		__autofree char *names = names_of(&group);
 
 		rows += print_line("  %s %s%s: %s", first->target, names,
 				   group.count > 1 ? ", first" : "", reason_of(first));
 		rows += print_line("      %.*s", len, first->repeat);
-		free(names);
 	}
 	return rows + print_line("%s", "");
 }
@@ -159,7 +155,7 @@ static void print_brief_skips(const struct report *report)
 
 	while (next_group(report, SKIPPED, same_gist, &group)) {
 		bool opens = strcmp(target, group.first->target);
-		char *item = gist_of(group.first);
+		__autofree char *item = gist_of(group.first);
 
 		target = group.first->target;
 		text_add(&item, " ", "(%u)", group.count);
@@ -170,7 +166,6 @@ static void print_brief_skips(const struct report *report)
 		} else {
 			text_add(&line, "; ", "%s", item);
 		}
-		free(item);
 	}
 	print_line("%s", line);
 	free(line);
@@ -184,12 +179,11 @@ static void print_brief_failures(const struct report *report)
 
 	puts("Failed, for the reasons above; to repeat them:");
 	while (next_group(report, FAILED, same_part, &group)) {
-		char *target = text_for_shell(group.first->target);
+		__autofree char *target = text_for_shell(group.first->target);
 
 		grid_add(&grid, text_new("  %u", group.count));
 		grid_add(&grid, text_new("%s %s --only %.*s", report->command, target, group.common,
 					 group.first->name));
-		free(target);
 	}
 	grid_print(&grid);
 }
@@ -238,7 +232,7 @@ static void print_table(const struct report *report, struct grid *grid,
 			char *(*cell)(const struct report *report, const char *target,
 				      const struct step *step))
 {
-	char *align = text_new("l");
+	__autofree char *align = text_new("l");
 	const struct entry *entry;
 	const struct step *step;
 
@@ -255,7 +249,6 @@ static void print_table(const struct report *report, struct grid *grid,
 	}
 	grid->align = align;
 	grid_print(grid);
-	free(align);
 }
 
 static void print_speeds(const struct report *report)

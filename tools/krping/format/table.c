@@ -54,11 +54,10 @@ static unsigned int columns_of(struct json_object *record)
 static char *heading_of(const struct table *table, struct json_object *record)
 {
 	char *text = text_new("%s", string_of(record, "test"));
-	char *settings = settings_essential(record);
-	char *local = host_in(record, "local"), *peer = host_in(record, "peer");
+	__autofree char *settings = settings_essential(record);
+	__autofree char *local = host_in(record, "local"), *peer = host_in(record, "peer");
 
 	text_add(&text, ",", "%s", settings);
-	free(settings);
 	if (member(record, "name"))
 		text_add(&text, " ", "\"%s\"", string_of(record, "name"));
 	text_add(&text, ": ", "%s", string_of(record, "role"));
@@ -69,8 +68,6 @@ static char *heading_of(const struct table *table, struct json_object *record)
 		text_add(&text, " ", "%s %s", is_server(record) ? "at" : "from", local);
 	if (*peer && !is_server(record))
 		text_add(&text, " ", "to %s", peer);
-	free(local);
-	free(peer);
 	return text;
 }
 
@@ -87,31 +84,29 @@ static char *cell_of(const struct column *column, struct json_object *record)
 static void print_row(unsigned int groups, struct json_object *record)
 {
 	const struct column *column;
-	char *line = NULL;
+	__autofree char *line = NULL;
 
 	for (column = columns; column < columns + ARRAY_SIZE(columns); column++) {
-		char *cell = record ? cell_of(column, record) : text_new("%s", column->title);
+		__autofree char *cell = record ? cell_of(column, record) :
+						 must(strdup(column->title));
 
 		if (groups & column->group)
 			text_add(&line, " ", "%*s%s", max(column->width - text_width(cell), 0), "",
 				 cell);
-		free(cell);
 	}
 	text_add(&line, "  ", "%-7s", record ? string_of(record, "verdict") : "verdict");
 	if (groups & PEER)
 		text_add(&line, "  ", "%s", record ? string_of(record, "peer") : "client");
 	print_line("%s", line);
-	free(line);
 }
 
 static void print_case(struct table *table, struct json_object *record)
 {
-	char *name = full_name(record);
+	__autofree char *name = full_name(record);
 
 	table->cases[verdict_of(record)]++;
 	print_line("  %s  %s%s%s", string_of(record, "verdict"), name,
 		   member(record, "reason") ? ": " : "", string_of(record, "reason"));
-	free(name);
 }
 
 static void print_round(struct table *table, struct json_object *record)

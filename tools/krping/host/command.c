@@ -119,7 +119,7 @@ static void take_line(struct driver *d, const char *line)
 /* Up to the end for now. */
 static void take_lines(struct driver *d)
 {
-	char *line = NULL;
+	__autofree char *line = NULL;
 	size_t size;
 
 	clearerr(d->file);
@@ -127,7 +127,6 @@ static void take_lines(struct driver *d)
 		line[strcspn(line, "\n")] = '\0';
 		take_line(d, line);
 	}
-	free(line);
 }
 
 static void follow(struct driver *d, int fd, pid_t writer)

@@ -18,14 +18,14 @@
 /* The first line of a file, or "". */
 static char *read_line(const char *dir, const char *name)
 {
-	char *path = text_new("%s%s", dir, name), line[128];
+	__autofree char *path = text_new("%s%s", dir, name);
+	char line[128];
 	FILE *file = fopen(path, "re");
 
 	if (!file || !fgets(line, sizeof(line), file))
 		*line = '\0';
 	if (file)
 		fclose(file);
-	free(path);
 	return must(strndup(line, strcspn(line, "\n")));
 }
 
@@ -43,18 +43,15 @@ static char *read_digits(const char *dir, const char *name)
 /* iWARP's GID starts with its interface's MAC, and an IPoIB address ends with the port's GUID. */
 static bool gid_fits(const struct host *host, const char *port, const char *interface)
 {
-	char *dir = text_new("%s%s", host->interfaces_dir, interface);
-	char *hardware = read_digits(dir, "/address"), *gid = read_digits(port, "/gids/0");
-	bool fits = false;
+	__autofree char *dir = text_new("%s%s", host->interfaces_dir, interface);
+	__autofree char *hardware = read_digits(dir, "/address");
+	__autofree char *gid = read_digits(port, "/gids/0");
 
 	if (strlen(hardware) == MAC_DIGITS && hardware[strspn(hardware, "0")])
-		fits = starts_with(gid, hardware);
-	else if (strlen(hardware) == IPOIB_DIGITS && strlen(gid) == 2 * GUID_DIGITS)
-		fits = !strcmp(hardware + IPOIB_DIGITS - GUID_DIGITS, gid + GUID_DIGITS);
-	free(gid);
-	free(hardware);
-	free(dir);
-	return fits;
+		return starts_with(gid, hardware);
+	if (strlen(hardware) == IPOIB_DIGITS && strlen(gid) == 2 * GUID_DIGITS)
+		return !strcmp(hardware + IPOIB_DIGITS - GUID_DIGITS, gid + GUID_DIGITS);
+	return false;
 }
 
 static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
@@ -68,7 +65,7 @@ static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
 static struct pool addresses_of(const struct host *host, const char *port,
 				const struct ifaddrs *ifa)
 {
-	char *pattern = text_new("%s/gid_attrs/ndevs/*", port);
+	__autofree char *pattern = text_new("%s/gid_attrs/ndevs/*", port);
 	struct pool addresses = {}, named = {};
 	char text[NI_MAXHOST];
 	glob_t gids = {};
@@ -81,15 +78,13 @@ static struct pool addresses_of(const struct host *host, const char *port,
 	globfree(&gids);
 	for (; ifa; ifa = ifa->ifa_next) {
 		/* An IPv4 alias is called eth0:1. */
-		char *name = must(strndup(ifa->ifa_name, strcspn(ifa->ifa_name, ":")));
+		__autofree char *name = must(strndup(ifa->ifa_name, strcspn(ifa->ifa_name, ":")));
 
 		if ((ifa->ifa_flags & IFF_UP) && numeric(ifa->ifa_addr, text) &&
 		    (pool_has(&named, name) || gid_fits(host, port, name)))
 			pool_add(&addresses, text);
-		free(name);
 	}
 	pool_free(&named);
-	free(pattern);
 	return addresses;
 }
 
@@ -97,7 +92,8 @@ static void add_target(const struct host *host, struct targets *targets, const c
 		       const struct ifaddrs *ifa)
 {
 	const char *device = port + strlen(host->devices_dir);
-	char *state = read_line(port, "/state"), *second = read_line(port, "/../2/state");
+	__autofree char *state = read_line(port, "/state");
+	__autofree char *second = read_line(port, "/../2/state");
 	struct target *target;
 
 	targets->all = grow(targets->all, targets->count, sizeof(*targets->all));
@@ -106,13 +102,11 @@ static void add_target(const struct host *host, struct targets *targets, const c
 	target->name = text_new("%s%s", target->device, *second ? strrchr(port, '/') : "");
 	target->active = strstr(state, "ACTIVE");
 	target->addresses = addresses_of(host, port, ifa);
-	free(second);
-	free(state);
 }
 
 struct targets host_list_targets(const struct host *host)
 {
-	char *pattern = text_new("%s*/ports/*", host->devices_dir);
+	__autofree char *pattern = text_new("%s*/ports/*", host->devices_dir);
 	struct targets targets = {};
 	struct ifaddrs *interfaces;
 	glob_t ports = {};
@@ -125,7 +119,6 @@ struct targets host_list_targets(const struct host *host)
 		add_target(host, &targets, ports.gl_pathv[i], interfaces);
 	globfree(&ports);
 	freeifaddrs(interfaces);
-	free(pattern);
 	return targets;
 }
 

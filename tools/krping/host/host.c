@@ -20,12 +20,12 @@ const struct host local_host = {
 /* The path of @name in this program's directory, or NULL if it is not there. */
 char *beside_us(const char *name)
 {
-	char *self = realpath("/proc/self/exe", NULL), *path;
+	__autofree char *self = realpath("/proc/self/exe", NULL);
+	char *path;
 
 	if (!self)
 		return NULL;
 	path = text_new("%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
-	free(self);
 	if (!access(path, F_OK))
 		return path;
 	free(path);
@@ -46,7 +46,7 @@ void module_probe(const char *name)
 static void load(void)
 {
 	const char *named = getenv("KRPING_KO");
-	char *file = named && *named ? must(strdup(named)) : beside_us(MODULE ".ko");
+	__autofree char *file = named && *named ? must(strdup(named)) : beside_us(MODULE ".ko");
 
 	if (file) {
 		module_probe("rdma_cm");
@@ -54,7 +54,6 @@ static void load(void)
 	} else {
 		run_program((const char *[]){ "modprobe", MODULE, NULL });
 	}
-	free(file);
 }
 
 /* Ends the program with advice if it cannot be had. */

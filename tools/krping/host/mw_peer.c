@@ -26,7 +26,8 @@ int owner_stop(struct owner *owner)
 
 static char *try_port(struct owner *owner, const char *program, const char *address)
 {
-	char *at = text_new("--addr=%s", address), *on = text_new("--port=%u", owner->port);
+	__autofree char *at = text_new("--addr=%s", address);
+	__autofree char *on = text_new("--port=%u", owner->port);
 	const char *argv[] = { program, at, on, "--once", NULL };
 	char line[256] = PROGRAM " did not start";
 	struct pollfd output = { .events = POLLIN };
@@ -35,8 +36,6 @@ static char *try_port(struct owner *owner, const char *program, const char *addr
 	if (pipe2(ends, O_CLOEXEC))
 		err(EXIT_USAGE, "cannot make a pipe");
 	owner->pid = child_start(argv, -1, ends[1], ends[1]);
-	free(on);
-	free(at);
 	close(ends[1]);
 	owner->output = must(fdopen(ends[0], "r"));
 	setvbuf(owner->output, NULL, _IONBF, 0);
@@ -53,7 +52,8 @@ static char *try_port(struct owner *owner, const char *program, const char *addr
 /* Returns NULL once it listens, or else why it does not. */
 char *host_start_mw_peer(const struct host *host, struct owner *owner, const char *address)
 {
-	char *program = beside_us(PROGRAM), *why = NULL;
+	__autofree char *program = beside_us(PROGRAM);
+	char *why = NULL;
 	int try;
 
 	if (access(host->rdma_cm_file, F_OK))
@@ -67,6 +67,5 @@ char *host_start_mw_peer(const struct host *host, struct owner *owner, const cha
 			      strstr(why, strerror(EADDRNOTAVAIL))))
 			break;
 	}
-	free(program);
 	return why;
 }

@@ -41,7 +41,7 @@ void progress_show(const struct host *host, unsigned int records)
 	unsigned int seconds = time - began;
 	struct winsize window = {};
 	struct counters counters;
-	char *text;
+	__autofree char *text = NULL;
 
 	if (elapsed < PERIOD || !has_terminal())
 		return;
@@ -57,7 +57,6 @@ void progress_show(const struct host *host, unsigned int records)
 			 (counters.msgs - last.msgs) / elapsed);
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 	fprintf(stderr, "\r%.*s\033[K", (window.ws_col ?: SCREEN_WIDTH) - 1, text);
-	free(text);
 	shown = true;
 	last = counters;
 	last_time = time;

@@ -33,14 +33,11 @@ static enum pace pace_of(struct json_object *record, const struct settings *sett
 static char *what_of(struct json_object *record, const struct settings *settings)
 {
 	bool sized = member(record, "size") && !member(record, "case");
-	char *size = sized ? text_size(number_of(record, "size")) : NULL;
-	char *name = full_name(record), *text;
+	__autofree char *size = sized ? text_size(number_of(record, "size")) : NULL;
+	__autofree char *name = full_name(record);
 
-	text = text_new("%s%s%s%s%s%s", name, *settings->essential ? "," : "", settings->essential,
+	return text_new("%s%s%s%s%s%s", name, *settings->essential ? "," : "", settings->essential,
 			size ? " " : "", size ?: "", is_server(record) ? " (server)" : "");
-	free(name);
-	free(size);
-	return text;
 }
 
 static u32 add_kin(struct digest *digest, char *text)

@@ -59,7 +59,8 @@ static void parse_errnos(struct expectation *e, char *words)
 
 static bool parse_columns(struct expectation *e, char *line)
 {
-	char *third, *rest;
+	__autofree char *third = NULL;
+	char *rest;
 
 	e->device = field(&line, "|");
 	e->kernel = field(&line, "|");
@@ -69,7 +70,6 @@ static bool parse_columns(struct expectation *e, char *line)
 	rest = third;
 	e->test = strchr(third, ':') ? field(&rest, ":") : NULL;
 	e->pattern = field(&rest, "");
-	free(third);
 	return *e->device && *e->kernel && *e->pattern;
 }
 
@@ -105,7 +105,8 @@ static void add_line(struct expectations *list, char *line, const char *path, un
 
 static void read_file(struct expectations *list, const char *path)
 {
-	char *text = file_read(path), *rest = text, *line;
+	__autofree char *text = file_read(path);
+	char *rest = text, *line;
 	unsigned int number;
 
 	for (number = 1; (line = strsep(&rest, "\n")); number++) {
@@ -113,7 +114,6 @@ static void read_file(struct expectations *list, const char *path)
 		if (*line && *line != '#')
 			add_line(list, line, path, number);
 	}
-	free(text);
 }
 
 void expect_read(struct expectations *list, const char * const *paths, size_t count)
@@ -177,7 +177,7 @@ const char *expect_excuse(struct expectations *list, const char *target, const c
 {
 	enum krping_verdict verdict = verdict_of(record);
 	const char *error = string_of(record, "errno"), *excuse = NULL;
-	char *full = full_name(record);
+	__autofree char *full = full_name(record);
 	struct expectation *other = NULL;
 	size_t i;
 
@@ -199,7 +199,6 @@ const char *expect_excuse(struct expectations *list, const char *target, const c
 	}
 	if (verdict == KRPING_FAIL && !excuse && other && !other->unnamed)
 		other->unnamed = text_plain(error);
-	free(full);
 	return excuse;
 }
 

@@ -279,7 +279,8 @@ struct pairs pairs_match(struct digest *digest)
 char *pair_label(const struct digest *digest, const struct pair *pair)
 {
 	const struct result *r = pair->sides[OLD].first ?: pair->sides[NEW].first;
-	char *keys = must(strdup(text_at(digest, pair->keys))), *rest = keys, *key;
+	__autofree char *keys = must(strdup(text_at(digest, pair->keys)));
+	char *rest = keys, *key;
 	bool paired = pair->sides[OLD].count && pair->sides[NEW].count;
 	/* What has no partner is known best by its own device and name. */
 	u32 device = pair->by_device || !paired ? r->device : 0;
@@ -294,7 +295,6 @@ char *pair_label(const struct digest *digest, const struct pair *pair)
 		if (value.len && (!device || strcmp(key, "device")))
 			text_add(&text, " ", "%s=%.*s", key, value.len, value.at);
 	}
-	free(keys);
 	return text;
 }
 

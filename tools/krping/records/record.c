@@ -71,14 +71,11 @@ char *host_in(struct json_object *record, const char *field)
 char *hosts_of(struct json_object *record)
 {
 	bool server = is_server(record);
-	char *from = host_in(record, server ? "peer" : "local");
-	char *to = host_in(record, server ? "local" : "peer");
-	char *text = text_new("%s%s%s%s%s", *from ? "from " : "", from, *from && *to ? " " : "",
-			      *to ? "to " : "", to);
+	__autofree char *from = host_in(record, server ? "peer" : "local");
+	__autofree char *to = host_in(record, server ? "local" : "peer");
 
-	free(from);
-	free(to);
-	return text;
+	return text_new("%s%s%s%s%s", *from ? "from " : "", from, *from && *to ? " " : "",
+			*to ? "to " : "", to);
 }
 
 static char *field_flaw(struct json_object *record)

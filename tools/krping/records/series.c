@@ -34,7 +34,7 @@ static bool is_drawable(struct json_object *record)
 
 static char *curve_of(struct former *f, struct json_object *record, const char *essential)
 {
-	char *test = text_new("%s%s%s", string_of(record, "test"), *essential ? "," : "",
+	__autofree char *test = text_new("%s%s%s", string_of(record, "test"), *essential ? "," : "",
 			      essential);
 	const char *traits[TRAITS] = {
 		f->path, test, string_of(record, "device"), string_of(record, "kernel"),
@@ -44,15 +44,13 @@ static char *curve_of(struct former *f, struct json_object *record, const char *
 	enum trait trait;
 
 	for (trait = 0; trait < TRAITS; trait++) {
-		char *plain = text_plain(traits[trait]);
+		__autofree char *plain = text_plain(traits[trait]);
 
 		if (!f->first[trait])
 			f->first[trait] = must(strdup(plain));
 		f->varies[trait] |= !!strcmp(plain, f->first[trait]);
 		text_add(&curve, "", "%s\n", plain);
-		free(plain);
 	}
-	free(test);
 	return curve;
 }
 

@@ -46,17 +46,15 @@ char *item_value(const char *item)
 struct json_object *items_parse(const char *command)
 {
 	struct json_object *items = must(json_object_new_object());
-	char *copy = must(strdup(command)), *rest = copy, *item;
+	__autofree char *copy = must(strdup(command));
+	char *rest = copy, *item;
 
 	while ((item = strsep(&rest, ","))) {
-		char *name = item_name(item), *value = item_value(item);
+		__autofree char *name = item_name(item), *value = item_value(item);
 
 		if (*name)
 			set_string(items, name, value);
-		free(name);
-		free(value);
 	}
-	free(copy);
 	return items;
 }
 
@@ -88,7 +86,8 @@ static char *put_item(char *start, char *end, const char *name, const char *valu
 struct settings settings_of(struct json_object *record)
 {
 	const char *device = string_of(record, "device"), *seed = "";
-	char *copy = must(strdup(string_of(record, "options"))), *rest = copy, *value, *end;
+	__autofree char *copy = must(strdup(string_of(record, "options")));
+	char *rest = copy, *value, *end;
 	const char *chosen[ARRAY_SIZE(essential)] = {};
 	size_t len = strlen(copy), count = 0, i;
 	/* An item has at least a letter and a comma; a NULL ends the names. */
@@ -125,7 +124,6 @@ struct settings settings_of(struct json_object *record)
 	for (i = 0; i < count; i++)
 		end = put_item(settings.incidental, end, names[i], values[i]);
 	free(names);
-	free(copy);
 	return settings;
 }
 

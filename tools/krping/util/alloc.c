@@ -17,3 +17,8 @@ void *grow(void *array, size_t count, size_t size)
 	memset((char *)array + count * size, 0, size);
 	return array;
 }
+
+void free_string(char **string)
+{
+	free(*string);
+}

@@ -12,7 +12,11 @@
 
 #define out_of_memory()	errx(EXIT_USAGE, "out of memory")
 
+/* Frees a string when its variable goes out of scope, as the kernel's __free() does. */
+#define __autofree	__attribute__((__cleanup__(free_string)))
+
 void *must(void *allocated);
 void *grow(void *array, size_t count, size_t size);
+void free_string(char **string);
 
 #endif

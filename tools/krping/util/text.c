@@ -27,7 +27,7 @@ char *text_new(const char *fmt, ...)
 void text_add(char **text, const char *separator, const char *fmt, ...)
 {
 	size_t len = *text ? strlen(*text) : 0;
-	char *part;
+	__autofree char *part = NULL;
 	va_list args;
 
 	va_start(args, fmt);
@@ -37,7 +37,6 @@ void text_add(char **text, const char *separator, const char *fmt, ...)
 		separator = "";
 	*text = must(realloc(*text, len + strlen(separator) + strlen(part) + 1));
 	stpcpy(stpcpy(*text + len, separator), part);
-	free(part);
 }
 
 /* Exact, so a unit is used only where it divides the size. */
@@ -160,7 +159,7 @@ bool among(const char *word, const char * const *list)
 /* Print exactly one line, whatever the arguments hold. Returns the rows that it fills. */
 unsigned int print_line(const char *fmt, ...)
 {
-	char *text, *plain;
+	__autofree char *text = NULL, *plain = NULL;
 	va_list args;
 	int len, width;
 
@@ -172,7 +171,5 @@ unsigned int print_line(const char *fmt, ...)
 		plain[len - 1] = '\0';
 	puts(plain);
 	width = text_width(plain);
-	free(plain);
-	free(text);
 	return width ? (width - 1) / SCREEN_WIDTH + 1 : 1;
 }
