@@ -10,24 +10,25 @@
 #define MOST_TICS	12
 #define BLOCK		"$curve%d_line%td"
 
-enum panel {
-	BANDWIDTH,
-	LATENCY,
-	PANELS,
-};
-
+/* The first is for bandwidth, and the rest for latency. */
 static const struct line {
-	enum panel panel;
 	enum figure figure;
 	const char *title;
 	double unit;
 	const char *style;
 } lines[] = {
-	{ BANDWIDTH,	BYTES_PER_S,	NULL,		MIB, "lw 2 ps 0.8" },
-	{ LATENCY,	P50,		"median",	1e3, "lw 2 ps 0.8" },
-	{ LATENCY,	P99,		"p99",		1e3, "lw 1.3 dt 2 ps 0.4" },
-	{ LATENCY,	P999,		"p99.9",	1e3, "lw 1.3 dt 3 ps 0.25" },
-	{}
+	{ BYTES_PER_S,	NULL,		MIB, "lw 2 ps 0.8" },
+	{ P50,		"median",	1e3, "lw 2 ps 0.8" },
+	{ P99,		"p99",		1e3, "lw 1.3 dt 2 ps 0.4" },
+	{ P999,		"p99.9",	1e3, "lw 1.3 dt 3 ps 0.25" },
+};
+
+/* The curves that share axes, each drawn with these of lines[]. */
+struct panel {
+	bool latency;
+	const struct line *first_line, *end_line;
+	struct curve *curves;
+	int count;
 };
 
 /* Okabe and Ito's, which the colour-blind can tell apart. With the symbols they give 42 looks. */
@@ -61,21 +62,6 @@ static void put_string(FILE *out, const char *text, bool png)
 	fputc('"', out);
 }
 
-static enum panel panel_of(const struct curve *curve)
-{
-	return isnan(curve->points->figures[P50]) ? BANDWIDTH : LATENCY;
-}
-
-static int curves_in(const struct series *series, enum panel panel)
-{
-	const struct curve *curve;
-	int count = 0;
-
-	for (curve = series->curves; curve < curves_end(series); curve++)
-		count += panel_of(curve) == panel;
-	return count;
-}
-
 /* Repeats of a size become their median. */
 static void put_data(FILE *out, const struct curve *curve, const struct line *line)
 {
@@ -92,38 +78,23 @@ static void put_data(FILE *out, const struct curve *curve, const struct line *li
 	fputs("e\n", out);
 }
 
-static struct sample sizes_in(const struct series *series, enum panel panel)
+static void put_axes(FILE *out, const struct panel *panel)
 {
-	struct sample range = { .least = INFINITY };
-	const struct curve *curve;
-
-	for (curve = series->curves; curve < curves_end(series); curve++) {
-		if (panel_of(curve) != panel)
-			continue;
-		range.least = fmin(range.least, curve->points[0].size);
-		range.most = fmax(range.most, curve->points[curve->count - 1].size);
-	}
-	return range;
-}
-
-static bool has_bandwidth(const struct series *series)
-{
+	double least = INFINITY, most = 0;
+	int first, last, stride, power;
+	bool has_bandwidth = false;
 	const struct curve *curve;
 	size_t i;
 
-	for (curve = series->curves; curve < curves_end(series); curve++)
-		for (i = 0; panel_of(curve) == BANDWIDTH && i < curve->count; i++)
-			if (curve->points[i].figures[BYTES_PER_S] > 0)
-				return true;
-	return false;
-}
-
-static void put_axes(FILE *out, const struct series *series, enum panel panel)
-{
-	struct sample sizes = sizes_in(series, panel);
-	int first = floor(log2(sizes.least)), last = ceil(log2(sizes.most)), power;
-	int stride = (last - first) / MOST_TICS + 1;
-
+	for (curve = panel->curves; curve < panel->curves + panel->count; curve++) {
+		least = fmin(least, curve->points[0].size);
+		most = fmax(most, curve->points[curve->count - 1].size);
+		for (i = 0; i < curve->count; i++)
+			has_bandwidth |= curve->points[i].figures[BYTES_PER_S] > 0;
+	}
+	first = floor(log2(least));
+	last = ceil(log2(most));
+	stride = (last - first) / MOST_TICS + 1;
 	fprintf(out, "set xrange [%g:%g]\nset xtics (", exp2(first - 0.3), exp2(last + 0.3));
 	for (power = first; power <= last; power += stride) {
 		__autofree char *size = text_size(exp2(power));
@@ -131,60 +102,74 @@ static void put_axes(FILE *out, const struct series *series, enum panel panel)
 		fprintf(out, "%s'%s' %.1f", power > first ? ", " : "", size, exp2(power));
 	}
 	fputs(")\n", out);
-	if (panel == BANDWIDTH)
+	if (!panel->latency)
 		fprintf(out, "set ylabel 'Bandwidth (MiB/s)'\nset yrange [0:%s]\n",
-			has_bandwidth(series) ? "*" : "1");
+			has_bandwidth ? "*" : "1");
 	else
 		fputs("set ylabel 'Latency (µs)'\nset yrange [*:*]\n"
 		      "set logscale y\nset grid mytics\n", out);
 }
 
 /* Within a multiplot gnuplot 6 warns of data that follow their command, so name them first. */
-static void put_blocks(FILE *out, const struct series *series, enum panel panel)
+static void put_blocks(FILE *out, const struct panel *panel)
 {
-	const struct curve *curve;
 	const struct line *line;
-	int number = 0;
+	int i;
 
-	for (curve = series->curves; curve < curves_end(series); curve++) {
-		if (panel_of(curve) != panel)
-			continue;
-		for (line = lines; line->style; line++) {
-			if (line->panel != panel)
-				continue;
-			fprintf(out, BLOCK " << e\n", number, line - lines);
-			put_data(out, curve, line);
+	for (i = 0; i < panel->count; i++) {
+		for (line = panel->first_line; line < panel->end_line; line++) {
+			fprintf(out, BLOCK " << e\n", i, line - lines);
+			put_data(out, &panel->curves[i], line);
 		}
-		number++;
 	}
 }
 
-static void put_styles(FILE *out, const struct series *series, enum panel panel, bool png)
+static void put_styles(FILE *out, const struct panel *panel, bool png)
 {
-	const struct curve *curve;
 	const struct line *line;
-	int number = 0;
+	int i;
 
-	for (curve = series->curves; curve < curves_end(series); curve++) {
-		if (panel_of(curve) != panel)
-			continue;
-		for (line = lines; line->style; line++) {
-			if (line->panel != panel)
-				continue;
+	for (i = 0; i < panel->count; i++) {
+		for (line = panel->first_line; line < panel->end_line; line++) {
 			fprintf(out, BLOCK " with linespoints lc rgb '%s' pt %d %s title ",
-				number, line - lines, colours[number % ARRAY_SIZE(colours)],
-				symbols[number % ARRAY_SIZE(symbols)], line->style);
-			put_string(out, line == lines || line[-1].panel != panel ?
-				   curve->label : "", png);
+				i, line - lines, colours[i % ARRAY_SIZE(colours)],
+				symbols[i % ARRAY_SIZE(symbols)], line->style);
+			put_string(out, line == panel->first_line ? panel->curves[i].label : "",
+				   png);
 			fputs(", ", out);
 		}
-		number++;
 	}
-	for (line = lines; line->style; line++)
-		if (line->panel == panel && line->title)
+	for (line = panel->first_line; line < panel->end_line; line++)
+		if (line->title)
 			fprintf(out, "keyentry with lp lc rgb '#777777' pt -1 %s title '%s', ",
 				line->style, line->title);
 	fputs("keyentry notitle\n", out);
+}
+
+static struct panel panel_of(const struct series *series, bool latency)
+{
+	struct panel panel = {
+		.latency = latency,
+		.first_line = latency ? lines + 1 : lines,
+		.end_line = latency ? lines + ARRAY_SIZE(lines) : lines + 1,
+		.curves = must(calloc(series->count, sizeof(*series->curves))),
+	};
+	size_t i;
+
+	for (i = 0; i < series->count; i++)
+		if (!isnan(series->curves[i].points->figures[P50]) == latency)
+			panel.curves[panel.count++] = series->curves[i];
+	return panel;
+}
+
+static void put_panel(FILE *out, const struct panel *panel, bool png)
+{
+	if (!panel->count)
+		return;
+	put_axes(out, panel);
+	fputs("plot ", out);
+	put_styles(out, panel, png);
+	fputs("unset title\n", out);
 }
 
 /* The keys stand right of the panels, so that they hide no curve. Returns their width. */
@@ -193,18 +178,18 @@ static int key_width(const struct series *series)
 	const struct curve *curve;
 	int longest = 8;
 
-	for (curve = series->curves; curve < curves_end(series); curve++)
+	for (curve = series->curves; curve < series->curves + series->count; curve++)
 		longest = max(longest, text_width(curve->label));
 	return 90 + 9 * longest;
 }
 
 void script_write(FILE *out, const struct series *series, bool png, const char *title)
 {
-	int panels = !!curves_in(series, BANDWIDTH) + !!curves_in(series, LATENCY);
-	int entries = max(curves_in(series, BANDWIDTH), curves_in(series, LATENCY) + 3);
+	struct panel bandwidth = panel_of(series, false), latency = panel_of(series, true);
+	int panels = !!bandwidth.count + !!latency.count;
+	int entries = max(bandwidth.count, latency.count + 3);
 	int height = max(PANEL_HEIGHT, 110 + KEY_LINE * entries);
 	int key = key_width(series), width = WIDTH - 160 + key;
-	enum panel panel;
 
 	fputs("set encoding utf8\n", out);
 	fprintf(out, "set terminal %s size %d,%d noenhanced background 'white'\n",
@@ -215,18 +200,14 @@ void script_write(FILE *out, const struct series *series, bool png, const char *
 	fputs("set key outside right top Left reverse\n", out);
 	fputs("set logscale x 2\nset xlabel 'Message size'\n", out);
 	fputs("set grid lt 1 lc rgb '#dddddd', lt 1 lc rgb '#f0f0f0'\nset format y '%g'\n", out);
-	for (panel = 0; panel < PANELS; panel++)
-		put_blocks(out, series, panel);
+	put_blocks(out, &bandwidth);
+	put_blocks(out, &latency);
 	fprintf(out, "set multiplot layout %d,1\nset title ", panels);
 	put_string(out, title, png);
 	fputc('\n', out);
-	for (panel = 0; panel < PANELS; panel++) {
-		if (!curves_in(series, panel))
-			continue;
-		put_axes(out, series, panel);
-		fputs("plot ", out);
-		put_styles(out, series, panel, png);
-		fputs("unset title\n", out);
-	}
+	put_panel(out, &bandwidth, png);
+	put_panel(out, &latency, png);
 	fputs("unset multiplot\n", out);
+	free(bandwidth.curves);
+	free(latency.curves);
 }

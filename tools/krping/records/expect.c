@@ -10,8 +10,8 @@
 #include "lib/errname.h"
 #include "lib/line.h"
 #include "tools/krping/records/expect.h"
-#include "tools/krping/records/settings.h"
 #include "tools/krping/util/file.h"
+#include "tools/krping/util/pool.h"
 
 #define BLANK	" \t"
 
@@ -19,7 +19,7 @@ struct expectation {
 	const char *path;
 	unsigned int line;
 	char *device, *kernel, *test, *pattern, *reason;
-	char *errnos;			/* with commas between; NULL for all but wrong data */
+	struct pool errnos;		/* none stands for all but wrong data */
 	char *unnamed;			/* an errno that a case failed with, and is not excused */
 	bool applied;			/* a case has run on its device and kernel */
 	bool passed, failed, skipped;
@@ -50,7 +50,7 @@ static void parse_errnos(struct expectation *e, char *words)
 	char *word;
 
 	while ((word = last_word(words)) > words && is_errno(word)) {
-		text_add(&e->errnos, ",", "%s", word);
+		pool_add(&e->errnos, word);
 		while (word > words && strchr(BLANK ",", word[-1]))
 			word--;
 		*word = '\0';
@@ -157,18 +157,8 @@ static bool allows(const struct expectation *e, const char *error)
 		WRONG_DATA_ERRNO, "EADDRNOTAVAIL", "ECONNREFUSED", "EHOSTUNREACH", "ENETDOWN",
 		"ENETUNREACH", "ENODEV", NULL
 	};
-	const char *at;
 
-	if (!e->errnos)
-		return !among(error, unmeant);
-	for (at = e->errnos; *at; at += *at == ',') {
-		struct span name = { at, strcspn(at, ",") };
-
-		if (spans_equal(name, (struct span){ error, strlen(error) }))
-			return true;
-		at += name.len;
-	}
-	return false;
+	return e->errnos.count ? pool_has(&e->errnos, error) : !among(error, unmeant);
 }
 
 /* The reason why the case @name may fail, which may be ""; or NULL. */
@@ -261,7 +251,7 @@ void expect_free(struct expectations *list)
 	for (i = 0; i < list->count; i++) {
 		struct expectation *e = &list->all[i];
 
-		free(e->errnos);
+		pool_free(&e->errnos);
 		free(e->unnamed);
 		free(e->device);
 		free(e->kernel);

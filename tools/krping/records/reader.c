@@ -203,7 +203,6 @@ static bool wants_more(const struct reader *r)
 static void skip_torn(struct reader *r, size_t len, size_t values)
 {
 	const char *why = json_tokener_error_desc(json_tokener_get_error(r->tokener)), *next;
-	char message[160];
 
 	look_ahead(r, len + strlen(OPENING));
 	next = strstr(r->file.at + 1, OPENING);
@@ -212,11 +211,9 @@ static void skip_torn(struct reader *r, size_t len, size_t values)
 	while (isspace((unsigned char)r->file.at[len - 1]))
 		len--;
 	json_object_put(parse(r, len, values));
-	if (!wants_more(r)) {
-		snprintf(message, sizeof(message), "the record that starts here is broken: %s",
-			 why);
-		broken(r, message);
-	}
+	if (!wants_more(r))
+		errx(EXIT_USAGE, "%s:%u: the record that starts here is broken: %s", r->file.path,
+		     r->line, why);
 	torn(r, r->line, "the record that starts here is torn: its end is missing");
 	advance(r, len);
 }

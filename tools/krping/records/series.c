@@ -212,11 +212,6 @@ static void label_curves(const struct former *f)
 	}
 }
 
-static char *common(const struct former *f, enum trait trait)
-{
-	return must(strdup(f->varies[trait] ? "" : f->first[trait]));
-}
-
 void series_form(struct series *series, char * const *paths, int count)
 {
 	struct former f = { series };
@@ -237,8 +232,8 @@ void series_form(struct series *series, char * const *paths, int count)
 		return;
 	split_curves(series);
 	label_curves(&f);
-	series->device = common(&f, TRAIT_DEVICE);
-	series->kernel = common(&f, TRAIT_KERNEL);
+	series->device = must(strdup(f.varies[TRAIT_DEVICE] ? "" : f.first[TRAIT_DEVICE]));
+	series->kernel = must(strdup(f.varies[TRAIT_KERNEL] ? "" : f.first[TRAIT_KERNEL]));
 	for (i = 0; i < TRAITS; i++)
 		free(f.first[i]);
 }

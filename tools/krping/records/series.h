@@ -31,11 +31,6 @@ struct series {
 	size_t nr_points;
 };
 
-static inline const struct curve *curves_end(const struct series *series)
-{
-	return series->curves + series->count;
-}
-
 void series_form(struct series *series, char * const *paths, int count);
 void series_free(struct series *series);
 
