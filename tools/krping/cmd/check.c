@@ -47,19 +47,19 @@ struct check {
 	const struct host *host;
 	const struct args *args;
 	char *peer;			/* numeric */
-	unsigned int port;		/* its port, or 0 */
+	unsigned int peer_port;		/* or 0 */
 	struct report report;
 	struct output out;
 
-	const struct target *target;
-	char *obstacle;			/* why the target's further steps cannot run */
-	int fault;			/* that obstacle's errno, until a case has failed for it */
+	const struct port *port;
+	char *blocker;			/* why the port's further steps cannot run */
+	int blocker_errno;		/* its errno, until a case has failed for it */
 	unsigned int ran, unreached;	/* its steps, and the last ones that found no server */
 
 	const struct step *step;
 	const char *only;		/* the --only that it runs for, or NULL */
 	char *repeat;			/* the step as a shell command, less its case */
-	bool told;			/* a record has the step's failure */
+	bool has_failure;		/* a record has the step's failure */
 };
 
 /* The start of the names of the cases that are wanted of @step, or NULL if none is. */
@@ -80,16 +80,17 @@ static const char *case_of(const char *name)
 
 static void add(struct check *c, struct json_object *record)
 {
+	__autofree char *name = NULL;
 	bool of_suite = member(record, "case");
-	__autofree char *name = must(strdup(of_suite ? string_of(record, "test") : c->step->name));
 	struct entry *entry;
 	const char *asked;
 
+	name = text_new("%s", of_suite ? string_of(record, "test") : c->step->name);
 	text_add(&name, ".", "%s", string_of(record, "case"));
 	if (!of_suite)
 		set_string(record, "step", name);
 	asked = of_suite ? name : wanted(c->only, c->step);
-	entry = report_add(&c->report, c->target->name, name, record);
+	entry = report_add(&c->report, c->port->name, name, record);
 	entry->step = c->step;
 	entry->repeat = text_new("%s", c->repeat ?: "");
 	if (c->step->kind == STEP_WINDOWS)
@@ -101,7 +102,7 @@ static void add(struct check *c, struct json_object *record)
 }
 
 /* Stand in for a record that the module has not written, so that no step goes unmentioned. */
-static void add_own(struct check *c, enum krping_verdict verdict, int error, const char *reason)
+static void stand_in(struct check *c, enum krping_verdict verdict, int error, const char *reason)
 {
 	struct json_object *record = must(json_object_new_object());
 	struct json_object *items = items_parse(c->step->options);
@@ -114,7 +115,7 @@ static void add_own(struct check *c, enum krping_verdict verdict, int error, con
 	set_string(record, "verdict", krping_verdict_names[verdict]);
 	set_string(record, "errno", krping_verdict_errname(-error));
 	set_string(record, "reason", reason);
-	set_string(record, "device", c->target->device);
+	set_string(record, "device", c->port->device);
 	set_string(record, "kernel", host.release);
 	set_string(record, "options", c->step->options);
 	add(c, record);
@@ -124,7 +125,7 @@ static void add_own(struct check *c, enum krping_verdict verdict, int error, con
 
 static void skip(struct check *c, const char *reason)
 {
-	add_own(c, KRPING_SKIP, EOPNOTSUPP, reason);
+	stand_in(c, KRPING_SKIP, EOPNOTSUPP, reason);
 }
 
 static void take(void *context, struct json_object *record)
@@ -132,25 +133,25 @@ static void take(void *context, struct json_object *record)
 	struct check *c = context;
 
 	add(c, record);
-	c->told |= verdict_of(record) != KRPING_PASS && verdict_of(record) != KRPING_SKIP;
+	c->has_failure |= verdict_of(record) != KRPING_PASS && verdict_of(record) != KRPING_SKIP;
 }
 
 /* Twenty more time-outs would tell nothing new. */
-static void mind_reach(struct check *c, int error)
+static void note_reachability(struct check *c, int error)
 {
 	bool unreached = error == ECONNREFUSED || error == ETIMEDOUT || error == EHOSTUNREACH ||
 			 error == ENETUNREACH || error == ENODEV || error == EADDRNOTAVAIL;
 
 	c->ran++;
 	c->unreached = unreached ? c->unreached + 1 : 0;
-	if (c->obstacle || c->unreached < min(c->ran, 2U))
+	if (c->blocker || c->unreached < min(c->ran, 2U))
 		return;
-	c->obstacle = text_new("not run, since %s could not connect or went silent%s",
-			       c->step->name,
+	c->blocker = text_new("not run, since %s could not connect or went silent%s",
+			      c->step->name,
 			       c->peer ? "; the peer needs \"server,clients=0\"" : "");
 	/* That one failure may be known, but all that it keeps from running is not. */
-	if (c->report.entries[c->report.count - 1].standing == KNOWN)
-		c->fault = ENETUNREACH;
+	if (c->report.entries[c->report.count - 1].status == KNOWN)
+		c->blocker_errno = ENETUNREACH;
 }
 
 static void judge(struct check *c, const struct outcome *outcome)
@@ -162,17 +163,17 @@ static void judge(struct check *c, const struct outcome *outcome)
 	if (verdict == KRPING_STOPPED)
 		c->report.cut_short = true;
 	else if (outcome->dropped || (!outcome->records && !outcome->err))
-		add_own(c, KRPING_FAIL, EIO, "records were dropped before they could be read");
-	else if (!outcome->records || (verdict == KRPING_FAIL && !c->told))
-		add_own(c, verdict, outcome->err, outcome->why);
-	mind_reach(c, outcome->err);
+		stand_in(c, KRPING_FAIL, EIO, "records were dropped before they could be read");
+	else if (!outcome->records || (verdict == KRPING_FAIL && !c->has_failure))
+		stand_in(c, verdict, outcome->err, outcome->why);
+	note_reachability(c, outcome->err);
 }
 
 static char *repeat_command(const struct check *c, const char *command, u64 seed)
 {
 	bool windows = c->step->kind == STEP_WINDOWS;
 	__autofree char *seeded = text_new("%s,seed=%llu", command, seed);
-	__autofree char *word = text_for_shell(windows ? c->target->name : seeded);
+	__autofree char *word = text_for_shell(windows ? c->port->name : seeded);
 	__autofree char *program = text_for_shell(program_invocation_name);
 
 	return text_new("%s %s %s", program, windows ? "check" : "run", word);
@@ -182,21 +183,21 @@ static char *repeat_command(const struct check *c, const char *command, u64 seed
 static void run_command(struct check *c, char *command)
 {
 	const char *prefix = case_of(wanted(c->only, c->step));
-	__autofree char *label = text_new("%s %s", c->target->name, c->step->name), *full = NULL;
+	__autofree char *label = text_new("%s %s", c->port->name, c->step->name), *full = NULL;
 	struct outcome outcome;
 	struct plan plan;
 	u32 seed;
 
 	if (getentropy(&seed, sizeof(seed)))
 		err(EXIT_USAGE, "cannot draw a random number");
-	text_add(&command, ",", "dev=%s,%s", c->target->device, c->step->options);
+	text_add(&command, ",", "dev=%s,%s", c->port->device, c->step->options);
 	full = text_new("%s,seed=%u", command, seed);
 	if (step_is_suite(c->step) && *prefix)
 		text_add(&full, ",", "case=%s", prefix);
 	plan_make(&plan, full);
 	c->repeat = repeat_command(c, command, seed);
-	c->told = false;
-	outcome = host_send(c->host, plan.text, &(struct listener){ take, c, label });
+	c->has_failure = false;
+	outcome = host_send(c->host, plan.text, &(struct sink){ take, c, label });
 	judge(c, &outcome);
 	free(c->repeat);
 	c->repeat = NULL;
@@ -204,16 +205,16 @@ static void run_command(struct check *c, char *command)
 	free(command);
 }
 
-/* The owner's device enforces the keys, so it runs here even with --peer. */
+/* The device that owns a window enforces its key, so the peer runs here even with --peer. */
 static void run_windows(struct check *c, const char *address)
 {
-	struct owner owner;
-	__autofree char *why = host_start_mw_peer(c->host, &owner, address);
+	struct mw_peer mw_peer;
+	__autofree char *why = host_start_mw_peer(c->host, &mw_peer, address);
 
 	if (why)
 		return skip(c, why);
-	run_command(c, text_new("client,addr=%s,port=%u", address, owner.port));
-	owner_stop(&owner);
+	run_command(c, text_new("client,addr=%s,port=%u", address, mw_peer.port));
+	mw_peer_stop(&mw_peer);
 }
 
 static int peer_family(const struct check *c)
@@ -225,24 +226,24 @@ static char *to_peer(const struct check *c)
 {
 	char *command = text_new("client,addr=%s", c->peer);
 
-	if (c->port)
-		text_add(&command, ",", "port=%u", c->port);
-	if (!target_leads_to(c->target, c->peer))
-		text_add(&command, ",", "src=%s", target_address(c->target, peer_family(c)));
+	if (c->peer_port)
+		text_add(&command, ",", "port=%u", c->peer_port);
+	if (!port_leads_to(c->port, c->peer))
+		text_add(&command, ",", "src=%s", port_address(c->port, peer_family(c)));
 	return command;
 }
 
 static void run_step(struct check *c)
 {
 	enum step_kind kind = c->step->kind;
-	const char *address = target_address(c->target, kind == STEP_IPV6 ? AF_INET6 : AF_UNSPEC);
-	int fault = c->fault;
+	const char *address = port_address(c->port, kind == STEP_IPV6 ? AF_INET6 : AF_UNSPEC);
+	int error = c->blocker_errno;
 
-	c->fault = 0;
-	if (fault)
-		add_own(c, KRPING_FAIL, fault, c->obstacle);
-	else if (c->obstacle)
-		skip(c, c->obstacle);
+	c->blocker_errno = 0;
+	if (error)
+		stand_in(c, KRPING_FAIL, error, c->blocker);
+	else if (c->blocker)
+		skip(c, c->blocker);
 	else if (kind == STEP_WINDOWS)
 		run_windows(c, address);
 	else if (c->peer && kind != STEP_IPV6)
@@ -268,67 +269,67 @@ static void run_wanted(struct check *c)
 	}
 }
 
-static void check_target(struct check *c, const struct target *target)
+static void check_port(struct check *c, const struct port *port)
 {
-	const char *address = target_address(target, peer_family(c));
+	const char *address = port_address(port, peer_family(c));
 
-	c->target = target;
+	c->port = port;
 	c->ran = 0;
 	c->unreached = 0;
-	c->obstacle = NULL;
-	c->fault = 0;
-	if (!target->active) {
-		c->obstacle = text_new("its port is not active; see \"rdma link\"");
+	c->blocker = NULL;
+	c->blocker_errno = 0;
+	if (!port->active) {
+		c->blocker = text_new("its port is not active; see \"rdma link\"");
 		/* Unless it was asked for, it is taken to be unplugged on purpose. */
-		c->fault = c->args->nr_words || c->peer ? ENETDOWN : 0;
+		c->blocker_errno = c->args->nr_words || c->peer ? ENETDOWN : 0;
 	} else if (!address) {
-		c->obstacle = text_new("its interface has no IP address%s; see \"ip address\"",
-				       c->peer ? " in the peer's family" : "");
-		c->fault = EADDRNOTAVAIL;
+		c->blocker = text_new("its interface has no IP address%s; see \"ip address\"",
+				      c->peer ? " in the peer's family" : "");
+		c->blocker_errno = EADDRNOTAVAIL;
 	} else {
 		host_need_module(c->host);
 	}
-	if (!c->args->format && !c->obstacle) {
-		print_line("Checking %s at %s%s%s", target->name, address,
+	if (!c->args->format && !c->blocker) {
+		print_line("Checking %s at %s%s%s", port->name, address,
 			   c->peer ? " against " : "", c->peer ?: "");
 		fflush(stdout);
 	}
 	for (c->step = steps; c->step->name; c->step++)
 		run_wanted(c);
-	free(c->obstacle);
+	free(c->blocker);
 }
 
-static bool is_called(const struct target *target, const char *name)
+static bool is_called(const struct port *port, const char *name)
 {
-	return !strcmp(name, target->name) || !strcmp(name, target->device);
+	return !strcmp(name, port->name) || !strcmp(name, port->device);
 }
 
-static void check_name(const char *name, const struct targets *targets)
+static void check_name(const char *name, const struct ports *ports)
 {
 	__autofree char *all = NULL;
 	size_t i;
 
-	for (i = 0; i < targets->count; i++) {
-		if (is_called(&targets->all[i], name))
+	for (i = 0; i < ports->count; i++) {
+		if (is_called(&ports->all[i], name))
 			return;
-		text_add(&all, ", ", "%s", targets->all[i].name);
+		text_add(&all, ", ", "%s", ports->all[i].name);
 	}
 	errx(EXIT_USAGE, "there is no RDMA device \"%s\"; this host has %s", name, all);
 }
 
 /* With a peer and no names, only the device that the route leads to can be meant. */
-static void check_targets(struct check *c, const struct targets *targets)
+static void check_ports(struct check *c, const struct ports *ports)
 {
-	const struct target *target;
+	const struct port *port;
 	int word;
 
-	for (target = targets->all; target < targets->all + targets->count; target++) {
-		bool chosen = !c->args->nr_words && (!c->peer || target_leads_to(target, c->peer));
+	for (port = ports->all; port < ports->all + ports->count; port++) {
+		bool chosen = !c->args->nr_words && (!c->peer || port_leads_to(port, c->peer));
 
 		for (word = 0; word < c->args->nr_words; word++)
-			chosen |= is_called(target, c->args->words[word]);
+			chosen |= is_called(port, c->args->words[word]);
 		if (chosen)
-			check_target(c, target);
+			check_port(c, port);
 	}
 	if (!c->report.count && !c->report.cut_short)
 		errx(EXIT_USAGE, "no RDMA device leads to %s; %s", c->peer,
@@ -366,8 +367,8 @@ static char *check_command(const struct check *c)
 	text_add(&command, " ", "check");
 	if (c->peer)
 		text_add(&command, " ", "--peer %s", peer);
-	if (c->port)
-		text_add(&command, " ", "--port %u", c->port);
+	if (c->peer_port)
+		text_add(&command, " ", "--port %u", c->peer_port);
 	return command;
 }
 
@@ -384,7 +385,7 @@ static int conclude(struct check *c)
 		print_summary(report);
 	}
 	output_flush();
-	expect_tell_stale(&report->expected, !c->args->only.count && !report->cut_short);
+	expect_warn_stale(&report->expected, !c->args->only.count && !report->cut_short);
 	return report_status(report);
 }
 
@@ -395,8 +396,8 @@ static void find_peer(struct check *c)
 	char *host = copy;
 	const char *port = krping_split_port(&host);
 
-	c->port = port ? parse_port(port) : c->args->port;
-	if (c->args->port && c->port != c->args->port)
+	c->peer_port = port ? parse_port(port) : c->args->port;
+	if (c->args->port && c->peer_port != c->args->port)
 		errx(EXIT_USAGE, "--peer and --port name different ports");
 	if (c->args->peer)
 		c->peer = resolve_host(host, AF_UNSPEC);
@@ -405,19 +406,19 @@ static void find_peer(struct check *c)
 int check_main(const struct args *args)
 {
 	struct check c = { .host = &local_host, .args = args, .out.format = args->format };
-	struct targets targets;
+	struct ports ports;
 	int status, word;
 
 	check_options(args);
 	expect_read(&c.report.expected, args->expect.all, args->expect.count);
-	targets = host_list_targets(c.host);
-	if (targets.count) {
+	ports = host_list_ports(c.host);
+	if (ports.count) {
 		for (word = 0; word < args->nr_words; word++)
-			check_name(args->words[word], &targets);
+			check_name(args->words[word], &ports);
 		find_peer(&c);
 		c.report.command = check_command(&c);
 		signals_catch();
-		check_targets(&c, &targets);
+		check_ports(&c, &ports);
 	} else if (args->nr_words) {
 		errx(EXIT_USAGE, "%s", no_device);
 	} else {
@@ -425,7 +426,7 @@ int check_main(const struct args *args)
 	}
 	status = conclude(&c);
 	report_free(&c.report);
-	targets_free(&targets);
+	ports_free(&ports);
 	free(c.peer);
 	return status;
 }

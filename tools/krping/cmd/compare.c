@@ -47,7 +47,7 @@ static const struct {
 static const struct {
 	const char *name;
 	double scale;
-} units[FIGURES] = {
+} units[METRICS] = {
 	[BYTES_PER_S]	= { "MiB/s",	MIB },
 	[MSGS_PER_S]	= { "msgs/s",	1 },
 	[P50]		= { "µs",	1e3 },
@@ -130,12 +130,12 @@ static char *verdict_cell(const struct comparison *c, const struct row *row, enu
 }
 
 /* The spread is half the range, against the median. */
-static char *figure_cell(const struct row *row, enum side side)
+static char *metric_cell(const struct row *row, enum side side)
 {
 	const struct sample *sample = &row->samples[side];
-	char *text = text_figure(sample->median / units[row->figure].scale);
+	char *text = text_number(sample->median / units[row->metric].scale);
 
-	text_add(&text, " ", "%s", units[row->figure].name);
+	text_add(&text, " ", "%s", units[row->metric].name);
 	if (sample->count > 1)
 		text_add(&text, " ", "±%.1f%% (%zu)", sample->median ?
 			 50 * (sample->most - sample->least) / sample->median : 0, sample->count);
@@ -181,13 +181,13 @@ static void put_row(struct comparison *c, const struct row *row)
 	size_t i;
 
 	cells[0] = label_cell(c, row);
-	if (row->figure == FIGURES) {
+	if (row->metric == METRICS) {
 		cells[1] = verdict_cell(c, row, OLD);
 		cells[2] = verdict_cell(c, row, NEW);
 		cells[3] = text_new("%s", "");
 	} else {
-		cells[1] = figure_cell(row, OLD);
-		cells[2] = figure_cell(row, NEW);
+		cells[1] = metric_cell(row, OLD);
+		cells[2] = metric_cell(row, NEW);
 		cells[3] = change_cell(row);
 	}
 	/* Nothing follows it, so it needs no width. */
@@ -214,7 +214,7 @@ static void take_row(void *context, const struct row *row)
 
 		print_line("%s: %s", label, text_at(&c->digest, row->failure->reason));
 	} else if (c->pass != PRINT_REASONS &&
-		   (row->figure != FIGURES || *findings[row->finding].mark)) {
+		   (row->metric != METRICS || *findings[row->finding].mark)) {
 		put_row(c, row);
 	}
 }

@@ -43,7 +43,7 @@ static FILE *draw(const struct series *series, bool png, const char *title)
 	FILE *script = scratch_file(), *picture = scratch_file();
 	int status;
 
-	script_write(script, series, png, title);
+	gnuplot_write(script, series, png, title);
 	if (fseek(script, 0, SEEK_SET) || ferror(script))
 		err(EXIT_USAGE, "cannot write a temporary file");
 	/* In another locale, as under cron, it warns of a degree sign that it cannot convert. */
@@ -75,10 +75,10 @@ static void save(FILE *picture, const char *path)
 
 int plot_main(const struct args *args)
 {
+	__autofree char *title = NULL;
 	const char *path = args->output ?: "krping.svg";
 	bool png = is_png(path);
 	struct series series = {};
-	__autofree char *title = NULL;
 
 	series_form(&series, args->words, args->nr_words);
 	if (!series.count)

@@ -88,7 +88,7 @@ static void take(void *context, struct json_object *record)
 	run->explained |= run->out.format == FORMAT_TEXT && verdict_of(record) != KRPING_PASS;
 }
 
-static void tell_of_background(const struct plan *plan)
+static void warn_of_background(const struct plan *plan)
 {
 	const struct plan_line *line;
 
@@ -115,7 +115,7 @@ static int carry_out(const struct host *host, const struct plan *plan, enum form
 
 	host_need_module(host);
 	signals_catch();
-	outcome = host_send(host, plan->text, &(struct listener){ take, &run, "running" });
+	outcome = host_send(host, plan->text, &(struct sink){ take, &run, "running" });
 	if (!outcome.refused)
 		output_end(&run.out);
 	if (outcome.dropped)
@@ -123,7 +123,7 @@ static int carry_out(const struct host *host, const struct plan *plan, enum form
 		      outcome.dropped == 1 ? " is" : "s are",
 		      "dropped by \"clear\", past max_results, or while the output was blocked");
 	if (!outcome.err || outcome.err == EOPNOTSUPP)
-		tell_of_background(plan);
+		warn_of_background(plan);
 	if (!outcome.err)
 		return EXIT_PASS;
 	if (outcome.refused || outcome.dropped || !run.explained)

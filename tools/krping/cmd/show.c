@@ -36,7 +36,7 @@ struct source {
 
 /* Whether there is more than one value for any key. */
 struct variety {
-	struct pool keys, pairs;
+	struct strtab keys, pairs;
 	bool found;
 };
 
@@ -53,8 +53,8 @@ static void note(struct variety *variety, const char *key, const char *value)
 {
 	if (!*value || variety->found)
 		return;
-	pool_add(&variety->keys, key);
-	pool_take(&variety->pairs, text_new("%s %s", key, value));
+	strtab_add(&variety->keys, key);
+	strtab_take(&variety->pairs, text_new("%s %s", key, value));
 	variety->found = variety->pairs.count > variety->keys.count;
 }
 
@@ -90,10 +90,10 @@ static char *entry_name(struct json_object *record)
 
 static struct entry *add_entry(struct report *report, struct json_object *record)
 {
-	const char *target = member(record, "device") ? string_of(record, "device") : "none";
+	const char *port = member(record, "device") ? string_of(record, "device") : "none";
 	__autofree char *name = entry_name(record);
 
-	return report_add(report, target, name, record);
+	return report_add(report, port, name, record);
 }
 
 static void survey(void *context, struct json_object *record, const char *text, size_t len)
@@ -187,10 +187,10 @@ int show_main(const struct args *args)
 	if (show.for_ci)
 		ci_end(args->format, &show.report);
 	output_end(&show.out);
-	expect_tell_stale(&show.report.expected, false);
+	expect_warn_stale(&show.report.expected, false);
 	report_free(&show.report);
-	pool_free(&show.hosts.keys);
-	pool_free(&show.hosts.pairs);
+	strtab_free(&show.hosts.keys);
+	strtab_free(&show.hosts.pairs);
 	free(sources);
 	return show.report.cut_short ? EXIT_USAGE : EXIT_PASS;
 }

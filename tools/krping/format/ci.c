@@ -10,15 +10,15 @@ static char *message_of(const struct entry *entry)
 {
 	const char *reason = string_of(entry->record, "reason");
 
-	if (entry->standing == KNOWN)
-		return text_new("known failure: %s", *entry->excuse ? entry->excuse : reason);
+	if (entry->status == KNOWN)
+		return text_new("known failure: %s", *entry->known_why ? entry->known_why : reason);
 	return text_new("%s", reason);
 }
 
 /* A '#' in a name would start a directive. */
 static char *tap_name(const struct entry *entry)
 {
-	__autofree char *name = text_new("%s %s", entry->target, entry->name);
+	__autofree char *name = text_new("%s %s", entry->port, entry->name);
 	char *escaped = text_new("%s", "");
 	const char *at;
 
@@ -31,9 +31,9 @@ static void tap_entry(const struct entry *entry, size_t number)
 {
 	__autofree char *name = tap_name(entry), *message = message_of(entry);
 
-	if (entry->standing == PASSED) {
+	if (entry->status == PASSED) {
 		print_line("ok %zu %s", number, name);
-	} else if (entry->standing != FAILED) {
+	} else if (entry->status != FAILED) {
 		print_line("ok %zu %s # SKIP %s", number, name, message);
 	} else {
 		print_line("not ok %zu %s", number, name);
@@ -64,13 +64,13 @@ static void junit_case(const struct entry *entry)
 	__autofree char *message = message_of(entry);
 
 	fputs("    <testcase", stdout);
-	xml_attribute("classname", entry->target);
+	xml_attribute("classname", entry->port);
 	xml_attribute("name", entry->name);
 	if (!isnan(elapsed))
 		printf(" time=\"%.3f\"", elapsed / 1e9);
-	if (entry->standing == PASSED) {
+	if (entry->status == PASSED) {
 		puts("/>");
-	} else if (entry->standing != FAILED) {
+	} else if (entry->status != FAILED) {
 		fputs("><skipped", stdout);
 		xml_attribute("message", message);
 		puts("/></testcase>");

@@ -12,7 +12,7 @@
 
 /* The first is for bandwidth, and the rest for latency. */
 static const struct line {
-	enum figure figure;
+	enum metric metric;
 	const char *title;
 	double unit;
 	const char *style;
@@ -72,7 +72,7 @@ static void put_data(FILE *out, const struct curve *curve, const struct line *li
 
 		for (next = first; next < end && next->size == first->size; next++)
 			;
-		sample = sample_of(&first->figures[line->figure], next - first, sizeof(*first));
+		sample = sample_of(&first->metrics[line->metric], next - first, sizeof(*first));
 		fprintf(out, "%.0f %.7g\n", first->size, sample.median / line->unit);
 	}
 	fputs("e\n", out);
@@ -90,7 +90,7 @@ static void put_axes(FILE *out, const struct panel *panel)
 		least = fmin(least, curve->points[0].size);
 		most = fmax(most, curve->points[curve->count - 1].size);
 		for (i = 0; i < curve->count; i++)
-			has_bandwidth |= curve->points[i].figures[BYTES_PER_S] > 0;
+			has_bandwidth |= curve->points[i].metrics[BYTES_PER_S] > 0;
 	}
 	first = floor(log2(least));
 	last = ceil(log2(most));
@@ -157,7 +157,7 @@ static struct panel panel_of(const struct series *series, bool latency)
 	size_t i;
 
 	for (i = 0; i < series->count; i++)
-		if (!isnan(series->curves[i].points->figures[P50]) == latency)
+		if (!isnan(series->curves[i].points->metrics[P50]) == latency)
 			panel.curves[panel.count++] = series->curves[i];
 	return panel;
 }
@@ -183,7 +183,7 @@ static int key_width(const struct series *series)
 	return 90 + 9 * longest;
 }
 
-void script_write(FILE *out, const struct series *series, bool png, const char *title)
+void gnuplot_write(FILE *out, const struct series *series, bool png, const char *title)
 {
 	struct panel bandwidth = panel_of(series, false), latency = panel_of(series, true);
 	int panels = !!bandwidth.count + !!latency.count;

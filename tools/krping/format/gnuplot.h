@@ -3,8 +3,7 @@
 #define KRPING_CLI_GNUPLOT_H
 
 #include "tools/krping/records/series.h"
-#include "tools/krping/util/file.h"
 
-void script_write(FILE *out, const struct series *series, bool png, const char *title);
+void gnuplot_write(FILE *out, const struct series *series, bool png, const char *title);
 
 #endif

@@ -22,7 +22,7 @@ static const char *reason_of(const struct entry *entry)
 }
 
 /* "no atomics", whichever test missed them; other reasons stay whole. */
-static char *gist_of(const struct entry *entry)
+static char *short_reason(const struct entry *entry)
 {
 	const char *reason = reason_of(entry), *lack = strstr(reason, " has no ");
 
@@ -37,9 +37,9 @@ static bool same_reason(const struct entry *a, const struct entry *b)
 	return !strcmp(reason_of(a), reason_of(b));
 }
 
-static bool same_gist(const struct entry *a, const struct entry *b)
+static bool same_short_reason(const struct entry *a, const struct entry *b)
 {
-	__autofree char *one = gist_of(a), *other = gist_of(b);
+	__autofree char *one = short_reason(a), *other = short_reason(b);
 
 	return !strcmp(one, other);
 }
@@ -70,7 +70,7 @@ static bool gather(const struct report *report, alike_fn *alike, struct group *g
 	group->count = 0;
 	group->common = strlen(first->name);
 	for (entry = report->entries; entry < end_of(report); entry++) {
-		if (entry->standing != first->standing || strcmp(entry->target, first->target) ||
+		if (entry->status != first->status || strcmp(entry->port, first->port) ||
 		    !alike(first, entry))
 			continue;
 		if (entry < first)
@@ -83,12 +83,12 @@ static bool gather(const struct report *report, alike_fn *alike, struct group *g
 }
 
 /* Moves @group, which starts out zeroed, on to the next; false after the last. */
-static bool next_group(const struct report *report, enum standing standing, alike_fn *alike,
+static bool next_group(const struct report *report, enum status status, alike_fn *alike,
 		       struct group *group)
 {
 	group->first = group->first ? group->first + 1 : report->entries;
 	for (; group->first < end_of(report); group->first++)
-		if (group->first->standing == standing && gather(report, alike, group))
+		if (group->first->status == status && gather(report, alike, group))
 			return true;
 	return false;
 }
@@ -120,7 +120,7 @@ static unsigned int print_skips(const struct report *report)
 	struct group group = {};
 
 	while (next_group(report, SKIPPED, same_reason, &group)) {
-		grid_add(&grid, text_new("  %s", group.first->target));
+		grid_add(&grid, text_new("  %s", group.first->port));
 		grid_add(&grid, names_of(&group));
 		grid_add(&grid, text_new("%s", reason_of(group.first)));
 	}
@@ -139,7 +139,7 @@ static unsigned int print_failures(const struct report *report)
 		int len = strlen(first->repeat) - strlen(first->name + stem_len(&group));
 		__autofree char *names = names_of(&group);
 
-		rows += print_line("  %s %s%s: %s", first->target, names,
+		rows += print_line("  %s %s%s: %s", first->port, names,
 				   group.count > 1 ? ", first" : "", reason_of(first));
 		rows += print_line("      %.*s", len, first->repeat);
 	}
@@ -151,18 +151,18 @@ static void print_brief_skips(const struct report *report)
 {
 	char *line = text_new("Skipped, and why:");
 	struct group group = {};
-	const char *target = "";
+	const char *port = "";
 
-	while (next_group(report, SKIPPED, same_gist, &group)) {
-		bool opens = strcmp(target, group.first->target);
-		__autofree char *item = gist_of(group.first);
+	while (next_group(report, SKIPPED, same_short_reason, &group)) {
+		bool opens = strcmp(port, group.first->port);
+		__autofree char *item = short_reason(group.first);
 
-		target = group.first->target;
+		port = group.first->port;
 		text_add(&item, " ", "(%u)", group.count);
 		if (opens || text_width(line) + strlen("; ") + text_width(item) > SCREEN_WIDTH) {
 			print_line("%s", line);
 			free(line);
-			line = text_new("  %*s  %s", text_width(target), opens ? target : "", item);
+			line = text_new("  %*s  %s", text_width(port), opens ? port : "", item);
 		} else {
 			text_add(&line, "; ", "%s", item);
 		}
@@ -179,10 +179,10 @@ static void print_brief_failures(const struct report *report)
 
 	puts("Failed, for the reasons above; to repeat them:");
 	while (next_group(report, FAILED, same_part, &group)) {
-		__autofree char *target = text_for_shell(group.first->target);
+		__autofree char *port = text_for_shell(group.first->port);
 
 		grid_add(&grid, text_new("  %u", group.count));
-		grid_add(&grid, text_new("%s %s --only %.*s", report->command, target, group.common,
+		grid_add(&grid, text_new("%s %s --only %.*s", report->command, port, group.common,
 					 group.first->name));
 	}
 	grid_print(&grid);
@@ -198,38 +198,38 @@ static bool is_speed(const struct step *step)
 	return !strcmp(step->part, PART_SPEED);
 }
 
-static char *speed_cell(const struct report *report, const char *target, const struct step *step)
+static char *speed_cell(const struct report *report, const char *port, const struct step *step)
 {
 	const struct entry *entry;
 
 	for (entry = report->entries; entry < end_of(report); entry++) {
-		if (entry->step != step || entry->standing != PASSED ||
-		    strcmp(entry->target, target))
+		if (entry->step != step || entry->status != PASSED ||
+		    strcmp(entry->port, port))
 			continue;
 		if (member(entry->record, "lat_ns"))
-			return text_figure(number_of(entry->record, "lat_ns/p50") / 1e3);
-		return text_figure(number_of(entry->record, "bytes_per_s") / MIB);
+			return text_number(number_of(entry->record, "lat_ns/p50") / 1e3);
+		return text_number(number_of(entry->record, "bytes_per_s") / MIB);
 	}
-	return text_figure(NAN);
+	return text_number(NAN);
 }
 
-static char *tally_cell(const struct report *report, const char *target, const struct step *step)
+static char *tally_cell(const struct report *report, const char *port, const struct step *step)
 {
-	unsigned int tally[STANDINGS] = {};
+	unsigned int tally[STATUSES] = {};
 	const struct entry *entry;
 
 	for (entry = report->entries; entry < end_of(report); entry++)
-		if (!strcmp(entry->target, target) && !strcmp(entry->step->part, step->part))
-			tally[entry->standing]++;
+		if (!strcmp(entry->port, port) && !strcmp(entry->step->part, step->part))
+			tally[entry->status]++;
 	if (!tally[PASSED] && !tally[FAILED] && !tally[KNOWN])
 		return text_new("%s", tally[SKIPPED] ? "skip" : "-");
 	return text_new("%u/%u", tally[PASSED], tally[PASSED] + tally[FAILED] + tally[KNOWN]);
 }
 
-/* Below the titles that @grid holds: a row for each target, with a column for some steps. */
+/* Below the titles that @grid holds: a row for each port, with a column for some steps. */
 static void print_table(const struct report *report, struct grid *grid,
 			bool (*wants)(const struct step *step),
-			char *(*cell)(const struct report *report, const char *target,
+			char *(*cell)(const struct report *report, const char *port,
 				      const struct step *step))
 {
 	__autofree char *align = text_new("l");
@@ -239,13 +239,13 @@ static void print_table(const struct report *report, struct grid *grid,
 	for (step = steps; step->name; step++)
 		text_add(&align, "", "%s", wants(step) ? "r" : "");
 	for (entry = report->entries; entry < end_of(report); entry++) {
-		/* A target's entries are next to each other. */
-		if (entry > report->entries && !strcmp(entry->target, entry[-1].target))
+		/* A port's entries are next to each other. */
+		if (entry > report->entries && !strcmp(entry->port, entry[-1].port))
 			continue;
-		grid_add(grid, text_new("  %s", entry->target));
+		grid_add(grid, text_new("  %s", entry->port));
 		for (step = steps; step->name; step++)
 			if (wants(step))
-				grid_add(grid, cell(report, entry->target, step));
+				grid_add(grid, cell(report, entry->port, step));
 	}
 	grid->align = align;
 	grid_print(grid);
@@ -284,7 +284,7 @@ static bool has_speeds(const struct report *report)
 	const struct entry *entry;
 
 	for (entry = report->entries; entry < end_of(report); entry++)
-		if (entry->standing == PASSED && is_speed(entry->step))
+		if (entry->status == PASSED && is_speed(entry->step))
 			return true;
 	return false;
 }

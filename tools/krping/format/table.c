@@ -53,9 +53,9 @@ static unsigned int columns_of(struct json_object *record)
 
 static char *heading_of(const struct table *table, struct json_object *record)
 {
-	char *text = text_new("%s", string_of(record, "test"));
 	__autofree char *settings = settings_essential(record);
 	__autofree char *local = host_in(record, "local"), *peer = host_in(record, "peer");
+	char *text = text_new("%s", string_of(record, "test"));
 
 	text_add(&text, ",", "%s", settings);
 	if (member(record, "name"))
@@ -76,7 +76,7 @@ static char *cell_of(const struct column *column, struct json_object *record)
 	double value = number_of(record, column->field);
 
 	if (column->unit || isnan(value))
-		return text_figure(value / column->unit);
+		return text_number(value / column->unit);
 	return column->group == SIZE ? text_size(value) : text_new("%.0f", value);
 }
 

@@ -11,13 +11,12 @@
 #include "tools/krping/host/command.h"
 #include "tools/krping/host/progress.h"
 #include "tools/krping/util/child.h"
-#include "tools/krping/util/file.h"
 
 #define TICK_MS	100
 
-struct driver {
+struct follower {
 	const struct host *host;
-	const struct listener *listener;
+	const struct sink *sink;
 	FILE *file;
 	/* By run: the records of those in the background, which show only if they are awaited. */
 	struct json_object *held;
@@ -55,39 +54,39 @@ static int start_writer(FILE *file, const char *text, pid_t *pid)
 	return ends[0];
 }
 
-static void give(struct driver *d, struct json_object *record)
+static void deliver(struct follower *f, struct json_object *record)
 {
 	progress_hide();
-	d->outcome.records++;
-	d->listener->take(d->listener->context, record);
+	f->outcome.records++;
+	f->sink->take(f->sink->context, record);
 }
 
 /* Give what is held of the run with this id, or of "all". */
-static void release(struct driver *d, const char *id)
+static void release(struct follower *f, const char *id)
 {
 	size_t i;
 
-	json_object_object_foreach(d->held, run, records) {
+	json_object_object_foreach(f->held, run, records) {
 		if (strcmp(id, "all") && strcmp(id, run))
 			continue;
 		for (i = 0; i < json_object_array_length(records); i++)
-			give(d, json_object_array_get_idx(records, i));
-		json_object_object_del(d->held, run);
+			deliver(f, json_object_array_get_idx(records, i));
+		json_object_object_del(f->held, run);
 	}
 }
 
-static void take_record(struct driver *d, const char *line)
+static void take_record(struct follower *f, const char *line)
 {
 	struct json_object *record = json_tokener_parse(line), *held;
-	char *flaw = record_flaw(record);
+	char *error = record_error(record);
 
-	if (flaw)
-		errx(EXIT_USAGE, "%s: %s", d->host->control_file, flaw);
-	held = member(d->held, json_object_get_string(member(record, "run")));
+	if (error)
+		errx(EXIT_USAGE, "%s: %s", f->host->control_file, error);
+	held = member(f->held, json_object_get_string(member(record, "run")));
 	if (held)
 		json_object_array_add(held, json_object_get(record));
 	else
-		give(d, record);
+		deliver(f, record);
 	json_object_put(record);
 }
 
@@ -96,19 +95,19 @@ static const char *after(const char *line, const char *start)
 	return starts_with(line, start) ? line + strlen(start) : NULL;
 }
 
-static void take_line(struct driver *d, const char *line)
+static void take_line(struct follower *f, const char *line)
 {
-	struct outcome *outcome = &d->outcome;
+	struct outcome *outcome = &f->outcome;
 	const char *refusal = after(line, "krping: command error: ");
 
 	outcome->refused |= !!refusal;
 	if (*line == '{')
-		take_record(d, line);
+		take_record(f, line);
 	else if (after(line, "background "))
-		json_object_object_add(d->held, after(line, "background "),
+		json_object_object_add(f->held, after(line, "background "),
 				       must(json_object_new_array()));
 	else if (after(line, "await "))
-		release(d, after(line, "await "));
+		release(f, after(line, "await "));
 	else if (after(line, "dropped "))
 		outcome->dropped += strtoull(after(line, "dropped "), NULL, 10);
 	else if (after(line, "krping: "))
@@ -117,19 +116,19 @@ static void take_line(struct driver *d, const char *line)
 }
 
 /* Up to the end for now. */
-static void take_lines(struct driver *d)
+static void take_lines(struct follower *f)
 {
 	__autofree char *line = NULL;
 	size_t size;
 
-	clearerr(d->file);
-	while (getline(&line, &size, d->file) > 0) {
+	clearerr(f->file);
+	while (getline(&line, &size, f->file) > 0) {
 		line[strcspn(line, "\n")] = '\0';
-		take_line(d, line);
+		take_line(f, line);
 	}
 }
 
-static void follow(struct driver *d, int fd, pid_t writer)
+static void follow(struct follower *f, int fd, pid_t writer)
 {
 	struct pollfd fds[] = { { .fd = fd, .events = POLLIN }, { .fd = STDOUT_FILENO } };
 
@@ -137,8 +136,8 @@ static void follow(struct driver *d, int fd, pid_t writer)
 		/* Again and again, since one that came before the write began did not end it. */
 		if (stop_signal())
 			kill(writer, SIGTERM);
-		take_lines(d);
-		progress_show(d->host, d->outcome.records);
+		take_lines(f);
+		progress_show(f->host, f->outcome.records);
 		if (poll(fds, ARRAY_SIZE(fds), TICK_MS) <= 0 || !fds[1].revents)
 			continue;
 		/* An endless run writes nothing, and would never learn that its reader has gone. */
@@ -148,44 +147,43 @@ static void follow(struct driver *d, int fd, pid_t writer)
 	}
 }
 
-static void explain(struct driver *d, const char *why)
+static void explain(struct follower *f, const char *why)
 {
-	if (!*d->outcome.why)
-		snprintf(d->outcome.why, sizeof(d->outcome.why), "%s", why);
+	if (!*f->outcome.why)
+		snprintf(f->outcome.why, sizeof(f->outcome.why), "%s", why);
 }
 
-/* Send the commands in @text, and give @listener each of their records. */
-struct outcome host_send(const struct host *host, const char *text,
-			 const struct listener *listener)
+/* Send the commands in @text, and give @sink each of their records. */
+struct outcome host_send(const struct host *host, const char *text, const struct sink *sink)
 {
-	struct driver d = { host, listener, open_control(host), must(json_object_new_object()) };
-	struct outcome *outcome = &d.outcome;
+	struct follower f = { host, sink, open_control(host), must(json_object_new_object()) };
+	struct outcome *outcome = &f.outcome;
 	pid_t writer;
 	int fd;
 
-	progress_begin(listener->label);
-	fd = start_writer(d.file, text, &writer);
+	progress_begin(sink->label);
+	fd = start_writer(f.file, text, &writer);
 	signals_pass_to(writer);
-	follow(&d, fd, writer);
+	follow(&f, fd, writer);
 	signals_pass_to(0);
 	if (read(fd, &outcome->err, sizeof(outcome->err)) != sizeof(outcome->err)) {
 		outcome->err = EINTR;
-		explain(&d, "the writing process was killed");
+		explain(&f, "the writing process was killed");
 	}
 	close(fd);
 	child_wait(writer);
 
-	take_lines(&d);
-	if (ferror(d.file)) {
+	take_lines(&f);
+	if (ferror(f.file)) {
 		outcome->err = outcome->err ?: ECANCELED;
-		explain(&d, "the module was unloaded, and took the last records with it");
+		explain(&f, "the module was unloaded, and took the last records with it");
 	}
 	if (outcome->err) {
-		explain(&d, strerror(outcome->err));
-		release(&d, "all");
+		explain(&f, strerror(outcome->err));
+		release(&f, "all");
 	}
-	fclose(d.file);
-	json_object_put(d.held);
+	fclose(f.file);
+	json_object_put(f.held);
 	progress_hide();
-	return d.outcome;
+	return f.outcome;
 }

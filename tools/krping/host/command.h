@@ -14,13 +14,12 @@ struct outcome {
 	unsigned int records;
 };
 
-struct listener {
+struct sink {
 	void (*take)(void *context, struct json_object *record);
 	void *context;
 	const char *label;		/* for the progress line */
 };
 
-struct outcome host_send(const struct host *host, const char *text,
-			 const struct listener *listener);
+struct outcome host_send(const struct host *host, const char *text, const struct sink *sink);
 
 #endif

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "tools/krping/host/devices.h"
-#include "tools/krping/util/file.h"
 #include "tools/krping/util/text.h"
 
 #define MAC_DIGITS	12
@@ -41,11 +40,11 @@ static char *read_digits(const char *dir, const char *name)
 }
 
 /* iWARP's GID starts with its interface's MAC, and an IPoIB address ends with the port's GUID. */
-static bool gid_fits(const struct host *host, const char *port, const char *interface)
+static bool gid_fits(const struct host *host, const char *port_dir, const char *interface)
 {
 	__autofree char *dir = text_new("%s%s", host->interfaces_dir, interface);
 	__autofree char *hardware = read_digits(dir, "/address");
-	__autofree char *gid = read_digits(port, "/gids/0");
+	__autofree char *gid = read_digits(port_dir, "/gids/0");
 
 	if (strlen(hardware) == MAC_DIGITS && hardware[strspn(hardware, "0")])
 		return starts_with(gid, hardware);
@@ -62,11 +61,11 @@ static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
 			    text, NI_MAXHOST, NULL, 0, NI_NUMERICHOST);
 }
 
-static struct pool addresses_of(const struct host *host, const char *port,
-				const struct ifaddrs *ifa)
+static struct strtab addresses_of(const struct host *host, const char *port_dir,
+				  const struct ifaddrs *ifa)
 {
-	__autofree char *pattern = text_new("%s/gid_attrs/ndevs/*", port);
-	struct pool addresses = {}, named = {};
+	__autofree char *pattern = text_new("%s/gid_attrs/ndevs/*", port_dir);
+	struct strtab addresses = {}, named = {};
 	char text[NI_MAXHOST];
 	glob_t gids = {};
 	size_t i;
@@ -74,63 +73,63 @@ static struct pool addresses_of(const struct host *host, const char *port,
 	/* On RoCE each GID names its interface, which may be a VLAN or a bond. */
 	glob(pattern, GLOB_NOSORT, NULL, &gids);
 	for (i = 0; i < gids.gl_pathc; i++)
-		pool_take(&named, read_line(gids.gl_pathv[i], ""));
+		strtab_take(&named, read_line(gids.gl_pathv[i], ""));
 	globfree(&gids);
 	for (; ifa; ifa = ifa->ifa_next) {
 		/* An IPv4 alias is called eth0:1. */
 		__autofree char *name = must(strndup(ifa->ifa_name, strcspn(ifa->ifa_name, ":")));
 
 		if ((ifa->ifa_flags & IFF_UP) && numeric(ifa->ifa_addr, text) &&
-		    (pool_has(&named, name) || gid_fits(host, port, name)))
-			pool_add(&addresses, text);
+		    (strtab_has(&named, name) || gid_fits(host, port_dir, name)))
+			strtab_add(&addresses, text);
 	}
-	pool_free(&named);
+	strtab_free(&named);
 	return addresses;
 }
 
-static void add_target(const struct host *host, struct targets *targets, const char *port,
-		       const struct ifaddrs *ifa)
+static void add_port(const struct host *host, struct ports *ports, const char *port_dir,
+		     const struct ifaddrs *ifa)
 {
-	const char *device = port + strlen(host->devices_dir);
-	__autofree char *state = read_line(port, "/state");
-	__autofree char *second = read_line(port, "/../2/state");
-	struct target *target;
+	const char *device = port_dir + strlen(host->devices_dir);
+	__autofree char *state = read_line(port_dir, "/state");
+	__autofree char *second = read_line(port_dir, "/../2/state");
+	struct port *port;
 
-	targets->all = grow(targets->all, targets->count, sizeof(*targets->all));
-	target = &targets->all[targets->count++];
-	target->device = must(strndup(device, strcspn(device, "/")));
-	target->name = text_new("%s%s", target->device, *second ? strrchr(port, '/') : "");
-	target->active = strstr(state, "ACTIVE");
-	target->addresses = addresses_of(host, port, ifa);
+	ports->all = grow(ports->all, ports->count, sizeof(*ports->all));
+	port = &ports->all[ports->count++];
+	port->device = must(strndup(device, strcspn(device, "/")));
+	port->name = text_new("%s%s", port->device, *second ? strrchr(port_dir, '/') : "");
+	port->active = strstr(state, "ACTIVE");
+	port->addresses = addresses_of(host, port_dir, ifa);
 }
 
-struct targets host_list_targets(const struct host *host)
+struct ports host_list_ports(const struct host *host)
 {
 	__autofree char *pattern = text_new("%s*/ports/*", host->devices_dir);
-	struct targets targets = {};
+	struct ports ports = {};
 	struct ifaddrs *interfaces;
-	glob_t ports = {};
+	glob_t dirs = {};
 	size_t i;
 
 	if (getifaddrs(&interfaces))
 		err(EXIT_USAGE, "cannot list the interfaces");
-	glob(pattern, 0, NULL, &ports);
-	for (i = 0; i < ports.gl_pathc; i++)
-		add_target(host, &targets, ports.gl_pathv[i], interfaces);
-	globfree(&ports);
+	glob(pattern, 0, NULL, &dirs);
+	for (i = 0; i < dirs.gl_pathc; i++)
+		add_port(host, &ports, dirs.gl_pathv[i], interfaces);
+	globfree(&dirs);
 	freeifaddrs(interfaces);
-	return targets;
+	return ports;
 }
 
 /* Its best address in @family, or NULL. IPv4 comes first, and a link-local one last. */
-const char *target_address(const struct target *target, int family)
+const char *port_address(const struct port *port, int family)
 {
 	const char *best = NULL;
 	int best_rank = 0;
 	size_t i;
 
-	for (i = 0; i < target->addresses.count; i++) {
-		const char *address = target->addresses.texts[i];
+	for (i = 0; i < port->addresses.count; i++) {
+		const char *address = port->addresses.texts[i];
 		bool ipv6 = strchr(address, ':');
 		int rank = !ipv6 ? 3 : strchr(address, '%') ? 1 : 2;
 
@@ -142,8 +141,8 @@ const char *target_address(const struct target *target, int family)
 	return best;
 }
 
-/* Whether the route to @address starts at one of @target's addresses. Nothing is sent. */
-bool target_leads_to(const struct target *target, const char *address)
+/* Whether the route to @address starts at one of @port's addresses. Nothing is sent. */
+bool port_leads_to(const struct port *port, const char *address)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM };
 	struct sockaddr_storage source;
@@ -162,17 +161,17 @@ bool target_leads_to(const struct target *target, const char *address)
 	if (fd >= 0)
 		close(fd);
 	freeaddrinfo(info);
-	return found && pool_has(&target->addresses, text);
+	return found && strtab_has(&port->addresses, text);
 }
 
-void targets_free(struct targets *targets)
+void ports_free(struct ports *ports)
 {
 	size_t i;
 
-	for (i = 0; i < targets->count; i++) {
-		free(targets->all[i].device);
-		free(targets->all[i].name);
-		pool_free(&targets->all[i].addresses);
+	for (i = 0; i < ports->count; i++) {
+		free(ports->all[i].device);
+		free(ports->all[i].name);
+		strtab_free(&ports->all[i].addresses);
 	}
-	free(targets->all);
+	free(ports->all);
 }

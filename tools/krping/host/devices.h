@@ -3,24 +3,24 @@
 #define KRPING_CLI_DEVICES_H
 
 #include "tools/krping/host/host.h"
-#include "tools/krping/util/pool.h"
+#include "tools/krping/util/strtab.h"
 
-/* A target is one port of an RDMA device. */
-struct target {
+/* One port of an RDMA device. */
+struct port {
 	char *device;
 	char *name;		/* the device's, or DEVICE/PORT if it has several */
 	bool active;
-	struct pool addresses;
+	struct strtab addresses;
 };
 
-struct targets {
-	struct target *all;
+struct ports {
+	struct port *all;
 	size_t count;
 };
 
-struct targets host_list_targets(const struct host *host);
-const char *target_address(const struct target *target, int family);
-bool target_leads_to(const struct target *target, const char *address);
-void targets_free(struct targets *targets);
+struct ports host_list_ports(const struct host *host);
+const char *port_address(const struct port *port, int family);
+bool port_leads_to(const struct port *port, const char *address);
+void ports_free(struct ports *ports);
 
 #endif

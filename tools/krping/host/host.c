@@ -4,7 +4,6 @@
 
 #include "tools/krping/host/host.h"
 #include "tools/krping/util/child.h"
-#include "tools/krping/util/file.h"
 #include "tools/krping/util/text.h"
 
 #define MODULE	"rdma_krping"
@@ -18,7 +17,7 @@ const struct host local_host = {
 };
 
 /* The path of @name in this program's directory, or NULL if it is not there. */
-char *beside_us(const char *name)
+char *path_beside_us(const char *name)
 {
 	__autofree char *self = realpath("/proc/self/exe", NULL);
 	char *path;
@@ -37,7 +36,7 @@ static void run_program(const char * const *argv)
 	child_wait(child_start(argv, -1, STDERR_FILENO, -1));
 }
 
-void module_probe(const char *name)
+void modprobe(const char *name)
 {
 	run_program((const char *[]){ "modprobe", "-q", name, NULL });
 }
@@ -45,11 +44,12 @@ void module_probe(const char *name)
 /* In a checkout, the module that was built with us is the one that is meant. */
 static void load(void)
 {
+	__autofree char *beside = path_beside_us(MODULE ".ko");
 	const char *named = getenv("KRPING_KO");
-	__autofree char *file = named && *named ? must(strdup(named)) : beside_us(MODULE ".ko");
+	const char *file = named && *named ? named : beside;
 
 	if (file) {
-		module_probe("rdma_cm");
+		modprobe("rdma_cm");
 		run_program((const char *[]){ "insmod", file, NULL });
 	} else {
 		run_program((const char *[]){ "modprobe", MODULE, NULL });

@@ -15,8 +15,8 @@ struct counters {
 };
 
 extern const struct host local_host;
-char *beside_us(const char *name);
-void module_probe(const char *name);
+char *path_beside_us(const char *name);
+void modprobe(const char *name);
 void host_need_module(const struct host *host);
 struct counters host_read_counters(const struct host *host);
 

@@ -17,51 +17,51 @@
 #define TRIES		5
 
 /* Returns its status. */
-int owner_stop(struct owner *owner)
+int mw_peer_stop(struct mw_peer *mw_peer)
 {
-	kill(owner->pid, SIGKILL);
-	fclose(owner->output);
-	return child_wait(owner->pid);
+	kill(mw_peer->pid, SIGKILL);
+	fclose(mw_peer->output);
+	return child_wait(mw_peer->pid);
 }
 
-static char *try_port(struct owner *owner, const char *program, const char *address)
+static char *try_port(struct mw_peer *mw_peer, const char *program, const char *address)
 {
 	__autofree char *at = text_new("--addr=%s", address);
-	__autofree char *on = text_new("--port=%u", owner->port);
-	const char *argv[] = { program, at, on, "--once", NULL };
+	__autofree char *on = text_new("--port=%u", mw_peer->port);
+	const char * const argv[] = { program, at, on, "--once", NULL };
 	char line[256] = PROGRAM " did not start";
 	struct pollfd output = { .events = POLLIN };
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC))
 		err(EXIT_USAGE, "cannot make a pipe");
-	owner->pid = child_start(argv, -1, ends[1], ends[1]);
+	mw_peer->pid = child_start(argv, -1, ends[1], ends[1]);
 	close(ends[1]);
-	owner->output = must(fdopen(ends[0], "r"));
-	setvbuf(owner->output, NULL, _IONBF, 0);
+	mw_peer->output = must(fdopen(ends[0], "r"));
+	setvbuf(mw_peer->output, NULL, _IONBF, 0);
 	output.fd = ends[0];
 	/* libibverbs may warn first. */
-	while (poll(&output, 1, START_MS) > 0 && fgets(line, sizeof(line), owner->output))
+	while (poll(&output, 1, START_MS) > 0 && fgets(line, sizeof(line), mw_peer->output))
 		if (starts_with(line, "listening"))
 			return NULL;
-	if (owner_stop(owner) == CHILD_NOT_FOUND)
+	if (mw_peer_stop(mw_peer) == CHILD_NOT_FOUND)
 		return text_new(PROGRAM " is not installed, or lacks its libraries");
 	return must(strndup(line, strcspn(line, "\n")));
 }
 
 /* Returns NULL once it listens, or else why it does not. */
-char *host_start_mw_peer(const struct host *host, struct owner *owner, const char *address)
+char *host_start_mw_peer(const struct host *host, struct mw_peer *mw_peer, const char *address)
 {
-	__autofree char *program = beside_us(PROGRAM);
+	__autofree char *program = path_beside_us(PROGRAM);
 	char *why = NULL;
 	int try;
 
 	if (access(host->rdma_cm_file, F_OK))
-		module_probe("rdma_ucm");
+		modprobe("rdma_ucm");
 	for (try = 0; try < TRIES; try++) {
-		owner->port = FIRST_PORT + (getpid() * TRIES + try) % PORTS;
+		mw_peer->port = FIRST_PORT + (getpid() * TRIES + try) % PORTS;
 		free(why);
-		why = try_port(owner, program ?: PROGRAM, address);
+		why = try_port(mw_peer, program ?: PROGRAM, address);
 		/* The CM says either for a port that is taken. */
 		if (!why || !(strstr(why, strerror(EADDRINUSE)) ||
 			      strstr(why, strerror(EADDRNOTAVAIL))))

@@ -3,15 +3,15 @@
 #define KRPING_CLI_MW_PEER_H
 
 #include "tools/krping/host/host.h"
-#include "tools/krping/util/file.h"
+#include "tools/krping/util/alloc.h"
 
-struct owner {
+struct mw_peer {
 	pid_t pid;
 	unsigned int port;
 	FILE *output;
 };
 
-int owner_stop(struct owner *owner);
-char *host_start_mw_peer(const struct host *host, struct owner *owner, const char *address);
+int mw_peer_stop(struct mw_peer *mw_peer);
+char *host_start_mw_peer(const struct host *host, struct mw_peer *mw_peer, const char *address);
 
 #endif

@@ -37,11 +37,11 @@ void progress_begin(const char *text)
 
 void progress_show(const struct host *host, unsigned int records)
 {
+	__autofree char *text = NULL;
 	double time = now(), elapsed = time - last_time;
 	unsigned int seconds = time - began;
 	struct winsize window = {};
 	struct counters counters;
-	__autofree char *text = NULL;
 
 	if (elapsed < PERIOD || !has_terminal())
 		return;

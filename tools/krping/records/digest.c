@@ -16,7 +16,7 @@ static bool only_checks_data(struct json_object *record, const struct settings *
 	       !setting_in(settings->incidental, "duration").len;
 }
 
-static enum pace pace_of(struct json_object *record, const struct settings *settings)
+static enum speed_kind speed_kind_of(struct json_object *record, const struct settings *settings)
 {
 	/* These are not about bytes: the lengths of "fr" even follow the seed. */
 	static const char * const by_rate[] = { "fr", "txn", "conn", NULL };
@@ -32,48 +32,48 @@ static enum pace pace_of(struct json_object *record, const struct settings *sett
 /* A label for people, which also serves as the key. */
 static char *what_of(struct json_object *record, const struct settings *settings)
 {
-	bool sized = member(record, "size") && !member(record, "case");
-	__autofree char *size = sized ? text_size(number_of(record, "size")) : NULL;
-	__autofree char *name = full_name(record);
+	__autofree char *name = full_name(record), *size = NULL;
 
+	if (member(record, "size") && !member(record, "case"))
+		size = text_size(number_of(record, "size"));
 	return text_new("%s%s%s%s%s%s", name, *settings->essential ? "," : "", settings->essential,
 			size ? " " : "", size ?: "", is_server(record) ? " (server)" : "");
 }
 
-static u32 add_kin(struct digest *digest, char *text)
+static u32 add_test(struct digest *digest, char *text)
 {
-	u32 known = digest->kins.count, kin = pool_take(&digest->kins, text);
+	u32 known = digest->tests.count, test = strtab_take(&digest->tests, text);
 
-	if (kin == known)
+	if (test == known)
 		digest->passes = grow(digest->passes, known, sizeof(*digest->passes));
-	return kin;
+	return test;
 }
 
 static void take(void *context, struct json_object *record, const char *text, size_t len)
 {
 	struct settings settings = settings_of(record);
 	struct digest *digest = context;
-	struct pool *pool = &digest->pool;
+	struct strtab *strtab = &digest->strings;
 	struct result result = {
 		.side = digest->side,
 		.verdict = verdict_of(record),
-		.pace = pace_of(record, &settings),
+		.speed_kind = speed_kind_of(record, &settings),
 	};
 
-	result.what = pool_take(pool, what_of(record, &settings));
-	result.device = pool_add(pool, string_of(record, "device"));
-	result.name = pool_add(pool, string_of(record, "name"));
-	result.settings = pool_add(pool, settings.incidental);
-	result.hosts = pool_take(pool, hosts_of(record));
-	result.error = pool_add(pool, string_of(record, "errno"));
+	result.what = strtab_take(strtab, what_of(record, &settings));
+	result.device = strtab_add(strtab, string_of(record, "device"));
+	result.name = strtab_add(strtab, string_of(record, "name"));
+	result.settings = strtab_add(strtab, settings.incidental);
+	result.hosts = strtab_take(strtab, hosts_of(record));
+	result.error = strtab_add(strtab, string_of(record, "errno"));
 	if (digest->side == NEW && result.verdict != KRPING_PASS)
-		result.reason = pool_add(pool, string_of(record, "reason"));
+		result.reason = strtab_add(strtab, string_of(record, "reason"));
 	if (!member(record, "case"))
-		result.kin = add_kin(digest, text_new("%s %s,%s", string_of(record, "role"),
-						      string_of(record, "test"),
+		result.test = add_test(digest, text_new("%s %s,%s", string_of(record, "role"),
+							string_of(record, "test"),
 						      settings.essential));
-	digest->passes[result.kin][digest->side] += result.verdict == KRPING_PASS;
-	figures_of(record, result.figures);
+	digest->passes[result.test][digest->side] += result.verdict == KRPING_PASS;
+	metrics_of(record, result.metrics);
 	settings_free(&settings);
 	digest->results = grow(digest->results, digest->count, sizeof(result));
 	digest->results[digest->count++] = result;
@@ -81,8 +81,8 @@ static void take(void *context, struct json_object *record, const char *text, si
 
 void digest_read(struct digest *digest, char * const paths[SIDES])
 {
-	pool_add(&digest->pool, "");
-	add_kin(digest, text_new("%s", ""));
+	strtab_add(&digest->strings, "");
+	add_test(digest, text_new("%s", ""));
 	for (digest->side = OLD; digest->side < SIDES; digest->side++) {
 		struct records records = records_read(paths[digest->side], take, digest);
 
@@ -94,8 +94,8 @@ void digest_read(struct digest *digest, char * const paths[SIDES])
 
 void digest_free(struct digest *digest)
 {
-	pool_free(&digest->pool);
-	pool_free(&digest->kins);
+	strtab_free(&digest->strings);
+	strtab_free(&digest->tests);
 	free(digest->passes);
 	free(digest->results);
 }

@@ -3,7 +3,7 @@
 #define KRPING_CLI_DIGEST_H
 
 #include "tools/krping/records/sample.h"
-#include "tools/krping/util/pool.h"
+#include "tools/krping/util/strtab.h"
 
 enum side {
 	OLD,
@@ -11,26 +11,26 @@ enum side {
 	SIDES,
 };
 
-/* Which of its figures tell how fast a test is. */
-enum pace {
+/* Which of its metrics tell how fast a test is. */
+enum speed_kind {
 	BY_BANDWIDTH,
 	BY_RATE,
 	BY_LATENCY,
 	BY_NOTHING,
 };
 
-/* What is kept of a record. Each string is a number in the pool, where 0 is "". */
+/* What is kept of a record. Each string is a number in @strings, where 0 is "". */
 struct result {
 	u32 family;
-	u32 kin;		/* its test at any size, as a number in @kins; 0 for a case */
+	u32 test;		/* at any size, as a number in @tests; 0 for a case */
 	u32 what, device, name, settings, hosts, error, reason;
-	u8 side, verdict, pace;
-	float figures[FIGURES];
+	u8 side, verdict, speed_kind;
+	float metrics[METRICS];
 };
 
 struct digest {
-	struct pool pool, kins;
-	u32 (*passes)[SIDES];	/* of each kin */
+	struct strtab strings, tests;
+	u32 (*passes)[SIDES];	/* of each test */
 	struct result *results;
 	size_t count;
 	enum side side;		/* that is being read */
@@ -39,7 +39,7 @@ struct digest {
 
 static inline const char *text_at(const struct digest *digest, u32 number)
 {
-	return digest->pool.texts[number];
+	return digest->strings.texts[number];
 }
 
 void digest_read(struct digest *digest, char * const paths[SIDES]);

@@ -11,7 +11,7 @@
 #include "lib/line.h"
 #include "tools/krping/records/expect.h"
 #include "tools/krping/util/file.h"
-#include "tools/krping/util/pool.h"
+#include "tools/krping/util/strtab.h"
 
 #define BLANK	" \t"
 
@@ -19,7 +19,7 @@ struct expectation {
 	const char *path;
 	unsigned int line;
 	char *device, *kernel, *test, *pattern, *reason;
-	struct pool errnos;		/* none stands for all but wrong data */
+	struct strtab errnos;		/* none stands for all but wrong data */
 	char *unnamed;			/* an errno that a case failed with, and is not excused */
 	bool applied;			/* a case has run on its device and kernel */
 	bool passed, failed, skipped;
@@ -50,7 +50,7 @@ static void parse_errnos(struct expectation *e, char *words)
 	char *word;
 
 	while ((word = last_word(words)) > words && is_errno(word)) {
-		pool_add(&e->errnos, word);
+		strtab_add(&e->errnos, word);
 		while (word > words && strchr(BLANK ",", word[-1]))
 			word--;
 		*word = '\0';
@@ -129,10 +129,10 @@ static bool fits(const char *pattern, const char *text)
 	return !fnmatch(pattern, text, 0);
 }
 
-static bool on_its_device(const struct expectation *e, const char *target,
+static bool on_its_device(const struct expectation *e, const char *port,
 			  struct json_object *record)
 {
-	return (fits(e->device, target) ||
+	return (fits(e->device, port) ||
 		fits(e->device, string_of(record, "device")) ||
 		fits(e->device, string_of(record, "driver"))) &&
 	       fits(e->kernel, string_of(record, "kernel"));
@@ -158,15 +158,15 @@ static bool allows(const struct expectation *e, const char *error)
 		"ENETUNREACH", "ENODEV", NULL
 	};
 
-	return e->errnos.count ? pool_has(&e->errnos, error) : !among(error, unmeant);
+	return e->errnos.count ? strtab_has(&e->errnos, error) : !among(error, unmeant);
 }
 
 /* The reason why the case @name may fail, which may be ""; or NULL. */
-const char *expect_excuse(struct expectations *list, const char *target, const char *name,
-			  struct json_object *record)
+const char *expect_match(struct expectations *list, const char *port, const char *name,
+			 struct json_object *record)
 {
 	enum krping_verdict verdict = verdict_of(record);
-	const char *error = string_of(record, "errno"), *excuse = NULL;
+	const char *error = string_of(record, "errno"), *known_why = NULL;
 	__autofree char *full = full_name(record);
 	struct expectation *other = NULL;
 	size_t i;
@@ -174,7 +174,7 @@ const char *expect_excuse(struct expectations *list, const char *target, const c
 	for (i = 0; i < list->count; i++) {
 		struct expectation *e = &list->all[i];
 
-		if (!on_its_device(e, target, record))
+		if (!on_its_device(e, port, record))
 			continue;
 		e->applied |= verdict == KRPING_PASS || verdict == KRPING_FAIL;
 		if (!names(e, name, full, record))
@@ -183,31 +183,31 @@ const char *expect_excuse(struct expectations *list, const char *target, const c
 		e->failed |= verdict == KRPING_FAIL;
 		e->skipped |= verdict != KRPING_PASS && verdict != KRPING_FAIL;
 		if (allows(e, error))
-			excuse = excuse ?: e->reason;
+			known_why = known_why ?: e->reason;
 		else
 			other = other ?: e;
 	}
-	if (verdict == KRPING_FAIL && !excuse && other && !other->unnamed)
+	if (verdict == KRPING_FAIL && !known_why && other && !other->unnamed)
 		other->unnamed = text_plain(error);
-	return excuse;
+	return known_why;
 }
 
-static bool is_idle(const struct expectation *e, bool applied)
+static bool is_unmatched(const struct expectation *e, bool applied)
 {
 	return !e->passed && !e->failed && !e->skipped && e->applied == applied;
 }
 
 /* One warning for each file, which has the numbers of its idle lines as in "3-7,9". */
-static void tell_idle(const struct expectations *list, bool applied, const char *why)
+static void warn_unmatched(const struct expectations *list, bool applied, const char *why)
 {
 	const struct expectation *e = list->all, *first;
 	size_t left = list->count;
 	char *numbers = NULL;
 
 	for (; left; left--, e++) {
-		if (is_idle(e, applied)) {
+		if (is_unmatched(e, applied)) {
 			for (first = e; left > 1 && e[1].path == e->path &&
-			     e[1].line == e->line + 1 && is_idle(e + 1, applied); left--)
+			     e[1].line == e->line + 1 && is_unmatched(e + 1, applied); left--)
 				e++;
 			text_add(&numbers, ",", "%u", first->line);
 			if (e > first)
@@ -222,13 +222,13 @@ static void tell_idle(const struct expectations *list, bool applied, const char 
 }
 
 /* Such a line would hide the fault's return. With all cases run, one that names none is a slip. */
-void expect_tell_stale(const struct expectations *list, bool complete)
+void expect_warn_stale(const struct expectations *list, bool complete)
 {
 	size_t i;
 
-	tell_idle(list, false, "no such device or kernel was tested");
+	warn_unmatched(list, false, "no such device or kernel was tested");
 	if (!complete)
-		tell_idle(list, true, "no such case was run");
+		warn_unmatched(list, true, "no such case was run");
 	for (i = 0; i < list->count; i++) {
 		const struct expectation *e = &list->all[i];
 
@@ -239,7 +239,7 @@ void expect_tell_stale(const struct expectations *list, bool complete)
 		else if (e->passed && !e->failed)
 			warnx("%s:%u: %s is expected to fail, but now passes", e->path, e->line,
 			      e->pattern);
-		else if (complete && is_idle(e, true))
+		else if (complete && is_unmatched(e, true))
 			warnx("%s:%u: %s names no case", e->path, e->line, e->pattern);
 	}
 }
@@ -251,7 +251,7 @@ void expect_free(struct expectations *list)
 	for (i = 0; i < list->count; i++) {
 		struct expectation *e = &list->all[i];
 
-		pool_free(&e->errnos);
+		strtab_free(&e->errnos);
 		free(e->unnamed);
 		free(e->device);
 		free(e->kernel);

@@ -10,9 +10,9 @@ struct expectations {
 };
 
 void expect_read(struct expectations *list, const char * const *paths, size_t count);
-const char *expect_excuse(struct expectations *list, const char *target, const char *name,
-			  struct json_object *record);
-void expect_tell_stale(const struct expectations *list, bool complete);
+const char *expect_match(struct expectations *list, const char *port, const char *name,
+			 struct json_object *record);
+void expect_warn_stale(const struct expectations *list, bool complete);
 void expect_free(struct expectations *list);
 
 #endif

@@ -7,7 +7,7 @@
 struct judge {
 	const struct digest *digest;
 	double threshold;
-	void (*tell)(void *context, const struct row *row);
+	void (*emit)(void *context, const struct row *row);
 	void *context;
 };
 

@@ -19,7 +19,7 @@ struct group {
 struct family {
 	struct group *groups[SIDES];
 	size_t count[SIDES];
-	struct pool varying;	/* the keys in which the groups of a side differ */
+	struct strtab varying;	/* the keys in which the groups of a side differ */
 };
 
 struct matcher {
@@ -52,19 +52,19 @@ static int by_group(const void *one, const void *other)
 static void form_families(struct matcher *m)
 {
 	struct result *results = m->digest->results, *end = results + m->digest->count, *r;
-	struct pool families = {};
+	struct strtab families = {};
 
-	m->devices = must(calloc(m->digest->pool.count, 1));
-	m->names = must(calloc(m->digest->pool.count, 1));
+	m->devices = must(calloc(m->digest->strings.count, 1));
+	m->names = must(calloc(m->digest->strings.count, 1));
 	for (r = results; r < end; r++) {
 		m->devices[r->device] |= BIT(r->side);
 		m->names[r->name] |= BIT(r->side);
 	}
 	for (r = results; r < end; r++)
-		r->family = pool_take(&families, text_new("%x %x %x", r->what,
-							  shared(m->devices, r->device),
+		r->family = strtab_take(&families, text_new("%x %x %x", r->what,
+							    shared(m->devices, r->device),
 							  shared(m->names, r->name)));
-	pool_free(&families);
+	strtab_free(&families);
 	qsort(results, m->digest->count, sizeof(*results), by_group);
 }
 
@@ -114,20 +114,20 @@ static char *varying_values(const struct family *family, const struct group *gro
 static void pair_alike(struct family *family)
 {
 	struct group **old = must(calloc(family->count[OLD] + 1, sizeof(*old)));
-	struct pool kinds = {};
+	struct strtab kinds = {};
 	size_t i, nr_old;
 
 	for (i = 0; i < family->count[OLD]; i++)
-		old[pool_take(&kinds, varying_values(family, &family->groups[OLD][i]))] =
+		old[strtab_take(&kinds, varying_values(family, &family->groups[OLD][i]))] =
 			&family->groups[OLD][i];
 	nr_old = kinds.count;
 	for (i = 0; i < family->count[NEW]; i++) {
-		u32 kind = pool_take(&kinds, varying_values(family, &family->groups[NEW][i]));
+		u32 kind = strtab_take(&kinds, varying_values(family, &family->groups[NEW][i]));
 
 		if (kind < nr_old && !old[kind]->partner)
 			join(old[kind], &family->groups[NEW][i]);
 	}
-	pool_free(&kinds);
+	strtab_free(&kinds);
 	free(old);
 }
 
@@ -209,18 +209,18 @@ static char *telling_keys(const struct family *family, enum side side)
 
 	for (k = 0; k < family->varying.count && nr_kinds < count; k++) {
 		const char *key = family->varying.texts[k];
-		struct pool kinds = {};
+		struct strtab kinds = {};
 
 		for (i = 0; i < count; i++) {
 			struct span value = setting_in(family->groups[side][i].settings, key);
 
-			kind[i] = pool_take(&kinds, text_new("%x %.*s", kind[i], value.len,
-							     value.at));
+			kind[i] = strtab_take(&kinds, text_new("%x %.*s", kind[i], value.len,
+							       value.at));
 		}
 		if (kinds.count > nr_kinds)
 			text_add(&keys, ",", "%s", key);
 		nr_kinds = kinds.count;
-		pool_free(&kinds);
+		strtab_free(&kinds);
 	}
 	free(kind);
 	return keys;
@@ -228,7 +228,7 @@ static char *telling_keys(const struct family *family, enum side side)
 
 static void add_pairs(struct matcher *m, const struct family *family, enum side side)
 {
-	u32 keys = pool_take(&m->digest->pool, telling_keys(family, side));
+	u32 keys = strtab_take(&m->digest->strings, telling_keys(family, side));
 	struct pairs *pairs = &m->pairs;
 	size_t i;
 
@@ -267,7 +267,7 @@ struct pairs pairs_match(struct digest *digest)
 		add_pairs(&m, &family, NEW);
 		free(family.groups[OLD]);
 		free(family.groups[NEW]);
-		pool_free(&family.varying);
+		strtab_free(&family.varying);
 	}
 	if (m.gave_up)
 		warnx("too many records differ in their options to pair them all by nearness");
@@ -278,8 +278,8 @@ struct pairs pairs_match(struct digest *digest)
 
 char *pair_label(const struct digest *digest, const struct pair *pair)
 {
-	const struct result *r = pair->sides[OLD].first ?: pair->sides[NEW].first;
 	__autofree char *keys = must(strdup(text_at(digest, pair->keys)));
+	const struct result *r = pair->sides[OLD].first ?: pair->sides[NEW].first;
 	char *rest = keys, *key;
 	bool paired = pair->sides[OLD].count && pair->sides[NEW].count;
 	/* What has no partner is known best by its own device and name. */
@@ -307,7 +307,7 @@ static struct span or_none(struct span value)
 char *pair_changes(const struct digest *digest, const struct pair *pair)
 {
 	const char *old, *new;
-	struct pool keys = {};
+	struct strtab keys = {};
 	char *changes = NULL;
 	u32 i;
 
@@ -323,6 +323,6 @@ char *pair_changes(const struct digest *digest, const struct pair *pair)
 		text_add(&changes, ", ", "%s %.*s -> %.*s", keys.texts[i], from.len, from.at,
 			 to.len, to.at);
 	}
-	pool_free(&keys);
+	strtab_free(&keys);
 	return changes;
 }

@@ -3,7 +3,8 @@
 #include <ctype.h>
 
 #include "tools/krping/records/reader.h"
-#include "tools/krping/util/pool.h"
+#include "tools/krping/util/file.h"
+#include "tools/krping/util/strtab.h"
 
 /* How the module starts a record. No string can hold this, since its quotes would be escaped. */
 #define OPENING		"{\"schema\":"
@@ -22,7 +23,7 @@ struct reader {
 	unsigned int line, torn_at;
 	unsigned int depth, opened_at;	/* of arrays; the line of the outermost */
 	struct json_tokener *tokener;
-	struct pool seen;
+	struct strtab seen;
 	record_fn *take;
 	void *context;
 };
@@ -141,7 +142,7 @@ static bool seen_before(struct reader *r, struct json_object *record)
 		return false;
 	snprintf(key, sizeof(key), "%llx %llx", (u64)json_object_get_int64(seq),
 		 fingerprint(record, 0));
-	return !pool_learns(&r->seen, key);
+	return !strtab_add_new(&r->seen, key);
 }
 
 /* The quote that closes the string which opens at @at, or the end of the text. */
@@ -218,10 +219,10 @@ static void skip_torn(struct reader *r, size_t len, size_t values)
 	advance(r, len);
 }
 
-static void vet(struct reader *r, struct json_object *record, size_t len)
+static void validate(struct reader *r, struct json_object *record, size_t len)
 {
 	size_t valid = utf8_len(r->file.at, len);
-	char why[160], *flaw;
+	char why[160], *error;
 
 	/* Not json-c's own check, which lets surrogates and overlong forms through. */
 	if (valid < len) {
@@ -229,11 +230,11 @@ static void vet(struct reader *r, struct json_object *record, size_t len)
 		advance(r, valid);
 		broken(r, "this is not UTF-8; save the file as that");
 	}
-	flaw = record_flaw(record);
-	if (!flaw)
+	error = record_error(record);
+	if (!error)
 		return;
-	snprintf(why, sizeof(why), "%s", flaw);
-	free(flaw);
+	snprintf(why, sizeof(why), "%s", error);
+	free(error);
 	json_object_put(record);
 	broken(r, why);
 }
@@ -249,7 +250,7 @@ static void read_record(struct reader *r)
 	} while (wants_more(r) && r->file.at + len == r->file.end && file_more(&r->file));
 	if (!record)
 		return skip_torn(r, len, values);
-	vet(r, record, len);
+	validate(r, record, len);
 	if (!seen_before(r, record)) {
 		r->records.count++;
 		r->take(r->context, record, r->file.at, len);
@@ -271,7 +272,7 @@ static void read_all(struct reader *r, FILE *in)
 	if (r->file.cut && !r->records.torn)
 		torn(r, r->line, "the file is torn: it ends inside a character");
 	json_tokener_free(r->tokener);
-	pool_free(&r->seen);
+	strtab_free(&r->seen);
 	file_close(&r->file);
 }
 

@@ -3,7 +3,6 @@
 #define KRPING_CLI_READER_H
 
 #include "tools/krping/records/record.h"
-#include "tools/krping/util/file.h"
 
 struct records {
 	const char *path;

@@ -29,7 +29,7 @@ double number_of(struct json_object *record, const char *path)
 	return NAN;
 }
 
-/* KRPING_VERDICTS if it has none, which record_flaw() does not let through. */
+/* KRPING_VERDICTS if it has none, which record_error() does not let through. */
 enum krping_verdict verdict_of(struct json_object *record)
 {
 	const char *name = string_of(record, "verdict");
@@ -70,15 +70,14 @@ char *host_in(struct json_object *record, const char *field)
 /* "from CLIENT to SERVER", or "" if the run did not get so far. */
 char *hosts_of(struct json_object *record)
 {
-	bool server = is_server(record);
-	__autofree char *from = host_in(record, server ? "peer" : "local");
-	__autofree char *to = host_in(record, server ? "local" : "peer");
+	__autofree char *from = host_in(record, is_server(record) ? "peer" : "local");
+	__autofree char *to = host_in(record, is_server(record) ? "local" : "peer");
 
 	return text_new("%s%s%s%s%s", *from ? "from " : "", from, *from && *to ? " " : "",
 			*to ? "to " : "", to);
 }
 
-static char *field_flaw(struct json_object *record)
+static char *field_error(struct json_object *record)
 {
 	static const char * const strings[] = {
 		"name", "role", "test", "case", "errno", "reason", "device", "driver", "options",
@@ -109,8 +108,8 @@ static char *field_flaw(struct json_object *record)
 	return NULL;
 }
 
-/* Why @record is none that we can use, or NULL. Fields that we do not know are no flaw. */
-char *record_flaw(struct json_object *record)
+/* Why @record is none that we can use, or NULL. Fields that we do not know are allowed. */
+char *record_error(struct json_object *record)
 {
 	if (!member(record, "test") || !member(record, "verdict"))
 		return text_new("not a krping record: it lacks \"%s\"",
@@ -121,5 +120,5 @@ char *record_flaw(struct json_object *record)
 	if (verdict_of(record) == KRPING_VERDICTS)
 		return text_new("\"verdict\" must be pass, fail, skip or stopped, not %.40s",
 				json_object_to_json_string(member(record, "verdict")));
-	return field_flaw(record);
+	return field_error(record);
 }

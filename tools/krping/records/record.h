@@ -18,6 +18,6 @@ bool is_server(struct json_object *record);
 char *full_name(struct json_object *record);
 char *host_in(struct json_object *record, const char *field);
 char *hosts_of(struct json_object *record);
-char *record_flaw(struct json_object *record);
+char *record_error(struct json_object *record);
 
 #endif

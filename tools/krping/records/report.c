@@ -3,25 +3,25 @@
 #include "tools/krping/records/report.h"
 
 /* The entry is valid until the next is added. */
-struct entry *report_add(struct report *report, const char *target, const char *name,
+struct entry *report_add(struct report *report, const char *port, const char *name,
 			 struct json_object *record)
 {
 	enum krping_verdict verdict = verdict_of(record);
 	struct entry *entry;
-	const char *excuse;
+	const char *known_why;
 
 	report->entries = grow(report->entries, report->count, sizeof(*report->entries));
 	entry = &report->entries[report->count++];
-	entry->target = must(strdup(target));
+	entry->port = must(strdup(port));
 	entry->name = must(strdup(name));
 	entry->record = json_object_get(record);
-	excuse = expect_excuse(&report->expected, target, name, record);
-	entry->excuse = excuse ?: "";
+	known_why = expect_match(&report->expected, port, name, record);
+	entry->known_why = known_why ?: "";
 	if (verdict == KRPING_FAIL)
-		entry->standing = excuse ? KNOWN : FAILED;
+		entry->status = known_why ? KNOWN : FAILED;
 	else
-		entry->standing = verdict == KRPING_PASS ? PASSED : SKIPPED;
-	report->tally[entry->standing]++;
+		entry->status = verdict == KRPING_PASS ? PASSED : SKIPPED;
+	report->tally[entry->status]++;
 	return entry;
 }
 
@@ -44,7 +44,7 @@ void report_drop_entries(struct report *report)
 	struct entry *entry;
 
 	for (entry = report->entries; entry < end_of(report); entry++) {
-		free(entry->target);
+		free(entry->port);
 		free(entry->name);
 		free(entry->repeat);
 		json_object_put(entry->record);

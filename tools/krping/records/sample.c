@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A record's figures, and the median and the range of one over repeated runs. */
+/* A record's metrics, and the median and the range of one over repeated runs. */
 #include <math.h>
 
 #include "tools/krping/records/sample.h"
 
-/* Only a run that passed has figures to go by. One that it lacks is NAN. */
-void figures_of(struct json_object *record, float figures[FIGURES])
+/* Only a run that passed has metrics to go by. One that it lacks is NAN. */
+void metrics_of(struct json_object *record, float metrics[METRICS])
 {
 	double lost = number_of(record, "lost"), iters = number_of(record, "iters");
 	double sent = number_of(record, "sent"), arrived = 1;
-	enum figure figure;
+	enum metric metric;
 
-	for (figure = 0; figure < FIGURES; figure++)
-		figures[figure] = NAN;
+	for (metric = 0; metric < METRICS; metric++)
+		metrics[metric] = NAN;
 	if (verdict_of(record) != KRPING_PASS)
 		return;
 	/* With no "sent", the counts and the rates include the datagrams that were lost. */
@@ -21,14 +21,14 @@ void figures_of(struct json_object *record, float figures[FIGURES])
 		if (lost > 0 && iters >= lost)
 			arrived = 1 - lost / iters;
 	}
-	figures[BYTES_PER_S] = number_of(record, "bytes_per_s") * arrived;
-	figures[MSGS_PER_S] = number_of(record, "msgs_per_s") * arrived;
-	figures[P50] = number_of(record, "lat_ns/p50");
-	figures[P99] = number_of(record, "lat_ns/p99");
-	figures[P999] = number_of(record, "lat_ns/p999");
-	figures[ITERS] = iters * arrived;
+	metrics[BYTES_PER_S] = number_of(record, "bytes_per_s") * arrived;
+	metrics[MSGS_PER_S] = number_of(record, "msgs_per_s") * arrived;
+	metrics[P50] = number_of(record, "lat_ns/p50");
+	metrics[P99] = number_of(record, "lat_ns/p99");
+	metrics[P999] = number_of(record, "lat_ns/p999");
+	metrics[ITERS] = iters * arrived;
 	if (sent > 0)
-		figures[LOSS] = 100 * lost / sent;
+		metrics[LOSS] = 100 * lost / sent;
 }
 
 static int by_value(const void *a, const void *b)

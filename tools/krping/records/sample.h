@@ -7,7 +7,7 @@
 /* For qsort(). */
 #define order_of(a, b)	({ __auto_type _x = (a); __auto_type _y = (b); (_x > _y) - (_x < _y); })
 
-enum figure {
+enum metric {
 	BYTES_PER_S,
 	MSGS_PER_S,
 	P50,
@@ -15,7 +15,7 @@ enum figure {
 	P999,
 	LOSS,		/* in percent of what was sent */
 	ITERS,
-	FIGURES,
+	METRICS,
 };
 
 struct sample {
@@ -23,7 +23,7 @@ struct sample {
 	double median, least, most, most_but_one;
 };
 
-void figures_of(struct json_object *record, float figures[FIGURES]);
+void metrics_of(struct json_object *record, float metrics[METRICS]);
 struct sample sample_of(const float *first, size_t count, size_t stride);
 
 #endif

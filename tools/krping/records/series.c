@@ -18,7 +18,7 @@ enum trait {
 	TRAITS,
 };
 
-struct former {
+struct builder {
 	struct series *series;
 	const char *path;
 	size_t failed;
@@ -32,12 +32,12 @@ static bool is_drawable(struct json_object *record)
 	       (number_of(record, "lat_ns/p50") > 0 || member(record, "bytes_per_s"));
 }
 
-static char *curve_of(struct former *f, struct json_object *record, const char *essential)
+static char *curve_of(struct builder *b, struct json_object *record, const char *essential)
 {
 	__autofree char *test = text_new("%s%s%s", string_of(record, "test"), *essential ? "," : "",
 			      essential);
 	const char *traits[TRAITS] = {
-		f->path, test, string_of(record, "device"), string_of(record, "kernel"),
+		b->path, test, string_of(record, "device"), string_of(record, "kernel"),
 		string_of(record, "role"), string_of(record, "name"),
 	};
 	char *curve = NULL;
@@ -46,9 +46,9 @@ static char *curve_of(struct former *f, struct json_object *record, const char *
 	for (trait = 0; trait < TRAITS; trait++) {
 		__autofree char *plain = text_plain(traits[trait]);
 
-		if (!f->first[trait])
-			f->first[trait] = must(strdup(plain));
-		f->varies[trait] |= !!strcmp(plain, f->first[trait]);
+		if (!b->first[trait])
+			b->first[trait] = must(strdup(plain));
+		b->varies[trait] |= !!strcmp(plain, b->first[trait]);
 		text_add(&curve, "", "%s\n", plain);
 	}
 	return curve;
@@ -56,20 +56,20 @@ static char *curve_of(struct former *f, struct json_object *record, const char *
 
 static void take(void *context, struct json_object *record, const char *text, size_t len)
 {
-	struct former *f = context;
-	struct series *series = f->series;
+	struct builder *b = context;
+	struct series *series = b->series;
 	struct point point = { number_of(record, "size"), series->nr_points };
 	struct settings settings;
 
 	if (!is_drawable(record)) {
-		f->failed += member(record, "size") && verdict_of(record) != KRPING_PASS;
+		b->failed += member(record, "size") && verdict_of(record) != KRPING_PASS;
 		return;
 	}
 	settings = settings_of(record);
-	point.curve = pool_take(&series->pool, curve_of(f, record, settings.essential));
-	point.settings = pool_add(&series->pool, settings.incidental);
-	point.seed = pool_add(&series->pool, settings.seed);
-	figures_of(record, point.figures);
+	point.curve = strtab_take(&series->strings, curve_of(b, record, settings.essential));
+	point.settings = strtab_add(&series->strings, settings.incidental);
+	point.seed = strtab_add(&series->strings, settings.seed);
+	metrics_of(record, point.metrics);
 	settings_free(&settings);
 	series->points = grow(series->points, series->nr_points, sizeof(point));
 	series->points[series->nr_points++] = point;
@@ -101,12 +101,12 @@ static int by_run(const void *one, const void *other)
 
 static const char *settings_at(const struct series *series, const struct point *point)
 {
-	return series->pool.texts[point->settings];
+	return series->strings.texts[point->settings];
 }
 
 /* A setting in which two points of one size differ, so that they are no repeats; or NULL. */
 static const char *find_conflict(const struct series *series, struct point *points, size_t count,
-				 struct pool *tried)
+				 struct strtab *tried)
 {
 	bool found = false;
 	size_t i, k;
@@ -114,13 +114,13 @@ static const char *find_conflict(const struct series *series, struct point *poin
 	qsort(points, count, sizeof(*points), by_size);
 	for (i = 1; i < count && !found; i++) {
 		const struct point *a = &points[i - 1], *b = &points[i];
-		struct pool keys = {};
+		struct strtab keys = {};
 
 		if (a->curve == b->curve && a->size == b->size)
 			settings_differences(settings_at(series, a), settings_at(series, b), &keys);
 		for (k = 0; k < keys.count && !found; k++)
-			found = pool_learns(tried, keys.texts[k]);
-		pool_free(&keys);
+			found = strtab_add_new(tried, keys.texts[k]);
+		strtab_free(&keys);
 	}
 	return found ? tried->texts[tried->count - 1] : NULL;
 }
@@ -140,8 +140,8 @@ static void split_by(struct series *series, struct point *points, size_t count, 
 			fixed &= spans_equal(value, setting_in(settings_at(series, next), key));
 		if (!fixed)
 			continue;
-		curve = pool_take(&series->pool, text_new("%s%s=%.*s\n",
-							  series->pool.texts[run->curve], key,
+		curve = strtab_take(&series->strings, text_new("%s%s=%.*s\n",
+							       series->strings.texts[run->curve], key,
 							  value.len, value.at));
 		while (run < next)
 			run++->curve = curve;
@@ -164,18 +164,18 @@ static void split_curves(struct series *series)
 
 	qsort(series->points, series->nr_points, sizeof(*series->points), by_size);
 	for (first = 0; first < series->nr_points; first += count) {
-		struct pool tried = {};
+		struct strtab tried = {};
 		const char *key;
 
 		count = curve_len(series, first);
 		while ((key = find_conflict(series, series->points + first, count, &tried)))
 			split_by(series, series->points + first, count, key);
-		pool_free(&tried);
+		strtab_free(&tried);
 	}
 }
 
 /* The test, the name, and whatever else is not the same for all. */
-static char *label_of(const struct former *f, const char *curve)
+static char *label_of(const struct builder *b, const char *curve)
 {
 	char *label = text_new("%s", "");
 	unsigned int line;
@@ -183,7 +183,7 @@ static char *label_of(const struct former *f, const char *curve)
 	for (line = 0; *curve; line++) {
 		int len = strcspn(curve, "\n");
 
-		if (line == TRAIT_TEST || line >= TRAIT_NAME || f->varies[line])
+		if (line == TRAIT_TEST || line >= TRAIT_NAME || b->varies[line])
 			text_add(&label, " ", "%.*s", len, curve);
 		curve += len + 1;
 	}
@@ -191,17 +191,17 @@ static char *label_of(const struct former *f, const char *curve)
 }
 
 /* In the order in which the files have them. */
-static void label_curves(const struct former *f)
+static void label_curves(const struct builder *b)
 {
-	struct series *series = f->series;
+	struct series *series = b->series;
 	struct point *points = series->points;
 	struct curve *curve;
 	size_t i;
 
 	qsort(points, series->nr_points, sizeof(*points), by_order);
 	for (i = 0; i < series->nr_points; i++)
-		points[i].curve = pool_take(&series->labels,
-					    label_of(f, series->pool.texts[points[i].curve]));
+		points[i].curve = strtab_take(&series->labels,
+					      label_of(b, series->strings.texts[points[i].curve]));
 	qsort(points, series->nr_points, sizeof(*points), by_size);
 	series->curves = must(calloc(series->labels.count, sizeof(*curve)));
 	for (i = 0; i < series->nr_points; i += curve->count) {
@@ -214,34 +214,34 @@ static void label_curves(const struct former *f)
 
 void series_form(struct series *series, char * const *paths, int count)
 {
-	struct former f = { series };
+	struct builder b = { series };
 	int i;
 
 	for (i = 0; i < count; i++) {
 		struct records records;
 
-		f.path = paths[i];
-		f.failed = 0;
-		records = records_read(f.path, take, &f);
+		b.path = paths[i];
+		b.failed = 0;
+		records = records_read(b.path, take, &b);
 		series->torn |= records.torn;
-		if (f.failed)
-			warnx("%s: left out what did not pass, %zu of %zu records", f.path,
-			      f.failed, records.count);
+		if (b.failed)
+			warnx("%s: left out what did not pass, %zu of %zu records", b.path,
+			      b.failed, records.count);
 	}
 	if (!series->nr_points)
 		return;
 	split_curves(series);
-	label_curves(&f);
-	series->device = must(strdup(f.varies[TRAIT_DEVICE] ? "" : f.first[TRAIT_DEVICE]));
-	series->kernel = must(strdup(f.varies[TRAIT_KERNEL] ? "" : f.first[TRAIT_KERNEL]));
+	label_curves(&b);
+	series->device = must(strdup(b.varies[TRAIT_DEVICE] ? "" : b.first[TRAIT_DEVICE]));
+	series->kernel = must(strdup(b.varies[TRAIT_KERNEL] ? "" : b.first[TRAIT_KERNEL]));
 	for (i = 0; i < TRAITS; i++)
-		free(f.first[i]);
+		free(b.first[i]);
 }
 
 void series_free(struct series *series)
 {
-	pool_free(&series->pool);
-	pool_free(&series->labels);
+	strtab_free(&series->strings);
+	strtab_free(&series->labels);
 	free(series->points);
 	free(series->curves);
 	free(series->device);

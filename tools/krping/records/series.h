@@ -3,14 +3,14 @@
 #define KRPING_CLI_SERIES_H
 
 #include "tools/krping/records/sample.h"
-#include "tools/krping/util/pool.h"
+#include "tools/krping/util/strtab.h"
 
-/* What is kept of a record. Each string is a number in the series' pool. */
+/* What is kept of a record. Each string is a number in the series' @strings. */
 struct point {
 	double size;
 	u32 order;		/* in the files */
 	u32 curve, settings, seed;
-	float figures[FIGURES];
+	float metrics[METRICS];
 };
 
 /* Its points are ordered by size. */
@@ -26,7 +26,7 @@ struct series {
 	char *device, *kernel;	/* if all curves agree on them; otherwise "" */
 	bool torn;
 
-	struct pool pool, labels;
+	struct strtab strings, labels;
 	struct point *points;
 	size_t nr_points;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * A command's items, and which of them tell one measurement from another. Essential ones
- * make it another test. Incidental ones may change a figure, but are often not the user's
+ * make it another test. Incidental ones may change a metric, but are often not the user's
  * choice: the module tunes them, or they come with the machine. The rest change nothing.
  */
 #include "lib/line.h"
@@ -45,8 +45,8 @@ char *item_value(const char *item)
 /* An object of names and values. As in the module, the last of a name counts. */
 struct json_object *items_parse(const char *command)
 {
-	struct json_object *items = must(json_object_new_object());
 	__autofree char *copy = must(strdup(command));
+	struct json_object *items = must(json_object_new_object());
 	char *rest = copy, *item;
 
 	while ((item = strsep(&rest, ","))) {
@@ -176,15 +176,15 @@ struct span setting_in(const char *incidental, const char *key)
 	return find_setting(incidental, (struct span){ key, strlen(key) });
 }
 
-static unsigned int note_key(struct pool *keys, struct span key)
+static unsigned int note_key(struct strtab *keys, struct span key)
 {
 	if (keys)
-		pool_take(keys, must(strndup(key.at, key.len)));
+		strtab_take(keys, must(strndup(key.at, key.len)));
 	return 1;
 }
 
 /* In how many keys two lists of incidental settings differ. Adds them to @keys, if any. */
-unsigned int settings_differences(const char *a, const char *b, struct pool *keys)
+unsigned int settings_differences(const char *a, const char *b, struct strtab *keys)
 {
 	struct span key, value, other_key, other;
 	const char *rest_a = a, *rest_b = b;

@@ -3,7 +3,7 @@
 #define KRPING_CLI_SETTINGS_H
 
 #include "tools/krping/records/record.h"
-#include "tools/krping/util/pool.h"
+#include "tools/krping/util/strtab.h"
 
 /* What tells one measurement from another. Both lists are items of a command. */
 struct settings {
@@ -25,6 +25,6 @@ void settings_free(struct settings *settings);
 char *settings_essential(struct json_object *record);
 bool spans_equal(struct span a, struct span b);
 struct span setting_in(const char *incidental, const char *key);
-unsigned int settings_differences(const char *a, const char *b, struct pool *keys);
+unsigned int settings_differences(const char *a, const char *b, struct strtab *keys);
 
 #endif

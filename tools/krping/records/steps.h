@@ -4,10 +4,10 @@
 
 #include "tools/krping/util/alloc.h"
 
-/* What is run on each target. */
+/* What is run on each port. */
 enum step_kind {
 	STEP_PLAIN,
-	STEP_IPV6,	/* on the target's second family */
+	STEP_IPV6,	/* on the port's second family */
 	STEP_SUITE,
 	STEP_WINDOWS,	/* a suite against krping-mw-peer */
 };

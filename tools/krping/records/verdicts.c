@@ -73,7 +73,7 @@ static size_t wrong_data(const struct digest *digest, const struct repeats *repe
 static const struct result *other_errno(const struct digest *digest, const struct repeats *sides)
 {
 	const struct result *found = NULL;
-	struct pool known = {};
+	struct strtab known = {};
 	enum side side;
 	size_t i;
 
@@ -82,28 +82,28 @@ static const struct result *other_errno(const struct digest *digest, const struc
 			const struct result *r = &sides[side].first[i];
 
 			if (r->verdict == KRPING_FAIL &&
-			    pool_learns(&known, text_at(digest, r->error)) && side == NEW)
+			    strtab_add_new(&known, text_at(digest, r->error)) && side == NEW)
 				found = r;
 		}
 	}
-	pool_free(&known);
+	strtab_free(&known);
 	return found;
 }
 
 /* A run that failed early lacks the size and the tuned settings of its repeats that passed. */
-static bool fails_more_among_kin(const struct digest *digest, const struct row *row,
-				 const size_t failed[SIDES])
+static bool fails_more_at_any_size(const struct digest *digest, const struct row *row,
+				   const size_t failed[SIDES])
 {
-	u32 kin = row->sides[OLD].first->kin;
+	u32 test = row->sides[OLD].first->test;
 	size_t ran[SIDES];
 	enum side side;
 
-	if (!kin || row->hosts || failed[NEW] <= failed[OLD])
+	if (!test || row->hosts || failed[NEW] <= failed[OLD])
 		return false;
 	for (side = OLD; side < SIDES; side++) {
 		if (failed[side] < row->sides[side].count)
 			return false;
-		ran[side] = failed[side] + digest->passes[kin][side];
+		ran[side] = failed[side] + digest->passes[test][side];
 	}
 	return share_rose(failed, ran);
 }
@@ -112,20 +112,20 @@ static bool fails_more_among_kin(const struct digest *digest, const struct row *
 static enum finding judge_failures(const struct digest *digest, struct row *row,
 				   const size_t failed[SIDES], const size_t ran[SIDES])
 {
-	const struct result *culprit = NULL;
+	const struct result *first_wrong = NULL;
 	size_t wrong[SIDES];
 	enum side side;
 
 	for (side = OLD; side < SIDES; side++)
-		wrong[side] = wrong_data(digest, &row->sides[side], &culprit);
+		wrong[side] = wrong_data(digest, &row->sides[side], &first_wrong);
 	if ((wrong[NEW] && !wrong[OLD]) || share_rose(wrong, ran)) {
-		row->failure = culprit;
+		row->failure = first_wrong;
 		return WRONG_DATA;
 	}
 	row->failure = other_errno(digest, row->sides);
 	if (row->failure)
 		return OTHER_FAILURE;
-	if (!share_rose(failed, ran) && !fails_more_among_kin(digest, row, failed))
+	if (!share_rose(failed, ran) && !fails_more_at_any_size(digest, row, failed))
 		return STILL_FAILS;
 	row->failure = first_with(&row->sides[NEW], KRPING_FAIL);
 	return FAILS_MORE;
@@ -172,7 +172,7 @@ static enum finding finding_of(const struct digest *digest, struct row *row)
 /* Fills in @row's finding and failure from its sides. */
 void judge_verdicts(const struct digest *digest, struct row *row)
 {
-	row->figure = FIGURES;
+	row->metric = METRICS;
 	row->failure = NULL;
 	row->finding = finding_of(digest, row);
 }

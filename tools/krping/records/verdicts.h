@@ -25,13 +25,13 @@ enum finding {
 	FINDINGS,
 };
 
-/* A row is about the verdicts, unless it has a @figure. */
+/* A row is about the verdicts, unless it has a @metric. */
 struct row {
 	enum finding finding;
 	u32 hosts;			/* if it is about those alone */
 	struct repeats sides[SIDES];
 	const struct result *failure;	/* the one that is new */
-	enum figure figure;		/* FIGURES for none */
+	enum metric metric;		/* METRICS for none */
 	struct sample samples[SIDES];
 	const char *aspect;		/* such as "p99", or NULL */
 };

@@ -25,7 +25,7 @@ void file_open(struct file *file, const char *path, FILE *in)
 }
 
 /* PowerShell's ">" writes UTF-16. */
-static void mind_encoding(struct file *file)
+static void detect_encoding(struct file *file)
 {
 	file->begun = true;
 	if (memcmp(file->raw, "\xff\xfe", 2) && memcmp(file->raw, "\xfe\xff", 2))
@@ -47,7 +47,7 @@ static bool read_block(struct file *file)
 		file_failed(file);
 	file->nr_raw += got;
 	if (!file->begun)
-		mind_encoding(file);
+		detect_encoding(file);
 	if (!file->utf16) {
 		file->end = mempcpy(file->end, file->raw, got);
 		file->nr_raw = 0;

@@ -26,8 +26,8 @@ char *text_new(const char *fmt, ...)
 /* Append to *@text, which may be NULL. @separator goes only between two parts that hold text. */
 void text_add(char **text, const char *separator, const char *fmt, ...)
 {
-	size_t len = *text ? strlen(*text) : 0;
 	__autofree char *part = NULL;
+	size_t len = *text ? strlen(*text) : 0;
 	va_list args;
 
 	va_start(args, fmt);
@@ -51,7 +51,7 @@ char *text_size(double bytes)
 }
 
 /* At least three significant digits, from 0.1 up. */
-char *text_figure(double value)
+char *text_number(double value)
 {
 	if (isnan(value))
 		return text_new("-");

@@ -11,7 +11,7 @@
 __printf(1, 2) char *text_new(const char *fmt, ...);
 __printf(3, 4) void text_add(char **text, const char *separator, const char *fmt, ...);
 char *text_size(double bytes);
-char *text_figure(double value);
+char *text_number(double value);
 char *text_for_shell(const char *word);
 size_t utf8_len(char *text, size_t len);
 char *text_plain(const char *text);
