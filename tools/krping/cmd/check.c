@@ -258,9 +258,8 @@ static void run_step(struct check *c)
 static void run_wanted(struct check *c)
 {
 	const struct values *only = &c->args->only;
-	size_t i;
 
-	for (i = 0; i < (only->count ?: 1) && !c->report.cut_short; i++) {
+	for (size_t i = 0; i < (only->count ?: 1) && !c->report.cut_short; i++) {
 		c->only = only->count ? only->all[i] : NULL;
 		if (stop_signal())
 			c->report.cut_short = true;
@@ -307,9 +306,8 @@ static bool is_called(const struct port *port, const char *name)
 static void check_name(const char *name, const struct ports *ports)
 {
 	__autofree char *all = NULL;
-	size_t i;
 
-	for (i = 0; i < ports->count; i++) {
+	for (size_t i = 0; i < ports->count; i++) {
 		if (is_called(&ports->all[i], name))
 			return;
 		text_add(&all, ", ", "%s", ports->all[i].name);
@@ -321,12 +319,11 @@ static void check_name(const char *name, const struct ports *ports)
 static void check_ports(struct check *c, const struct ports *ports)
 {
 	const struct port *port;
-	int word;
 
 	for (port = ports->all; port < ports->all + ports->count; port++) {
 		bool chosen = !c->args->nr_words && (!c->peer || port_leads_to(port, c->peer));
 
-		for (word = 0; word < c->args->nr_words; word++)
+		for (int word = 0; word < c->args->nr_words; word++)
 			chosen |= is_called(port, c->args->words[word]);
 		if (chosen)
 			check_port(c, port);
@@ -349,13 +346,11 @@ static void check_only(const char *only)
 
 static void check_options(const struct args *args)
 {
-	size_t i;
-
 	if (args->port && !args->peer)
 		errx(EXIT_USAGE, "--port is the peer's, and needs --peer");
 	if (args->peer && (!*args->peer || strpbrk(args->peer, ", \t\n#")))
 		errx(EXIT_USAGE, "--peer takes one host name or address");
-	for (i = 0; i < args->only.count; i++)
+	for (size_t i = 0; i < args->only.count; i++)
 		check_only(args->only.all[i]);
 }
 

@@ -178,7 +178,6 @@ static char *note_cell(const struct comparison *c, const struct row *row)
 static void put_row(struct comparison *c, const struct row *row)
 {
 	char *cells[COLUMNS];
-	size_t i;
 
 	cells[0] = label_cell(c, row);
 	if (row->metric == METRICS) {
@@ -196,7 +195,7 @@ static void put_row(struct comparison *c, const struct row *row)
 		grid_measure(ALIGN, c->widths, cells);
 	else
 		grid_print_row(ALIGN, c->widths, cells);
-	for (i = 0; i < ARRAY_SIZE(cells); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
 		free(cells[i]);
 	c->has_rows = true;
 }
@@ -234,7 +233,6 @@ static void run_pass(struct comparison *c, enum pass pass)
 static void print_findings(struct comparison *c)
 {
 	static char * const titles[] = { "test", "old", "new", "change", "" };
-	enum finding finding;
 	__autofree char *totals = NULL;
 
 	grid_measure(ALIGN, c->widths, titles);
@@ -248,7 +246,7 @@ static void print_findings(struct comparison *c)
 		run_pass(c, PRINT_REASONS);
 		putchar('\n');
 	}
-	for (finding = 0; finding < FINDINGS; finding++)
+	for (enum finding finding = 0; finding < FINDINGS; finding++)
 		if (c->tally[finding])
 			text_add(&totals, ", ", "%u %s", c->tally[finding],
 				 findings[finding].total);

@@ -38,9 +38,8 @@ static bool has_verb(const char *text)
 	__autofree char *command = command_items(text);
 	struct json_object *items = items_parse(command);
 	bool found = false;
-	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(verbs); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
 		found |= !!member(items, verbs[i]);
 	json_object_put(items);
 	return found;
@@ -51,11 +50,10 @@ static char *command_text(const struct args *args)
 {
 	bool had_verb = false;
 	char *text = NULL;
-	int i;
 
 	if (args->nr_words == 1 && !strcmp(args->words[0], "-"))
 		return file_read("-");
-	for (i = 0; i < args->nr_words; i++) {
+	for (int i = 0; i < args->nr_words; i++) {
 		bool verb = has_verb(args->words[i]);
 
 		text_add(&text, verb && had_verb ? "\n" : ",", "%s", args->words[i]);
@@ -69,10 +67,9 @@ static void list(const char *title, bool (*describe)(unsigned int index, struct 
 {
 	char buf[KRPING_LINE_LEN];
 	struct krping_text text = krping_text(buf, sizeof(buf));
-	unsigned int i;
 
 	puts(title);
-	for (i = 0; describe(i, &text); i++) {
+	for (unsigned int i = 0; describe(i, &text); i++) {
 		int name = strcspn(buf, " ");
 
 		printf("%-15.*s %s\n", name, buf, buf + name + strspn(buf + name, " "));

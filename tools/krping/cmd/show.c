@@ -169,20 +169,19 @@ int show_main(const struct args *args)
 		.out.format = args->format,
 	};
 	struct source *sources;
-	int i;
 
 	if (args->expect.count && !show.for_ci)
 		errx(EXIT_USAGE, "\"show\" has a use for --expect only with --tap or --junit");
 	expect_read(&show.report.expected, args->expect.all, args->expect.count);
 	sources = must(calloc(args->nr_words, sizeof(*sources)));
-	for (i = 0; i < args->nr_words; i++) {
+	for (int i = 0; i < args->nr_words; i++) {
 		survey_source(&show, &sources[i], args->words[i]);
 		show.report.cut_short |= sources[i].records.torn;
 	}
 	show.out.table.names_hosts = show.hosts.found;
 	if (show.for_ci)
 		ci_begin(args->format, &show.report);
-	for (i = 0; i < args->nr_words; i++)
+	for (int i = 0; i < args->nr_words; i++)
 		print_source(&show, &sources[i]);
 	if (show.for_ci)
 		ci_end(args->format, &show.report);

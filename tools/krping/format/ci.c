@@ -128,10 +128,8 @@ void ci_end(enum format format, const struct report *report)
 
 void ci_print(enum format format, const struct report *report)
 {
-	size_t i;
-
 	ci_begin(format, report);
-	for (i = 0; i < report->count; i++)
+	for (size_t i = 0; i < report->count; i++)
 		ci_entry(format, &report->entries[i], i + 1);
 	ci_end(format, report);
 }

@@ -17,9 +17,7 @@ static char after(size_t column)
 
 void csv_header(void)
 {
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(columns); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		const char *slash = strchr(columns[i], '/');
 
 		printf(slash ? "lat_%s_ns%c" : "%s%c", slash ? slash + 1 : columns[i], after(i));
@@ -41,9 +39,7 @@ static void print_cell(const char *text)
 
 void csv_row(struct json_object *record)
 {
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(columns); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		print_cell(string_of(record, columns[i]));
 		putchar(after(i));
 	}

@@ -84,12 +84,11 @@ static void put_axes(FILE *out, const struct panel *panel)
 	int first, last, stride, power;
 	bool has_bandwidth = false;
 	const struct curve *curve;
-	size_t i;
 
 	for (curve = panel->curves; curve < panel->curves + panel->count; curve++) {
 		least = fmin(least, curve->points[0].size);
 		most = fmax(most, curve->points[curve->count - 1].size);
-		for (i = 0; i < curve->count; i++)
+		for (size_t i = 0; i < curve->count; i++)
 			has_bandwidth |= curve->points[i].metrics[BYTES_PER_S] > 0;
 	}
 	first = floor(log2(least));
@@ -114,9 +113,8 @@ static void put_axes(FILE *out, const struct panel *panel)
 static void put_blocks(FILE *out, const struct panel *panel)
 {
 	const struct line *line;
-	int i;
 
-	for (i = 0; i < panel->count; i++) {
+	for (int i = 0; i < panel->count; i++) {
 		for (line = panel->first_line; line < panel->end_line; line++) {
 			fprintf(out, BLOCK " << e\n", i, line - lines);
 			put_data(out, &panel->curves[i], line);
@@ -127,9 +125,8 @@ static void put_blocks(FILE *out, const struct panel *panel)
 static void put_styles(FILE *out, const struct panel *panel, bool png)
 {
 	const struct line *line;
-	int i;
 
-	for (i = 0; i < panel->count; i++) {
+	for (int i = 0; i < panel->count; i++) {
 		for (line = panel->first_line; line < panel->end_line; line++) {
 			fprintf(out, BLOCK " with linespoints lc rgb '%s' pt %d %s title ",
 				i, line - lines, colours[i % ARRAY_SIZE(colours)],
@@ -154,9 +151,8 @@ static struct panel panel_of(const struct series *series, bool latency)
 		.end_line = latency ? lines + ARRAY_SIZE(lines) : lines + 1,
 		.curves = must(calloc(series->count, sizeof(*series->curves))),
 	};
-	size_t i;
 
-	for (i = 0; i < series->count; i++)
+	for (size_t i = 0; i < series->count; i++)
 		if (!isnan(series->curves[i].points->metrics[P50]) == latency)
 			panel.curves[panel.count++] = series->curves[i];
 	return panel;

@@ -13,9 +13,7 @@ void grid_add(struct grid *grid, char *cell)
 /* Widens @widths to hold the row of @cells. */
 void grid_measure(const char *align, int *widths, char * const *cells)
 {
-	size_t i;
-
-	for (i = 0; align[i]; i++)
+	for (size_t i = 0; align[i]; i++)
 		widths[i] = max(widths[i], text_width(cells[i]));
 }
 
@@ -23,9 +21,8 @@ void grid_measure(const char *align, int *widths, char * const *cells)
 unsigned int grid_print_row(const char *align, const int *widths, char * const *cells)
 {
 	__autofree char *line = NULL;
-	size_t i;
 
-	for (i = 0; align[i]; i++) {
+	for (size_t i = 0; align[i]; i++) {
 		int width = max(widths[i] - text_width(cells[i]), 0) + strlen(cells[i]);
 
 		if (width)

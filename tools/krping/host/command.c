@@ -64,12 +64,10 @@ static void deliver(struct follower *f, struct json_object *record)
 /* Give what is held of the run with this id, or of "all". */
 static void release(struct follower *f, const char *id)
 {
-	size_t i;
-
 	json_object_object_foreach(f->held, run, records) {
 		if (strcmp(id, "all") && strcmp(id, run))
 			continue;
-		for (i = 0; i < json_object_array_length(records); i++)
+		for (size_t i = 0; i < json_object_array_length(records); i++)
 			deliver(f, json_object_array_get_idx(records, i));
 		json_object_object_del(f->held, run);
 	}

@@ -68,11 +68,10 @@ static struct strtab addresses_of(const struct host *host, const char *port_dir,
 	struct strtab addresses = {}, named = {};
 	char text[NI_MAXHOST];
 	glob_t gids = {};
-	size_t i;
 
 	/* On RoCE each GID names its interface, which may be a VLAN or a bond. */
 	glob(pattern, GLOB_NOSORT, NULL, &gids);
-	for (i = 0; i < gids.gl_pathc; i++)
+	for (size_t i = 0; i < gids.gl_pathc; i++)
 		strtab_take(&named, read_line(gids.gl_pathv[i], ""));
 	globfree(&gids);
 	for (; ifa; ifa = ifa->ifa_next) {
@@ -109,12 +108,11 @@ struct ports host_list_ports(const struct host *host)
 	struct ports ports = {};
 	struct ifaddrs *interfaces;
 	glob_t dirs = {};
-	size_t i;
 
 	if (getifaddrs(&interfaces))
 		err(EXIT_USAGE, "cannot list the interfaces");
 	glob(pattern, 0, NULL, &dirs);
-	for (i = 0; i < dirs.gl_pathc; i++)
+	for (size_t i = 0; i < dirs.gl_pathc; i++)
 		add_port(host, &ports, dirs.gl_pathv[i], interfaces);
 	globfree(&dirs);
 	freeifaddrs(interfaces);
@@ -126,9 +124,8 @@ const char *port_address(const struct port *port, int family)
 {
 	const char *best = NULL;
 	int best_rank = 0;
-	size_t i;
 
-	for (i = 0; i < port->addresses.count; i++) {
+	for (size_t i = 0; i < port->addresses.count; i++) {
 		const char *address = port->addresses.texts[i];
 		bool ipv6 = strchr(address, ':');
 		int rank = !ipv6 ? 3 : strchr(address, '%') ? 1 : 2;
@@ -166,9 +163,7 @@ bool port_leads_to(const struct port *port, const char *address)
 
 void ports_free(struct ports *ports)
 {
-	size_t i;
-
-	for (i = 0; i < ports->count; i++) {
+	for (size_t i = 0; i < ports->count; i++) {
 		free(ports->all[i].device);
 		free(ports->all[i].name);
 		strtab_free(&ports->all[i].addresses);

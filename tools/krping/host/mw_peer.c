@@ -54,11 +54,10 @@ char *host_start_mw_peer(const struct host *host, struct mw_peer *mw_peer, const
 {
 	__autofree char *program = path_beside_us(PROGRAM);
 	char *why = NULL;
-	int try;
 
 	if (access(host->rdma_cm_file, F_OK))
 		modprobe("rdma_ucm");
-	for (try = 0; try < TRIES; try++) {
+	for (int try = 0; try < TRIES; try++) {
 		mw_peer->port = FIRST_PORT + (getpid() * TRIES + try) % PORTS;
 		free(why);
 		why = try_port(mw_peer, program ?: PROGRAM, address);

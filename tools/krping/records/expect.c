@@ -118,9 +118,7 @@ static void read_file(struct expectations *list, const char *path)
 
 void expect_read(struct expectations *list, const char * const *paths, size_t count)
 {
-	size_t i;
-
-	for (i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++)
 		read_file(list, paths[i]);
 }
 
@@ -169,9 +167,8 @@ const char *expect_match(struct expectations *list, const char *port, const char
 	const char *error = string_of(record, "errno"), *known_why = NULL;
 	__autofree char *full = full_name(record);
 	struct expectation *other = NULL;
-	size_t i;
 
-	for (i = 0; i < list->count; i++) {
+	for (size_t i = 0; i < list->count; i++) {
 		struct expectation *e = &list->all[i];
 
 		if (!on_its_device(e, port, record))
@@ -224,12 +221,10 @@ static void warn_unmatched(const struct expectations *list, bool applied, const 
 /* Such a line would hide the fault's return. With all cases run, one that names none is a slip. */
 void expect_warn_stale(const struct expectations *list, bool complete)
 {
-	size_t i;
-
 	warn_unmatched(list, false, "no such device or kernel was tested");
 	if (!complete)
 		warn_unmatched(list, true, "no such case was run");
-	for (i = 0; i < list->count; i++) {
+	for (size_t i = 0; i < list->count; i++) {
 		const struct expectation *e = &list->all[i];
 
 		if (e->unnamed)
@@ -246,9 +241,7 @@ void expect_warn_stale(const struct expectations *list, bool complete)
 
 void expect_free(struct expectations *list)
 {
-	size_t i;
-
-	for (i = 0; i < list->count; i++) {
+	for (size_t i = 0; i < list->count; i++) {
 		struct expectation *e = &list->all[i];
 
 		strtab_free(&e->errnos);

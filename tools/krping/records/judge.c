@@ -142,9 +142,8 @@ static bool judge_median(const struct subset *s, enum metric which, bool several
 static bool shows_tail(const struct repeats *repeats, const struct tail *tail)
 {
 	double total = 0;
-	size_t i;
 
-	for (i = 0; i < repeats->count; i++)
+	for (size_t i = 0; i < repeats->count; i++)
 		if (repeats->first[i].metrics[ITERS] >= tail->each)
 			total += repeats->first[i].metrics[ITERS];
 	return total >= tail->total;
@@ -210,9 +209,7 @@ static void judge_loss(const struct subset *s)
 
 static enum speed_kind speed_kind_of(const struct repeats *repeats)
 {
-	size_t i;
-
-	for (i = 0; i < repeats->count; i++)
+	for (size_t i = 0; i < repeats->count; i++)
 		if (repeats->first[i].verdict == KRPING_PASS)
 			return repeats->first[i].speed_kind;
 	return BY_NOTHING;
@@ -220,15 +217,13 @@ static enum speed_kind speed_kind_of(const struct repeats *repeats)
 
 static void judge_metrics(const struct subset *s, enum speed_kind by, bool several_hosts)
 {
-	size_t i;
-
 	if (by == BY_NOTHING)
 		return;
 	judge_median(s, P50, several_hosts);
 	if (by != BY_LATENCY &&
 	    !judge_median(s, by == BY_RATE ? MSGS_PER_S : BYTES_PER_S, several_hosts))
 		judge_median(s, by == BY_RATE ? BYTES_PER_S : MSGS_PER_S, several_hosts);
-	for (i = 0; i < ARRAY_SIZE(tails); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(tails); i++)
 		judge_tail(s, &tails[i]);
 	judge_loss(s);
 }
@@ -249,15 +244,13 @@ static struct repeats take_hosts(struct repeats *rest, u32 hosts)
 /* Moves @s on to the next hosts of either side; false after the last. */
 static bool next_hosts(struct subset *s, struct repeats rest[SIDES])
 {
-	enum side side;
-
 	s->hosts = U32_MAX;
-	for (side = OLD; side < SIDES; side++) {
+	for (enum side side = OLD; side < SIDES; side++) {
 		take_hosts(&rest[side], 0);
 		if (rest[side].count)
 			s->hosts = min(s->hosts, rest[side].first->hosts);
 	}
-	for (side = OLD; side < SIDES; side++)
+	for (enum side side = OLD; side < SIDES; side++)
 		s->sides[side] = take_hosts(&rest[side], s->hosts);
 	s->is_new = !s->sides[OLD].count;
 	return s->hosts != U32_MAX;
@@ -280,9 +273,8 @@ static void judge_hosts(const struct judge *judge, const struct pair *pair, bool
 	enum speed_kind speed_kind = speed_kind_of(&pair->sides[OLD]);
 	struct sample all_hosts[METRICS];
 	struct subset s = { judge, .all_hosts = all_hosts };
-	enum metric metric;
 
-	for (metric = 0; metric < METRICS; metric++)
+	for (enum metric metric = 0; metric < METRICS; metric++)
 		all_hosts[metric] = sample_in(&pair->sides[OLD], metric);
 	while (next_hosts(&s, rest)) {
 		struct row row = { .hosts = s.hosts, .sides = { s.sides[OLD], s.sides[NEW] } };

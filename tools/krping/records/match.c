@@ -100,9 +100,8 @@ static void join(struct group *old, struct group *new)
 static char *varying_values(const struct family *family, const struct group *group)
 {
 	char *text = text_new("%s", "");
-	u32 i;
 
-	for (i = 0; i < family->varying.count; i++) {
+	for (u32 i = 0; i < family->varying.count; i++) {
 		struct span value = setting_in(group->settings, family->varying.texts[i]);
 
 		text_add(&text, "", "%.*s,", value.len, value.at);
@@ -150,9 +149,8 @@ static struct group *nearest(struct family *family, enum side side, const struct
 {
 	unsigned int least = UINT_MAX, apart;
 	struct group *best = NULL;
-	size_t i;
 
-	for (i = 0; i < family->count[side]; i++) {
+	for (size_t i = 0; i < family->count[side]; i++) {
 		struct group *other = &family->groups[side][i];
 
 		apart = other->partner ? UINT_MAX : distance(group, other);
@@ -166,11 +164,10 @@ static struct group *nearest(struct family *family, enum side side, const struct
 static bool may_search(struct matcher *m, const struct family *family)
 {
 	u64 old = 0, new = 0, cost;
-	size_t i;
 
-	for (i = 0; i < family->count[OLD]; i++)
+	for (size_t i = 0; i < family->count[OLD]; i++)
 		old += !family->groups[OLD][i].partner;
-	for (i = 0; i < family->count[NEW]; i++)
+	for (size_t i = 0; i < family->count[NEW]; i++)
 		new += !family->groups[NEW][i].partner;
 	if (old * new <= FEW_DISTANCES)
 		return old && new;
@@ -186,9 +183,8 @@ static bool may_search(struct matcher *m, const struct family *family)
 static bool pair_some(struct family *family)
 {
 	bool paired = false;
-	size_t i;
 
-	for (i = 0; i < family->count[OLD]; i++) {
+	for (size_t i = 0; i < family->count[OLD]; i++) {
 		struct group *old = &family->groups[OLD][i];
 		struct group *new = old->partner ? NULL : nearest(family, NEW, old);
 
@@ -230,9 +226,8 @@ static void add_pairs(struct matcher *m, const struct family *family, enum side 
 {
 	u32 keys = strtab_take(&m->digest->strings, telling_keys(family, side));
 	struct pairs *pairs = &m->pairs;
-	size_t i;
 
-	for (i = 0; i < family->count[side]; i++) {
+	for (size_t i = 0; i < family->count[side]; i++) {
 		const struct group *group = &family->groups[side][i];
 		struct pair *pair;
 
@@ -309,14 +304,13 @@ char *pair_changes(const struct digest *digest, const struct pair *pair)
 	const char *old, *new;
 	struct strtab keys = {};
 	char *changes = NULL;
-	u32 i;
 
 	if (!pair->sides[OLD].count || !pair->sides[NEW].count)
 		return NULL;
 	old = text_at(digest, pair->sides[OLD].first->settings);
 	new = text_at(digest, pair->sides[NEW].first->settings);
 	settings_differences(old, new, &keys);
-	for (i = 0; i < keys.count; i++) {
+	for (u32 i = 0; i < keys.count; i++) {
 		struct span from = or_none(setting_in(old, keys.texts[i]));
 		struct span to = or_none(setting_in(new, keys.texts[i]));
 

@@ -110,7 +110,6 @@ static u64 fingerprint(struct json_object *value, u64 seed)
 {
 	struct json_object_iter item;
 	double number;
-	size_t i;
 	u64 sum;
 
 	switch (json_object_get_type(value)) {
@@ -120,7 +119,7 @@ static u64 fingerprint(struct json_object *value, u64 seed)
 			sum += fingerprint(item.val, hash_bytes(seed, item.key, strlen(item.key)));
 		return sum;
 	case json_type_array:
-		for (i = 0; i < json_object_array_length(value); i++)
+		for (size_t i = 0; i < json_object_array_length(value); i++)
 			seed = fingerprint(json_object_array_get_idx(value, i), seed + 1);
 		return seed;
 	case json_type_string:

@@ -88,16 +88,15 @@ static char *field_error(struct json_object *record)
 		"lat_ns/max", "lat_ns/mean", "lat_ns/stddev",
 	};
 	struct json_object *value = member(record, "lat_ns");
-	size_t i;
 
 	if (value && !json_object_is_type(value, json_type_object))
 		return text_new("\"lat_ns\" must be an object");
-	for (i = 0; i < ARRAY_SIZE(strings); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
 		value = member(record, strings[i]);
 		if (value && !json_object_is_type(value, json_type_string))
 			return text_new("\"%s\" must be a string", strings[i]);
 	}
-	for (i = 0; i < ARRAY_SIZE(numbers); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		double number = number_of(record, numbers[i]);
 
 		value = member(record, numbers[i]);

@@ -9,9 +9,8 @@ void metrics_of(struct json_object *record, float metrics[METRICS])
 {
 	double lost = number_of(record, "lost"), iters = number_of(record, "iters");
 	double sent = number_of(record, "sent"), arrived = 1;
-	enum metric metric;
 
-	for (metric = 0; metric < METRICS; metric++)
+	for (enum metric metric = 0; metric < METRICS; metric++)
 		metrics[metric] = NAN;
 	if (verdict_of(record) != KRPING_PASS)
 		return;

@@ -41,9 +41,8 @@ static char *curve_of(struct builder *b, struct json_object *record, const char 
 		string_of(record, "role"), string_of(record, "name"),
 	};
 	char *curve = NULL;
-	enum trait trait;
 
-	for (trait = 0; trait < TRAITS; trait++) {
+	for (enum trait trait = 0; trait < TRAITS; trait++) {
 		__autofree char *plain = text_plain(traits[trait]);
 
 		if (!b->first[trait])
@@ -196,15 +195,14 @@ static void label_curves(const struct builder *b)
 	struct series *series = b->series;
 	struct point *points = series->points;
 	struct curve *curve;
-	size_t i;
 
 	qsort(points, series->nr_points, sizeof(*points), by_order);
-	for (i = 0; i < series->nr_points; i++)
+	for (size_t i = 0; i < series->nr_points; i++)
 		points[i].curve = strtab_take(&series->labels,
 					      label_of(b, series->strings.texts[points[i].curve]));
 	qsort(points, series->nr_points, sizeof(*points), by_size);
 	series->curves = must(calloc(series->labels.count, sizeof(*curve)));
-	for (i = 0; i < series->nr_points; i += curve->count) {
+	for (size_t i = 0; i < series->nr_points; i += curve->count) {
 		curve = &series->curves[series->count++];
 		curve->label = series->labels.texts[points[i].curve];
 		curve->points = &points[i];
@@ -215,9 +213,8 @@ static void label_curves(const struct builder *b)
 void series_form(struct series *series, char * const *paths, int count)
 {
 	struct builder b = { series };
-	int i;
 
-	for (i = 0; i < count; i++) {
+	for (int i = 0; i < count; i++) {
 		struct records records;
 
 		b.path = paths[i];
@@ -234,7 +231,7 @@ void series_form(struct series *series, char * const *paths, int count)
 	label_curves(&b);
 	series->device = must(strdup(b.varies[TRAIT_DEVICE] ? "" : b.first[TRAIT_DEVICE]));
 	series->kernel = must(strdup(b.varies[TRAIT_KERNEL] ? "" : b.first[TRAIT_KERNEL]));
-	for (i = 0; i < TRAITS; i++)
+	for (int i = 0; i < TRAITS; i++)
 		free(b.first[i]);
 }
 

@@ -43,9 +43,7 @@ static bool share_rose(const size_t some[SIDES], const size_t all[SIDES])
 
 static const struct result *first_with(const struct repeats *repeats, enum krping_verdict verdict)
 {
-	size_t i;
-
-	for (i = 0; i < repeats->count; i++)
+	for (size_t i = 0; i < repeats->count; i++)
 		if (repeats->first[i].verdict == verdict)
 			return &repeats->first[i];
 	return NULL;
@@ -74,10 +72,9 @@ static const struct result *other_errno(const struct digest *digest, const struc
 {
 	const struct result *found = NULL;
 	struct strtab known = {};
-	enum side side;
 	size_t i;
 
-	for (side = OLD; side < SIDES; side++) {
+	for (enum side side = OLD; side < SIDES; side++) {
 		for (i = 0; i < sides[side].count && !found; i++) {
 			const struct result *r = &sides[side].first[i];
 
@@ -96,11 +93,10 @@ static bool fails_more_at_any_size(const struct digest *digest, const struct row
 {
 	u32 test = row->sides[OLD].first->test;
 	size_t ran[SIDES];
-	enum side side;
 
 	if (!test || row->hosts || failed[NEW] <= failed[OLD])
 		return false;
-	for (side = OLD; side < SIDES; side++) {
+	for (enum side side = OLD; side < SIDES; side++) {
 		if (failed[side] < row->sides[side].count)
 			return false;
 		ran[side] = failed[side] + digest->passes[test][side];
@@ -114,9 +110,8 @@ static enum finding judge_failures(const struct digest *digest, struct row *row,
 {
 	const struct result *first_wrong = NULL;
 	size_t wrong[SIDES];
-	enum side side;
 
-	for (side = OLD; side < SIDES; side++)
+	for (enum side side = OLD; side < SIDES; side++)
 		wrong[side] = wrong_data(digest, &row->sides[side], &first_wrong);
 	if ((wrong[NEW] && !wrong[OLD]) || share_rose(wrong, ran)) {
 		row->failure = first_wrong;
@@ -135,9 +130,8 @@ static enum finding finding_of(const struct digest *digest, struct row *row)
 {
 	size_t all[SIDES], passed[SIDES], failed[SIDES], ran[SIDES], idle[SIDES];
 	enum finding finding = SAME;
-	enum side side;
 
-	for (side = OLD; side < SIDES; side++) {
+	for (enum side side = OLD; side < SIDES; side++) {
 		all[side] = row->sides[side].count;
 		passed[side] = repeats_with(&row->sides[side], KRPING_PASS);
 		failed[side] = repeats_with(&row->sides[side], KRPING_FAIL);

@@ -28,9 +28,8 @@ void signals_catch(void)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGQUIT, SIGPIPE };
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART }, hangup;
-	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(numbers); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		sigaction(numbers[i], &action, NULL);
 	/* A soak under nohup must outlast its terminal. */
 	sigaction(SIGHUP, NULL, &hangup);
@@ -77,11 +76,10 @@ pid_t child_start(const char * const *argv, int in, int out, int errors)
 	const int fds[] = { in, out, errors };
 	pid_t pid = child_fork();
 	char *path;
-	int fd;
 
 	if (pid)
 		return pid;
-	for (fd = 0; fd < ARRAY_SIZE(fds); fd++)
+	for (int fd = 0; fd < ARRAY_SIZE(fds); fd++)
 		if (fds[fd] >= 0)
 			dup2(fds[fd], fd);
 	/* Ctrl-C is for us: a peer that died of it first would look like a failure. */

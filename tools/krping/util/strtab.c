@@ -27,12 +27,10 @@ static u32 *slot_of(const struct strtab *strtab, const char *text)
 
 static void widen(struct strtab *strtab)
 {
-	u32 i;
-
 	free(strtab->slots);
 	strtab->nr_slots = strtab->nr_slots ? 2 * strtab->nr_slots : 16;
 	strtab->slots = must(calloc(strtab->nr_slots, sizeof(*strtab->slots)));
-	for (i = 0; i < strtab->count; i++)
+	for (u32 i = 0; i < strtab->count; i++)
 		*slot_of(strtab, strtab->texts[i]) = i + 1;
 }
 
