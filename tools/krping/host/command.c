@@ -173,7 +173,8 @@ struct outcome host_send(const struct host *host, const char *text, const struct
 
 	take_lines(&f);
 	if (ferror(f.file)) {
-		outcome->err = outcome->err ?: ECANCELED;
+		if (!outcome->err)
+			outcome->err = ECANCELED;
 		explain(&f, "the module was unloaded, and took the last records with it");
 	}
 	if (outcome->err) {

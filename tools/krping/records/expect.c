@@ -179,10 +179,10 @@ const char *expect_match(struct expectations *list, const char *port, const char
 		e->passed |= verdict == KRPING_PASS;
 		e->failed |= verdict == KRPING_FAIL;
 		e->skipped |= verdict != KRPING_PASS && verdict != KRPING_FAIL;
-		if (allows(e, error))
-			known_why = known_why ?: e->reason;
-		else
-			other = other ?: e;
+		if (!known_why && allows(e, error))
+			known_why = e->reason;
+		if (!other && !allows(e, error))
+			other = e;
 	}
 	if (verdict == KRPING_FAIL && !known_why && other && !other->unnamed)
 		other->unnamed = text_plain(error);

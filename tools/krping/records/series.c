@@ -139,9 +139,9 @@ static void split_by(struct series *series, struct point *points, size_t count, 
 			fixed &= spans_equal(value, setting_in(settings_at(series, next), key));
 		if (!fixed)
 			continue;
-		curve = strtab_take(&series->strings, text_new("%s%s=%.*s\n",
-							       series->strings.texts[run->curve], key,
-							  value.len, value.at));
+		curve = strtab_take(&series->strings,
+				    text_new("%s%s=%.*s\n", series->strings.texts[run->curve], key,
+					     value.len, value.at));
 		while (run < next)
 			run++->curve = curve;
 	}
