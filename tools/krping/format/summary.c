@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A report for people, which ends with one screen. */
+#include <math.h>
+
+#include "tools/krping/format/grid.h"
+#include "tools/krping/format/summary.h"
+
+#define BRIEF_FROM	13	/* rows of skips and failures that leave no room for the tables */
+
+/* Skips or failures that are alike, and share a line. */
+struct group {
+	const struct entry *first;
+	unsigned int count;
+	int common;		/* how much of their names is the same */
+};
+
+typedef bool alike_fn(const struct entry *a, const struct entry *b);
+
+static const char *reason_of(const struct entry *entry)
+{
+	return string_of(entry->record, "reason");
+}
+
+/* "no atomics", whichever test missed them; other reasons stay whole. */
+static char *short_reason(const struct entry *entry)
+{
+	const char *reason = reason_of(entry), *lack = strstr(reason, " has no ");
+
+	if (!lack)
+		return text_new("%s", reason);
+	lack += strlen(" has ");
+	return must(strndup(lack, (strstr(lack, " (") ?: strchr(lack, '\0')) - lack));
+}
+
+static bool same_reason(const struct entry *a, const struct entry *b)
+{
+	return !strcmp(reason_of(a), reason_of(b));
+}
+
+static bool same_short_reason(const struct entry *a, const struct entry *b)
+{
+	__autofree char *one = short_reason(a), *other = short_reason(b);
+
+	return !strcmp(one, other);
+}
+
+/* A suite's cases are of one topic if their names agree as far as "mw.type1.bounds." */
+static bool same_topic(const struct entry *a, const struct entry *b)
+{
+	const char *dot = a->name;
+	int dots = starts_with(a->name, "mw.") ? 3 : 2;
+
+	while (dot && dots--)
+		dot = strchr(dot + 1, '.');
+	if (!dot || !member(a->record, "case"))
+		return !strcmp(a->name, b->name);
+	return !strncmp(a->name, b->name, dot + 1 - a->name);
+}
+
+static bool same_part(const struct entry *a, const struct entry *b)
+{
+	return !strcmp(a->step->part, b->step->part);
+}
+
+/* Returns false if the group's first entry belongs to an earlier group. */
+static bool gather(const struct report *report, alike_fn *alike, struct group *group)
+{
+	const struct entry *first = group->first, *entry;
+
+	group->count = 0;
+	group->common = strlen(first->name);
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		if (entry->status != first->status || strcmp(entry->port, first->port) ||
+		    !alike(first, entry))
+			continue;
+		if (entry < first)
+			return false;
+		group->count++;
+		while (strncmp(first->name, entry->name, group->common))
+			group->common--;
+	}
+	return true;
+}
+
+/* Moves @group, which starts out zeroed, on to the next; false after the last. */
+static bool next_group(const struct report *report, enum status status, alike_fn *alike,
+		       struct group *group)
+{
+	group->first = group->first ? group->first + 1 : report->entries;
+	for (; group->first < end_of(report); group->first++)
+		if (group->first->status == status && gather(report, alike, group))
+			return true;
+	return false;
+}
+
+/* What the names share, in whole words. */
+static int stem_len(const struct group *group)
+{
+	int len = group->common;
+
+	while (group->count > 1 && len && group->first->name[len - 1] != '.')
+		len--;
+	return len;
+}
+
+static char *names_of(const struct group *group)
+{
+	if (group->count == 1)
+		return text_new("%s", group->first->name);
+	if (!stem_len(group))
+		return text_new("%u cases", group->count);
+	return text_new("%.*s* (%u)", stem_len(group), group->first->name, group->count);
+}
+
+/* This and print_failures() return how many rows of the screen they took. */
+static unsigned int print_skips(const struct report *report)
+{
+	unsigned int rows = print_line("Skipped:");
+	struct grid grid = { .align = "lll" };
+	struct group group = {};
+
+	while (next_group(report, SKIPPED, same_reason, &group)) {
+		grid_add(&grid, text_new("  %s", group.first->port));
+		grid_add(&grid, names_of(&group));
+		grid_add(&grid, text_new("%s", reason_of(group.first)));
+	}
+	rows += grid_print(&grid);
+	return rows + print_line("%s", "");
+}
+
+static unsigned int print_failures(const struct report *report)
+{
+	unsigned int rows = print_line("Failed:");
+	struct group group = {};
+
+	while (next_group(report, FAILED, same_topic, &group)) {
+		const struct entry *first = group.first;
+		/* With less of the case's name, the command runs all that start so. */
+		int len = strlen(first->repeat) - strlen(first->name + stem_len(&group));
+		__autofree char *names = names_of(&group);
+
+		rows += print_line("  %s %s%s: %s", first->port, names,
+				   group.count > 1 ? ", first" : "", reason_of(first));
+		rows += print_line("      %.*s", len, first->repeat);
+	}
+	return rows + print_line("%s", "");
+}
+
+/* As many reasons on a line as fit there whole. */
+static void print_brief_skips(const struct report *report)
+{
+	char *line = text_new("Skipped, and why:");
+	struct group group = {};
+	const char *port = "";
+
+	while (next_group(report, SKIPPED, same_short_reason, &group)) {
+		bool opens = strcmp(port, group.first->port);
+		__autofree char *item = short_reason(group.first);
+
+		port = group.first->port;
+		text_add(&item, " ", "(%u)", group.count);
+		if (opens || text_width(line) + strlen("; ") + text_width(item) > SCREEN_WIDTH) {
+			print_line("%s", line);
+			free(line);
+			line = text_new("  %*s  %s", text_width(port), opens ? port : "", item);
+		} else {
+			text_add(&line, "; ", "%s", item);
+		}
+	}
+	print_line("%s", line);
+	free(line);
+}
+
+/* The seeded commands of the full list would take a line for each topic, and overrun it. */
+static void print_brief_failures(const struct report *report)
+{
+	struct grid grid = { .align = "rl" };
+	struct group group = {};
+
+	puts("Failed, for the reasons above; to repeat them:");
+	while (next_group(report, FAILED, same_part, &group)) {
+		__autofree char *port = text_for_shell(group.first->port);
+
+		grid_add(&grid, text_new("  %u", group.count));
+		grid_add(&grid, text_new("%s %s --only %.*s", report->command, port, group.common,
+					 group.first->name));
+	}
+	grid_print(&grid);
+}
+
+static bool opens_part(const struct step *step)
+{
+	return step == steps || strcmp(step->part, step[-1].part);
+}
+
+static bool is_speed(const struct step *step)
+{
+	return !strcmp(step->part, PART_SPEED);
+}
+
+static char *speed_cell(const struct report *report, const char *port, const struct step *step)
+{
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		if (entry->step != step || entry->status != PASSED ||
+		    strcmp(entry->port, port))
+			continue;
+		if (member(entry->record, "lat_ns"))
+			return text_number(number_of(entry->record, "lat_ns/p50") / 1e3);
+		return text_number(number_of(entry->record, "bytes_per_s") / MIB);
+	}
+	return text_number(NAN);
+}
+
+static char *tally_cell(const struct report *report, const char *port, const struct step *step)
+{
+	unsigned int tally[STATUSES] = {};
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++)
+		if (!strcmp(entry->port, port) && !strcmp(entry->step->part, step->part))
+			tally[entry->status]++;
+	if (!tally[PASSED] && !tally[FAILED] && !tally[KNOWN])
+		return text_new("%s", tally[SKIPPED] ? "skip" : "-");
+	return text_new("%u/%u", tally[PASSED], tally[PASSED] + tally[FAILED] + tally[KNOWN]);
+}
+
+/* Below the titles that @grid holds: a row for each port, with a column for some steps. */
+static void print_table(const struct report *report, struct grid *grid,
+			bool (*wants)(const struct step *step),
+			char *(*cell)(const struct report *report, const char *port,
+				      const struct step *step))
+{
+	__autofree char *align = text_new("l");
+	const struct entry *entry;
+	const struct step *step;
+
+	for (step = steps; step->name; step++)
+		text_add(&align, "", "%s", wants(step) ? "r" : "");
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		/* A port's entries are next to each other. */
+		if (entry > report->entries && !strcmp(entry->port, entry[-1].port))
+			continue;
+		grid_add(grid, text_new("  %s", entry->port));
+		for (step = steps; step->name; step++)
+			if (wants(step))
+				grid_add(grid, cell(report, entry->port, step));
+	}
+	grid->align = align;
+	grid_print(grid);
+}
+
+static void print_speeds(const struct report *report)
+{
+	const struct step *step;
+	struct grid grid = {};
+
+	grid_add(&grid, text_new("Speed:"));
+	for (step = steps; step->name; step++)
+		if (is_speed(step))
+			grid_add(&grid, text_new("%s", strchr(step->name, '.') + 1));
+	grid_add(&grid, text_new("%s", ""));
+	for (step = steps; step->name; step++)
+		if (is_speed(step))
+			grid_add(&grid, text_new(strstr(step->name, "_lat") ? "µs" : "MiB/s"));
+	print_table(report, &grid, is_speed, speed_cell);
+}
+
+static void print_tallies(const struct report *report)
+{
+	const struct step *step;
+	struct grid grid = {};
+
+	grid_add(&grid, text_new("Passed:"));
+	for (step = steps; step->name; step++)
+		if (opens_part(step))
+			grid_add(&grid, text_new("%s", step->part));
+	print_table(report, &grid, opens_part, tally_cell);
+}
+
+static bool has_speeds(const struct report *report)
+{
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++)
+		if (entry->status == PASSED && is_speed(entry->step))
+			return true;
+	return false;
+}
+
+/* The verdict comes last, where a long list of failures cannot push it off the screen. */
+void print_summary(const struct report *report)
+{
+	static const char * const verdicts[] = {
+		[EXIT_PASS] = "PASS", [EXIT_FAIL] = "FAIL", [EXIT_SKIP] = "SKIP",
+	};
+	const unsigned int *tally = report->tally;
+	unsigned int rows = 0;
+	const char *verdict = report->cut_short ? "STOPPED" : verdicts[report_status(report)];
+
+	if (tally[SKIPPED])
+		rows += print_skips(report);
+	if (tally[FAILED])
+		rows += print_failures(report);
+	if (has_speeds(report))
+		print_speeds(report);
+	if (rows >= BRIEF_FROM && tally[SKIPPED])
+		print_brief_skips(report);
+	if (rows >= BRIEF_FROM && tally[FAILED])
+		print_brief_failures(report);
+	if (report_ran(report))
+		print_tallies(report);
+	printf("%s: %u passed, %u failed, ", verdict, tally[PASSED], tally[FAILED]);
+	if (tally[KNOWN])
+		printf("%u known to fail, ", tally[KNOWN]);
+	printf("%u skipped\n", tally[SKIPPED]);
+}

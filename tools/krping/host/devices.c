@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The RDMA devices and their IP addresses, which are matched as the kernel's CM matches them. */
+#include <arpa/inet.h>
+#include <glob.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <unistd.h>
+
+#include "tools/krping/host/devices.h"
+#include "tools/krping/util/text.h"
+
+#define MAC_DIGITS	12
+#define GUID_DIGITS	16
+#define IPOIB_DIGITS	40
+
+/* The first line of a file, or "". */
+static char *read_line(const char *dir, const char *name)
+{
+	__autofree char *path = text_new("%s%s", dir, name);
+	char line[128];
+	FILE *file = fopen(path, "re");
+
+	if (!file || !fgets(line, sizeof(line), file))
+		*line = '\0';
+	if (file)
+		fclose(file);
+	return must(strndup(line, strcspn(line, "\n")));
+}
+
+static char *read_digits(const char *dir, const char *name)
+{
+	char *text = read_line(dir, name), *from, *to = text;
+
+	for (from = text; *from; from++)
+		if (*from != ':')
+			*to++ = *from;
+	*to = '\0';
+	return text;
+}
+
+/* iWARP's GID starts with its interface's MAC, and an IPoIB address ends with the port's GUID. */
+static bool gid_fits(const struct host *host, const char *port_dir, const char *interface)
+{
+	__autofree char *dir = text_new("%s%s", host->interfaces_dir, interface);
+	__autofree char *hardware = read_digits(dir, "/address");
+	__autofree char *gid = read_digits(port_dir, "/gids/0");
+
+	if (strlen(hardware) == MAC_DIGITS && hardware[strspn(hardware, "0")])
+		return starts_with(gid, hardware);
+	if (strlen(hardware) == IPOIB_DIGITS && strlen(gid) == 2 * GUID_DIGITS)
+		return !strcmp(hardware + IPOIB_DIGITS - GUID_DIGITS, gid + GUID_DIGITS);
+	return false;
+}
+
+static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
+{
+	return addr && (addr->sa_family == AF_INET || addr->sa_family == AF_INET6) &&
+	       !getnameinfo(addr, addr->sa_family == AF_INET ? sizeof(struct sockaddr_in) :
+								sizeof(struct sockaddr_in6),
+			    text, NI_MAXHOST, NULL, 0, NI_NUMERICHOST);
+}
+
+static struct strtab addresses_of(const struct host *host, const char *port_dir,
+				  const struct ifaddrs *ifa)
+{
+	__autofree char *pattern = text_new("%s/gid_attrs/ndevs/*", port_dir);
+	struct strtab addresses = {}, named = {};
+	char text[NI_MAXHOST];
+	glob_t gids = {};
+
+	/* On RoCE each GID names its interface, which may be a VLAN or a bond. */
+	glob(pattern, GLOB_NOSORT, NULL, &gids);
+	for (size_t i = 0; i < gids.gl_pathc; i++)
+		strtab_take(&named, read_line(gids.gl_pathv[i], ""));
+	globfree(&gids);
+	for (; ifa; ifa = ifa->ifa_next) {
+		/* An IPv4 alias is called eth0:1. */
+		__autofree char *name = must(strndup(ifa->ifa_name, strcspn(ifa->ifa_name, ":")));
+
+		if ((ifa->ifa_flags & IFF_UP) && numeric(ifa->ifa_addr, text) &&
+		    (strtab_has(&named, name) || gid_fits(host, port_dir, name)))
+			strtab_add(&addresses, text);
+	}
+	strtab_free(&named);
+	return addresses;
+}
+
+static void add_port(const struct host *host, struct ports *ports, const char *port_dir,
+		     const struct ifaddrs *ifa)
+{
+	const char *device = port_dir + strlen(host->devices_dir);
+	__autofree char *state = read_line(port_dir, "/state");
+	__autofree char *second = read_line(port_dir, "/../2/state");
+	struct port *port;
+
+	ports->all = grow(ports->all, ports->count, sizeof(*ports->all));
+	port = &ports->all[ports->count++];
+	port->device = must(strndup(device, strcspn(device, "/")));
+	port->name = text_new("%s%s", port->device, *second ? strrchr(port_dir, '/') : "");
+	port->active = strstr(state, "ACTIVE");
+	port->addresses = addresses_of(host, port_dir, ifa);
+}
+
+struct ports host_list_ports(const struct host *host)
+{
+	__autofree char *pattern = text_new("%s*/ports/*", host->devices_dir);
+	struct ports ports = {};
+	struct ifaddrs *interfaces;
+	glob_t dirs = {};
+
+	if (getifaddrs(&interfaces))
+		err(EXIT_USAGE, "cannot list the interfaces");
+	glob(pattern, 0, NULL, &dirs);
+	for (size_t i = 0; i < dirs.gl_pathc; i++)
+		add_port(host, &ports, dirs.gl_pathv[i], interfaces);
+	globfree(&dirs);
+	freeifaddrs(interfaces);
+	return ports;
+}
+
+/* Its best address in @family, or NULL. IPv4 comes first, and a link-local one last. */
+const char *port_address(const struct port *port, int family)
+{
+	const char *best = NULL;
+	int best_rank = 0;
+
+	for (size_t i = 0; i < port->addresses.count; i++) {
+		const char *address = port->addresses.texts[i];
+		bool ipv6 = strchr(address, ':');
+		int rank = !ipv6 ? 3 : strchr(address, '%') ? 1 : 2;
+
+		if (rank > best_rank && family != (ipv6 ? AF_INET : AF_INET6)) {
+			best = address;
+			best_rank = rank;
+		}
+	}
+	return best;
+}
+
+/* Whether the route to @address starts at one of @port's addresses. Nothing is sent. */
+bool port_leads_to(const struct port *port, const char *address)
+{
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM };
+	struct sockaddr_storage source;
+	socklen_t len = sizeof(source);
+	char text[NI_MAXHOST];
+	struct addrinfo *info;
+	bool found;
+	int fd;
+
+	if (getaddrinfo(address, NULL, &hints, &info))
+		return false;
+	fd = socket(info->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	found = fd >= 0 && !connect(fd, info->ai_addr, info->ai_addrlen) &&
+		!getsockname(fd, (struct sockaddr *)&source, &len) &&
+		numeric((struct sockaddr *)&source, text);
+	if (fd >= 0)
+		close(fd);
+	freeaddrinfo(info);
+	return found && strtab_has(&port->addresses, text);
+}
+
+void ports_free(struct ports *ports)
+{
+	for (size_t i = 0; i < ports->count; i++) {
+		free(ports->all[i].device);
+		free(ports->all[i].name);
+		strtab_free(&ports->all[i].addresses);
+	}
+	free(ports->all);
+}
