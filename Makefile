@@ -128,4 +128,4 @@ help:
 	@echo 'make bench     compare with perftest and rping; BENCH=--help lists the choices'
 	@echo 'make clean     remove what was built; downloaded kernels stay in the cache'
 	@echo
-	@echo 'deb, demo and the tests install what they lack through apt. See docs/testing.md.'
+	@echo 'deb, demo and the tests install what they lack through apt. See docs/dev/testing.md.'

@@ -65,7 +65,7 @@ case_manual_has_every_flag_of_the_command() {
 case_manual_links_lead_somewhere() {
 	local page link file
 
-	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
+	for page in "$TOP"/{README,CHANGELOG}.md "$TOP"/docs/{,dev/}*.md; do
 		while read -r link; do
 			file=${page%/*}/${link%%#*}
 			[[ $link != \#* ]] || file=$page

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# Show that the module itself does not crash, hang or leak; see docs/robustness.md.
+# Show that the module itself does not crash, hang or leak; see docs/dev/robustness.md.
 # Usage: run.sh [quick | PART[=ARGS]...]
 #
 #   wrappers               the probe knows every call of the module's that can fail

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Each kind of test in both roles, as docs/protocol.md has it, with as little traffic as passes. */
+/* Each kind of test in both roles, as in docs/dev/protocol.md, with as little traffic as passes. */
 #include <endian.h>
 #include <linux/sizes.h>
 
