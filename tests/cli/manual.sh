@@ -13,7 +13,7 @@ agree() {
 
 # The module's options, with a "=" if they take a value, and their other spellings.
 table_options() {
-	"$KRPING" run help | sed -E '1d; /^$/,$d; s/ .*; also (addr6=|tx_depth=)$/\n\1/; s/ .*//' |
+	"$KRPING" run help | sed -E '1d; /^$/,$d; s/ .*; also (addr6=|tx_depth=|iters=)$/\n\1/; s/ .*//' |
 		tr _ -
 }
 
@@ -56,7 +56,7 @@ case_manual_has_every_flag_of_the_command() {
 	agree 'flags of the completion' "$flags" "$(long_options <"$TOP/tools/krping/completion.sh")"
 	groff -man -ww -Tascii -P-cbou "$TOP/tools/krping/krping.8" >page 2>err
 	[[ ! -s err ]] || fail 'groff warns'
-	agree 'flags of the man page' "$flags"$'\naddr\ntimeout\nonce' "$(long_options <page)"
+	agree 'flags of the man page' "$flags"$'\naddr\nallow\ntimeout\nonce' "$(long_options <page)"
 	for name in $(table_tests); do
 		grep -qw "$name" page || fail "the man page lacks test=$name"
 	done
