@@ -28,10 +28,8 @@ first_cells() {
 }
 
 case_manual_has_every_option_and_no_other() {
-	agree options "$(table_options)" "$({
-		first_cells '^ (Option|Verb) $' | sed 's/=.*/=/'
-		grep -oP '^`\K\w+=(?=` is a script)' "$TOP/docs/commands.md"
-	} | tr _ -)"
+	agree options "$(table_options)" \
+		"$(first_cells '^ (Option|Verb) $' | sed 's/=.*/=/' | tr _ -)"
 }
 
 case_manual_has_every_test_and_module_parameter() {
@@ -52,7 +50,7 @@ case_manual_has_every_flag_of_the_command() {
 	agree 'flags of --help' "$flags" "$(for name in run check show compare plot; do
 		"$KRPING" $name --help
 	done | long_options)"
-	agree 'flags of tool.md' "$flags" "$(grep -v tools/vm "$TOP/docs/tool.md" | long_options)"
+	agree 'flags of tool.md' "$flags" "$(long_options <"$TOP/docs/tool.md")"
 	agree 'flags of the completion' "$flags" "$(long_options <"$TOP/tools/krping/completion.sh")"
 	groff -man -ww -Tascii -P-cbou "$TOP/tools/krping/krping.8" >page 2>err
 	[[ ! -s err ]] || fail 'groff warns'
@@ -75,6 +73,11 @@ case_manual_links_lead_somewhere() {
 				fail "${page##*/}: no heading for $link"
 		done < <(grep -oP '\]\(\K(?!http)[^)]+' "$page")
 	done
+}
+
+case_manual_pages_are_all_in_the_readme() {
+	agree pages "$(cd "$TOP" && printf '%s\n' docs/{,dev/}*.md)" \
+		"$(grep -oP '^\| \[\Kdocs/[^]]+' "$TOP/README.md")"
 }
 
 # completions LINE
