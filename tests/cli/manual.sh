@@ -13,7 +13,7 @@ agree() {
 
 # The module's options, with a "=" if they take a value, and their other spellings.
 table_options() {
-	"$KRPING" run help | sed -E '1d; /^$/,$d; s/ .*; also (addr6=|tx_depth=)$/\n\1/; s/ .*//' |
+	"$KRPING" run help | sed -E '1d; /^$/,$d; s/ .*; also (addr6=|tx_depth=|iters=)$/\n\1/; s/ .*//' |
 		tr _ -
 }
 
@@ -28,10 +28,8 @@ first_cells() {
 }
 
 case_manual_has_every_option_and_no_other() {
-	agree options "$(table_options)" "$({
-		first_cells '^ (Option|Verb) $' | sed 's/=.*/=/'
-		grep -oP '^`\K\w+=(?=` is a script)' "$TOP/docs/commands.md"
-	} | tr _ -)"
+	agree options "$(table_options)" \
+		"$(first_cells '^ (Option|Verb) $' | sed 's/=.*/=/' | tr _ -)"
 }
 
 case_manual_has_every_test_and_module_parameter() {
@@ -52,11 +50,11 @@ case_manual_has_every_flag_of_the_command() {
 	agree 'flags of --help' "$flags" "$(for name in run check show compare plot; do
 		"$KRPING" $name --help
 	done | long_options)"
-	agree 'flags of tool.md' "$flags" "$(grep -v tools/vm "$TOP/docs/tool.md" | long_options)"
+	agree 'flags of tool.md' "$flags" "$(long_options <"$TOP/docs/tool.md")"
 	agree 'flags of the completion' "$flags" "$(long_options <"$TOP/tools/krping/completion.sh")"
 	groff -man -ww -Tascii -P-cbou "$TOP/tools/krping/krping.8" >page 2>err
 	[[ ! -s err ]] || fail 'groff warns'
-	agree 'flags of the man page' "$flags"$'\naddr\ntimeout\nonce' "$(long_options <page)"
+	agree 'flags of the man page' "$flags"$'\naddr\nallow\ntimeout\nonce' "$(long_options <page)"
 	for name in $(table_tests); do
 		grep -qw "$name" page || fail "the man page lacks test=$name"
 	done
@@ -65,7 +63,7 @@ case_manual_has_every_flag_of_the_command() {
 case_manual_links_lead_somewhere() {
 	local page link file
 
-	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
+	for page in "$TOP"/{README,CHANGELOG}.md "$TOP"/docs/{,dev/}*.md; do
 		while read -r link; do
 			file=${page%/*}/${link%%#*}
 			[[ $link != \#* ]] || file=$page
@@ -75,6 +73,11 @@ case_manual_links_lead_somewhere() {
 				fail "${page##*/}: no heading for $link"
 		done < <(grep -oP '\]\(\K(?!http)[^)]+' "$page")
 	done
+}
+
+case_manual_pages_are_all_in_the_readme() {
+	agree pages "$(cd "$TOP" && printf '%s\n' docs/{,dev/}*.md)" \
+		"$(grep -oP '^\| \[\Kdocs/[^]]+' "$TOP/README.md")"
 }
 
 # completions LINE
