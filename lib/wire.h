@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Everything that crosses the wire. docs/protocol.md says when each is sent. */
+/* Everything that crosses the wire. docs/dev/protocol.md says when each is sent. */
 #ifndef KRPING_LIB_WIRE_H
 #define KRPING_LIB_WIRE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The messages of test=verbs, which keep the two ends in step. See docs/protocol.md. */
+/* The messages of test=verbs, which keep the two ends in step. See docs/dev/protocol.md. */
 #include "core/session/barrier.h"
 #include "modes/verbs/verbs.h"
 
