@@ -28,7 +28,7 @@ static struct krping_wire_verdict verdict(const struct krping_conn *conn, int er
 {
 	return (struct krping_wire_verdict) {
 		.err		= err,
-		.secondary		= secondary,
+		.secondary	= secondary,
 		.wc_status	= conn->wc_status,
 		.vendor_err	= conn->vendor_err,
 		.event		= READ_ONCE(conn->event),

@@ -148,10 +148,10 @@ static int dial_once(struct krping_session *s, struct attempt *a)
 		err = krping_use_device(s, a->conn->id);
 		if (!err)
 			err = tune_all_rounds(s);
-	}
-	else if (a->conn->id->device != s->path.ib)
+	} else if (a->conn->id->device != s->path.ib) {
 		err = krping_fail(w, -ENODEV,
 				  "the route to the server has moved to another device");
+	}
 	if (!err)
 		err = create_queues(s, a);
 	if (err)
@@ -230,9 +230,10 @@ int krping_refuse_requests(struct krping_session *s, struct krping_worker *w, co
 	int err = 0;
 
 	while ((conn = pop_request(s))) {
-		err = krping_cm_refuse(w, conn, reason);
-		if (!err)
-			err = err;
+		int refused = krping_cm_refuse(w, conn, reason);
+
+		if (refused)
+			err = refused;
 	}
 	return err;
 }

@@ -103,8 +103,8 @@ int krping_soft_interruptibly(struct krping_worker *w, struct net *net, krping_c
 }
 
 /*
- * siw's accept sends its reply before it hands the socket to the queue pair, and misses a
- * message that comes in between. So do not let the woken client take our CPU.
+ * Keep the CPU from the threads that @call wakes. siw's accept, for one, sends its reply before
+ * it hands the socket to the queue pair, and misses a message that comes in between.
  */
 int krping_soft_urgently(krping_call_fn *call, void *arg)
 {

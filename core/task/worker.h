@@ -18,7 +18,7 @@ struct krping_progress {
 
 /* How a worker waits. All but the first spin for a while if they have a CPU to themselves. */
 enum krping_wait_policy {
-	KRPING_SLEEPING,		/* sleep: no test is being timed */
+	KRPING_SLEEPING,	/* sleep: no test is being timed */
 	KRPING_STREAMING,	/* spin only briefly, since the device has a queue to work on */
 	KRPING_ALONE,		/* only the device has to answer: yield once before sleeping */
 	KRPING_PROMPT,		/* the peer's thread has to answer */

@@ -16,26 +16,6 @@ struct access {
 	char tried[192];
 };
 
-/* A READ that the link always allows. It is answered only after all before it. */
-int mw_probe(struct mw_trial *t, struct mw_link *link)
-{
-	struct ib_mr *mr = link->mr->ib;
-	struct ib_sge sge = { mr->iova + mr->length - KRPING_MW_PROBE_LEN, KRPING_MW_PROBE_LEN,
-			      mr->lkey };
-	struct ib_rdma_wr read = {
-		.wr = {
-			.opcode		= IB_WR_RDMA_READ,
-			.send_flags	= IB_SEND_SIGNALED,
-			.sg_list	= &sge,
-			.num_sge	= 1,
-		},
-		.remote_addr	= link->probe_addr,
-		.rkey		= link->probe_key,
-	};
-
-	return krping_post(link->conn, &read.wr);
-}
-
 /* The value that the owner's CPU, and so its device, sees in these 8 bytes. */
 static u64 owners_value(const struct mw_trial *t, const void *bytes)
 {

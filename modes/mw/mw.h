@@ -82,6 +82,7 @@ int mw_serve(struct krping_session *s);
 /* ask.c: what the owner does for the client */
 int mw_ask(struct mw_trial *t, struct krping_mw_request *request);
 int mw_begin(struct mw_trial *t);
+int mw_probe(struct mw_trial *t, struct mw_link *link);
 struct mw_link *mw_connect(struct mw_trial *t, bool foreign);
 int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *window,
 		struct mw_range range, u32 rights, bool over);
@@ -93,7 +94,6 @@ int mw_unbound_key(struct mw_trial *t, struct mw_window *window);
 int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what);
 
 /* access.c: an access, and its judgement */
-int mw_probe(struct mw_trial *t, struct mw_link *link);
 int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
 	       struct mw_range at, const char *what);
 int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,

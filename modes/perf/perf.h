@@ -107,7 +107,10 @@ struct perf {
 	struct krping_pool far_note;
 };
 
-/* tests.c */
+/* plan.c */
+u32 perf_longest_piece(const struct krping_opts *opts, const u32 *limits);
+bool perf_needs_marks(const struct perf_test *test, const struct krping_opts *opts);
+bool perf_takes_receives(const struct perf_test *test, const struct krping_opts *opts);
 void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 		    const struct krping_opts *opts, const u32 *limits);
 

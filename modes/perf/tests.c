@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The eight tests, their defaults, and what follows from their settings. */
+/* The eight tests, their options and their defaults. */
 #include "modes/modes.h"
 #include "modes/perf/perf.h"
 
@@ -18,75 +18,6 @@
  * longer than a slow link's ACK timeout.
  */
 #define BYTES_IN_FLIGHT	SZ_8M
-
-static u32 piece_len(const struct krping_opts *opts, const u32 *limits)
-{
-	return min(krping_size(opts), krping_slice_most(opts, limits));
-}
-
-static enum ib_wr_opcode opcode(enum perf_op op, bool imm)
-{
-	switch (op) {
-	case PERF_SEND:
-		return imm ? IB_WR_SEND_WITH_IMM : IB_WR_SEND;
-	case PERF_WRITE:
-		return imm ? IB_WR_RDMA_WRITE_WITH_IMM : IB_WR_RDMA_WRITE;
-	case PERF_READ:
-		return IB_WR_RDMA_READ;
-	default:
-		return IB_WR_ATOMIC_FETCH_AND_ADD;
-	}
-}
-
-/* Only a completion shows that all of a WRITE has been placed, so validate needs one. */
-static bool needs_marks(const struct perf_test *test, const struct krping_opts *opts)
-{
-	return test->op == PERF_WRITE && opts->validate && !opts->imm;
-}
-
-static bool takes_receives(const struct perf_test *test, const struct krping_opts *opts)
-{
-	return test->op == PERF_SEND || opts->imm || needs_marks(test, opts);
-}
-
-void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
-		    const struct krping_opts *opts, const u32 *limits)
-{
-	plan->op = test->op;
-	plan->opcode = opcode(test->op, opts->imm);
-	plan->latency = test->latency;
-	plan->ping_pong = test->latency && test->op <= PERF_WRITE;
-	plan->marks = needs_marks(test, opts);
-	plan->receives = takes_receives(test, opts);
-
-	plan->size = krping_size(opts);
-	plan->piece = piece_len(opts, limits);
-	plan->pieces = DIV_ROUND_UP(plan->size, plan->piece);
-	plan->last_piece = plan->size - (plan->pieces - 1) * plan->piece;
-
-	/* In a ping-pong, the answer itself says that the receives are posted again. */
-	plan->credits = plan->receives && !(plan->ping_pong && plan->pieces <= opts->rxdepth);
-	plan->quantum = plan->receives ? DIV_ROUND_UP(opts->rxdepth, 2) : 0;
-
-	/* A message has its full size in memory; with validate, so has each in flight. */
-	plan->local_slices = max(plan->pieces, opts->validate ? opts->txdepth : 1);
-	/* Soft iWARP may read a source after its completion, but not after its credit. */
-	if (opts->validate && plan->receives)
-		plan->local_slices = max(plan->local_slices, opts->rxdepth);
-	plan->far_slices = plan->local_slices;
-	if (plan->op == PERF_ATOMIC)
-		plan->far_slices = 1;
-
-	/* Two ping-pongs on one connection could not tell an answer from a question. */
-	plan->threads = opts->threads * (plan->ping_pong && opts->duplex ? 2 : 1);
-	plan->shape = (struct krping_shape) {
-		.send		= opts->txdepth * (plan->marks ? 2 : 1) + PERF_NOTES,
-		.recv		= plan->receives ? opts->rxdepth + PERF_NOTES : 1,
-		.send_sge	= krping_given(opts->sge) ? opts->sge : 1,
-		.recv_sge	= plan->op == PERF_SEND ? opts->sge : 1,
-		.max_inline	= krping_given(opts->max_inline) ? opts->max_inline : 0,
-	};
-}
 
 #define DATAGRAMS "size count duration warmup validate seed txdepth rxdepth batch " \
 		  "duplex reverse ud mcast max_loss"
@@ -121,7 +52,7 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 		krping_unset(opts->max_loss);
 	if (!opts->ud && krping_given(opts->max_loss))
 		return krping_invalid(why, "\"max_loss\" is for datagrams; add ud");
-	if (krping_given(opts->rxdepth) && !takes_receives(test, opts))
+	if (krping_given(opts->rxdepth) && !perf_takes_receives(test, opts))
 		return krping_invalid(why,
 				      "\"rxdepth\": a WRITE takes no receive without imm or validate");
 	return krping_threads_check(mode, opts, why);
@@ -156,8 +87,8 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 		       struct krping_text *why)
 {
 	u32 most = limits[KRPING_LIMIT_DEPTH] - 1 - PERF_NOTES;
-	u32 most_tx = needs_marks(test, opts) ? most / 2 : most, most_rx = most;
-	u32 in_flight = BYTES_IN_FLIGHT / piece_len(opts, limits) / (opts->qps * opts->threads);
+	u32 most_tx = perf_needs_marks(test, opts) ? most / 2 : most, most_rx = most;
+	u32 in_flight = BYTES_IN_FLIGHT / perf_longest_piece(opts, limits) / (opts->qps * opts->threads);
 	/* The connections of a thread share a completion queue, and receive twice as deep. */
 	u32 share = limits[KRPING_LIMIT_CQ_DEPTH] / opts->qps / 6;
 	u32 depth = test->latency ? LAT_DEPTH : BW_DEPTH;
@@ -171,13 +102,13 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 	depth = max(min3(depth, in_flight, share), 2U);
 	krping_default(&opts->txdepth, max3(min(depth, most_tx), krping_given_or(opts->batch, 1),
 					    krping_given_or(opts->signal, 1)));
-	if (takes_receives(test, opts))
+	if (perf_takes_receives(test, opts))
 		krping_default(&opts->rxdepth, min(opts->validate ? max(depth, opts->txdepth) :
 						   2 * depth, most_rx));
 	if (!test->latency)
 		krping_default(&opts->batch, clamp_t(u32, opts->txdepth / 4, 1, BW_BATCH));
 	/* A completion costs little beside a long message, and frees its buffer sooner. */
-	if (test->op <= PERF_WRITE && piece_len(opts, limits) >= SIGNAL_EACH_FROM)
+	if (test->op <= PERF_WRITE && perf_longest_piece(opts, limits) >= SIGNAL_EACH_FROM)
 		krping_default(&opts->signal, 1);
 	if (test->latency && test->op >= PERF_READ)
 		krping_default(&opts->signal, 1);
@@ -225,15 +156,14 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 	int err = check_features(test, opts, limits, why);
 	u32 size;
 
-	if (err || opts->ud) {
-		if (err)
-			return err;
+	if (err)
+		return err;
+	if (opts->ud)
 		return tune_datagrams(test, opts, limits, why);
-	}
 	if (!opts->size.n)
 		krping_set_size(opts, test->latency ? LAT_BYTES : BW_BYTES);
 	size = krping_size(opts);
-	if (opts->srq && !takes_receives(test, opts))
+	if (opts->srq && !perf_takes_receives(test, opts))
 		return krping_invalid(why,
 				      "\"srq\": a WRITE takes no receive without imm or validate");
 	if (!opts->mem_mode)

@@ -235,10 +235,8 @@ static int follow_case(struct verbs_trial *t, struct krping_suite *suite, u64 id
 	 * After a failure the client may still be at its steps. Were the connections to go now,
 	 * its requests would fail, and it would blame the device for that.
 	 */
-	if (!verbs_ok(t) && !t->unanswered) {
-		if (!err)
-			err = verbs_hear_verdict(t, &suite->catch.error);
-	}
+	if (!err && !verbs_ok(t) && !t->unanswered)
+		err = verbs_hear_verdict(t, &suite->catch.error);
 	krping_release(t->w, suite->scope);
 	krping_catch_end(t->w, &suite->catch);
 	if (err)

@@ -154,7 +154,7 @@ static int take(struct verbs_trial *t, struct krping_error *verdict)
 		return krping_bad_peer(t->s, "a step of the case, or its end");
 	cause.v = (struct krping_wire_verdict) {
 		.err		= outcomes[msg.words[END_OUTCOME]],
-		.secondary		= msg.words[END_SECONDARY] || t->side == VERBS_SERVER,
+		.secondary	= msg.words[END_SECONDARY] || t->side == VERBS_SERVER,
 		.wc_status	= msg.words[END_WC_STATUS],
 		.vendor_err	= msg.words[END_VENDOR_ERR],
 		.event		= msg.words[END_EVENT],

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * Posting requests, and the rules that every completion of every case must keep.
- * core/queue.c forgives what a test need not care about; here nothing is forgiven.
+ * core/fabric/tracker.c forgives what a test need not care about; here nothing is forgiven.
  */
 #include "modes/verbs/verbs.h"
 

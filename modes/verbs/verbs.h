@@ -313,8 +313,8 @@ int verbs_hear_verdict(struct verbs_trial *t, struct krping_error *verdict);
 ({										\
 	struct verbs_trial *__trial = (t);					\
 										\
-	krping_wait(__trial->w, verbs_listen(__trial) || (cond), text) ?:	\
-		krping_error(__trial->w);					\
+	krping_wait(__trial->w, verbs_listen(__trial) || (cond), text);		\
+	krping_error(__trial->w);						\
 })
 
 /* Returns whether @cond came to hold within @time jiffies. */
@@ -326,7 +326,15 @@ int verbs_hear_verdict(struct verbs_trial *t, struct krping_error *verdict);
 			   jiffies + (time)) && verbs_ok(__trial);		\
 })
 
-/* link.c: connections, and keys */
+/* keys.c */
+struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
+void verbs_register(struct verbs_trial *t, struct krping_mr *mr);
+struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access);
+struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_slice *slice, u32 len,
+			      int access);
+void verbs_invalidate(struct verbs_trial *t, struct verbs_slice *slice);
+
+/* link.c: connections */
 void verbs_equip(struct verbs_trial *t, u32 bytes, u32 requests);
 struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setup, u32 conns,
 			   u32 more);
@@ -336,12 +344,6 @@ void verbs_open_wide(struct verbs_trial *t);
 struct ib_qp_cap verbs_granted(struct verbs_trial *t);
 void verbs_expect_errors(struct verbs_trial *t);
 void verbs_break(struct verbs_trial *t);
-struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
-void verbs_register(struct verbs_trial *t, struct krping_mr *mr);
-struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access);
-struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_slice *slice, u32 len,
-			      int access);
-void verbs_invalidate(struct verbs_trial *t, struct verbs_slice *slice);
 void verbs_key_is_dead(struct verbs_trial *t, struct verbs_slice *slice, const char *after);
 void verbs_close(struct verbs_trial *t);
 

@@ -45,7 +45,7 @@ struct mishap {
 	struct verbs_req *send, *recv;
 };
 
-static void poison_key(struct verbs_trial *t, struct verbs_slice *slice, enum flaw flaw)
+static void flaw_key(struct verbs_trial *t, struct verbs_slice *slice, enum flaw flaw)
 {
 	int access = verbs_sink_access(t);
 	struct verbs_link *home = t->link;
@@ -98,7 +98,7 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
 	if (flaw == WRONG_RKEY)
 		m->wr.remote->rkey ^= 0x10;
 	else if (!too_long)
-		poison_key(t, m->at_recv ? m->wr.remote : m->wr.local, flaw);
+		flaw_key(t, m->at_recv ? m->wr.remote : m->wr.local, flaw);
 	if (t->op == IB_WR_SEND)
 		m->recv = verbs_recv(t, sink);
 	verbs_expect_errors(t);

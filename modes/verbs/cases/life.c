@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* life.*: making connections and ending them, and shared receive queues. */
-#include "lib/pattern.h"
 #include "core/fabric/srq.h"
+#include "core/task/soft.h"
+#include "lib/pattern.h"
 #include "modes/verbs/verbs.h"
 
 #define LOAD		32
@@ -119,10 +120,19 @@ static void drain(struct verbs_trial *t)
 	wind_down(t, sink, false);
 }
 
+static int post_and_break(void *trial)
+{
+	struct verbs_trial *t = trial;
+
+	verbs_post(t, &t->link->sq);
+	if (verbs_at(t, VERBS_CLIENT))
+		verbs_break(t);
+	return 0;
+}
+
 /* The post and the break must follow each other at once, so this is a race: run it often. */
 static void unsent_read(struct verbs_trial *t)
 {
-	int nice = task_nice(current);
 	struct verbs_req *read;
 	struct verbs_wr wr;
 
@@ -131,11 +141,11 @@ static void unsent_read(struct verbs_trial *t)
 		verbs_open(t, NULL);
 		verbs_expect_errors(t);
 		verbs_meet(t);
-		set_user_nice(current, MIN_NICE);
-		read = verbs_send(t, &wr);
-		if (verbs_at(t, VERBS_CLIENT))
-			verbs_break(t);
-		set_user_nice(current, nice);
+		read = verbs_add_send(t, &wr);
+		if (t->w->soft)
+			krping_soft_urgently(post_and_break, t);
+		else
+			post_and_break(t);
 		verbs_await(t, read);
 	}
 	verbs_linger(t);
