@@ -15,22 +15,20 @@ struct command {
 };
 
 /* Log a refusal, and leave the same line in @answer for the writer to read. */
-int krping_refuse(struct krping_text *answer, int err, const char *fmt, ...)
+int krping_refuse(struct seq_buf *answer, int err, const char *fmt, ...)
 {
-	size_t start;
+	struct va_format reason = { .fmt = fmt };
 	va_list args;
 
-	krping_text_add(answer, pr_fmt(""));
-	start = answer->len;
-	krping_text_add(answer, "command error: ");
 	va_start(args, fmt);
-	krping_text_vadd(answer, fmt, args);
+	reason.va = &args;
+	seq_buf_printf(answer, pr_fmt("command error: %pV"), &reason);
+	pr_err("command error: %pV\n", &reason);
 	va_end(args);
-	pr_err("%s\n", answer->buf + start);
 	return err;
 }
 
-static int check_role(const struct krping_opts *opts, struct krping_text *why)
+static int check_role(const struct krping_opts *opts, struct seq_buf *why)
 {
 	bool many = krping_given(opts->clients) && opts->clients != 1;
 
@@ -40,23 +38,23 @@ static int check_role(const struct krping_opts *opts, struct krping_text *why)
 	if (opts->verb == KRPING_CLIENT && many)
 		return krping_invalid(why, "\"clients\" is for a server; a client can have qps=");
 	if (opts->verb == KRPING_CLIENT && (opts->barrier || *opts->allow)) {
-		krping_text_add(why, "\"%s\" is for a server; give it in the server's command",
-				opts->barrier ? "barrier" : "allow");
+		seq_buf_printf(why, "\"%s\" is for a server; give it in the server's command",
+			       opts->barrier ? "barrier" : "allow");
 		return -EINVAL;
 	}
 	if (opts->barrier && many && (!opts->clients || opts->clients > KRPING_MAX_CLIENTS)) {
-		krping_text_add(why, "\"barrier\" needs clients= from 1 to %u", KRPING_MAX_CLIENTS);
+		seq_buf_printf(why, "\"barrier\" needs clients= from 1 to %u", KRPING_MAX_CLIENTS);
 		return -EINVAL;
 	}
 	return 0;
 }
 
-static int parse(struct command *cmd, const char *line, size_t len, struct krping_text *why)
+static int parse(struct command *cmd, const char *line, size_t len, struct seq_buf *why)
 {
 	int err;
 
 	if (memchr(line, '\0', len)) {
-		krping_text_add(why, "a NUL byte: commands are ASCII or UTF-8 text, not UTF-16");
+		seq_buf_printf(why, "a NUL byte: commands are ASCII or UTF-8 text, not UTF-16");
 		return -EINVAL;
 	}
 	memcpy(cmd->line, line, len);
@@ -75,20 +73,20 @@ static int parse(struct command *cmd, const char *line, size_t len, struct krpin
 
 static void help(struct command *cmd)
 {
-	struct krping_text text = krping_text(cmd->why, sizeof(cmd->why));
+	struct seq_buf text = krping_text(cmd->why, sizeof(cmd->why));
 	unsigned int i;
 
 	for (i = 0; krping_opts_help(i, &text); i++) {
-		krping_log("%s", text.buf);
+		krping_log("%s", text.buffer);
 		text = krping_text(cmd->why, sizeof(cmd->why));
 	}
 	krping_modes_list(&text);
-	krping_log("tests:%s", text.buf);
+	krping_log("tests:%s", text.buffer);
 }
 
-static int carry_out(struct command *cmd, struct krping_writer *writer, struct krping_text *answer)
+static int carry_out(struct command *cmd, struct krping_writer *writer, struct seq_buf *answer)
 {
-	struct krping_text why = krping_text(cmd->why, sizeof(cmd->why));
+	struct seq_buf why = krping_text(cmd->why, sizeof(cmd->why));
 	int err = 0;
 
 	switch (cmd->opts.verb) {
@@ -120,10 +118,10 @@ static int carry_out(struct command *cmd, struct krping_writer *writer, struct k
 	if (err == -ENOMEM && !why.len)
 		return krping_refuse(answer, err, "no memory to carry out the command");
 	if (err == -ENOENT)
-		return krping_refuse(answer, err, "%s", why.buf);
+		return krping_refuse(answer, err, "%s", why.buffer);
 	/* The run has logged its own end. */
 	if (err && why.len)
-		krping_text_add(answer, pr_fmt("%s"), why.buf);
+		seq_buf_printf(answer, pr_fmt("%s"), why.buffer);
 	return err;
 }
 
@@ -145,12 +143,12 @@ static size_t line_len(const char *line, const char *end)
  * Return: the errno of the one that failed; or -EOPNOTSUPP if any was skipped; or 0.
  */
 int krping_commands_run(const char *text, size_t len, struct krping_writer *writer, bool wait,
-			struct krping_text *answer)
+			struct seq_buf *answer)
 {
 	struct command *cmd = kvmalloc(struct_size(cmd, line, len + 1), GFP_KERNEL);
 	const char *end = text + len, *line;
 	unsigned int number = 1;
-	struct krping_text why;
+	struct seq_buf why;
 	bool skipped = false;
 	int err = 0;
 
@@ -159,10 +157,10 @@ int krping_commands_run(const char *text, size_t len, struct krping_writer *writ
 	for (line = text; line < end && !err; line += line_len(line, end) + 1, number++) {
 		why = krping_text(cmd->why, sizeof(cmd->why));
 		if (line_len(text, end) + 1 < len)
-			krping_text_add(&why, "line %u: ", number);
+			seq_buf_printf(&why, "line %u: ", number);
 		err = parse(cmd, line, line_len(line, end), &why);
 		if (err)
-			krping_refuse(answer, err, "%s", why.buf);
+			krping_refuse(answer, err, "%s", why.buffer);
 		cond_resched();
 	}
 	/* Parsed twice, since 64 KiB of lines would parse to many megabytes. */

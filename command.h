@@ -5,7 +5,7 @@
 #include "core/session/runs.h"
 
 int krping_commands_run(const char *text, size_t len, struct krping_writer *writer, bool wait,
-			struct krping_text *answer);
-__printf(3, 4) int krping_refuse(struct krping_text *answer, int err, const char *fmt, ...);
+			struct seq_buf *answer);
+__printf(3, 4) int krping_refuse(struct seq_buf *answer, int err, const char *fmt, ...);
 
 #endif

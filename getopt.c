@@ -167,7 +167,7 @@ static const struct test {
 struct parser {
 	struct krping_opts *opts;
 	enum krping_opt_group group;
-	struct krping_text *why;
+	struct seq_buf *why;
 	u32 addr_port;		/* the port that came with addr=, or 0 */
 	int settings;		/* items that are no verb */
 };
@@ -240,7 +240,7 @@ static const char *find_test(const char *name, size_t len)
 }
 
 /* Say what to type for one of perftest's or rping's flags. @argument may be empty. */
-void krping_explain_flag(const char *flag, const char *argument, struct krping_text *why)
+void krping_explain_flag(const char *flag, const char *argument, struct seq_buf *why)
 {
 	static const char * const flags[][2] = {
 		{ "-d", "dev" }, { "-p", "port" }, { "-a", "addr" }, { "-s", "size" },
@@ -256,15 +256,15 @@ void krping_explain_flag(const char *flag, const char *argument, struct krping_t
 			argument = flag + 2;
 		if (!*argument)
 			break;
-		krping_text_add(why, "options have no dashes; write %s=", flags[i][1]);
+		seq_buf_printf(why, "options have no dashes; write %s=", flags[i][1]);
 		krping_text_escape(why, argument, strnlen(argument, KRPING_WORD_LEN));
 		return;
 	}
-	krping_text_add(why, "options have no dashes, as in %s; \"help\" lists them all",
-			"client,addr=192.0.2.1,size=4k");
+	seq_buf_printf(why, "options have no dashes, as in %s; \"help\" lists them all",
+		       "client,addr=192.0.2.1,size=4k");
 }
 
-static int refuse_unknown(const char *name, bool has_value, struct krping_text *why)
+static int refuse_unknown(const char *name, bool has_value, struct seq_buf *why)
 {
 	struct krping_guess guess = { .word = name };
 	const struct option *opt;
@@ -277,25 +277,25 @@ static int refuse_unknown(const char *name, bool has_value, struct krping_text *
 	for (i = 0; i < ARRAY_SIZE(tests) && !has_value; i++)
 		krping_guess_try(&guess, tests[i].name);
 	if (!has_value && *name >= '0' && *name <= '9')
-		krping_text_add(why, ": a value needs its option, and a list colons, as in %s",
-				"size=64:4k");
+		seq_buf_printf(why, ": a value needs its option, and a list colons, as in %s",
+			       "size=64:4k");
 	else
-		krping_text_add(why, ": unknown option; did you mean \"%s\"? %s", guess.best,
-				"\"help\" lists them all");
+		seq_buf_printf(why, ": unknown option; did you mean \"%s\"? %s", guess.best,
+			       "\"help\" lists them all");
 	return -ENOENT;
 }
 
 static int parse_value(struct parser *p, const struct option *opt, char *text, void *to)
 {
 	const struct krping_value *value = &opt->value;
-	struct krping_text *why = p->why;
+	struct seq_buf *why = p->why;
 	size_t start = why->len;
 
-	krping_text_add(why, ": ");
+	seq_buf_printf(why, ": ");
 	if (text && value->type->vet && !value->type->vet(text, why))
 		return -EINVAL;
 	if (!text || !value->type->parse(value, text, to)) {
-		krping_text_add(why, "%s takes ", opt->name);
+		seq_buf_printf(why, "%s takes ", opt->name);
 		value->type->describe(value, why);
 		return -EINVAL;
 	}
@@ -314,7 +314,7 @@ static int split_address(struct parser *p, const struct option *opt, char **text
 	}
 	if (!port)
 		return 0;
-	krping_text_add(p->why, ": %s takes no port", opt->name);
+	seq_buf_printf(p->why, ": %s takes no port", opt->name);
 	return -EINVAL;
 }
 
@@ -327,9 +327,9 @@ static int check_once(struct parser *p, const struct option *opt, char *text)
 		krping_fold(text);
 	if (!*earlier || !strcmp(earlier, text))
 		return 0;
-	krping_text_add(p->why, ": the command already has %s=%s; %s", opt->name, earlier,
-			opt->value.type == &krping_type_networks ? "join them with +" :
-			"give each a command of its own");
+	seq_buf_printf(p->why, ": the command already has %s=%s; %s", opt->name, earlier,
+		       opt->value.type == &krping_type_networks ? "join them with +" :
+								  "give each a command of its own");
 	return -EINVAL;
 }
 
@@ -346,7 +346,7 @@ static int check_label(struct parser *p, const char *text)
 		strscpy(name, text, len + 1);
 		krping_fold(name);
 		if (find_option(name) || find_alias(name)) {
-			krping_text_add(p->why, ": put a comma between the label and %s=", name);
+			seq_buf_printf(p->why, ": put a comma between the label and %s=", name);
 			return -EINVAL;
 		}
 	}
@@ -369,14 +369,14 @@ static int store(struct parser *p, const struct option *opt, char *text)
 	struct krping_opts *opts = p->opts;
 
 	if (!in_group(opt, p->group)) {
-		krping_text_add(p->why, ": %s is not the peer's to choose", opt->name);
+		seq_buf_printf(p->why, ": %s is not the peer's to choose", opt->name);
 		return -EINVAL;
 	}
 	if (opt->value.type) {
 		if (store_value(p, opt, text))
 			return -EINVAL;
 	} else if (text) {
-		krping_text_add(p->why, ": %s takes no value", opt->name);
+		seq_buf_printf(p->why, ": %s takes no value", opt->name);
 		return -EINVAL;
 	} else if (!opt->verb) {
 		*(bool *)field(opts, opt) = true;
@@ -386,8 +386,8 @@ static int store(struct parser *p, const struct option *opt, char *text)
 		return 0;
 	}
 	if (opts->verb && opts->verb != opt->verb) {
-		krping_text_add(p->why, ": a command has exactly one of %s",
-				"client, server, loopback, stop, await, clear, help and follow");
+		seq_buf_printf(p->why, ": a command has exactly one of %s",
+			       "client, server, loopback, stop, await, clear, help and follow");
 		return -EINVAL;
 	}
 	opts->verb = opt->verb;
@@ -422,7 +422,7 @@ static int refuse_flag(struct parser *p, char *item)
 {
 	char *flag = strsep(&item, " \t=");
 
-	krping_text_add(p->why, ": ");
+	seq_buf_printf(p->why, ": ");
 	krping_explain_flag(flag, item ? krping_trim(item) : "", p->why);
 	return -ENOENT;
 }
@@ -437,8 +437,8 @@ static int parse_item(struct parser *p, char *item)
 	if (*item == '-')
 		return refuse_flag(p, item);
 	if (looks_like_address(item) && *p->opts->addr) {
-		krping_text_add(p->why, ": the command already has addr=%s; %s", p->opts->addr,
-				"the client's own address is src=");
+		seq_buf_printf(p->why, ": the command already has addr=%s; %s", p->opts->addr,
+			       "the client's own address is src=");
 		return -EINVAL;
 	}
 	if (looks_like_address(item))
@@ -449,7 +449,7 @@ static int parse_item(struct parser *p, char *item)
 	alias = find_alias(name);
 	if ((alias && alias->value) || find_test(name, strlen(name))) {
 		if (text) {
-			krping_text_add(p->why, ": %s takes no value", name);
+			seq_buf_printf(p->why, ": %s takes no value", name);
 			return -EINVAL;
 		}
 		p->opts->lenient |= !!alias;
@@ -482,7 +482,7 @@ static int parse_items(struct parser *p, char *text)
 }
 
 /* A case's full name, as "krping check" gives it, starts with its test. */
-static int split_case(struct krping_opts *opts, struct krping_text *why)
+static int split_case(struct krping_opts *opts, struct seq_buf *why)
 {
 	size_t len = strcspn(opts->cases, ".");
 	const char *test = find_test(opts->cases, len);
@@ -491,8 +491,8 @@ static int split_case(struct krping_opts *opts, struct krping_text *why)
 	if (!test)
 		return 0;
 	if (*opts->test && strcmp(opts->test, test)) {
-		krping_text_add(why, "\"case=%s\" belongs to test=%s, not to test=%s", opts->cases,
-				test, opts->test);
+		seq_buf_printf(why, "\"case=%s\" belongs to test=%s, not to test=%s", opts->cases,
+			       test, opts->test);
 		return -EINVAL;
 	}
 	strscpy_pad(opts->test, test, sizeof(opts->test));
@@ -500,7 +500,7 @@ static int split_case(struct krping_opts *opts, struct krping_text *why)
 	strscpy_pad(opts->cases, rest, sizeof(opts->cases));
 	if (!find_test(rest, strcspn(rest, ".")))
 		return 0;
-	krping_text_add(why, "\"case=%s.%s\" names two tests", test, rest);
+	seq_buf_printf(why, "\"case=%s.%s\" names two tests", test, rest);
 	return -EINVAL;
 }
 
@@ -509,8 +509,8 @@ static int check_addresses(struct parser *p)
 	struct krping_opts *opts = p->opts;
 
 	if (p->addr_port && krping_given(opts->port) && opts->port != p->addr_port) {
-		krping_text_add(p->why, "addr= names port %u and port= names %u; give only one",
-				p->addr_port, opts->port);
+		seq_buf_printf(p->why, "addr= names port %u and port= names %u; give only one",
+			       p->addr_port, opts->port);
 		return -EINVAL;
 	}
 	if (p->addr_port)
@@ -533,7 +533,7 @@ static int check_addresses(struct parser *p)
  *
  * Return: 0 or -EINVAL.
  */
-int krping_opts_parse(struct krping_opts *opts, char *line, struct krping_text *why)
+int krping_opts_parse(struct krping_opts *opts, char *line, struct seq_buf *why)
 {
 	static const char bom[] = "\xef\xbb\xbf";
 	struct parser p = { opts, KRPING_OPTS_ALL, why };
@@ -562,7 +562,7 @@ int krping_opts_parse(struct krping_opts *opts, char *line, struct krping_text *
  * Return: 0, -ENOENT for an option that this release lacks, or -EINVAL.
  */
 int krping_opts_parse_peer(struct krping_opts *opts, enum krping_opt_group group, char *line,
-			   struct krping_text *why)
+			   struct seq_buf *why)
 {
 	struct parser p = { opts, group, why };
 	const struct option *opt;
@@ -621,7 +621,7 @@ void krping_opts_drop(struct krping_opts *opts, const char *used)
  * The same, but refuse an option that asks for what the test would not do. A command is
  * lenient about a few if it names its test as the old krping did, or has met its peer's.
  */
-int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krping_text *why)
+int krping_opts_restrict(struct krping_opts *opts, const char *used, struct seq_buf *why)
 {
 	const struct option *opt;
 
@@ -630,8 +630,8 @@ int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krpi
 			continue;
 		if (opts->lenient && (opt->flags & (LENIENT | EITHER)))
 			continue;
-		krping_text_add(why, "\"%s\" does not apply to test=%s, which takes: %s", opt->name,
-				opts->test, used);
+		seq_buf_printf(why, "\"%s\" does not apply to test=%s, which takes: %s", opt->name,
+			       opts->test, used);
 		return -EINVAL;
 	}
 	krping_opts_drop(opts, used);
@@ -640,7 +640,7 @@ int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krpi
 
 /* Write the options of @group that are set, as a command that parses back to them. */
 void krping_opts_format(const struct krping_opts *opts, enum krping_opt_group group,
-			struct krping_text *out)
+			struct seq_buf *out)
 {
 	const struct option *opt;
 	const char *comma = "";
@@ -650,17 +650,17 @@ void krping_opts_format(const struct krping_opts *opts, enum krping_opt_group gr
 			continue;
 		if (opt->verb ? opt->verb != opts->verb : !is_set(opts, opt))
 			continue;
-		krping_text_add(out, "%s%s", comma, opt->name);
+		seq_buf_printf(out, "%s%s", comma, opt->name);
 		comma = ",";
 		if (opt->value.type) {
-			krping_text_add(out, "=");
+			seq_buf_printf(out, "=");
 			opt->value.type->format(&opt->value, field(opts, opt), out);
 		}
 	}
 }
 
 /* Describe option number @index; false when there is no such option. */
-bool krping_opts_help(unsigned int index, struct krping_text *out)
+bool krping_opts_help(unsigned int index, struct seq_buf *out)
 {
 	const struct option *opt;
 	size_t i;
@@ -668,23 +668,23 @@ bool krping_opts_help(unsigned int index, struct krping_text *out)
 	if (index >= ARRAY_SIZE(options) - 1)
 		return false;
 	opt = &options[index];
-	krping_text_add(out, "%s%s  %s", opt->name, opt->value.type ? "=" : "", opt->help);
+	seq_buf_printf(out, "%s%s  %s", opt->name, opt->value.type ? "=" : "", opt->help);
 	if (opt->value.type) {
-		krping_text_add(out, ": ");
+		seq_buf_printf(out, ": ");
 		opt->value.type->describe(&opt->value, out);
 	}
 	for (i = 0; i < ARRAY_SIZE(aliases); i++)
 		if (!strcmp(aliases[i].option, opt->name))
-			krping_text_add(out, "; also %s%s", aliases[i].name,
-					aliases[i].value ? "" : "=");
+			seq_buf_printf(out, "; also %s%s", aliases[i].name,
+				       aliases[i].value ? "" : "=");
 	return true;
 }
 
 /* The same for the tests. */
-bool krping_tests_help(unsigned int index, struct krping_text *out)
+bool krping_tests_help(unsigned int index, struct seq_buf *out)
 {
 	if (index >= ARRAY_SIZE(tests))
 		return false;
-	krping_text_add(out, "test=%s  %s", tests[index].name, tests[index].help);
+	seq_buf_printf(out, "test=%s  %s", tests[index].name, tests[index].help);
 	return true;
 }

@@ -156,7 +156,7 @@ static char *gather(struct handle *handle, const char __user *ubuf, size_t count
 }
 
 static int take_write(struct file *file, const char __user *ubuf, size_t count,
-		      struct krping_writer *writer, struct krping_text *answer)
+		      struct krping_writer *writer, struct seq_buf *answer)
 {
 	struct handle *handle = handle_of(file);
 	char *text;
@@ -183,7 +183,7 @@ static ssize_t control_write(struct file *file, const char __user *ubuf, size_t 
 {
 	struct handle *handle = handle_of(file);
 	char line[ANSWER_LEN - 1];
-	struct krping_text answer = krping_text(line, sizeof(line));
+	struct seq_buf answer = krping_text(line, sizeof(line));
 	struct krping_writer writer = { .net = current->nsproxy->net_ns };
 	int err = count ? take_write(file, ubuf, count, &writer, &answer) : 0;
 
@@ -213,7 +213,7 @@ static ssize_t control_write(struct file *file, const char __user *ubuf, size_t 
 static int control_release(struct inode *inode, struct file *file)
 {
 	struct handle *handle = handle_of(file);
-	struct krping_text answer = krping_text(handle->answer, sizeof(handle->answer));
+	struct seq_buf answer = krping_text(handle->answer, sizeof(handle->answer));
 	struct krping_writer writer = { handle->partial_net, handle->follower };
 
 	if (handle->partial && !handle->failed && !(current->flags & PF_SIGNALED))

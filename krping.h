@@ -122,15 +122,15 @@ enum krping_opt_group {
 };
 
 void krping_opts_init(struct krping_opts *opts);
-int krping_opts_parse(struct krping_opts *opts, char *line, struct krping_text *why);
+int krping_opts_parse(struct krping_opts *opts, char *line, struct seq_buf *why);
 int krping_opts_parse_peer(struct krping_opts *opts, enum krping_opt_group group, char *line,
-			   struct krping_text *why);
-int krping_opts_restrict(struct krping_opts *opts, const char *used, struct krping_text *why);
+			   struct seq_buf *why);
+int krping_opts_restrict(struct krping_opts *opts, const char *used, struct seq_buf *why);
 void krping_opts_drop(struct krping_opts *opts, const char *used);
 void krping_opts_format(const struct krping_opts *opts, enum krping_opt_group group,
-			struct krping_text *out);
-bool krping_opts_help(unsigned int index, struct krping_text *out);
-bool krping_tests_help(unsigned int index, struct krping_text *out);
-void krping_explain_flag(const char *flag, const char *argument, struct krping_text *why);
+			struct seq_buf *out);
+bool krping_opts_help(unsigned int index, struct seq_buf *out);
+bool krping_tests_help(unsigned int index, struct seq_buf *out);
+void krping_explain_flag(const char *flag, const char *argument, struct seq_buf *why);
 
 #endif

@@ -55,7 +55,7 @@ static const char *parse_digits(const char *s, u64 base, u64 *value)
  *
  * Return: whether a leading zero changes its value.
  */
-bool krping_number_ambiguous(const char *s, struct krping_text *why)
+bool krping_number_ambiguous(const char *s, struct seq_buf *why)
 {
 	size_t len = strspn(s, DIGITS);
 	u64 octal, decimal;
@@ -63,8 +63,8 @@ bool krping_number_ambiguous(const char *s, struct krping_text *why)
 	if (*s != '0' || parse_digits(s, 8, &octal) != s + len || !parse_digits(s, 10, &decimal) ||
 	    octal == decimal)
 		return false;
-	krping_text_add(why, "%.*s is %llu in decimal and %llu in octal; write the one you mean",
-			(int)len, s, decimal, octal);
+	seq_buf_printf(why, "%.*s is %llu in decimal and %llu in octal; write the one you mean",
+		       (int)len, s, decimal, octal);
 	return true;
 }
 
@@ -111,26 +111,26 @@ bool krping_number_parse(const char *s, enum krping_unit unit, u64 *value)
 	return factor && !check_mul_overflow(*value, (u64)factor, value);
 }
 
-static void format_percent(struct krping_text *out, u32 value)
+static void format_percent(struct seq_buf *out, u32 value)
 {
 	u32 rest = value % KRPING_ONE_PERCENT;
 	int decimals = 4;
 
-	krping_text_add(out, "%u", value / KRPING_ONE_PERCENT);
+	seq_buf_printf(out, "%u", value / KRPING_ONE_PERCENT);
 	if (!rest)
 		return;
 	for (; rest % 10 == 0; rest /= 10)
 		decimals--;
-	krping_text_add(out, ".%0*u", decimals, rest);
+	seq_buf_printf(out, ".%0*u", decimals, rest);
 }
 
-void krping_number_format(struct krping_text *out, enum krping_unit unit, u64 value)
+void krping_number_format(struct seq_buf *out, enum krping_unit unit, u64 value)
 {
 	const struct suffix *suffix = suffixes[unit];
 	u32 rest;
 
 	if (!value) {
-		krping_text_add(out, "0");
+		seq_buf_printf(out, "0");
 		return;
 	}
 	if (unit == KRPING_PERCENT) {
@@ -141,7 +141,7 @@ void krping_number_format(struct krping_text *out, enum krping_unit unit, u64 va
 		u64 whole = div_u64_rem(value, suffix->factor, &rest);
 
 		if (!rest) {
-			krping_text_add(out, "%llu%s", whole, suffix->name);
+			seq_buf_printf(out, "%llu%s", whole, suffix->name);
 			return;
 		}
 	}

@@ -16,7 +16,7 @@ enum krping_unit {
 #define KRPING_ONE_PERCENT	10000
 
 bool krping_number_parse(const char *s, enum krping_unit unit, u64 *value);
-bool krping_number_ambiguous(const char *s, struct krping_text *why);
-void krping_number_format(struct krping_text *out, enum krping_unit unit, u64 value);
+bool krping_number_ambiguous(const char *s, struct seq_buf *why);
+void krping_number_format(struct seq_buf *out, enum krping_unit unit, u64 value);
 
 #endif

@@ -50,37 +50,37 @@ u64 krping_per_second(u64 amount, u64 ns)
 	return rate;
 }
 
-static void json_string(struct krping_text *out, const char *key, const char *value)
+static void json_string(struct seq_buf *out, const char *key, const char *value)
 {
 	if (!value)
 		return;
-	krping_text_add(out, ",\"%s\":", key);
+	seq_buf_printf(out, ",\"%s\":", key);
 	krping_text_json(out, value);
 }
 
-static void json_number(struct krping_text *out, const char *key, u64 value)
+static void json_number(struct seq_buf *out, const char *key, u64 value)
 {
-	krping_text_add(out, ",\"%s\":%llu", key, value);
+	seq_buf_printf(out, ",\"%s\":%llu", key, value);
 }
 
-static void line_string(struct krping_text *out, const char *key, const char *value)
+static void line_string(struct seq_buf *out, const char *key, const char *value)
 {
 	if (!value)
 		return;
-	krping_text_add(out, " %s=", key);
+	seq_buf_printf(out, " %s=", key);
 	if (strpbrk(value, " \"\\=") || krping_printable_chars(value) <= 0)
 		krping_text_json(out, value);
 	else
-		krping_text_add(out, "%s", value);
+		seq_buf_printf(out, "%s", value);
 }
 
-static void line_number(struct krping_text *out, const char *key, u64 value)
+static void line_number(struct seq_buf *out, const char *key, u64 value)
 {
-	krping_text_add(out, " %s=%llu", key, value);
+	seq_buf_printf(out, " %s=%llu", key, value);
 }
 
-static void add_stats(const struct krping_record *record, struct krping_text *out,
-		      void (*number)(struct krping_text *out, const char *key, u64 value))
+static void add_stats(const struct krping_record *record, struct seq_buf *out,
+		      void (*number)(struct seq_buf *out, const char *key, u64 value))
 {
 	const struct krping_stats *stats = &record->stats;
 
@@ -97,7 +97,7 @@ static void add_stats(const struct krping_record *record, struct krping_text *ou
 		number(out, "lost", stats->lost);
 }
 
-static void json_latency(const struct krping_stats *stats, struct krping_text *out)
+static void json_latency(const struct krping_stats *stats, struct seq_buf *out)
 {
 	static const char * const names[KRPING_LATS] = {
 		"min", "p50", "p99", "p999", "max", "mean", "stddev"
@@ -107,14 +107,14 @@ static void json_latency(const struct krping_stats *stats, struct krping_text *o
 	if (!stats->has_lat)
 		return;
 	for (i = 0; i < KRPING_LATS; i++)
-		krping_text_add(out, "%s\"%s\":%llu", i ? "," : ",\"lat_ns\":{", names[i],
-				stats->lat_ns[i]);
-	krping_text_add(out, "}");
+		seq_buf_printf(out, "%s\"%s\":%llu", i ? "," : ",\"lat_ns\":{", names[i],
+			       stats->lat_ns[i]);
+	seq_buf_printf(out, "}");
 }
 
-void krping_record_json(const struct krping_record *record, struct krping_text *out)
+void krping_record_json(const struct krping_record *record, struct seq_buf *out)
 {
-	krping_text_add(out, "{\"schema\":%d", KRPING_SCHEMA);
+	seq_buf_printf(out, "{\"schema\":%d", KRPING_SCHEMA);
 	json_number(out, "seq", record->seq);
 	json_number(out, "time", record->time);
 	json_number(out, "run", record->run);
@@ -148,15 +148,15 @@ void krping_record_json(const struct krping_record *record, struct krping_text *
 	if (record->stats.has_off_cpu)
 		json_number(out, "off_cpu_ns", record->stats.off_cpu_ns);
 	json_string(out, "options", record->options);
-	krping_text_add(out, "}");
+	seq_buf_printf(out, "}");
 }
 
 /* A failure's reason is not here: it has a line of its own before this one. */
-void krping_record_line(const struct krping_record *record, struct krping_text *out)
+void krping_record_line(const struct krping_record *record, struct seq_buf *out)
 {
 	enum krping_verdict verdict = krping_verdict(record->err);
 
-	krping_text_add(out, "result");
+	seq_buf_printf(out, "result");
 	line_string(out, "verdict", krping_verdict_names[verdict]);
 	line_string(out, "test", record->test);
 	line_string(out, "role", record->role);
@@ -179,5 +179,5 @@ void krping_record_line(const struct krping_record *record, struct krping_text *
 		return;
 	if (record->err)
 		line_string(out, "reason", record->reason);
-	krping_text_calm(out->buf);
+	krping_text_calm(out->buffer);
 }

@@ -66,7 +66,7 @@ struct krping_record {
 
 enum krping_verdict krping_verdict(int err);
 u64 krping_per_second(u64 amount, u64 ns);
-void krping_record_json(const struct krping_record *record, struct krping_text *out);
-void krping_record_line(const struct krping_record *record, struct krping_text *out);
+void krping_record_json(const struct krping_record *record, struct seq_buf *out);
+void krping_record_line(const struct krping_record *record, struct seq_buf *out);
 
 #endif

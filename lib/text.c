@@ -9,45 +9,31 @@
 #define QUOTE_LEN	72
 #define GUESS_LEN	32
 
-void krping_text_vadd(struct krping_text *text, const char *fmt, va_list args)
+int krping_invalid(struct seq_buf *why, const char *reason)
 {
-	text->len += vscnprintf(text->buf + text->len, text->size - text->len, fmt, args);
-}
-
-void krping_text_add(struct krping_text *text, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	krping_text_vadd(text, fmt, args);
-	va_end(args);
-}
-
-int krping_invalid(struct krping_text *why, const char *reason)
-{
-	krping_text_add(why, "%s", reason);
+	seq_buf_printf(why, "%s", reason);
 	return -EINVAL;
 }
 
 /* Add up to @most bytes of @s, with all but printable ASCII as \xNN. */
-void krping_text_escape(struct krping_text *text, const char *s, size_t most)
+void krping_text_escape(struct seq_buf *text, const char *s, size_t most)
 {
 	for (; most && *s; most--, s++) {
 		u8 c = *s;
 
-		krping_text_add(text, c >= ' ' && c <= '~' ? "%c" : "\\x%02x", c);
+		seq_buf_printf(text, c >= ' ' && c <= '~' ? "%c" : "\\x%02x", c);
 	}
 }
 
 /* Quote input of any length in a message, leaving room for the rest of it. */
-void krping_text_quote(struct krping_text *text, const char *s)
+void krping_text_quote(struct seq_buf *text, const char *s)
 {
 	size_t end = text->len + QUOTE_LEN;
 
-	krping_text_add(text, "\"");
-	for (; *s && text->len < end; s++)
+	seq_buf_printf(text, "\"");
+	for (; *s && text->len < min(end, text->size); s++)
 		krping_text_escape(text, s, 1);
-	krping_text_add(text, *s ? "...\"" : "\"");
+	seq_buf_printf(text, *s ? "...\"" : "\"");
 }
 
 /* The length of the printable UTF-8 character at @s, or 0 if there is none. */
@@ -87,21 +73,21 @@ int krping_printable_chars(const char *s)
 }
 
 /* Add @s as a JSON string, which is valid whatever bytes it holds. */
-void krping_text_json(struct krping_text *text, const char *s)
+void krping_text_json(struct seq_buf *text, const char *s)
 {
-	krping_text_add(text, "\"");
+	seq_buf_printf(text, "\"");
 	while (*s) {
 		int len = printable_len(s);
 
 		if (!len)
-			krping_text_add(text, "\\u%04x", (u8)*s);
+			seq_buf_printf(text, "\\u%04x", (u8)*s);
 		else if (*s == '"' || *s == '\\')
-			krping_text_add(text, "\\%c", *s);
+			seq_buf_printf(text, "\\%c", *s);
 		else
-			krping_text_add(text, "%.*s", len, s);
+			seq_buf_printf(text, "%.*s", len, s);
 		s += len ?: 1;
 	}
-	krping_text_add(text, "\"");
+	seq_buf_printf(text, "\"");
 }
 
 /*

@@ -4,35 +4,29 @@
 
 #include <linux/compiler.h>
 #include <linux/kernel.h>
+#include <linux/seq_buf.h>
 #include <linux/types.h>
 
-/* A string being built. It is always terminated; what does not fit is cut. */
-struct krping_text {
-	char *buf;
-	size_t size;
-	size_t len;
-};
-
-static inline struct krping_text krping_text(char *buf, size_t size)
+/* An empty string to add to. It is always terminated; what does not fit is cut. */
+static inline struct seq_buf krping_text(char *buf, size_t size)
 {
 	buf[0] = '\0';
-	return (struct krping_text){ .buf = buf, .size = size };
+	return (struct seq_buf){ .buffer = buf, .size = size };
 }
 
-/* Take back all but the first @len characters. */
-static inline void krping_text_cut(struct krping_text *text, size_t len)
+/* Take back what was added since @text had the length @len. */
+static inline void krping_text_cut(struct seq_buf *text, size_t len)
 {
 	text->len = len;
-	text->buf[len] = '\0';
+	if (len < text->size)
+		text->buffer[len] = '\0';
 }
 
-__printf(2, 0) void krping_text_vadd(struct krping_text *text, const char *fmt, va_list args);
-__printf(2, 3) void krping_text_add(struct krping_text *text, const char *fmt, ...);
-void krping_text_escape(struct krping_text *text, const char *s, size_t most);
-void krping_text_quote(struct krping_text *text, const char *s);
-void krping_text_json(struct krping_text *text, const char *s);
+void krping_text_escape(struct seq_buf *text, const char *s, size_t most);
+void krping_text_quote(struct seq_buf *text, const char *s);
+void krping_text_json(struct seq_buf *text, const char *s);
 void krping_text_calm(char *line);
-int krping_invalid(struct krping_text *why, const char *reason);
+int krping_invalid(struct seq_buf *why, const char *reason);
 
 int krping_printable_chars(const char *s);
 

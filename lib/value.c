@@ -10,7 +10,7 @@
 #include "lib/value.h"
 
 /* Finds a number with a misleading zero in a value that may hold several. */
-static bool vet_numbers(const char *text, struct krping_text *why)
+static bool vet_numbers(const char *text, struct seq_buf *why)
 {
 	const char *s;
 
@@ -43,7 +43,7 @@ static bool number_parse(const struct krping_value *value, char *text, void *fie
 }
 
 static void number_format(const struct krping_value *value, const void *field,
-			  struct krping_text *out)
+			  struct seq_buf *out)
 {
 	u64 n = value->size == sizeof(u64) ? *(const u64 *)field : *(const u32 *)field;
 
@@ -51,7 +51,7 @@ static void number_format(const struct krping_value *value, const void *field,
 	krping_number_format(out, value->unit == KRPING_BYTES ? KRPING_PLAIN : value->unit, n);
 }
 
-static void number_describe(const struct krping_value *value, struct krping_text *out)
+static void number_describe(const struct krping_value *value, struct seq_buf *out)
 {
 	static const char * const kind[] = {
 		[KRPING_PLAIN] = "a number",
@@ -60,9 +60,9 @@ static void number_describe(const struct krping_value *value, struct krping_text
 		[KRPING_PERCENT] = "a percentage",
 	};
 
-	krping_text_add(out, "%s from ", kind[value->unit]);
+	seq_buf_printf(out, "%s from ", kind[value->unit]);
 	krping_number_format(out, value->unit, value->min);
-	krping_text_add(out, " to ");
+	seq_buf_printf(out, " to ");
 	krping_number_format(out, value->unit, value->max);
 }
 
@@ -89,22 +89,22 @@ static bool keyword_parse(const struct krping_value *value, char *text, void *fi
 }
 
 static void keyword_format(const struct krping_value *value, const void *field,
-			   struct krping_text *out)
+			   struct seq_buf *out)
 {
 	const struct krping_keyword *keyword = value->keywords;
 
 	while (keyword->code != *(const u32 *)field)
 		keyword++;
-	krping_text_add(out, "%s", keyword->name);
+	seq_buf_printf(out, "%s", keyword->name);
 }
 
-static void keyword_describe(const struct krping_value *value, struct krping_text *out)
+static void keyword_describe(const struct krping_value *value, struct seq_buf *out)
 {
 	const struct krping_keyword *keyword;
 
-	krping_text_add(out, "one of");
+	seq_buf_printf(out, "one of");
 	for (keyword = value->keywords; keyword->name; keyword++)
-		krping_text_add(out, " %s", keyword->name);
+		seq_buf_printf(out, " %s", keyword->name);
 }
 
 const struct krping_type krping_type_keyword = {
@@ -137,19 +137,19 @@ static bool sizes_parse(const struct krping_value *value, char *text, void *fiel
 }
 
 static void sizes_format(const struct krping_value *value, const void *field,
-			 struct krping_text *out)
+			 struct seq_buf *out)
 {
 	const struct krping_list *list = field;
 	u32 i;
 
 	for (i = 0; i < list->n; i++)
-		krping_text_add(out, i ? ":%u" : "%u", list->v[i]);
+		seq_buf_printf(out, i ? ":%u" : "%u", list->v[i]);
 }
 
-static void sizes_describe(const struct krping_value *value, struct krping_text *out)
+static void sizes_describe(const struct krping_value *value, struct seq_buf *out)
 {
 	number_describe(value, out);
-	krping_text_add(out, ", a rising range A..B, or a list A:B:C of up to %u", KRPING_MAX_LIST);
+	seq_buf_printf(out, ", a rising range A..B, or a list A:B:C of up to %u", KRPING_MAX_LIST);
 }
 
 const struct krping_type krping_type_sizes = {
@@ -179,22 +179,22 @@ static bool ranges_parse(const struct krping_value *value, char *text, void *fie
 }
 
 static void ranges_format(const struct krping_value *value, const void *field,
-			  struct krping_text *out)
+			  struct seq_buf *out)
 {
 	const struct krping_list *list = field;
 	u32 i;
 
 	for (i = 0; i < list->n; i += 2) {
-		krping_text_add(out, i ? ":%u" : "%u", list->v[i]);
+		seq_buf_printf(out, i ? ":%u" : "%u", list->v[i]);
 		if (list->v[i + 1] != list->v[i])
-			krping_text_add(out, "-%u", list->v[i + 1]);
+			seq_buf_printf(out, "-%u", list->v[i + 1]);
 	}
 }
 
-static void ranges_describe(const struct krping_value *value, struct krping_text *out)
+static void ranges_describe(const struct krping_value *value, struct seq_buf *out)
 {
-	krping_text_add(out, "up to %u numbers and rising ranges, such as 0-3:8",
-			KRPING_MAX_LIST / 2);
+	seq_buf_printf(out, "up to %u numbers and rising ranges, such as 0-3:8",
+		       KRPING_MAX_LIST / 2);
 }
 
 const struct krping_type krping_type_ranges = {
@@ -232,20 +232,20 @@ static bool script_parse(const struct krping_value *value, char *text, void *fie
 }
 
 static void script_format(const struct krping_value *value, const void *field,
-			  struct krping_text *out)
+			  struct seq_buf *out)
 {
 	const struct krping_list *list = field;
 	u32 i;
 
 	for (i = 0; i < list->n; i += 2)
-		krping_text_add(out, "%s%s/%u", i ? ":" : "", step_names[list->v[i]],
-				list->v[i + 1]);
+		seq_buf_printf(out, "%s%s/%u", i ? ":" : "", step_names[list->v[i]],
+			       list->v[i + 1]);
 }
 
-static void script_describe(const struct krping_value *value, struct krping_text *out)
+static void script_describe(const struct krping_value *value, struct seq_buf *out)
 {
-	krping_text_add(out, "up to %u steps with their sizes, such as %s", KRPING_MAX_OPS,
-			"send/64:read/4k:write/64k:reply/32");
+	seq_buf_printf(out, "up to %u steps with their sizes, such as %s", KRPING_MAX_OPS,
+		       "send/64:read/4k:write/64k:reply/32");
 }
 
 const struct krping_type krping_type_script = {
@@ -261,9 +261,9 @@ static bool string_store(const struct krping_value *value, const char *text, voi
 }
 
 static void string_format(const struct krping_value *value, const void *field,
-			  struct krping_text *out)
+			  struct seq_buf *out)
 {
-	krping_text_add(out, "%s", (const char *)field);
+	seq_buf_printf(out, "%s", (const char *)field);
 }
 
 static bool label_parse(const struct krping_value *value, char *text, void *field)
@@ -273,9 +273,9 @@ static bool label_parse(const struct krping_value *value, char *text, void *fiel
 	return chars > 0 && chars <= KRPING_NAME_CHARS && string_store(value, text, field);
 }
 
-static void label_describe(const struct krping_value *value, struct krping_text *out)
+static void label_describe(const struct krping_value *value, struct seq_buf *out)
 {
-	krping_text_add(out, "1 to %u printable characters, no comma", KRPING_NAME_CHARS);
+	seq_buf_printf(out, "1 to %u printable characters, no comma", KRPING_NAME_CHARS);
 }
 
 const struct krping_type krping_type_label = {
@@ -296,9 +296,9 @@ static bool word_parse(const struct krping_value *value, char *text, void *field
 	return is_word(text) && string_store(value, text, field);
 }
 
-static void word_describe(const struct krping_value *value, struct krping_text *out)
+static void word_describe(const struct krping_value *value, struct seq_buf *out)
 {
-	krping_text_add(out, "a name of 1 to %zu characters", value->size - 1);
+	seq_buf_printf(out, "a name of 1 to %zu characters", value->size - 1);
 }
 
 const struct krping_type krping_type_word = {
@@ -321,7 +321,7 @@ const struct krping_type krping_type_name = {
 };
 
 /* Some programs read 010 in an IPv4 address as octal, and others as decimal. */
-static bool vet_ipv4(const char *text, struct krping_text *why)
+static bool vet_ipv4(const char *text, struct seq_buf *why)
 {
 	const char *s;
 
@@ -335,12 +335,12 @@ static bool vet_ipv4(const char *text, struct krping_text *why)
 	return true;
 }
 
-static bool addr_vet(const char *text, struct krping_text *why)
+static bool addr_vet(const char *text, struct seq_buf *why)
 {
 	if (strcasecmp(text, "localhost"))
 		return vet_ipv4(text, why);
-	krping_text_add(why, "localhost is on no RDMA interface; %s",
-			"give the address of one, or write \"loopback,dev=DEVICE\"");
+	seq_buf_printf(why, "localhost is on no RDMA interface; %s",
+		       "give the address of one, or write \"loopback,dev=DEVICE\"");
 	return false;
 }
 
@@ -358,9 +358,9 @@ static bool addr_parse(const struct krping_value *value, char *text, void *field
 	return string_store(value, text, field);
 }
 
-static void addr_describe(const struct krping_value *value, struct krping_text *out)
+static void addr_describe(const struct krping_value *value, struct seq_buf *out)
 {
-	krping_text_add(out, "a numeric IPv4 or IPv6 address, with %%ifname if it is link-local");
+	seq_buf_printf(out, "a numeric IPv4 or IPv6 address, with %%ifname if it is link-local");
 }
 
 const struct krping_type krping_type_addr = {
@@ -375,10 +375,10 @@ static bool networks_parse(const struct krping_value *value, char *text, void *f
 	return krping_networks_valid(text) && string_store(value, text, field);
 }
 
-static void networks_describe(const struct krping_value *value, struct krping_text *out)
+static void networks_describe(const struct krping_value *value, struct seq_buf *out)
 {
-	krping_text_add(out, "all, or networks such as 10.0.0.0/8+2001:db8::/32, in %zu characters",
-			value->size - 1);
+	seq_buf_printf(out, "all, or networks such as 10.0.0.0/8+2001:db8::/32, in %zu characters",
+		       value->size - 1);
 }
 
 const struct krping_type krping_type_networks = {

@@ -18,11 +18,11 @@ struct krping_value;
  * @unset: the byte that fills a field which no command has set
  */
 struct krping_type {
-	bool (*vet)(const char *text, struct krping_text *why);
+	bool (*vet)(const char *text, struct seq_buf *why);
 	bool (*parse)(const struct krping_value *value, char *text, void *field);
 	void (*format)(const struct krping_value *value, const void *field,
-		       struct krping_text *out);
-	void (*describe)(const struct krping_value *value, struct krping_text *out);
+		       struct seq_buf *out);
+	void (*describe)(const struct krping_value *value, struct seq_buf *out);
 	u8 unset;
 };
 

@@ -80,7 +80,7 @@ size_t krping_reject_encode(const char *reason, void *buf)
 	return KRPING_GREETING_LEN + len;
 }
 
-bool krping_reject_decode(struct krping_text *reason, const void *buf, size_t len)
+bool krping_reject_decode(struct seq_buf *reason, const void *buf, size_t len)
 {
 	struct krping_greeting greeting;
 
@@ -187,7 +187,7 @@ void krping_msg_put_verdict(struct krping_msg *msg, const struct krping_wire_ver
 
 /* The reason is added to @reason, escaped. */
 bool krping_msg_get_verdict(const struct krping_msg *msg, struct krping_wire_verdict *verdict,
-			    struct krping_text *reason)
+			    struct seq_buf *reason)
 {
 	struct wire_verdict wire;
 

@@ -48,7 +48,7 @@ struct krping_greeting {
 void krping_greeting_encode(const struct krping_greeting *greeting, void *buf);
 bool krping_greeting_decode(struct krping_greeting *greeting, const void *buf, size_t len);
 size_t krping_reject_encode(const char *reason, void *buf);
-bool krping_reject_decode(struct krping_text *reason, const void *buf, size_t len);
+bool krping_reject_decode(struct seq_buf *reason, const void *buf, size_t len);
 
 enum krping_msg_type {
 	KRPING_MSG_ALIVE = 1,	/* one word: whether the sender has made progress */
@@ -134,6 +134,6 @@ char *krping_msg_get_text(struct krping_msg *msg);
 void krping_msg_put_verdict(struct krping_msg *msg, const struct krping_wire_verdict *verdict,
 			    const char *reason);
 bool krping_msg_get_verdict(const struct krping_msg *msg, struct krping_wire_verdict *verdict,
-			    struct krping_text *reason);
+			    struct seq_buf *reason);
 
 #endif

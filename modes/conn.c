@@ -21,12 +21,12 @@ struct churn {
 };
 
 static int conn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		     struct krping_text *why)
+		     struct seq_buf *why)
 {
 	krping_timed_defaults(opts, 1);
 	if (krping_size(opts) <= LONGEST)
 		return 0;
-	krping_text_add(why, "test=conn takes size=%u or less", LONGEST);
+	seq_buf_printf(why, "test=conn takes size=%u or less", LONGEST);
 	return -EINVAL;
 }
 

@@ -44,7 +44,7 @@ static u32 requests_each(const struct krping_opts *opts)
 }
 
 static int fr_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		   struct krping_text *why)
+		   struct seq_buf *why)
 {
 	u32 depth = opts->validate ? clamp(SZ_16M / krping_size(opts), 3U, 3U * DEFAULT_DEPTH / 4) :
 				     DEFAULT_DEPTH;

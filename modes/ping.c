@@ -38,7 +38,7 @@ struct ping {
 };
 
 static int ping_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		     struct krping_text *why)
+		     struct seq_buf *why)
 {
 	if (!krping_given(opts->count))
 		opts->count = 0;
@@ -151,7 +151,7 @@ static void log_payload(struct ping *p)
 	size_t len = min_t(size_t, p->size, KRPING_PING_TEXT);
 	struct krping_payload *payload = p->sink;
 	char line[4 * KRPING_PING_TEXT + 1];
-	struct krping_text text = krping_text(line, sizeof(line));
+	struct seq_buf text = krping_text(line, sizeof(line));
 
 	krping_text_escape(&text, krping_buf_sync_to_read(payload->buf, payload->offset, len), len);
 	krping_log("%sping data (%uB max): |%s|", p->s->client ? "" : "server ", KRPING_PING_TEXT,

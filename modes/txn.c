@@ -56,7 +56,7 @@ struct txn {
 };
 
 static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		    struct krping_text *why)
+		    struct seq_buf *why)
 {
 	static const struct krping_list nvme_read = {
 		6, { KRPING_TXN_SEND, 64, KRPING_TXN_WRITE, SZ_4K, KRPING_TXN_REPLY, 16 }

@@ -25,7 +25,7 @@ static void note_greeting(struct krping_cm_state *cm, const struct rdma_conn_par
 static void note_refusal(struct krping_cm_state *cm, struct rdma_cm_id *id,
 			 struct rdma_cm_event *event)
 {
-	struct krping_text text = krping_text(cm->refusal, sizeof(cm->refusal));
+	struct seq_buf text = krping_text(cm->refusal, sizeof(cm->refusal));
 	const struct rdma_conn_param *param = &event->param.conn;
 	u8 len;
 

@@ -39,6 +39,7 @@ static void mr_free(void *object)
 
 	if (mr->ib)
 		ib_dereg_mr(mr->ib);
+	sg_free_table(&mr->sgt);
 }
 
 static const struct krping_resource_ops mr_ops = { .free = mr_free };
@@ -46,11 +47,12 @@ static const struct krping_resource_ops mr_ops = { .free = mr_free };
 /* Give @mr a new memory region. That ends the key of any old one, with no LOCAL_INV. */
 static int alloc_region(struct krping_worker *w, struct krping_mr *mr, struct ib_pd *pd)
 {
-	struct ib_mr *ib = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, mr->max_pages);
+	struct ib_mr *ib = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, mr->sgt.orig_nents);
 
 	if (IS_ERR(ib))
 		return krping_fail_call(w, PTR_ERR(ib), "allocate a memory region");
-	mr_free(mr);
+	if (mr->ib)
+		ib_dereg_mr(mr->ib);
 	mr->ib = ib;
 	mr->bound = false;
 	return 0;
@@ -69,12 +71,14 @@ int krping_mr_replace(struct krping_worker *w, struct krping_mr *mr)
 struct krping_mr *krping_mr_alloc(struct krping_worker *w, struct ib_pd *pd, size_t span)
 {
 	unsigned int pages = DIV_ROUND_UP(span, krping_mr_page_size(pd->device));
-	struct krping_mr *mr = krping_resource_alloc(w, struct_size(mr, sg, pages), &mr_ops);
+	struct krping_mr *mr = krping_resource_alloc(w, sizeof(*mr), &mr_ops);
 
-	if (!mr)
+	if (!mr || krping_charge(w, mr, pages * sizeof(struct scatterlist)))
 		return NULL;
-	mr->max_pages = pages;
-	sg_init_table(mr->sg, pages);
+	if (sg_alloc_table(&mr->sgt, pages, GFP_KERNEL | __GFP_NOWARN)) {
+		krping_fail(w, -ENOMEM, "cannot allocate a list of %u pages", pages);
+		return NULL;
+	}
 	return alloc_region(w, mr, pd) ? NULL : mr;
 }
 
@@ -102,17 +106,18 @@ void krping_mr_hide_address(struct krping_mr *mr, size_t offset)
 struct ib_send_wr *krping_mr_bind(struct krping_worker *w, struct krping_mr *mr,
 				  struct krping_buf *buf, size_t offset, size_t len, int access)
 {
+	struct scatterlist *sg = mr->sgt.sgl;
 	unsigned int n = 0;
 	size_t at, run;
 	int mapped;
 
 	/* Trim the list: not every driver honours ib_map_mr_sg()'s offset. */
-	for (at = offset; at < offset + len && n < mr->max_pages; at += run, n++) {
+	for (at = offset; at < offset + len && sg; at += run, n++, sg = sg_next(sg)) {
 		run = krping_buf_run(buf, at, offset + len - at);
-		sg_dma_address(&mr->sg[n]) = krping_buf_dma(buf, at);
-		sg_dma_len(&mr->sg[n]) = run;
+		sg_dma_address(sg) = krping_buf_dma(buf, at);
+		sg_dma_len(sg) = run;
 	}
-	mapped = ib_map_mr_sg(mr->ib, mr->sg, n, NULL, krping_mr_page_size(mr->ib->device));
+	mapped = ib_map_mr_sg(mr->ib, mr->sgt.sgl, n, NULL, krping_mr_page_size(mr->ib->device));
 	if (mapped != n || mr->ib->length != len) {
 		krping_fail(w, mapped == -ENOMEM ? -ENOMEM : -EIO,
 			    "ib_map_mr_sg() returned %d for %u segments, and mapped %llu of %zu bytes",

@@ -10,8 +10,7 @@ struct krping_mr {
 	bool bound;		/* once the requests handed out so far have run */
 	struct ib_reg_wr reg;
 	struct ib_send_wr inv;
-	unsigned int max_pages;	/* of krping_mr_page_size() */
-	struct scatterlist sg[];
+	struct sg_table sgt;	/* an entry for each page of krping_mr_page_size() */
 };
 
 struct ib_pd *krping_pd_alloc(struct krping_worker *w, struct ib_device *ib, bool global_rkey);

@@ -29,12 +29,9 @@ static int broke_protocol(struct krping_ctl *ctl, const char *how)
 
 static int deliver(struct krping_ctl *ctl, const struct krping_msg *msg)
 {
-	/* Pairs with krping_recv_done(). */
-	if (ctl->in_head - smp_load_acquire(&ctl->in_tail) == KRPING_CTL_INBOX)
+	if (!kfifo_in(&ctl->inbox, msg, 1))
 		return broke_protocol(ctl, "it sends messages without waiting for the answers");
-	ctl->inbox[ctl->in_head % KRPING_CTL_INBOX] = *msg;
-	/* Pairs with krping_ctl_pending(). */
-	smp_store_release(&ctl->in_head, ctl->in_head + 1);
+	ctl->delivered++;
 	return 0;
 }
 
@@ -42,9 +39,9 @@ static int deliver(struct krping_ctl *ctl, const struct krping_msg *msg)
 static int take_verdict(struct krping_ctl *ctl, const struct krping_msg *msg)
 {
 	struct krping_cause cause = { .remote = true };
-	struct krping_text reason = krping_text(cause.reason, sizeof(cause.reason));
+	struct seq_buf reason = krping_text(cause.reason, sizeof(cause.reason));
 
-	krping_text_add(&reason, "the %s reports: ", krping_peer_role(ctl->s));
+	seq_buf_printf(&reason, "the %s reports: ", krping_peer_role(ctl->s));
 	if (!krping_msg_get_verdict(msg, &cause.v, &reason))
 		return broke_protocol(ctl, "its verdict is malformed");
 	ctl->ack_now = true;
@@ -222,7 +219,7 @@ static void tell_session(struct krping_ctl *ctl)
 /* Changes whenever something happens that the session may be waiting for. */
 static u32 news_of(struct krping_ctl *ctl)
 {
-	return ctl->in_head + ctl->told + ctl->peer_ended +
+	return ctl->delivered + ctl->told + ctl->peer_ended +
 	       (ctl->peer_ended && krping_ctl_delivered(ctl)) * BIT(31);
 }
 
@@ -260,6 +257,7 @@ int krping_ctl_post_recvs(struct krping_session *s, struct krping_conn *conn, vo
 	/* An old server's first connection carries the ping instead. */
 	if (!conn->cm.greeted)
 		return 0;
+	INIT_KFIFO(ctl->inbox);
 	ctl->s = s;
 	ctl->conn = conn;
 	ctl->buf = krping_buf_alloc(&s->worker, s->pd->device, 2 * send_offset(0),
@@ -372,8 +370,7 @@ void krping_send_verdict(struct krping_session *s, const struct krping_cause *ca
 /* Whether krping_recv() would return at once. */
 bool krping_ctl_pending(struct krping_session *s)
 {
-	/* Pairs with deliver(). */
-	return !s->old_peer && smp_load_acquire(&s->ctl->in_head) != s->ctl->in_tail;
+	return !kfifo_is_empty(&s->ctl->inbox);
 }
 
 int krping_bad_peer(struct krping_session *s, const char *what)
@@ -382,28 +379,23 @@ int krping_bad_peer(struct krping_session *s, const char *what)
 				krping_peer_role(s), what);
 }
 
-/* The next message, until krping_recv_done(). @how holds KRPING_WAIT_* flags. */
+/* The next message, which lasts until the next call. @how holds KRPING_WAIT_* flags. */
 struct krping_msg *krping_recv(struct krping_session *s, u8 type, unsigned int how,
 			       const char *what)
 {
 	struct krping_ctl *ctl = s->ctl;
-	struct krping_msg *msg = &ctl->inbox[ctl->in_tail % KRPING_CTL_INBOX];
 	int err;
 
 	err = krping_wait_as(&s->worker, krping_ctl_pending(s) || krping_ctl_lost(ctl),
 			     .what = what, .flags = how);
 	if (err)
 		return NULL;
-	if (krping_ctl_pending(s) && msg->type == type)
-		return msg;
+	/* A kfifo orders only the writer's side. */
+	smp_rmb();
+	if (kfifo_out(&ctl->inbox, &ctl->in, 1) && ctl->in.type == type)
+		return &ctl->in;
 	krping_bad_peer(s, what);
 	return NULL;
-}
-
-void krping_recv_done(struct krping_session *s)
-{
-	/* Pairs with deliver(). */
-	smp_store_release(&s->ctl->in_tail, s->ctl->in_tail + 1);
 }
 
 int krping_recv_words(struct krping_session *s, u8 type, u64 *words, size_t n, unsigned int how,
@@ -415,7 +407,6 @@ int krping_recv_words(struct krping_session *s, u8 type, u64 *words, size_t n, u
 		return krping_error(&s->worker);
 	if (!krping_msg_get_words(msg, words, n))
 		return krping_bad_peer(s, what);
-	krping_recv_done(s);
 	return 0;
 }
 

@@ -32,11 +32,12 @@ struct krping_ctl {
 	/* From and to the session's thread. */
 	bool out_full;
 	struct krping_msg out;
-	u32 in_head, in_tail;
-	struct krping_msg inbox[KRPING_CTL_INBOX];
+	u32 delivered;
+	DECLARE_KFIFO(inbox, struct krping_msg, KRPING_CTL_INBOX);
+	struct krping_msg in;		/* the one that it has taken last */
 };
 
-static inline bool krping_ctl_lost(const struct krping_ctl *ctl)
+static inline bool krping_ctl_lost(struct krping_ctl *ctl)
 {
 	return krping_worker_done(&ctl->worker);
 }
@@ -54,7 +55,6 @@ void krping_send_verdict(struct krping_session *s, const struct krping_cause *ca
 			 unsigned long deadline);
 struct krping_msg *krping_recv(struct krping_session *s, u8 type, unsigned int how,
 			       const char *what);
-void krping_recv_done(struct krping_session *s);
 int krping_recv_words(struct krping_session *s, u8 type, u64 *words, size_t n, unsigned int how,
 		      const char *what);
 int krping_exchange(struct krping_session *s, const u64 *mine, u64 *theirs, size_t n,

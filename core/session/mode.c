@@ -18,15 +18,15 @@ void krping_modes_register(const struct krping_mode * const *modes, size_t count
 	end_of_modes = modes + count;
 }
 
-void krping_modes_list(struct krping_text *out)
+void krping_modes_list(struct seq_buf *out)
 {
 	const struct krping_mode * const *mode;
 
 	for (mode = all_modes; mode < end_of_modes; mode++)
-		krping_text_add(out, " %s", (*mode)->name);
+		seq_buf_printf(out, " %s", (*mode)->name);
 }
 
-const struct krping_mode *krping_mode_find(const char *name, struct krping_text *why)
+const struct krping_mode *krping_mode_find(const char *name, struct seq_buf *why)
 {
 	struct krping_guess guess = { .word = name };
 	const struct krping_mode * const *mode;
@@ -36,15 +36,15 @@ const struct krping_mode *krping_mode_find(const char *name, struct krping_text 
 			return *mode;
 		krping_guess_try(&guess, (*mode)->name);
 	}
-	krping_text_add(why, "\"test=%s\": unknown test; did you mean \"%s\"? The tests are", name,
-			guess.best);
+	seq_buf_printf(why, "\"test=%s\": unknown test; did you mean \"%s\"? The tests are", name,
+		       guess.best);
 	krping_modes_list(why);
 	return NULL;
 }
 
 /* The checks that need no device. */
 int krping_mode_check(const struct krping_mode *mode, struct krping_opts *opts,
-		      struct krping_text *why)
+		      struct seq_buf *why)
 {
 	strscpy_pad(opts->test, mode->name, sizeof(opts->test));
 	if (krping_opts_restrict(opts, mode->options, why))
@@ -52,33 +52,33 @@ int krping_mode_check(const struct krping_mode *mode, struct krping_opts *opts,
 	return mode->check ? mode->check(mode, opts, why) : 0;
 }
 
-int krping_within(const char *option, u32 value, u32 limit, struct krping_text *why)
+int krping_within(const char *option, u32 value, u32 limit, struct seq_buf *why)
 {
 	if (!krping_given(value) || value <= limit)
 		return 0;
-	krping_text_add(why,
-			"%s=%u is past the limit of the device, or the peer's; use %s=%u or less",
-			option, value, option, limit);
+	seq_buf_printf(why,
+		       "%s=%u is past the limit of the device, or the peer's; use %s=%u or less",
+		       option, value, option, limit);
 	return -EINVAL;
 }
 
-int krping_needs(bool present, const char *feature, struct krping_text *why)
+int krping_needs(bool present, const char *feature, struct seq_buf *why)
 {
 	if (present)
 		return 0;
-	krping_text_add(why, "the device, or the peer's, has no %s", feature);
+	seq_buf_printf(why, "the device, or the peer's, has no %s", feature);
 	return -EOPNOTSUPP;
 }
 
 /* Less than this, whatever a peer claims, is of no use. */
-int krping_needs_fast_reg(const u32 *limits, struct krping_text *why)
+int krping_needs_fast_reg(const u32 *limits, struct seq_buf *why)
 {
 	return krping_needs(limits[KRPING_LIMIT_MR_BYTES] >= SZ_32K, "fast registration", why);
 }
 
 /* Make @opts, which have passed krping_mode_check() with one size, the settings of a round. */
 int krping_mode_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		     struct krping_text *why)
+		     struct seq_buf *why)
 {
 	int err = krping_within("size", krping_size(opts), limits[KRPING_LIMIT_MSG_BYTES], why);
 

@@ -30,24 +30,24 @@ struct krping_mode {
 	bool invalidates;
 	u32 size;
 	int (*check)(const struct krping_mode *mode, struct krping_opts *opts,
-		     struct krping_text *why);
+		     struct seq_buf *why);
 	int (*tune)(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		    struct krping_text *why);
+		    struct seq_buf *why);
 	int (*client)(struct krping_session *s);
 	int (*server)(struct krping_session *s);
 	const void *data;
 };
 
 void krping_modes_register(const struct krping_mode * const *modes, size_t count);
-void krping_modes_list(struct krping_text *out);
-const struct krping_mode *krping_mode_find(const char *name, struct krping_text *why);
+void krping_modes_list(struct seq_buf *out);
+const struct krping_mode *krping_mode_find(const char *name, struct seq_buf *why);
 int krping_mode_check(const struct krping_mode *mode, struct krping_opts *opts,
-		      struct krping_text *why);
+		      struct seq_buf *why);
 int krping_mode_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		     struct krping_text *why);
-int krping_within(const char *option, u32 value, u32 limit, struct krping_text *why);
-int krping_needs(bool present, const char *feature, struct krping_text *why);
-int krping_needs_fast_reg(const u32 *limits, struct krping_text *why);
+		     struct seq_buf *why);
+int krping_within(const char *option, u32 value, u32 limit, struct seq_buf *why);
+int krping_needs(bool present, const char *feature, struct seq_buf *why);
+int krping_needs_fast_reg(const u32 *limits, struct seq_buf *why);
 
 /* The size of the round that @opts are for. */
 static inline u32 krping_size(const struct krping_opts *opts)

@@ -45,7 +45,7 @@ static void log_record(const struct krping_record *record, unsigned int flags)
 	/* Apart, so that a stream of passes cannot hide a failure. */
 	static DEFINE_RATELIMIT_STATE(failures, DEFAULT_RATELIMIT_INTERVAL, LIMITED_BURST);
 	static DEFINE_RATELIMIT_STATE(others, DEFAULT_RATELIMIT_INTERVAL, LIMITED_BURST);
-	struct krping_text text = krping_text(scratch, sizeof(scratch));
+	struct seq_buf text = krping_text(scratch, sizeof(scratch));
 	bool failed = krping_verdict(record->err) == KRPING_FAIL;
 
 	if ((flags & KRPING_REPORT_LIMITED) &&
@@ -65,7 +65,7 @@ void krping_report(struct krping_origin *origin, struct krping_record *record,
 		   const struct krping_opts *opts, const struct krping_cause *cause,
 		   unsigned int flags)
 {
-	struct krping_text text;
+	struct seq_buf text;
 
 	record->time = ktime_get_real_seconds();
 	record->kernel = init_utsname()->release;

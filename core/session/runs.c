@@ -212,16 +212,16 @@ static int wait_for_stage(struct krping_run *run, enum krping_stage stage)
 	return -EINTR;
 }
 
-static int verdict(struct krping_run *run, struct krping_text *why)
+static int verdict(struct krping_run *run, struct seq_buf *why)
 {
 	if (run->verdict.v.err)
-		krping_text_add(why, "%s", run->verdict.reason);
+		seq_buf_printf(why, "%s", run->verdict.reason);
 	return run->verdict.v.err;
 }
 
 /* Returns the verdict, or for a background run whether it has started. */
 int krping_run_command(const struct krping_opts *opts, const struct krping_mode *mode,
-		       const struct krping_writer *writer, struct krping_text *why)
+		       const struct krping_writer *writer, struct seq_buf *why)
 {
 	enum krping_stage stage = opts->background ? KRPING_RUNNING : KRPING_ENDED;
 	struct krping_run *run = run_new(opts, mode);
@@ -286,10 +286,10 @@ static struct krping_run *get_stopping(const char *name)
 	return found;
 }
 
-static int no_such_run(const char *verb, const char *name, struct krping_text *why)
+static int no_such_run(const char *verb, const char *name, struct seq_buf *why)
 {
-	krping_text_add(why, "\"%s=%s\": no such run; start it with background,name=%s", verb, name,
-			name);
+	seq_buf_printf(why, "\"%s=%s\": no such run; start it with background,name=%s", verb, name,
+		       name);
 	return -ENOENT;
 }
 
@@ -317,7 +317,7 @@ static int follow_name(struct krping_follower *follower, const char *name)
 }
 
 /* Returns when they have ended. A background run that has ended by itself is no error. */
-int krping_runs_stop(const char *name, struct krping_follower *follower, struct krping_text *why)
+int krping_runs_stop(const char *name, struct krping_follower *follower, struct seq_buf *why)
 {
 	struct krping_run *run;
 	bool found;
@@ -342,7 +342,7 @@ int krping_runs_stop(const char *name, struct krping_follower *follower, struct 
 }
 
 /* A signal ends the waiting, not the run. */
-int krping_runs_await(const char *name, struct krping_follower *follower, struct krping_text *why)
+int krping_runs_await(const char *name, struct krping_follower *follower, struct seq_buf *why)
 {
 	struct krping_run *run;
 	int err;

@@ -11,9 +11,9 @@ struct krping_writer {
 };
 
 int krping_run_command(const struct krping_opts *opts, const struct krping_mode *mode,
-		       const struct krping_writer *writer, struct krping_text *why);
-int krping_runs_stop(const char *name, struct krping_follower *follower, struct krping_text *why);
-int krping_runs_await(const char *name, struct krping_follower *follower, struct krping_text *why);
+		       const struct krping_writer *writer, struct seq_buf *why);
+int krping_runs_stop(const char *name, struct krping_follower *follower, struct seq_buf *why);
+int krping_runs_await(const char *name, struct krping_follower *follower, struct seq_buf *why);
 int krping_runs_show(struct seq_file *m, void *unused);
 int krping_runs_init(void);
 void krping_runs_cancel(void);

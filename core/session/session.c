@@ -32,7 +32,7 @@ static struct scratch *scratch(struct krping_session *s)
 	return &container_of(s, struct session, s)->scratch;
 }
 
-static struct krping_text scratch_text(struct krping_session *s)
+static struct seq_buf scratch_text(struct krping_session *s)
 {
 	return krping_text(scratch(s)->text, sizeof(scratch(s)->text));
 }
@@ -81,17 +81,17 @@ void krping_session_free(struct krping_session *s)
 static int send_options(struct krping_session *s, const struct krping_opts *opts,
 			enum krping_opt_group group)
 {
-	struct krping_text text = scratch_text(s);
+	struct seq_buf text = scratch_text(s);
 
 	krping_opts_format(opts, group, &text);
-	return krping_send_text(s, text.buf);
+	return krping_send_text(s, text.buffer);
 }
 
 /* Apply the peer's options to this end's own command, into scratch(s)->asked. */
 static int recv_options(struct krping_session *s, enum krping_opt_group group, const char *what)
 {
 	struct krping_msg *msg = krping_recv(s, KRPING_MSG_SETTINGS, 0, what);
-	struct krping_text why = scratch_text(s);
+	struct seq_buf why = scratch_text(s);
 	char *text;
 	int err;
 
@@ -102,14 +102,13 @@ static int recv_options(struct krping_session *s, enum krping_opt_group group, c
 		return krping_bad_peer(s, what);
 	scratch(s)->asked = s->run->opts;
 	err = krping_opts_parse_peer(&scratch(s)->asked, group, text, &why);
-	krping_recv_done(s);
 	if (err == -ENOENT)
 		return krping_fail(&s->worker, -EOPNOTSUPP,
 				   "the %s asks for what this release lacks: %s",
-				   krping_peer_role(s), why.buf);
+				   krping_peer_role(s), why.buffer);
 	if (err)
 		return krping_fail(&s->worker, -EPROTO, "the %s sent a bad setting: %s",
-				   krping_peer_role(s), why.buf);
+				   krping_peer_role(s), why.buffer);
 	return 0;
 }
 
@@ -237,7 +236,7 @@ static int agree_as_server(struct krping_session *s)
 {
 	struct krping_opts *asked = &scratch(s)->asked;
 	const struct krping_mode *mode;
-	struct krping_text why;
+	struct seq_buf why;
 	int err = recv_options(s, KRPING_OPTS_SETTINGS, "the client's settings");
 
 	if (err)
@@ -245,7 +244,7 @@ static int agree_as_server(struct krping_session *s)
 	why = scratch_text(s);
 	mode = krping_mode_find(asked->test, &why);
 	if (!mode)
-		return krping_fail(&s->worker, -EOPNOTSUPP, "this release lacks %s", why.buf);
+		return krping_fail(&s->worker, -EOPNOTSUPP, "this release lacks %s", why.buffer);
 	if (asked->size.n > 1)
 		return krping_bad_peer(s, "one size in a round");
 	s->mode = mode;
@@ -306,8 +305,7 @@ static void share_verdict(struct krping_session *s)
 		/* The peer closes them as soon as it has both verdicts. */
 		krping_conns_may_close(w);
 		send_verdict(s, jiffies + w->timeout);
-		if (krping_recv(s, KRPING_MSG_VERDICT, 0, "the peer's verdict"))
-			krping_recv_done(s);
+		krping_recv(s, KRPING_MSG_VERDICT, 0, "the peer's verdict");
 	}
 	if (krping_error(w))
 		share_failure(s);

@@ -17,7 +17,7 @@ static int probe_local_inv(struct krping_session *s)
 int krping_session_tune(struct krping_session *s, const struct krping_opts *asked, u32 round)
 {
 	char buf[KRPING_LINE_LEN];
-	struct krping_text why = krping_text(buf, sizeof(buf));
+	struct seq_buf why = krping_text(buf, sizeof(buf));
 	int err;
 
 	s->opts = *asked;

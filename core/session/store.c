@@ -90,7 +90,7 @@ void krping_store_clear(void)
 void krping_store(struct krping_origin *origin, struct krping_record *record)
 {
 	struct krping_follower *follower;
-	struct krping_text text;
+	struct seq_buf text;
 	struct line *line;
 
 	mutex_lock(&store_lock);
@@ -99,7 +99,7 @@ void krping_store(struct krping_origin *origin, struct krping_record *record)
 	origin->records++;
 	text = krping_text(scratch, sizeof(scratch));
 	krping_record_json(record, &text);
-	krping_text_add(&text, "\n");
+	seq_buf_printf(&text, "\n");
 
 	line = line_new(origin->id, scratch);
 	if (!line || xa_err(xa_store(&records, record->seq, line, GFP_KERNEL))) {

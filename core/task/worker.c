@@ -27,7 +27,7 @@ void krping_worker_init(struct krping_worker *w, struct krping_error *cancel, u3
 	INIT_LIST_HEAD(&w->lingering);
 	rcuwait_init(&w->waker.sleep);
 	timer_setup(&w->alarm, on_alarm, 0);
-	init_waitqueue_head(&w->exit);
+	init_completion(&w->done);
 }
 
 /*
@@ -77,9 +77,8 @@ static int worker_thread(void *arg)
 	list_del(&w->waker.node);
 	spin_unlock_irq(&w->cancel->lock);
 
-	/* Pairs with krping_worker_done(). The joiner keeps @w until we have exited. */
-	smp_store_release(&w->done, true);
-	wake_up(&w->exit);
+	/* The joiner keeps @w until we have exited. */
+	complete_all(&w->done);
 	if (w->parent)
 		krping_kick(w->parent);
 	return 0;
@@ -98,7 +97,7 @@ int krping_worker_start(struct krping_worker *w, struct krping_worker *parent,
 	}
 	w->parent = parent;
 	w->fn = fn;
-	w->done = false;
+	reinit_completion(&w->done);
 	w->cpu = cpu;
 	if (parent) {
 		w->node = parent->node;
@@ -128,9 +127,10 @@ int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus, b
 						   "\"cpu=%u\" is not online; these are: %*pbl",
 						   cpu, cpumask_pr_args(cpu_online_mask));
 			if (!any && !cpumask_test_cpu(cpu, w->cpus))
-				return krping_fail(w, -EINVAL,
-						   "\"cpu=%u\" is outside the writer's cpuset or affinity, which has %*pbl",
-						   cpu, cpumask_pr_args(w->cpus));
+				return krping_fail(
+					w, -EINVAL,
+					"\"cpu=%u\" is outside the writer's cpuset or affinity, which has %*pbl",
+					cpu, cpumask_pr_args(w->cpus));
 		}
 	}
 	return 0;
@@ -154,7 +154,8 @@ void krping_worker_join(struct krping_worker *w)
 	if (!w->task)
 		return;
 	/* Stopping a thread that has not run yet would skip its function. */
-	wait_event_idle(w->exit, krping_worker_done(w));
+	while (!wait_for_completion_timeout(&w->done, HZ))
+		;	/* a driver that is slow to return is no hung task of ours */
 	kthread_stop(w->task);
 	put_task_struct(w->task);
 	w->task = NULL;

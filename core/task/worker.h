@@ -2,10 +2,10 @@
 #ifndef KRPING_CORE_TASK_WORKER_H
 #define KRPING_CORE_TASK_WORKER_H
 
+#include <linux/completion.h>
 #include <linux/err.h>
 #include <linux/sched.h>
 #include <linux/timer.h>
-#include <linux/wait.h>
 
 #include "core/task/error.h"
 #include "core/task/waker.h"
@@ -47,7 +47,6 @@ enum krping_wait_policy {
  * @yield_pause: the same for yielding
  * @alarm: ends a sleep; it is left running from one to the next
  * @done: @fn has returned
- * @exit: woken when @done is set
  * @task: its thread
  * @parent: kicked when it is done
  * @fn: what it runs
@@ -68,8 +67,7 @@ struct krping_worker {
 	bool server, soft;
 	unsigned int turns_lost, spin_pause, yield_pause;
 	struct timer_list alarm;
-	bool done;
-	wait_queue_head_t exit;
+	struct completion done;
 	struct task_struct *task;
 	struct krping_worker *parent;
 	void (*fn)(struct krping_worker *w);
@@ -83,10 +81,9 @@ int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus, b
 int krping_nth_cpu(const struct krping_list *cpus, u32 n);
 void krping_worker_join(struct krping_worker *w);
 
-static inline bool krping_worker_done(const struct krping_worker *w)
+static inline bool krping_worker_done(struct krping_worker *w)
 {
-	/* Pairs with worker_thread(): what the worker wrote is visible after this. */
-	return smp_load_acquire(&w->done);
+	return completion_done(&w->done);
 }
 
 /* Make @w look at its condition again. Callable from any context. */

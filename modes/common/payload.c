@@ -18,7 +18,7 @@ static bool per_transfer(const struct krping_opts *opts)
 }
 
 /* Part of the tune of a test that has payloads. By default keys last for one transfer. */
-int krping_payload_tune(struct krping_opts *opts, const u32 *limits, struct krping_text *why)
+int krping_payload_tune(struct krping_opts *opts, const u32 *limits, struct seq_buf *why)
 {
 	bool invalidates = limits[KRPING_LIMIT_LOCAL_INV];
 	int err = krping_needs_fast_reg(limits, why);

@@ -26,7 +26,7 @@ struct krping_payload {
 	u32 rkey;
 };
 
-int krping_payload_tune(struct krping_opts *opts, const u32 *limits, struct krping_text *why);
+int krping_payload_tune(struct krping_opts *opts, const u32 *limits, struct seq_buf *why);
 u32 krping_payload_most(const struct krping_opts *opts, const u32 *limits);
 u64 krping_payload_cost(u32 len);
 int krping_payload_init(struct krping_payload *payload, struct krping_session *s, u32 len,

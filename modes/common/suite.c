@@ -10,10 +10,10 @@ bool krping_case_selected(const struct krping_opts *opts, const char *name)
 }
 
 int krping_no_such_case(const struct krping_opts *opts, const char *groups,
-			struct krping_text *why)
+			struct seq_buf *why)
 {
-	krping_text_add(why, "\"case=%s\" matches no case of test=%s; their names start with %s",
-			opts->cases, opts->test, groups);
+	seq_buf_printf(why, "\"case=%s\" matches no case of test=%s; their names start with %s",
+		       opts->cases, opts->test, groups);
 	return -EINVAL;
 }
 

@@ -18,7 +18,7 @@ struct krping_suite {
 
 bool krping_case_selected(const struct krping_opts *opts, const char *name);
 int krping_no_such_case(const struct krping_opts *opts, const char *groups,
-			struct krping_text *why);
+			struct seq_buf *why);
 bool krping_suite_again(const struct krping_opts *opts, u64 done);
 void krping_case_begin(struct krping_suite *suite, struct krping_session *s);
 void krping_case_give_up(struct krping_session *s);

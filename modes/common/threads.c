@@ -26,13 +26,13 @@ void krping_threads_defaults(struct krping_opts *opts, u32 warmup)
 
 /* A mode's check, or part of one. */
 int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opts,
-			 struct krping_text *why)
+			 struct seq_buf *why)
 {
 	if (!krping_given(opts->threads) || !krping_given(opts->qps) ||
 	    opts->threads * opts->qps <= KRPING_MAX_QPS)
 		return 0;
-	krping_text_add(why, "\"threads=%u,qps=%u\" is past the limit of %u queue pairs in a run",
-			opts->threads, opts->qps, KRPING_MAX_QPS);
+	seq_buf_printf(why, "\"threads=%u,qps=%u\" is past the limit of %u queue pairs in a run",
+		       opts->threads, opts->qps, KRPING_MAX_QPS);
 	return -EINVAL;
 }
 

@@ -54,7 +54,7 @@ struct krping_phase_ops {
 void krping_timed_defaults(struct krping_opts *opts, u32 warmup);
 void krping_threads_defaults(struct krping_opts *opts, u32 warmup);
 int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opts,
-			 struct krping_text *why);
+			 struct seq_buf *why);
 struct krping_threads *krping_threads_create(struct krping_session *s, u32 nr_threads,
 					     bool samples);
 int krping_threads_run(struct krping_threads *group, const struct krping_phase_ops *ops);

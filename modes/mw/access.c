@@ -124,7 +124,7 @@ static int blame(struct access *a, const char *should, const char *did)
 
 /* Adds to @damage what the owner finds changed outside @range, or with @flipped, not in it. */
 static int check_region(struct access *a, struct mw_range range, bool flipped,
-			struct krping_text *damage)
+			struct seq_buf *damage)
 {
 	const struct krping_mw_reply *reply = &a->t->reply;
 	int err = mw_ask(a->t, &(struct krping_mw_request) {
@@ -137,11 +137,12 @@ static int check_region(struct access *a, struct mw_range range, bool flipped,
 	});
 
 	if (!err && reply->wrong)
-		krping_text_add(damage,
-				"%sthe owner finds %llu wrong bytes, first at %+lld: expected 0x%02llx, found 0x%02llx",
-				damage->len ? ", and " : "", reply->wrong,
-				(s64)(reply->offset - a->window->range.offset), reply->expected,
-				reply->found);
+		seq_buf_printf(
+			damage,
+			"%sthe owner finds %llu wrong bytes, first at %+lld: expected 0x%02llx, found 0x%02llx",
+			damage->len ? ", and " : "", reply->wrong,
+			(s64)(reply->offset - a->window->range.offset), reply->expected,
+			reply->found);
 	return err;
 }
 
@@ -171,7 +172,7 @@ int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window 
 	struct access a = { .t = t, .link = link, .window = window, .at = at, .what = what };
 	static const char should[] = "succeeded";
 	char buf[192];
-	struct krping_text damage = krping_text(buf, sizeof(buf));
+	struct seq_buf damage = krping_text(buf, sizeof(buf));
 	struct krping_mismatch bad;
 	int err = attempt(&a, should);
 
@@ -180,8 +181,8 @@ int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window 
 	if (!succeeded(&a))
 		return blame(&a, should, "was refused");
 	if (t->op != MW_WRITE && !fetched(&a, 0, at.len, false, &bad))
-		krping_text_add(&damage, "it fetched %zu wrong bytes, first at %+lld", bad.wrong,
-				(s64)(bad.offset - window->range.offset));
+		seq_buf_printf(&damage, "it fetched %zu wrong bytes, first at %+lld", bad.wrong,
+			       (s64)(bad.offset - window->range.offset));
 	err = check_region(&a, t->op == MW_READ ? (struct mw_range){} : at, true, &damage);
 	if (err)
 		return err;
@@ -214,7 +215,7 @@ int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window 
 	struct access a = { .t = t, .link = link, .window = window, .at = at, .what = what };
 	static const char should[] = "been refused";
 	char buf[256];
-	struct krping_text damage = krping_text(buf, sizeof(buf));
+	struct seq_buf damage = krping_text(buf, sizeof(buf));
 	int err = attempt(&a, should);
 
 	if (err)
@@ -222,13 +223,13 @@ int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window 
 	if (t->op == MW_ATOMIC)
 		open = (struct mw_range){};
 	if (succeeded(&a))
-		krping_text_add(&damage, "it succeeded");
+		seq_buf_printf(&damage, "it succeeded");
 	else if (!refused_by_peer(t, link->conn))
-		krping_text_add(&damage, "it ended with \"%s\", which is no refusal",
-				ib_wc_status_msg(link->conn->wc_status));
+		seq_buf_printf(&damage, "it ended with \"%s\", which is no refusal",
+			       ib_wc_status_msg(link->conn->wc_status));
 	if (leaked(&a, open))
-		krping_text_add(&damage, "%sprotected bytes reached the reader",
-				damage.len ? ", and " : "");
+		seq_buf_printf(&damage, "%sprotected bytes reached the reader",
+			       damage.len ? ", and " : "");
 	err = check_region(&a, t->op == MW_WRITE ? open : (struct mw_range){}, false, &damage);
 	if (err)
 		return err;

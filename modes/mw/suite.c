@@ -52,14 +52,14 @@ static bool selects_any(const struct krping_opts *opts, u64 kinds)
 }
 
 static int mw_check(const struct krping_mode *mode, struct krping_opts *opts,
-		    struct krping_text *why)
+		    struct seq_buf *why)
 {
 	return selects_any(opts, U64_MAX) ? 0 :
 	       krping_no_such_case(opts, "fastreg., type1. or type2.", why);
 }
 
 static int mw_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		   struct krping_text *why)
+		   struct seq_buf *why)
 {
 	int err = krping_needs_fast_reg(limits, why);
 

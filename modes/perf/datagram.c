@@ -542,7 +542,7 @@ static int judge_loss(struct datagrams *d, u64 lost, u64 sent)
 {
 	u32 max_loss = d->s->opts.max_loss;
 	char percent[16];
-	struct krping_text text = krping_text(percent, sizeof(percent));
+	struct seq_buf text = krping_text(percent, sizeof(percent));
 
 	if (!krping_given(max_loss) ||
 	    lost <= mul_u64_u32_div(sent, max_loss, 100 * KRPING_ONE_PERCENT))

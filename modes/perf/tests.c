@@ -28,13 +28,13 @@ static bool exceeds(u32 value, u32 bound)
 }
 
 static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
-		      struct krping_text *why)
+		      struct seq_buf *why)
 {
 	const struct perf_test *test = mode->data;
 
 	if (opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW)
-		return krping_invalid(why,
-				      "\"mem_mode\": this test registers once, so it takes mr or dma");
+		return krping_invalid(
+			why, "\"mem_mode\": this test registers once, so it takes mr or dma");
 	if (exceeds(opts->batch, opts->txdepth) || exceeds(opts->signal, opts->txdepth))
 		return krping_invalid(why, "\"batch\" and \"signal\" can be at most txdepth");
 	if (test->op == PERF_ATOMIC) {
@@ -53,13 +53,13 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	if (!opts->ud && krping_given(opts->max_loss))
 		return krping_invalid(why, "\"max_loss\" is for datagrams; add ud");
 	if (krping_given(opts->rxdepth) && !perf_takes_receives(test, opts))
-		return krping_invalid(why,
-				      "\"rxdepth\": a WRITE takes no receive without imm or validate");
+		return krping_invalid(
+			why, "\"rxdepth\": a WRITE takes no receive without imm or validate");
 	return krping_threads_check(mode, opts, why);
 }
 
 static int check_features(const struct perf_test *test, const struct krping_opts *opts,
-			  const u32 *limits, struct krping_text *why)
+			  const u32 *limits, struct seq_buf *why)
 {
 	u32 most_sge = limits[test->op == PERF_READ ? KRPING_LIMIT_READ_SGE : KRPING_LIMIT_SGE];
 	int err;
@@ -84,11 +84,12 @@ static int check_features(const struct perf_test *test, const struct krping_opts
 }
 
 static int tune_depths(const struct perf_test *test, struct krping_opts *opts, const u32 *limits,
-		       struct krping_text *why)
+		       struct seq_buf *why)
 {
 	u32 most = limits[KRPING_LIMIT_DEPTH] - 1 - PERF_NOTES;
 	u32 most_tx = perf_needs_marks(test, opts) ? most / 2 : most, most_rx = most;
-	u32 in_flight = BYTES_IN_FLIGHT / perf_longest_piece(opts, limits) / (opts->qps * opts->threads);
+	u32 in_flight = BYTES_IN_FLIGHT / perf_longest_piece(opts, limits) /
+			(opts->qps * opts->threads);
 	/* The connections of a thread share a completion queue, and receive twice as deep. */
 	u32 share = limits[KRPING_LIMIT_CQ_DEPTH] / opts->qps / 6;
 	u32 depth = test->latency ? LAT_DEPTH : BW_DEPTH;
@@ -120,7 +121,7 @@ static int tune_depths(const struct perf_test *test, struct krping_opts *opts, c
 }
 
 static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts, const u32 *limits,
-			  struct krping_text *why)
+			  struct seq_buf *why)
 {
 	u32 mtu = limits[KRPING_LIMIT_MTU], most = limits[KRPING_LIMIT_DEPTH] - 1;
 	int err = krping_needs(limits[KRPING_LIMIT_UD] && mtu, "datagrams (UD)", why);
@@ -132,8 +133,8 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 	if (!opts->size.n)
 		krping_set_size(opts, test->latency ? LAT_BYTES : mtu);
 	if (krping_size(opts) > mtu) {
-		krping_text_add(why, "size=%u is past the MTU; a datagram holds %u bytes or less",
-				krping_size(opts), mtu);
+		seq_buf_printf(why, "size=%u is past the MTU; a datagram holds %u bytes or less",
+			       krping_size(opts), mtu);
 		return -EINVAL;
 	}
 	krping_timed_defaults(opts, test->latency ? WARMUP : 0);
@@ -150,7 +151,7 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 }
 
 static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		     struct krping_text *why)
+		     struct seq_buf *why)
 {
 	const struct perf_test *test = mode->data;
 	int err = check_features(test, opts, limits, why);

@@ -184,14 +184,14 @@ void verbs_poison(struct verbs_trial *t, struct verbs_slice *slice)
 
 static const char *describe(const struct verbs_slice *slice, char *buf, size_t size)
 {
-	struct krping_text text = krping_text(buf, size);
+	struct seq_buf text = krping_text(buf, size);
 
-	krping_text_add(&text, "a %s of %u bytes", slice->source ? "source" : "sink", slice->len);
+	seq_buf_printf(&text, "a %s of %u bytes", slice->source ? "source" : "sink", slice->len);
 	if (slice->nr > 1)
-		krping_text_add(&text, " in %u segments", slice->nr);
+		seq_buf_printf(&text, " in %u segments", slice->nr);
 	else
-		krping_text_add(&text, " at page offset %lu", offset_in_page(slice->offsets[0]));
-	krping_text_add(&text, slice->dma ? ", by the DMA key" : ", by a registered key");
+		seq_buf_printf(&text, " at page offset %lu", offset_in_page(slice->offsets[0]));
+	seq_buf_printf(&text, slice->dma ? ", by the DMA key" : ", by a registered key");
 	return buf;
 }
 

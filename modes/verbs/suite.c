@@ -61,14 +61,14 @@ static bool dma_at(const struct cursor *at)
 
 static void name_case(struct cursor *at)
 {
-	struct krping_text name = krping_text(at->name, sizeof(at->name));
+	struct seq_buf name = krping_text(at->name, sizeof(at->name));
 	const char *c;
 
-	krping_text_add(&name, "%s", at->c->name);
+	seq_buf_printf(&name, "%s", at->c->name);
 	if (at->c->ops)
-		krping_text_add(&name, ".%s", operation_at(at)->name);
+		seq_buf_printf(&name, ".%s", operation_at(at)->name);
 	if (at->c->keys)
-		krping_text_add(&name, dma_at(at) ? ".dma" : ".reg");
+		seq_buf_printf(&name, dma_at(at) ? ".dma" : ".reg");
 	for (at->id = 0, c = at->name; *c; c++)
 		at->id = krping_mix(at->id, *c);
 	at->id |= 1;
@@ -103,7 +103,7 @@ static bool next_selected(struct cursor *at, const struct krping_opts *opts)
 }
 
 static int verbs_check(const struct krping_mode *mode, struct krping_opts *opts,
-		       struct krping_text *why)
+		       struct seq_buf *why)
 {
 	static const char starts[] =
 		"data., completion., notify., order., error., life., atomic., datagram. or limit.";
@@ -115,7 +115,7 @@ static int verbs_check(const struct krping_mode *mode, struct krping_opts *opts,
 }
 
 static int verbs_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
-		      struct krping_text *why)
+		      struct seq_buf *why)
 {
 	return krping_needs_fast_reg(limits, why);
 }

@@ -100,12 +100,12 @@ int verbs_await_case(struct verbs_trial *t, u64 *id)
 /* Only the server sends its reason: the client writes the case's record. */
 static int hear_reason(struct verbs_trial *t, struct krping_cause *cause)
 {
-	struct krping_text reason = krping_text(cause->reason, sizeof(cause->reason));
+	struct seq_buf reason = krping_text(cause->reason, sizeof(cause->reason));
 	static const char what[] = "why the case did not pass";
 	struct krping_msg *msg;
 
 	if (t->side == VERBS_SERVER) {
-		krping_text_add(&reason, "the client has ended the case");
+		seq_buf_printf(&reason, "the client has ended the case");
 		return 0;
 	}
 	msg = krping_recv(t->s, KRPING_MSG_SETTINGS, KRPING_WAIT_FOREVER, what);
@@ -113,9 +113,8 @@ static int hear_reason(struct verbs_trial *t, struct krping_cause *cause)
 		return krping_error(t->w);
 	/* Both ends come to a skip, and its reason must not vary with which is the first. */
 	if (cause->v.err != -EOPNOTSUPP)
-		krping_text_add(&reason, "at the server: ");
+		seq_buf_printf(&reason, "at the server: ");
 	krping_text_escape(&reason, (const char *)msg->body, msg->len);
-	krping_recv_done(t->s);
 	return 0;
 }
 

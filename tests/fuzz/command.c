@@ -8,7 +8,7 @@
 static int parse(struct krping_opts *opts, enum krping_opt_group group, const char *text)
 {
 	char reason[KRPING_LINE_LEN], *line = strdup(text);
-	struct krping_text why = krping_text(reason, sizeof(reason));
+	struct seq_buf why = krping_text(reason, sizeof(reason));
 	int err = group == KRPING_OPTS_ALL ? krping_opts_parse(opts, line, &why) :
 					     krping_opts_parse_peer(opts, group, line, &why);
 
@@ -22,7 +22,7 @@ static int parse(struct krping_opts *opts, enum krping_opt_group group, const ch
 
 static const char *format(const struct krping_opts *opts, enum krping_opt_group group, char *buf)
 {
-	struct krping_text text = krping_text(buf, KRPING_OPTIONS_LEN);
+	struct seq_buf text = krping_text(buf, KRPING_OPTIONS_LEN);
 
 	krping_opts_format(opts, group, &text);
 	MUST(text.len < KRPING_OPTIONS_LEN - 1);

@@ -10,14 +10,14 @@ void must(const char *file, int line, const char *what, bool holds)
 }
 
 /* Whether @text is whole, and can do nothing to a log or a terminal. */
-bool is_plain(const struct krping_text *text)
+bool is_plain(const struct seq_buf *text)
 {
 	size_t i;
 
 	for (i = 0; i < text->len; i++)
-		if (text->buf[i] < ' ' || text->buf[i] > '~')
+		if (text->buffer[i] < ' ' || text->buffer[i] > '~')
 			return false;
-	return text->len < text->size && !text->buf[text->len];
+	return text->len < text->size && !text->buffer[text->len];
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

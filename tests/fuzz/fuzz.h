@@ -15,6 +15,6 @@ void fuzz(const u8 *data, size_t size);
 #define MUST(holds)	must(__FILE__, __LINE__, #holds, holds)
 
 void must(const char *file, int line, const char *what, bool holds);
-bool is_plain(const struct krping_text *text);
+bool is_plain(const struct seq_buf *text);
 
 #endif

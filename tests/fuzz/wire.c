@@ -10,7 +10,7 @@
 static void as_private_data(const u8 *data, size_t size)
 {
 	char buf[KRPING_LINE_LEN];
-	struct krping_text reason = krping_text(buf, sizeof(buf));
+	struct seq_buf reason = krping_text(buf, sizeof(buf));
 	struct krping_greeting greeting;
 	u8 again[KRPING_GREETING_LEN];
 	bool ours = krping_greeting_decode(&greeting, data, size);
@@ -77,7 +77,7 @@ static void as_record(int err, const char *reason)
 {
 	struct krping_record record = { .test = "ping", .err = err, .reason = reason };
 	static char buf[KRPING_RECORD_LEN];
-	struct krping_text out = krping_text(buf, sizeof(buf));
+	struct seq_buf out = krping_text(buf, sizeof(buf));
 	const char *at;
 
 	krping_record_line(&record, &out);
@@ -100,8 +100,8 @@ static void as_record(int err, const char *reason)
 static void as_verdict(const struct krping_msg *msg)
 {
 	char buf[KRPING_LINE_LEN], buf_again[KRPING_LINE_LEN];
-	struct krping_text reason = krping_text(buf, sizeof(buf));
-	struct krping_text reason_again = krping_text(buf_again, sizeof(buf_again));
+	struct seq_buf reason = krping_text(buf, sizeof(buf));
+	struct seq_buf reason_again = krping_text(buf_again, sizeof(buf_again));
 	struct krping_wire_verdict verdict = {}, verdict_again = {};
 	struct krping_msg again;
 

@@ -5,12 +5,12 @@
 struct krping_opts *accepted(const char *line)
 {
 	struct krping_opts *opts = scratch(sizeof(*opts));
-	struct krping_text *why = new_text(KRPING_LINE_LEN);
+	struct seq_buf *why = new_text(KRPING_LINE_LEN);
 	int err;
 
 	context("%s", line);
 	err = krping_opts_parse(opts, format("%s", line), why);
-	CHECK_STR(why->buf, "");
+	CHECK_STR(why->buffer, "");
 	CHECK_INT(err, 0);
 	return opts;
 }
@@ -23,22 +23,22 @@ static void check_equal(struct krping_opts *got, struct krping_opts *want)
 
 char *refusal(const char *line)
 {
-	struct krping_text *why = new_text(KRPING_LINE_LEN);
+	struct seq_buf *why = new_text(KRPING_LINE_LEN);
 	struct krping_opts opts;
 
 	context("%s", line);
 	CHECK_INT(krping_opts_parse(&opts, format("%s", line), why), -EINVAL);
 	CHECK(why->len && !text_is_full(why));
-	return why->buf;
+	return why->buffer;
 }
 
 char *formatted(const struct krping_opts *opts, enum krping_opt_group group)
 {
-	struct krping_text *out = new_text(SZ_4K);
+	struct seq_buf *out = new_text(SZ_4K);
 
 	krping_opts_format(opts, group, out);
 	CHECK(!text_is_full(out));
-	return out->buf;
+	return out->buffer;
 }
 
 void check_same(const char *line, const char *clean)
@@ -368,7 +368,7 @@ TEST(command_lists_of_cpus_and_steps)
 
 TEST(command_refuses_what_its_test_cannot_honour)
 {
-	struct krping_text *why = new_text(KRPING_LINE_LEN);
+	struct seq_buf *why = new_text(KRPING_LINE_LEN);
 	struct krping_opts *opts = accepted("server,test=ping,qps=1,warmup=0,count=2");
 	char *rest = format("size=8 txdepth=8 batch=4 duration=1 warmup=1 duplex read_inv"), *item;
 
@@ -378,5 +378,5 @@ TEST(command_refuses_what_its_test_cannot_honour)
 	CHECK_INT(krping_opts_restrict(opts, "count", why), 0);
 	CHECK_STR(formatted(opts, KRPING_OPTS_ALL), "server,test=ping,count=2");
 	CHECK_INT(krping_opts_restrict(accepted("server,test=ping,qps=2"), "count", why), -EINVAL);
-	CHECK_HAS(why->buf, "\"qps\" does not apply to test=ping");
+	CHECK_HAS(why->buffer, "\"qps\" does not apply to test=ping");
 }

@@ -24,10 +24,10 @@ static void refused(enum krping_unit unit, const char *list)
 
 static char *written(enum krping_unit unit, u64 n)
 {
-	struct krping_text *out = new_text(32);
+	struct seq_buf *out = new_text(32);
 
 	krping_number_format(out, unit, n);
-	return out->buf;
+	return out->buffer;
 }
 
 TEST(number_bases)

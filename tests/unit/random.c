@@ -53,7 +53,7 @@ char *random_label(size_t most)
 	static const char * const special[] = {
 		"\"", "\\", "=", "#", "%", "\u00e0", "\u00c9", "\u20ac", "\U0001f600",
 	};
-	struct krping_text *label = new_text(4 * most + 1);
+	struct seq_buf *label = new_text(4 * most + 1);
 	size_t chars = one_in(4) ? most : random_in(1, most), i;
 
 	for (i = 0; i < chars; i++) {
@@ -61,9 +61,9 @@ char *random_label(size_t most)
 		const char *s = special[random_in(0, ARRAY_SIZE(special) - 1)];
 
 		if (c == ',' || one_in(3))
-			krping_text_add(label, "%s", s);
+			seq_buf_printf(label, "%s", s);
 		else
-			krping_text_add(label, "%c", c);
+			seq_buf_printf(label, "%c", c);
 	}
 	return label->buf;
 }

@@ -17,19 +17,19 @@ static const struct krping_record example = {
 
 static char *json(const struct krping_record *record)
 {
-	struct krping_text *out = new_text(KRPING_RECORD_LEN);
+	struct seq_buf *out = new_text(KRPING_RECORD_LEN);
 
 	krping_record_json(record, out);
 	CHECK(!text_is_full(out));
-	return out->buf;
+	return out->buffer;
 }
 
 static char *log_line(const struct krping_record *record)
 {
-	struct krping_text *out = new_text(KRPING_RECORD_LEN);
+	struct seq_buf *out = new_text(KRPING_RECORD_LEN);
 
 	krping_record_line(record, out);
-	return out->buf;
+	return out->buffer;
 }
 
 /* What jq, a parser that is not ours, prints for @input. */

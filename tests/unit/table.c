@@ -80,7 +80,7 @@ static void read_help(void)
 		return;
 	for (index = 0; index < MAX_OPTIONS; index++) {
 		struct option_help *opt = memset(&table[nr_options], 0, sizeof(*opt));
-		struct krping_text text = krping_text(opt->text, sizeof(opt->text));
+		struct seq_buf text = krping_text(opt->text, sizeof(opt->text));
 		size_t len;
 
 		if (!krping_opts_help(index, &text))
@@ -275,15 +275,15 @@ static struct spelling random_command(void)
 	int tries;
 
 	for (tries = 0;; tries++) {
-		struct krping_text *why = new_text(KRPING_LINE_LEN);
+		struct seq_buf *why = new_text(KRPING_LINE_LEN);
 		struct spelling line = any_command();
 		struct krping_opts opts;
 
 		if (!krping_opts_parse(&opts, format("%s", line.clean), why))
 			return line;
-		context("%s, refused with: %s", line.clean, why->buf);
+		context("%s, refused with: %s", line.clean, why->buffer);
 		/* A reason that starts by quoting an item is about that item alone. */
-		CHECK(why->buf[0] != '"' && tries < 50);
+		CHECK(why->buffer[0] != '"' && tries < 50);
 	}
 }
 
@@ -372,7 +372,7 @@ PROPERTY(table_settings_reach_the_server, 1000)
 
 PROPERTY(table_damaged_command_is_refused_or_sound, 2000)
 {
-	struct krping_text *why = new_text(KRPING_LINE_LEN);
+	struct seq_buf *why = new_text(KRPING_LINE_LEN);
 	char *line = any_command().odd;
 	size_t len = strlen(line), i;
 	struct krping_opts opts;
@@ -389,5 +389,5 @@ PROPERTY(table_damaged_command_is_refused_or_sound, 2000)
 	CHECK_INT(err, -EINVAL);
 	CHECK(why->len && !text_is_full(why));
 	for (i = 0; i < why->len; i++)
-		CHECK(why->buf[i] >= ' ' && why->buf[i] <= '~');
+		CHECK(why->buffer[i] >= ' ' && why->buffer[i] <= '~');
 }

@@ -4,39 +4,39 @@
 
 #include "unit.h"
 
-static char *through(void (*add)(struct krping_text *text, const char *s), const char *s)
+static char *through(void (*add)(struct seq_buf *text, const char *s), const char *s)
 {
-	struct krping_text *text = new_text(200);
+	struct seq_buf *text = new_text(200);
 
 	add(text, format("%s", s));
-	return text->buf;
+	return text->buffer;
 }
 
 PROPERTY(text_is_cut_and_terminated, 1000)
 {
 	size_t size = random_in(1, 60);
-	struct krping_text *text = new_text(size);
+	struct seq_buf *text = new_text(size);
 	char *all = "";
 	int i;
 
 	for (i = 0; i < 8; i++) {
 		char *piece = random_string(12);
 
-		krping_text_add(text, "%s", piece);
+		seq_buf_printf(text, "%s", piece);
 		all = format("%s%s", all, piece);
-		CHECK_STR(text->buf, format("%.*s", (int)size - 1, all));
-		CHECK_INT(text->len, strlen(text->buf));
+		CHECK_STR(text->buffer, format("%.*s", (int)size - 1, all));
+		CHECK(text_is_full(text) || text->len == strlen(text->buffer));
 		CHECK_INT(text_is_full(text), strlen(all) >= size - 1);
 	}
 }
 
 TEST(text_escapes_all_but_printable_ascii)
 {
-	struct krping_text *text = new_text(99);
+	struct seq_buf *text = new_text(99);
 
 	krping_text_escape(text, " ~%s\x1f\x7f\xff", 99);
 	krping_text_escape(text, copy("ab", 2), 2);
-	CHECK_STR(text->buf, " ~%s\\x1f\\x7f\\xffab");
+	CHECK_STR(text->buffer, " ~%s\\x1f\\x7f\\xffab");
 }
 
 TEST(text_quotes_only_the_start)

@@ -104,9 +104,9 @@ char *format(const char *fmt, ...)
 	return keep(s);
 }
 
-struct krping_text *new_text(size_t size)
+struct seq_buf *new_text(size_t size)
 {
-	struct krping_text text = krping_text(scratch(size), size);
+	struct seq_buf text = krping_text(scratch(size), size);
 
 	return copy(&text, sizeof(text));
 }

@@ -49,7 +49,7 @@ __printf(1, 2) void context(const char *fmt, ...);
 void *scratch(size_t len);
 void *copy(const void *buf, size_t len);
 __printf(1, 2) char *format(const char *fmt, ...);
-struct krping_text *new_text(size_t size);
+struct seq_buf *new_text(size_t size);
 char *repeat(const char *s, size_t times);
 
 u64 random_u64(void);
@@ -64,7 +64,7 @@ static inline bool one_in(unsigned int n)
 	return random_in(1, n) == 1;
 }
 
-static inline bool text_is_full(const struct krping_text *text)
+static inline bool text_is_full(const struct seq_buf *text)
 {
 	return text->len + 1 >= text->size;
 }

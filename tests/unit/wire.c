@@ -83,13 +83,13 @@ TEST(wire_golden_greeting)
 TEST(wire_golden_reject)
 {
 	static const u8 bytes[148] = { 'K', 'R', 'P', 'I', 1, [20] = 'n', 'o', '\n' };
-	struct krping_text *reason = new_text(200);
+	struct seq_buf *reason = new_text(200);
 	u8 *buf = scratch(148);
 
 	CHECK_INT(krping_reject_encode("no\n", buf), 23);
 	CHECK_MEM(buf, bytes, 23);
 	CHECK(krping_reject_decode(reason, bytes, sizeof(bytes)));
-	CHECK_STR(reason->buf, "no\\x0a");
+	CHECK_STR(reason->buffer, "no\\x0a");
 }
 
 TEST(wire_golden_words)
@@ -125,7 +125,7 @@ TEST(wire_golden_verdict)
 	};
 	static const u8 pass[32] = { 1, 6, 0, 24 };
 	struct krping_wire_verdict verdict = { -EBADMSG, true, 10, 3, 0xb1b2b3b4 }, got;
-	struct krping_text *reason = new_text(20);
+	struct seq_buf *reason = new_text(20);
 	struct krping_msg msg = {};
 
 	krping_msg_put_verdict(&msg, &verdict, "x\x1b");
@@ -135,7 +135,7 @@ TEST(wire_golden_verdict)
 	CHECK_INT(got.wc_status, 10);
 	CHECK_INT(got.event, 3);
 	CHECK_INT(got.vendor_err, 0xb1b2b3b4);
-	CHECK_STR(reason->buf, "x\\x1b");
+	CHECK_STR(reason->buffer, "x\\x1b");
 	krping_msg_put_verdict(&msg, &(struct krping_wire_verdict){}, "");
 	CHECK(krping_msg_get_verdict(golden(&msg, pass, sizeof(pass)), &got, reason));
 	CHECK_INT(got.err, 0);
@@ -156,7 +156,7 @@ TEST(wire_no_failure_arrives_as_a_pass)
 
 TEST(wire_long_text_is_cut)
 {
-	struct krping_text *reject = new_text(2000), *reason = new_text(2000);
+	struct seq_buf *reject = new_text(2000), *reason = new_text(2000);
 	struct krping_msg *msg = scratch(sizeof(*msg));
 	struct krping_wire_verdict verdict = {};
 	u8 *buf = scratch(148);
@@ -168,7 +168,7 @@ TEST(wire_long_text_is_cut)
 	CHECK_STR(krping_msg_get_text(msg), repeat("x", 1015));
 	krping_msg_put_verdict(msg, &verdict, repeat("x", 2000));
 	CHECK(krping_msg_get_verdict(msg, &verdict, reason));
-	CHECK_STR(reason->buf, repeat("x", 992));
+	CHECK_STR(reason->buffer, repeat("x", 992));
 }
 
 TEST(wire_old_peer_has_no_greeting)
@@ -250,7 +250,7 @@ PROPERTY(wire_noise_never_passes, 5000)
 PROPERTY(wire_body_is_read_within_its_length, 5000)
 {
 	size_t len = random_in(0, one_in(4) ? 1016 : 40), i;
-	struct krping_text *reason = new_text(2000);
+	struct seq_buf *reason = new_text(2000);
 	struct krping_msg *msg = scratch(sizeof(*msg));
 	u8 *buf = random_msg(len), *body = buf + 8;
 	struct krping_wire_verdict verdict;
@@ -266,5 +266,5 @@ PROPERTY(wire_body_is_read_within_its_length, 5000)
 	if (!whole)
 		return;
 	CHECK_INT(verdict.err, -EIO);
-	CHECK_INT(reason->len, strnlen((char *)body + 24, len - 24));
+	CHECK_INT(strlen(reason->buffer), strnlen((char *)body + 24, len - 24));
 }

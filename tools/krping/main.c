@@ -143,7 +143,7 @@ static const char *option_name(int letter)
 static void refuse_option(char **argv)
 {
 	char buf[KRPING_LINE_LEN], flag[] = { '-', optopt, '\0' };
-	struct krping_text advice = krping_text(buf, sizeof(buf));
+	struct seq_buf advice = krping_text(buf, sizeof(buf));
 	const char *argument = argv[optind];
 
 	if (!optopt || starts_with(argv[optind - 1], "--") || optopt == 'o')

@@ -86,7 +86,7 @@ static void keep_alive(struct session *s)
 static void take_verdict(struct session *s, const struct krping_msg *msg)
 {
 	char buf[sizeof(s->reason)];
-	struct krping_text reason = krping_text(buf, sizeof(buf));
+	struct seq_buf reason = krping_text(buf, sizeof(buf));
 	struct krping_wire_verdict verdict;
 
 	if (!krping_msg_get_verdict(msg, &verdict, &reason)) {

@@ -100,6 +100,7 @@ static inline int probe_refuse(void *queue, const void *wr, void *bad)
 #define vmap(...)			NEW(VMAP, OR_NULL(vmap, __VA_ARGS__))
 #define vunmap(...)			GONE(VMAP, vunmap(__VA_ARGS__))
 #define xa_store(...)		(FAILS("xa_store") ? XA_ERROR(-ENOMEM) : xa_store(__VA_ARGS__))
+#define sg_alloc_table(...)	(FAILS("sg_alloc_table") ? -ENOMEM : sg_alloc_table(__VA_ARGS__))
 #define single_open(...)		(FAILS("single_open") ? -ENOMEM : single_open(__VA_ARGS__))
 #define copy_from_user(...)		INT(copy_from_user, __VA_ARGS__)
 

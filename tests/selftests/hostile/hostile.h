@@ -121,7 +121,7 @@ struct trial {
 	struct krping_msg inbox[KRPING_MSG_RING];
 	u32 in_head, in_tail;
 	char heard[2048];		/* the module's refusals, verdicts and records */
-	struct krping_text log;
+	struct seq_buf log;
 
 	struct step steps[MAX_STEPS];
 	unsigned int nr_steps;

@@ -241,7 +241,7 @@ static void dial(struct trial *t, struct link *link, struct rdma_conn_param *par
 	event = link->conn.id->event;
 	if (!event || !krping_reject_decode(&t->log, event->param.conn.private_data,
 					    event->param.conn.private_data_len))
-		krping_text_add(&t->log, "cannot connect: %s", strerror(error));
+		seq_buf_printf(&t->log, "cannot connect: %s", strerror(error));
 	hang_up(t, link);
 	t->over = true;
 }

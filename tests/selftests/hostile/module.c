@@ -98,7 +98,7 @@ static bool claim_records(struct trial *t, const char *field)
 			at = &record->next;
 			continue;
 		}
-		krping_text_add(&t->log, " %.*s", (int)strlen(record->json) - 1, record->json);
+		seq_buf_printf(&t->log, " %.*s", (int)strlen(record->json) - 1, record->json);
 		*at = record->next;
 		free(record->json);
 		free(record);

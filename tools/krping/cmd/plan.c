@@ -71,7 +71,7 @@ static void add_line(struct plan *plan, const char *command)
 {
 	__autofree char *copy = must(strdup(command));
 	char buf[KRPING_LINE_LEN];
-	struct krping_text why = krping_text(buf, sizeof(buf));
+	struct seq_buf why = krping_text(buf, sizeof(buf));
 	struct plan_line *line;
 
 	plan->lines = grow(plan->lines, plan->count, sizeof(*plan->lines));

@@ -63,10 +63,10 @@ static char *command_text(const struct args *args)
 }
 
 /* From our copy of the module's tables: it would only log them, and only for root. */
-static void list(const char *title, bool (*describe)(unsigned int index, struct krping_text *out))
+static void list(const char *title, bool (*describe)(unsigned int index, struct seq_buf *out))
 {
 	char buf[KRPING_LINE_LEN];
-	struct krping_text text = krping_text(buf, sizeof(buf));
+	struct seq_buf text = krping_text(buf, sizeof(buf));
 
 	puts(title);
 	for (unsigned int i = 0; describe(i, &text); i++) {
