@@ -7,8 +7,8 @@ rdma_krping-y += $(addprefix lib/, address.o errname.o hist.o line.o number.o pa
 	text.o value.o window.o wire.o)
 rdma_krping-y += $(addprefix core/task/, budget.o error.o netns.o resource.o soft.o wait.o \
 	worker.o)
-rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o guard.o mem.o \
-	mr.o probe.o qp.o srq.o tracker.o)
+rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o mem.o mr.o \
+	probe.o qp.o slice.o srq.o tracker.o)
 rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o listen.o mode.o \
 	pacer.o report.o run.o runs.o session.o settings.o store.o verdict.o)
 rdma_krping-y += $(addprefix modes/common/, payload.o pool.o suite.o threads.o ud.o)
@@ -16,7 +16,7 @@ rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o txn.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
 rdma_krping-y += $(addprefix modes/perf/, datagram.o flow.o loops.o plan.o setup.o \
 	tests.o verify.o)
-rdma_krping-y += $(addprefix modes/verbs/, keys.o link.o move.o slice.o suite.o talk.o \
+rdma_krping-y += $(addprefix modes/verbs/, keys.o link.o move.o sgl.o suite.o talk.o \
 	tracker.o)
 rdma_krping-y += $(addprefix modes/verbs/cases/, atomic.o completion.o data.o datagram.o \
 	error.o life.o limit.o notify.o order.o room.o)

@@ -23,6 +23,7 @@ struct krping_pattern {
 	size_t head_len, text_len;
 	bool inverted;		/* every bit is flipped */
 	size_t total;		/* text that reaches this length ends in a NUL */
+	size_t origin;		/* where in the stream a slice starts */
 };
 
 u64 krping_mix(u64 a, u64 b);
@@ -31,6 +32,13 @@ u64 krping_mix(u64 a, u64 b);
 static inline struct krping_pattern krping_noise(u64 key)
 {
 	return (struct krping_pattern){ .key = key };
+}
+
+/* The same with every bit flipped, if @flip. A sink is poisoned with that before its data comes. */
+static inline struct krping_pattern krping_flip(struct krping_pattern pattern, bool flip)
+{
+	pattern.inverted ^= flip;
+	return pattern;
 }
 
 struct krping_pattern krping_ping_pattern(u64 seed, u64 ping, size_t size, bool old_peer);

@@ -2,7 +2,7 @@
 /* test=conn: the client connects and sends one message, and the server disconnects. */
 #include <linux/ktime.h>
 
-#include "core/fabric/guard.h"
+#include "core/fabric/slice.h"
 #include "core/session/barrier.h"
 #include "core/task/wait.h"
 #include "modes/common/threads.h"
@@ -13,7 +13,7 @@
 
 struct churn {
 	struct krping_session *s;
-	struct krping_buf *buf;
+	struct krping_slice message;
 	struct ib_sge sge;
 	struct krping_plan plan;
 	u64 n;
@@ -30,17 +30,13 @@ static int conn_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 	return -EINVAL;
 }
 
-static void fill(struct churn *c)
+static struct krping_pattern pattern_of(const struct churn *c)
 {
-	struct krping_pattern pattern = krping_noise(krping_mix(c->s->opts.seed, c->n));
-
-	pattern.inverted = !c->s->client;
-	krping_buf_fill(c->buf, 0, &pattern, 0, c->sge.length);
+	return krping_noise(krping_mix(c->s->opts.seed, c->n));
 }
 
 static int check(struct churn *c, u32 len)
 {
-	struct krping_pattern pattern = krping_noise(krping_mix(c->s->opts.seed, c->n));
 	struct krping_worker *w = &c->s->worker;
 
 	if (len != c->sge.length)
@@ -48,8 +44,7 @@ static int check(struct churn *c, u32 len)
 				   len, c->sge.length);
 	if (!c->s->opts.validate)
 		return 0;
-	return krping_check_data(w, &pattern, krping_buf_sync_to_read(c->buf, 0, len), 0, len,
-				 "the message", c->n);
+	return krping_slice_check(w, &c->message, len, pattern_of(c), "the message", c->n);
 }
 
 static int post_recv(struct krping_session *s, struct krping_conn *conn, void *arg)
@@ -92,7 +87,8 @@ static int one_connection(struct churn *c)
 	int err;
 
 	if (s->opts.validate)
-		fill(c);
+		krping_slice_fill(&c->message, c->message.len,
+				  krping_flip(pattern_of(c), !s->client));
 	conn = krping_connect(s, &c->plan);
 	if (!conn)
 		return krping_error(&s->worker);
@@ -159,14 +155,15 @@ static int conn_run(struct krping_session *s)
 	int err = 0;
 
 	if (c)
-		c->buf = krping_buf_alloc(&s->worker, s->path.ib, size, KRPING_CONTIGUOUS);
-	if (!c || !c->buf)
+		c->message.buf = krping_buf_alloc(&s->worker, s->path.ib, size, KRPING_CONTIGUOUS);
+	if (!c || !c->message.buf)
 		return krping_error(&s->worker);
 	/* The CM works in threads of its own, which spinning would only hold up. */
 	if (!s->opts.poll)
 		krping_set_wait_policy(&s->worker, KRPING_SLEEPING);
 	c->s = s;
-	c->sge = krping_buf_sge(c->buf, s->pd, 0, size);
+	c->message.len = size;
+	c->sge = krping_buf_sge(c->message.buf, s->pd, 0, size);
 	c->plan = (struct krping_plan) {
 		.shape = { .send = 1, .recv = 1, .send_sge = 1, .recv_sge = 1 },
 		.prepare = s->client ? NULL : post_recv,

@@ -5,8 +5,7 @@
  */
 #include <linux/ktime.h>
 
-#include "core/fabric/guard.h"
-#include "core/fabric/mr.h"
+#include "core/fabric/slice.h"
 #include "core/task/resource.h"
 #include "core/task/wait.h"
 #include "modes/common/threads.h"
@@ -94,22 +93,21 @@ static int post_recv(struct fr *fr, u32 slot)
 	return krping_post_recv(fr->conn, &fr->conn->rq, slot, &sge, 1);
 }
 
-static struct krping_guarded room(struct krping_buf *buf, const struct fr_range *range)
-{
-	return (struct krping_guarded){ buf, range->offset, range->len, GUARD };
-}
-
 static void fill(struct krping_buf *buf, const struct fr_range *range)
 {
-	krping_set_guards(room(buf, range));
-	krping_buf_fill(buf, range->offset, &range->pattern, 0, range->len);
+	struct krping_slice slice = { buf, range->offset, range->len, GUARD };
+
+	krping_slice_set_guards(&slice);
+	krping_slice_fill(&slice, slice.len, range->pattern);
 }
 
 static int check(struct fr *fr, struct krping_buf *buf, const struct fr_range *range,
 		 const char *name)
 {
-	return krping_check_guarded(fr->conn->cq->owner, room(buf, range), &range->pattern, 0,
-				    range->len, name, fr->used);
+	struct krping_slice slice = { buf, range->offset, range->len, GUARD };
+
+	return krping_slice_check(fr->conn->cq->owner, &slice, slice.len, range->pattern, name,
+				  fr->used);
 }
 
 /* A cookie is the number of registrations that have been invalidated with its request. */

@@ -132,18 +132,28 @@ static void stop_clock(struct ping *p)
 	krping_note_off_cpu(&p->s->stats, krping_run_delay() - p->run_delay);
 }
 
+static struct krping_pattern pattern_of(const struct ping *p, u32 i)
+{
+	struct krping_pattern pattern = p->pattern;
+
+	pattern.origin = (size_t)i * p->piece;
+	return pattern;
+}
+
 static void prepare_piece(struct ping *p, struct krping_payload *payload, u32 i, bool poison)
 {
 	krping_payload_move(payload, krping_mix(p->pattern.key, payload->uses + ((u64)i << 8)));
 	if (!poison || p->s->opts.validate || p->s->client)
-		krping_payload_fill(payload, &p->pattern, (size_t)i * p->piece, poison);
+		krping_slice_fill(&payload->slice, payload->slice.len,
+				  krping_flip(pattern_of(p, i), poison));
 }
 
 static int check_piece(struct ping *p, struct krping_payload *payload, u32 i, const char *name)
 {
 	if (!p->s->opts.validate)
 		return 0;
-	return krping_payload_check(payload, &p->pattern, (size_t)i * p->piece, name, p->n);
+	return krping_slice_check(&p->s->worker, &payload->slice, payload->slice.len,
+				  pattern_of(p, i), name, p->n);
 }
 
 static void log_payload(struct ping *p)
@@ -153,7 +163,9 @@ static void log_payload(struct ping *p)
 	char line[4 * KRPING_PING_TEXT + 1];
 	struct seq_buf text = krping_text(line, sizeof(line));
 
-	krping_text_escape(&text, krping_buf_sync_to_read(payload->buf, payload->offset, len), len);
+	krping_text_escape(&text,
+			   krping_buf_sync_to_read(payload->slice.buf, payload->slice.offset, len),
+			   len);
 	krping_log("%sping data (%uB max): |%s|", p->s->client ? "" : "server ", KRPING_PING_TEXT,
 		   line);
 }
@@ -205,10 +217,10 @@ static int check_invalidation(struct ping *p, struct krping_payload *payload)
 	struct krping_session *s = p->s;
 	bool invalidated = slot->wc_flags & IB_WC_WITH_INVALIDATE;
 
-	if (invalidated && slot->invalidated != payload->rkey)
+	if (invalidated && slot->invalidated != payload->slice.rkey)
 		return krping_fail(&s->worker, -EIO,
 				   "the go-ahead invalidated key %#x, not the advertised %#x",
-				   slot->invalidated, payload->rkey);
+				   slot->invalidated, payload->slice.rkey);
 	if (!s->old_peer && invalidated != s->opts.server_inv)
 		return krping_fail(&s->worker, -EIO,
 				   "the go-ahead's completion %s IB_WC_WITH_INVALIDATE",
@@ -230,7 +242,7 @@ static int offer(struct ping *p, struct krping_payload *payload, const char *wha
 		err = krping_payload_open(payload, payload->uses, &p->chain);
 	if (err)
 		return err;
-	advert = krping_advert(payload->sge.addr, payload->rkey, payload->len);
+	advert = krping_advert(payload->sge.addr, payload->slice.rkey, payload->slice.len);
 	krping_buf_write(p->msgs, SEND_AT, &advert, sizeof(advert));
 
 	err = post_message(p, IB_WR_SEND, 0, 0);
@@ -342,9 +354,9 @@ static int add_transfer(struct ping *p, u32 i, enum ib_wr_opcode opcode)
 	u32 len = be32_to_cpu(p->advert.len);
 	int err;
 
-	if (p->s->old_peer ? len < p->size : len != payload->len)
+	if (p->s->old_peer ? len < p->size : len != payload->slice.len)
 		return krping_fail(&p->s->worker, -EPROTO, "the client advertised %u bytes, not %u",
-				   len, p->s->old_peer ? p->size : payload->len);
+				   len, p->s->old_peer ? p->size : payload->slice.len);
 	err = krping_payload_open(payload, write ? KRPING_OUR_SOURCE : KRPING_OUR_SINK, &p->chain);
 	p->rdma = (struct ib_rdma_wr) {
 		.wr		= { .opcode = opcode, .sg_list = &payload->sge, .num_sge = 1 },
@@ -353,7 +365,7 @@ static int add_transfer(struct ping *p, u32 i, enum ib_wr_opcode opcode)
 	};
 	p->rdma.wr.ex.invalidate_rkey = payload->sge.lkey;
 	krping_chain_add(&p->chain, &p->rdma.wr);
-	krping_count(p->s, write ? KRPING_WRITES : KRPING_READS, payload->len, 1);
+	krping_count(p->s, write ? KRPING_WRITES : KRPING_READS, payload->slice.len, 1);
 	return err;
 }
 

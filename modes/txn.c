@@ -118,9 +118,9 @@ static u32 wire_len(const struct txn *txn, const struct step *step)
 	return step->len + (step == txn->steps ? txn->transfers * sizeof(struct krping_advert) : 0);
 }
 
-static u64 step_key(const struct endpoint *e, const struct step *step)
+static struct krping_pattern pattern_of(const struct endpoint *e, const struct step *step)
 {
-	return krping_mix(e->key, e->n * MAX_STEPS + (step - e->txn->steps));
+	return krping_noise(krping_mix(e->key, e->n * MAX_STEPS + (step - e->txn->steps)));
 }
 
 static struct krping_worker *worker(const struct endpoint *e)
@@ -144,27 +144,27 @@ static void on_done(struct krping_queue *queue, u64 cookie, const struct ib_wc *
 
 static int post_recv(struct endpoint *e, u32 index)
 {
-	struct ib_sge sge = { e->in.slices[index].addr, e->in.len, e->in.slices[index].key };
+	struct ib_sge sge = krping_slice_sge(&e->in.slices[index], e->in.len);
 
 	return krping_post_recv(e->conn, &e->conn->rq, index, &sge, 1);
 }
 
 static void prepare_payload(struct endpoint *e, const struct step *step, bool sink)
 {
-	struct krping_pattern pattern = krping_noise(step_key(e, step));
+	struct krping_pattern pattern = pattern_of(e, step);
 
 	krping_payload_move(&e->payloads[step->index], pattern.key >> (e->txn->s->client ? 0 : 32));
 	if (e->txn->s->opts.validate)
-		krping_payload_fill(&e->payloads[step->index], &pattern, 0, sink);
+		krping_slice_fill(&e->payloads[step->index].slice, step->len,
+				  krping_flip(pattern, sink));
 }
 
 static int check_payload(struct endpoint *e, const struct step *step, const char *name)
 {
-	struct krping_pattern pattern = krping_noise(step_key(e, step));
-
 	if (!e->txn->s->opts.validate)
 		return 0;
-	return krping_payload_check(&e->payloads[step->index], &pattern, 0, name, e->n);
+	return krping_slice_check(worker(e), &e->payloads[step->index].slice, step->len,
+				  pattern_of(e, step), name, e->n);
 }
 
 /* Open the client's buffers, and write their keys behind the first send's payload. */
@@ -184,7 +184,7 @@ static int advertise(struct endpoint *e, struct krping_chain *chain)
 			continue;
 		prepare_payload(e, step, step->op == KRPING_TXN_WRITE);
 		err = krping_payload_open(payload, payload->uses, chain);
-		advert = krping_advert(payload->sge.addr, payload->rkey, step->len);
+		advert = krping_advert(payload->sge.addr, payload->slice.rkey, step->len);
 		krping_buf_write(slice->buf, keys + step->index * sizeof(advert), &advert,
 				 sizeof(advert));
 	}
@@ -205,13 +205,13 @@ static bool invalidates(const struct txn *txn, const struct step *step)
 static int send_message(struct endpoint *e, const struct step *step)
 {
 	const struct krping_slice *slice = &e->out.slices[step->index];
-	struct ib_sge sge = { slice->addr, wire_len(e->txn, step), slice->key };
+	struct ib_sge sge = krping_slice_sge(slice, wire_len(e->txn, step));
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = !!sge.length };
 	struct krping_chain chain = {};
 	int err = 0;
 
 	if (e->txn->s->opts.validate)
-		krping_slice_fill(slice, step->len, step_key(e, step), false);
+		krping_slice_fill(slice, step->len, pattern_of(e, step));
 	if (step == e->txn->steps)
 		err = advertise(e, &chain);
 	if (invalidates(e->txn, step)) {
@@ -241,17 +241,17 @@ static int take_message(struct endpoint *e, const struct step *step)
 				   e->n, wire_len(txn, step));
 	if (invalidates(txn, step)) {
 		if (!(slot->wc_flags & IB_WC_WITH_INVALIDATE) ||
-		    slot->invalidated != e->payloads->rkey)
+		    slot->invalidated != e->payloads->slice.rkey)
 			return krping_fail(worker(e), -EIO,
 					   "the reply's completion does not name key %#x",
-					   e->payloads->rkey);
+					   e->payloads->slice.rkey);
 		krping_payload_invalidated(e->payloads);
 	}
 	if (step == txn->steps)
 		krping_buf_read(slice->buf, slice->offset + step->len, e->keys,
 				txn->transfers * sizeof(*e->keys));
 	if (txn->s->opts.validate)
-		err = krping_slice_check(worker(e), &e->in, slice, step->len, step_key(e, step),
+		err = krping_slice_check(worker(e), slice, step->len, pattern_of(e, step),
 					 "a transaction's message", e->n);
 	count(e, KRPING_RECVS, step);
 	if (err)

@@ -76,12 +76,6 @@ static bool by_dma_key(const struct krping_session *s, unsigned int use)
 	       (s->pd->flags & IB_PD_UNSAFE_GLOBAL_RKEY);
 }
 
-static struct krping_guarded room(const struct krping_payload *payload)
-{
-	return (struct krping_guarded){ payload->buf, payload->offset, payload->len,
-					payload->guard };
-}
-
 /* @uses holds all that it will be opened for. */
 int krping_payload_init(struct krping_payload *payload, struct krping_session *s, u32 len,
 			unsigned int uses)
@@ -89,22 +83,18 @@ int krping_payload_init(struct krping_payload *payload, struct krping_session *s
 	u32 span = len + (s->opts.mem_mode == KRPING_MEM_MW ? WINDOW_SLACK : 0);
 	struct krping_worker *w = &s->worker;
 
+	/* Not the peer's guard, or an overrun that copies that would pass. */
 	*payload = (struct krping_payload) {
-		.s	= s,
-		.uses	= uses,
-		.offset	= PAGE_SIZE,
-		.len	= len,
-		/* Not the peer's value, or an overrun that copies its guard would pass. */
-		.guard	= 0xa0 | uses,
+		.s = s, .uses = uses, .slice = { NULL, PAGE_SIZE, len, 0xa0 | uses }
 	};
-	payload->buf = krping_buf_alloc(w, s->path.ib, krping_payload_cost(len),
-					may_use_dma_keys(&s->opts) ? KRPING_CONTIGUOUS :
-								     KRPING_SCATTERED);
+	payload->slice.buf = krping_buf_alloc(w, s->path.ib, krping_payload_cost(len),
+					      may_use_dma_keys(&s->opts) ? KRPING_CONTIGUOUS :
+									   KRPING_SCATTERED);
 	payload->mr[0] = krping_mr_alloc(w, s->pd, span);
 	if (per_transfer(&s->opts))
 		payload->mr[1] = krping_mr_alloc(w, s->pd, span);
 	if (!krping_error(w))
-		krping_set_guards(room(payload));
+		krping_slice_set_guards(&payload->slice);
 	return krping_error(w);
 }
 
@@ -113,8 +103,8 @@ void krping_payload_move(struct krping_payload *payload, u64 random)
 {
 	if (payload->s->opts.mem_mode != KRPING_MEM_MW)
 		return;
-	payload->offset = PAGE_SIZE + (random & (WINDOW_SLACK - 1));
-	krping_set_guards(room(payload));
+	payload->slice.offset = PAGE_SIZE + (random & (WINDOW_SLACK - 1));
+	krping_slice_set_guards(&payload->slice);
 }
 
 /*
@@ -128,35 +118,34 @@ void krping_payload_close(struct krping_payload *payload, struct krping_chain *c
 }
 
 /*
- * Add to @chain what makes @payload->sge and @payload->rkey good for one @use. The
+ * Add to @chain what makes the keys of @payload good for one @use. The
  * chain of the last open must have run, and the last transfer must be over.
  */
 int krping_payload_open(struct krping_payload *payload, unsigned int use,
 			struct krping_chain *chain)
 {
 	struct krping_session *s = payload->s;
+	struct krping_slice *slice = &payload->slice;
 	struct ib_send_wr *reg;
-	struct ib_mr *mr;
 
 	krping_payload_close(payload, chain);
 	if (by_dma_key(s, use)) {
-		payload->sge = krping_buf_sge(payload->buf, s->pd, payload->offset, payload->len);
-		payload->rkey = s->pd->unsafe_global_rkey;
+		krping_slice_use_dma_key(slice, s->pd);
+		payload->sge = krping_slice_sge(slice, slice->len);
 		return 0;
 	}
 	if (payload->mr[1])
 		swap(payload->mr[0], payload->mr[1]);
 	if (!payload->mr[0]->bound) {
-		reg = krping_mr_bind(&s->worker, payload->mr[0], payload->buf, payload->offset,
-				     payload->len,
+		reg = krping_mr_bind(&s->worker, payload->mr[0], slice->buf, slice->offset,
+				     slice->len,
 				     access_for(s, payload->mr[1] ? use : payload->uses));
 		if (!reg)
 			return krping_error(&s->worker);
 		krping_chain_add(chain, reg);
 	}
-	mr = payload->mr[0]->ib;
-	payload->sge = (struct ib_sge){ mr->iova, payload->len, mr->lkey };
-	payload->rkey = mr->rkey;
+	krping_slice_use_mr(slice, payload->mr[0]);
+	payload->sge = krping_slice_sge(slice, slice->len);
 	return 0;
 }
 
@@ -164,21 +153,4 @@ int krping_payload_open(struct krping_payload *payload, unsigned int use,
 void krping_payload_invalidated(struct krping_payload *payload)
 {
 	payload->mr[0]->bound = false;
-}
-
-/* Write @pattern from @pos on; or with @poison, what differs from it in every bit. */
-void krping_payload_fill(struct krping_payload *payload, const struct krping_pattern *pattern,
-			 size_t pos, bool poison)
-{
-	struct krping_pattern written = *pattern;
-
-	written.inverted ^= poison;
-	krping_buf_fill(payload->buf, payload->offset, &written, pos, payload->len);
-}
-
-int krping_payload_check(struct krping_payload *payload, const struct krping_pattern *pattern,
-			 size_t pos, const char *name, u64 iteration)
-{
-	return krping_check_guarded(&payload->s->worker, room(payload), pattern, pos, payload->len,
-				    name, iteration);
 }

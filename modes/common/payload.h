@@ -2,8 +2,7 @@
 #ifndef KRPING_MODES_COMMON_PAYLOAD_H
 #define KRPING_MODES_COMMON_PAYLOAD_H
 
-#include "core/fabric/guard.h"
-#include "core/fabric/mr.h"
+#include "core/fabric/slice.h"
 #include "core/session/connect.h"
 
 #define KRPING_PAYLOAD_OPTIONS	"mem_mode server_inv read_inv local_dma_lkey"
@@ -14,16 +13,13 @@
 #define KRPING_PEER_READS	BIT(2)
 #define KRPING_PEER_WRITES	BIT(3)
 
-/* A payload between guard bytes, with keys that are handled as mem_mode= says. */
+/* A slice with a buffer to itself, whose keys are handled as mem_mode= says. */
 struct krping_payload {
 	struct krping_session *s;
-	struct krping_buf *buf;
+	struct krping_slice slice;	/* has keys while it is open */
 	struct krping_mr *mr[2];	/* in turn, so that one is free while the other unbinds */
 	unsigned int uses;
-	u32 offset, len;
-	u8 guard;
-	struct ib_sge sge;		/* these two hold while it is open */
-	u32 rkey;
+	struct ib_sge sge;		/* of all of it, for a request to point at */
 };
 
 int krping_payload_tune(struct krping_opts *opts, const u32 *limits, struct seq_buf *why);
@@ -37,9 +33,5 @@ int krping_payload_open(struct krping_payload *payload, unsigned int use,
 void krping_payload_close(struct krping_payload *payload, struct krping_chain *chain);
 void krping_payload_invalidated(struct krping_payload *payload);
 
-void krping_payload_fill(struct krping_payload *payload, const struct krping_pattern *pattern,
-			 size_t pos, bool poison);
-int krping_payload_check(struct krping_payload *payload, const struct krping_pattern *pattern,
-			 size_t pos, const char *name, u64 iteration);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Buffers for many requests in flight. Both ends work out the same layout. */
-#include "core/fabric/guard.h"
 #include "core/task/resource.h"
 #include "modes/common/payload.h"
 #include "modes/common/pool.h"
@@ -67,32 +66,29 @@ static int create_span(struct krping_pool *pool, struct krping_session *s,
 	u32 start = PAGE_SIZE + in_page(&s->opts), len = (n - 1) * pool->stride + pool->len;
 	enum krping_layout layout = s->opts.validate ? KRPING_SCATTERED : KRPING_PACKED;
 	struct krping_worker *w = &s->worker;
-	u32 lkey = s->pd->local_dma_lkey, rkey = s->pd->unsafe_global_rkey;
-	struct krping_buf *buf;
-	u64 addr;
+	struct krping_slice slice = { NULL, start, pool->len, pool->guard };
 
-	buf = krping_buf_alloc(w, s->path.ib, start + len + KRPING_GUARD_BYTES,
-			       dma_key ? KRPING_CONTIGUOUS : layout);
-	if (!buf)
+	slice.buf = krping_buf_alloc(w, s->path.ib, start + len + KRPING_GUARD_BYTES,
+				     dma_key ? KRPING_CONTIGUOUS : layout);
+	if (!slice.buf)
 		return krping_error(w);
-	krping_buf_set(buf, 0, pool->guard, buf->size);
-	addr = krping_buf_dma(buf, start);
+	krping_buf_set(slice.buf, 0, pool->guard, slice.buf->size);
+	krping_slice_use_dma_key(&slice, s->pd);
 	if (!dma_key) {
 		struct krping_mr *mr = krping_mr_alloc(w, s->pd, in_page(&s->opts) + len);
-		struct ib_send_wr *reg = mr ? krping_mr_bind(w, mr, buf, start, len, access) : NULL;
 
-		if (!reg || krping_post_wait(conn, reg, "a buffer to be registered"))
+		if (!mr || !krping_mr_bind(w, mr, slice.buf, start, len, access) ||
+		    krping_post_wait(conn, &mr->reg.wr, "a buffer to be registered"))
 			return krping_error(w);
-		addr = mr->ib->iova;
-		lkey = mr->ib->lkey;
-		rkey = mr->ib->rkey;
+		krping_slice_use_mr(&slice, mr);
 	}
-	pool->keys[2 * span] = addr;
-	pool->keys[2 * span + 1] = rkey;
-	for (i = 0; i < n; i++)
-		pool->slices[first + i] = (struct krping_slice) {
-			addr + i * pool->stride, lkey, start + i * pool->stride, buf
-		};
+	pool->keys[2 * span] = slice.addr;
+	pool->keys[2 * span + 1] = slice.rkey;
+	for (i = 0; i < n; i++) {
+		pool->slices[first + i] = slice;
+		slice.addr += pool->stride;
+		slice.offset += pool->stride;
+	}
 	return 0;
 }
 
@@ -147,37 +143,9 @@ int krping_pool_swap(struct krping_session *s, struct krping_pool *mine, struct 
 		const u64 *span = &peers->keys[2 * (i / peers->per_span)];
 
 		peers->slices[i].addr = span[0] + i % peers->per_span * peers->stride;
-		peers->slices[i].key = span[1];
+		peers->slices[i].rkey = span[1];
 	}
 	return err;
-}
-
-/* Write the noise of @key; or with @poison, what differs from it in every bit. */
-void krping_slice_fill(const struct krping_slice *slice, u32 len, u64 key, bool poison)
-{
-	struct krping_pattern pattern = krping_noise(key);
-
-	pattern.inverted = poison;
-	krping_buf_fill(slice->buf, slice->offset, &pattern, 0, len);
-}
-
-static int check(struct krping_worker *w, const struct krping_pool *pool,
-		 const struct krping_slice *slice, const struct krping_pattern *pattern, u32 len,
-		 const char *name, u64 iteration)
-{
-	struct krping_guarded room = { slice->buf, slice->offset, pool->len, pool->guard };
-
-	return krping_check_guarded(w, room, pattern, 0, len, name, iteration);
-}
-
-/* @slice must hold @len bytes of the noise of @key. */
-int krping_slice_check(struct krping_worker *w, const struct krping_pool *pool,
-		       const struct krping_slice *slice, u32 len, u64 key, const char *name,
-		       u64 iteration)
-{
-	struct krping_pattern pattern = krping_noise(key);
-
-	return check(w, pool, slice, &pattern, len, name, iteration);
 }
 
 int krping_pool_check_guards(struct krping_worker *w, const struct krping_pool *pool,
@@ -187,7 +155,7 @@ int krping_pool_check_guards(struct krping_worker *w, const struct krping_pool *
 	u32 i;
 
 	for (i = 0; i < pool->nr_slices && !err; i++) {
-		err = check(w, pool, &pool->slices[i], NULL, 0, name, iteration);
+		err = krping_slice_check(w, &pool->slices[i], 0, krping_noise(0), name, iteration);
 		krping_progress(w);
 	}
 	return err;

@@ -2,17 +2,8 @@
 #ifndef KRPING_MODES_COMMON_POOL_H
 #define KRPING_MODES_COMMON_POOL_H
 
-#include "core/fabric/mr.h"
+#include "core/fabric/slice.h"
 #include "core/session/connect.h"
-#include "lib/pattern.h"
-
-/* Room for one request's payload, between guard bytes. */
-struct krping_slice {
-	u64 addr;		/* as the key counts */
-	u32 key;		/* the lkey of our own; the rkey of the peer's */
-	u32 offset;		/* in @buf */
-	struct krping_buf *buf;
-};
 
 /* Slices that are registered once, as many under each key as it covers. */
 struct krping_pool {
@@ -29,10 +20,6 @@ int krping_pool_create(struct krping_pool *pool, struct krping_session *s, struc
 		       u32 nr_slices, u32 len, int access, bool exposed);
 int krping_pool_swap(struct krping_session *s, struct krping_pool *mine, struct krping_pool *peers,
 		     u32 nr_slices, u32 len);
-void krping_slice_fill(const struct krping_slice *slice, u32 len, u64 key, bool poison);
-int krping_slice_check(struct krping_worker *w, const struct krping_pool *pool,
-		       const struct krping_slice *slice, u32 len, u64 key, const char *name,
-		       u64 iteration);
 int krping_pool_check_guards(struct krping_worker *w, const struct krping_pool *pool,
 			     const char *name, u64 iteration);
 

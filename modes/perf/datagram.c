@@ -7,7 +7,6 @@
 #include <linux/jhash.h>
 #include <linux/ktime.h>
 
-#include "core/fabric/guard.h"
 #include "core/session/barrier.h"
 #include "core/task/wait.h"
 #include "lib/number.h"
@@ -78,9 +77,9 @@ static bool is_of(const struct krping_stream *stream, const struct ib_wc *wc)
 	       (wc->src_qp == stream->qpn || stream->qpn == KRPING_ANY_QPN);
 }
 
-static u64 pattern_key(const struct krping_stream *stream, u64 n, bool echo)
+static struct krping_pattern pattern_of(const struct krping_stream *stream, u64 n, bool echo)
 {
-	return krping_mix(stream->key, 2 * n + echo);
+	return krping_noise(krping_mix(stream->key, 2 * n + echo));
 }
 
 /* The number nearest to @near that ends in these bits. */
@@ -92,22 +91,18 @@ static u64 widen(u32 imm, u64 near)
 static int post_recv(struct datagrams *d, u32 buffer)
 {
 	const struct krping_slice *slice = &d->in.slices[buffer % d->in.nr_slices];
-	struct ib_sge sge = { slice->addr, d->in.len, slice->key };
+	struct ib_sge sge = krping_slice_sge(slice, slice->len);
 
 	return krping_post_recv(d->conn, &d->conn->rq, buffer, &sge, 1);
 }
 
-static void check_payload(struct datagrams *d, u32 buffer, u64 key, u64 n)
+static void check_payload(struct datagrams *d, u32 buffer, struct krping_pattern pattern, u64 n)
 {
-	const struct krping_slice *slice = &d->in.slices[buffer];
-	struct krping_pattern pattern = krping_noise(key);
-	size_t offset = slice->offset + KRPING_GRH_BYTES;
+	const struct krping_slice *whole = &d->in.slices[buffer];
+	struct krping_slice payload = { whole->buf, whole->offset + KRPING_GRH_BYTES, d->size };
 
-	krping_check_data(d->conn->cq->owner, &pattern,
-			  krping_buf_sync_to_read(slice->buf, offset, d->size), 0, d->size,
-			  "a datagram", n);
-	pattern.inverted = true;
-	krping_buf_fill(slice->buf, offset, &pattern, 0, d->size);
+	krping_slice_check(d->conn->cq->owner, &payload, d->size, pattern, "a datagram", n);
+	krping_slice_fill(&payload, d->size, krping_flip(pattern, true));
 }
 
 static bool first_sight(struct datagrams *d, u64 n)
@@ -169,7 +164,7 @@ static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 		return;
 	}
 	if (d->s->opts.validate)
-		check_payload(d, buffer, pattern_key(&d->theirs, n, echo), n);
+		check_payload(d, buffer, pattern_of(&d->theirs, n, echo), n);
 	if (echo)
 		take_echo(d, n);
 	else if (n >= d->first_expected && first_sight(d, n))
@@ -193,8 +188,8 @@ static struct ib_send_wr *build(struct datagrams *d, u32 i, u64 n, u32 len, bool
 	if (++d->slice == d->out.nr_slices)
 		d->slice = 0;
 	if (d->s->opts.validate && len)
-		krping_slice_fill(slice, len, pattern_key(&d->mine, n, echo), false);
-	d->sges[i] = (struct ib_sge){ slice->addr, len, slice->key };
+		krping_slice_fill(slice, len, pattern_of(&d->mine, n, echo));
+	d->sges[i] = krping_slice_sge(slice, len);
 	d->wrs[i] = (struct ib_ud_wr) {
 		.wr = {
 			.opcode		= IB_WR_SEND_WITH_IMM,

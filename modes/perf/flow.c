@@ -30,11 +30,6 @@ static int segment(struct ib_sge *sge, u32 most, u64 addr, u32 len, u32 lkey)
 	return n;
 }
 
-static struct ib_sge note_sge(const struct perf *perf, u32 slice, u32 len)
-{
-	return (struct ib_sge){ perf->note.slices[slice].addr, len, perf->note.slices[slice].key };
-}
-
 static void make_ready(struct perf_flow *flow)
 {
 	if (list_empty(&flow->ready))
@@ -55,9 +50,9 @@ int perf_post_recv(struct perf_inbox *inbox, struct krping_conn *conn, u32 buffe
 
 	if (inbox->pool.nr_slices) {
 		slice = &inbox->pool.slices[inbox_slice(inbox, buffer)];
-		n = segment(sge, perf->sge, slice->addr, perf->plan.piece, slice->key);
+		n = segment(sge, perf->sge, slice->addr, perf->plan.piece, slice->lkey);
 	} else {
-		*sge = note_sge(perf, NOTE_SINK, perf->note.len);
+		*sge = krping_slice_sge(&perf->note.slices[NOTE_SINK], perf->note.len);
 	}
 	return krping_post_recv(conn, inbox->rq, buffer, sge, n);
 }
@@ -161,14 +156,14 @@ static u32 build_piece(struct perf_flow *flow, union perf_wr *wr)
 		addr = (uintptr_t)slice->buf->cpu + slice->offset;
 		wr->wr.send_flags = IB_SEND_INLINE;
 	}
-	wr->wr.num_sge = segment(wr->wr.sg_list, perf->sge, addr, len, slice->key);
+	wr->wr.num_sge = segment(wr->wr.sg_list, perf->sge, addr, len, slice->lkey);
 	wr->wr.ex.imm_data = cpu_to_be32(at->n);
 	if (plan->op == PERF_ATOMIC) {
 		wr->atomic.remote_addr = flow->far.slices[0].addr;
-		wr->atomic.rkey = flow->far.slices[0].key;
+		wr->atomic.rkey = flow->far.slices[0].rkey;
 	} else if (plan->op != PERF_SEND) {
 		wr->rdma.remote_addr = flow->far.slices[at->far_slice].addr;
-		wr->rdma.rkey = flow->far.slices[at->far_slice].key;
+		wr->rdma.rkey = flow->far.slices[at->far_slice].rkey;
 	}
 	if (perf->validate || plan->op == PERF_ATOMIC)
 		perf_prepare_piece(flow, wr, len);
@@ -181,7 +176,7 @@ static int post_batch(struct perf_flow *flow, u32 n)
 {
 	const struct perf *perf = flow->perf;
 	union perf_wr *wr = flow->thread->wrs;
-	struct ib_sge mark = note_sge(perf, NOTE_SOURCE, 1);
+	struct ib_sge mark = krping_slice_sge(&perf->note.slices[NOTE_SOURCE], 1);
 	/* A ping-pong hears of its message's arrival from the answer. */
 	u64 last = perf->plan.ping_pong ? 0 : min(flow->goal, flow->horizon), bytes = 0;
 	struct krping_chain chain = {};
@@ -261,7 +256,7 @@ int perf_push(struct perf_flow *flow)
 int perf_post_fence(struct perf_flow *flow)
 {
 	const struct perf *perf = flow->perf;
-	struct ib_sge sge = note_sge(perf, NOTE_SINK, 1);
+	struct ib_sge sge = krping_slice_sge(&perf->note.slices[NOTE_SINK], 1);
 	struct ib_rdma_wr read = {
 		.wr = {
 			.wr_id		= flow->posted.n,
@@ -271,7 +266,7 @@ int perf_post_fence(struct perf_flow *flow)
 			.num_sge	= 1,
 		},
 		.remote_addr	= perf->far_note.slices[NOTE_SOURCE].addr,
-		.rkey		= perf->far_note.slices[NOTE_SOURCE].key,
+		.rkey		= perf->far_note.slices[NOTE_SOURCE].rkey,
 	};
 
 	return krping_post(flow->conn, &read.wr);

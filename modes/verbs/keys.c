@@ -18,31 +18,31 @@ void verbs_register(struct verbs_trial *t, struct krping_mr *mr)
 							 .reg = &mr->reg)));
 }
 
-/* Give @slice a key of its own for its first @len bytes. Its @reg has yet to be posted. */
-struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access)
+/* Give @sgl a key of its own for its first @len bytes. Its @reg has yet to be posted. */
+struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_sgl *sgl, u32 len, int access)
 {
 	struct krping_mr *mr;
 
-	mr = verbs_at(t, slice->side) ? verbs_map_range(t, slice->offsets[0], len, access) : NULL;
+	mr = verbs_at(t, sgl->side) ? verbs_map_range(t, sgl->slices[0].offset, len, access) : NULL;
 	if (mr) {
-		slice->sge[0].addr = mr->ib->iova;
-		slice->sge[0].lkey = mr->ib->lkey;
-		slice->rkey = mr->ib->rkey;
+		sgl->sge[0].addr = mr->ib->iova;
+		sgl->sge[0].lkey = mr->ib->lkey;
+		sgl->rkey = mr->ib->rkey;
 	}
 	return mr;
 }
 
 /* The same, and register it. */
-struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access)
+struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_sgl *sgl, u32 len, int access)
 {
-	struct krping_mr *mr = verbs_map(t, slice, len, access);
+	struct krping_mr *mr = verbs_map(t, sgl, len, access);
 
 	verbs_register(t, mr);
 	return mr;
 }
 
-void verbs_invalidate(struct verbs_trial *t, struct verbs_slice *slice)
+void verbs_invalidate(struct verbs_trial *t, struct verbs_sgl *sgl)
 {
-	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_LOCAL_INV, .local = slice,
-						 .word = slice->rkey)));
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_LOCAL_INV, .local = sgl,
+						 .word = sgl->rkey)));
 }

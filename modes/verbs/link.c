@@ -161,17 +161,17 @@ void verbs_break(struct verbs_trial *t)
 		krping_fail_call(t->w, err, "move a queue pair to the error state");
 }
 
-/* A WRITE from @slice must fail, which ends the connection. */
-void verbs_key_is_dead(struct verbs_trial *t, struct verbs_slice *slice, const char *after)
+/* A WRITE from @sgl must fail, which ends the connection. */
+void verbs_key_is_dead(struct verbs_trial *t, struct verbs_sgl *sgl, const char *after)
 {
-	struct verbs_slice *sink = verbs_sink(t, !slice->side, slice->len, NULL, slice);
+	struct verbs_sgl *sink = verbs_sink(t, !sgl->side, sgl->len, NULL, sgl);
 	struct verbs_req *write;
 	char why[96];
 
 	snprintf(why, sizeof(why), "its key should be invalid after %s", after);
 	verbs_expect_errors(t);
 	verbs_meet(t);
-	write = verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = slice, .remote = sink));
+	write = verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = sgl, .remote = sink));
 	if (verbs_post_bad_key(t, write))
 		verbs_fails(t, write, why);
 }

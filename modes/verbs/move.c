@@ -20,7 +20,7 @@ static void add_spare_key(struct verbs_trial *t, struct verbs_transfer *x, enum 
 		verbs_register(t, x->mr);
 }
 
-static void add_slices(struct verbs_trial *t, struct verbs_transfer *x)
+static void add_sgls(struct verbs_trial *t, struct verbs_transfer *x)
 {
 	const struct verbs_move *how = &x->how;
 
@@ -40,7 +40,7 @@ static struct verbs_transfer *stage(struct verbs_trial *t, enum ib_wr_opcode opc
 	struct verbs_transfer *x = &t->batch[t->nr_batched++];
 
 	*x = (struct verbs_transfer){ opcode, *how, .word = verbs_random(t, U32_MAX) };
-	add_slices(t, x);
+	add_sgls(t, x);
 	if (opcode == IB_WR_SEND_WITH_INV) {
 		add_spare_key(t, x, VERBS_SERVER);
 	} else if (opcode == IB_WR_RDMA_READ_WITH_INV) {
@@ -150,7 +150,7 @@ void verbs_land(struct verbs_trial *t)
 	t->nr_batched = 0;
 }
 
-/* Run what is in the batch. This is the end of all slices, a case's own too. */
+/* Run what is in the batch. This is the end of all SGLs, a case's own too. */
 void verbs_finish(struct verbs_trial *t)
 {
 	if (!t->nr_batched)
@@ -161,13 +161,13 @@ void verbs_finish(struct verbs_trial *t)
 
 /*
  * For a case that posts for itself: fill in @wr with the case's operation and two new
- * slices of @len bytes. Returns the receive that it needs, which has been posted.
+ * SGLs of @len bytes. Returns the receive that it needs, which has been posted.
  */
 struct verbs_req *verbs_pair(struct verbs_trial *t, u32 len, struct verbs_wr *wr)
 {
 	struct verbs_transfer x = { t->op, { .len = len } };
 
-	add_slices(t, &x);
+	add_sgls(t, &x);
 	*wr = (struct verbs_wr){ .opcode = t->op, .local = x.local, .remote = x.remote };
 	return verbs_is(t->op, VERBS_SENDS) ? verbs_recv(t, x.remote) : NULL;
 }
@@ -175,8 +175,8 @@ struct verbs_req *verbs_pair(struct verbs_trial *t, u32 len, struct verbs_wr *wr
 /* Returns at the server when all that the client has posted has taken effect there. */
 void verbs_mark(struct verbs_trial *t)
 {
-	struct verbs_slice *source = verbs_source(t, VERBS_CLIENT, MARK_LEN, NULL);
-	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, MARK_LEN, NULL, source);
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, MARK_LEN, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, MARK_LEN, NULL, source);
 	struct verbs_req *recv = verbs_recv(t, sink);
 
 	verbs_meet(t);

@@ -242,23 +242,23 @@ static struct verbs_req *new_req(struct verbs_trial *t, struct verbs_queue *queu
 
 static void set_payload(struct verbs_req *req, const struct verbs_wr *wr)
 {
-	struct verbs_slice *slice = wr->local;
+	struct verbs_sgl *sgl = wr->local;
 	u32 i;
 
-	req->len = wr->len ?: slice->len;
-	req->send.sg_list = slice->sge;
-	req->send.num_sge = slice->nr;
+	req->len = wr->len ?: sgl->len;
+	req->send.sg_list = sgl->sge;
+	req->send.num_sge = sgl->nr;
 	if (wr->len) {
-		req->slice = slice->sge[0];
-		req->slice.addr += wr->at;
-		req->slice.length = wr->len;
-		req->send.sg_list = &req->slice;
+		req->part = sgl->sge[0];
+		req->part.addr += wr->at;
+		req->part.length = wr->len;
+		req->send.sg_list = &req->part;
 	}
 	/* Inline data is named by the CPU's address, and its key is not looked at. */
-	for (i = 0; (wr->flags & IB_SEND_INLINE) && i < slice->nr; i++)
-		slice->sge[i] = (struct ib_sge){
-			(uintptr_t)(slice->bufs[i]->cpu + slice->offsets[i]), slice->sge[i].length
-		};
+	for (i = 0; (wr->flags & IB_SEND_INLINE) && i < sgl->nr; i++)
+		sgl->sge[i] = (struct ib_sge){ (uintptr_t)(sgl->slices[i].buf->cpu +
+							   sgl->slices[i].offset),
+					       sgl->sge[i].length };
 }
 
 static void set_target(struct verbs_req *req, const struct verbs_wr *wr)
@@ -308,19 +308,19 @@ struct verbs_req *verbs_add_send(struct verbs_trial *t, const struct verbs_wr *w
 	return req;
 }
 
-/* The same for a receive into @slice, or with NULL one with no segments. */
+/* The same for a receive into @sgl, or with NULL one with no segments. */
 struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
-				 enum verbs_side side, struct verbs_slice *slice)
+				 enum verbs_side side, struct verbs_sgl *sgl)
 {
 	struct verbs_req *req = verbs_at(t, side) ? new_req(t, rq) : NULL;
 
 	if (!req)
 		return NULL;
 	req->recv.wr_cqe = &req->cqe;
-	if (slice) {
-		req->len = slice->len;
-		req->recv.sg_list = slice->sge;
-		req->recv.num_sge = slice->nr;
+	if (sgl) {
+		req->len = sgl->len;
+		req->recv.sg_list = sgl->sge;
+		req->recv.num_sge = sgl->nr;
 	}
 	return req;
 }
@@ -407,9 +407,9 @@ struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr)
 	return req;
 }
 
-struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_slice *slice)
+struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_sgl *sgl)
 {
-	struct verbs_req *req = verbs_add_recv(t, &t->link->rq, slice->side, slice);
+	struct verbs_req *req = verbs_add_recv(t, &t->link->rq, sgl->side, sgl);
 
 	verbs_post(t, &t->link->rq);
 	return req;

@@ -9,13 +9,13 @@
 #ifndef KRPING_MODES_VERBS_H
 #define KRPING_MODES_VERBS_H
 
-#include "core/fabric/mr.h"
+#include "core/fabric/slice.h"
 #include "core/task/wait.h"
 #include "modes/common/suite.h"
 #include "modes/common/ud.h"
 
 #define VERBS_BATCH	16	/* transfers in flight together; words in a meeting */
-#define VERBS_SLICES	(2 * VERBS_BATCH + 2)
+#define VERBS_SGLS	(2 * VERBS_BATCH + 2)
 #define VERBS_LINKS	12
 #define VERBS_DEPTH	64	/* of a queue, unless its case asks for another */
 /* The least guard on each side of a segment; and no two share a cache line. */
@@ -23,7 +23,7 @@
 
 enum verbs_side { VERBS_CLIENT, VERBS_SERVER, VERBS_SIDES };
 
-/* How a slice lies in its arena. All zeroes is one aligned segment, by the registered key. */
+/* How an SGL lies in its arena. All zeroes is one aligned segment, by the registered key. */
 struct verbs_layout {
 	u32 segs;	/* of uneven lengths */
 	u32 skew;	/* start this far from an aligned address */
@@ -33,8 +33,8 @@ struct verbs_layout {
 	bool own_keys;	/* each segment has a registration to itself */
 };
 
-/* A payload's place at one end. Both ends know its shape. */
-struct verbs_slice {
+/* A scatter/gather list: a payload's place at one end. Both ends know its shape. */
+struct verbs_sgl {
 	enum verbs_side side;
 	bool source;		/* it holds its pattern; a sink starts as the complement */
 	bool dma;
@@ -43,12 +43,11 @@ struct verbs_slice {
 	u32 lead;		/* bytes of header before the pattern starts */
 	u64 addr;		/* for the other end */
 	u32 rkey;
-	u32 offsets[KRPING_MAX_SGE];
-	struct krping_buf *bufs[KRPING_MAX_SGE];
-	struct ib_sge sge[KRPING_MAX_SGE];
+	struct krping_slice slices[KRPING_MAX_SGE];
+	struct ib_sge sge[KRPING_MAX_SGE];	/* for those; a case may falsify them */
 };
 
-/* An end's memory. Every byte of it that is in no slice is a guard byte. */
+/* An end's memory. Every byte of it that is in no SGL is a guard byte. */
 struct verbs_arena {
 	struct krping_buf *pages;	/* scattered, and registered as a whole */
 	struct krping_buf *flat;	/* for segments by the DMA key that cross a page edge */
@@ -57,8 +56,8 @@ struct verbs_arena {
 	u32 rkey[VERBS_SIDES];
 	u64 local_addr;
 	u32 lkey;
-	u32 nr_slices;
-	struct verbs_slice slices[VERBS_SLICES];
+	u32 nr_sgls;
+	struct verbs_sgl sgls[VERBS_SGLS];
 };
 
 enum verbs_state {
@@ -75,7 +74,7 @@ struct verbs_req {
 	enum verbs_state state;
 	bool signalled;
 	u32 len;
-	struct ib_sge slice;
+	struct ib_sge part;
 	struct ib_wc wc;
 	union {
 		struct ib_send_wr send;
@@ -123,7 +122,7 @@ struct verbs_wr {
 	enum verbs_side side;
 	unsigned int flags;		/* other than IB_SEND_SIGNALED */
 	bool unsignalled;
-	struct verbs_slice *local, *remote;
+	struct verbs_sgl *local, *remote;
 	u32 at, len;			/* with a length, only that part of both */
 	u32 word;			/* immediate data, or the key to invalidate */
 	u64 compare_add, swap;
@@ -143,7 +142,7 @@ struct verbs_move {
 struct verbs_transfer {
 	enum ib_wr_opcode opcode;
 	struct verbs_move how;
-	struct verbs_slice *local, *remote;
+	struct verbs_sgl *local, *remote;
 	struct krping_mr *mr;
 	struct verbs_req *send, *recv;
 	u32 word;
@@ -292,7 +291,7 @@ static inline u32 verbs_local_sge(const struct verbs_trial *t)
 }
 
 /* Where @wr's data goes. */
-static inline struct verbs_slice *verbs_sink_of(const struct verbs_wr *wr)
+static inline struct verbs_sgl *verbs_sink_of(const struct verbs_wr *wr)
 {
 	return verbs_is(wr->opcode, VERBS_FETCHING) ? wr->local : wr->remote;
 }
@@ -329,10 +328,10 @@ int verbs_hear_verdict(struct verbs_trial *t, struct krping_error *verdict);
 /* keys.c */
 struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
 void verbs_register(struct verbs_trial *t, struct krping_mr *mr);
-struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_slice *slice, u32 len, int access);
-struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_slice *slice, u32 len,
+struct krping_mr *verbs_map(struct verbs_trial *t, struct verbs_sgl *sgl, u32 len, int access);
+struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_sgl *sgl, u32 len,
 			      int access);
-void verbs_invalidate(struct verbs_trial *t, struct verbs_slice *slice);
+void verbs_invalidate(struct verbs_trial *t, struct verbs_sgl *sgl);
 
 /* link.c: connections */
 void verbs_equip(struct verbs_trial *t, u32 bytes, u32 requests);
@@ -344,24 +343,24 @@ void verbs_open_wide(struct verbs_trial *t);
 struct ib_qp_cap verbs_granted(struct verbs_trial *t);
 void verbs_expect_errors(struct verbs_trial *t);
 void verbs_break(struct verbs_trial *t);
-void verbs_key_is_dead(struct verbs_trial *t, struct verbs_slice *slice, const char *after);
+void verbs_key_is_dead(struct verbs_trial *t, struct verbs_sgl *sgl, const char *after);
 void verbs_close(struct verbs_trial *t);
 
-/* slice.c: payloads and guard bytes */
+/* sgl.c: payloads and guard bytes */
 u32 verbs_random(struct verbs_trial *t, u32 below);
 void verbs_arena_alloc(struct verbs_trial *t, u32 bytes);
 bool verbs_fits(const struct verbs_trial *t, enum verbs_side side, u32 len,
 		const struct verbs_layout *layout);
-struct verbs_slice *verbs_source(struct verbs_trial *t, enum verbs_side side, u32 len,
-				 const struct verbs_layout *layout);
-struct verbs_slice *verbs_sink(struct verbs_trial *t, enum verbs_side side, u32 len,
-			       const struct verbs_layout *layout, const struct verbs_slice *of);
-void verbs_poison(struct verbs_trial *t, struct verbs_slice *slice);
-void verbs_check_part(struct verbs_trial *t, const struct verbs_slice *slice, u32 from, u32 to,
+struct verbs_sgl *verbs_source(struct verbs_trial *t, enum verbs_side side, u32 len,
+			       const struct verbs_layout *layout);
+struct verbs_sgl *verbs_sink(struct verbs_trial *t, enum verbs_side side, u32 len,
+			     const struct verbs_layout *layout, const struct verbs_sgl *of);
+void verbs_poison(struct verbs_trial *t, struct verbs_sgl *sgl);
+void verbs_check_part(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 from, u32 to,
 		      bool arrived);
-void verbs_holds(struct verbs_trial *t, const struct verbs_slice *slice, u32 len);
-u64 verbs_peek(struct verbs_trial *t, const struct verbs_slice *slice, u32 at);
-void verbs_poke(struct verbs_trial *t, const struct verbs_slice *slice, u32 at, u64 value);
+void verbs_holds(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 len);
+u64 verbs_peek(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 at);
+void verbs_poke(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 at, u64 value);
 void verbs_wipe(struct verbs_trial *t);
 
 /* tracker.c: requests, and what every completion must be */
@@ -371,12 +370,12 @@ void verbs_queue_init(struct verbs_trial *t, struct verbs_queue *queue, struct k
 		      bool recv);
 struct verbs_req *verbs_add_send(struct verbs_trial *t, const struct verbs_wr *wr);
 struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
-				 enum verbs_side side, struct verbs_slice *slice);
+				 enum verbs_side side, struct verbs_sgl *sgl);
 int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verbs_req **bad);
 void verbs_post(struct verbs_trial *t, struct verbs_queue *queue);
 bool verbs_post_bad_key(struct verbs_trial *t, struct verbs_req *req);
 struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr);
-struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_slice *slice);
+struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_sgl *sgl);
 __printf(3, 4) void verbs_blame(struct verbs_trial *t, const struct verbs_req *req,
 				const char *fmt, ...);
 void verbs_await(struct verbs_trial *t, struct verbs_req *req);

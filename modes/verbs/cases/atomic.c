@@ -5,12 +5,12 @@
 #define WORD		((u32)sizeof(u64))
 #define ADDS		48
 
-static void expect(struct verbs_trial *t, const struct verbs_slice *slice, u32 at, u64 value,
+static void expect(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 at, u64 value,
 		   const char *what)
 {
-	u64 found = verbs_peek(t, slice, at);
+	u64 found = verbs_peek(t, sgl, at);
 
-	if (verbs_at(t, slice->side) && found != value)
+	if (verbs_at(t, sgl->side) && found != value)
 		krping_fail(t->w, -EBADMSG, "%s should be 0x%016llx, but is 0x%016llx", what, value,
 			    found);
 }
@@ -18,8 +18,8 @@ static void expect(struct verbs_trial *t, const struct verbs_slice *slice, u32 a
 static void operate(struct verbs_trial *t, u64 before, u64 compare_add, u64 swap, u64 after)
 {
 	struct verbs_layout layout = { .skew = WORD * verbs_random(t, 8) };
-	struct verbs_slice *target = verbs_sink(t, VERBS_SERVER, WORD, &layout, NULL);
-	struct verbs_slice *result = verbs_sink(t, VERBS_CLIENT, WORD, &layout, NULL);
+	struct verbs_sgl *target = verbs_sink(t, VERBS_SERVER, WORD, &layout, NULL);
+	struct verbs_sgl *result = verbs_sink(t, VERBS_CLIENT, WORD, &layout, NULL);
 
 	verbs_poke(t, target, 0, before);
 	verbs_poke(t, result, 0, ~before);
@@ -71,7 +71,7 @@ static void swap_unequal(struct verbs_trial *t)
 }
 
 /* Each addition of 1 must have seen a value that no other has. */
-static void check_counts(struct verbs_trial *t, const struct verbs_slice *results, u32 links)
+static void check_counts(struct verbs_trial *t, const struct verbs_sgl *results, u32 links)
 {
 	u64 seen = 0, value;
 	u32 i;
@@ -88,7 +88,7 @@ static void check_counts(struct verbs_trial *t, const struct verbs_slice *result
 
 static void counter(struct verbs_trial *t)
 {
-	struct verbs_slice *target, *results;
+	struct verbs_sgl *target, *results;
 	u32 links = t->c->arg, i;
 
 	for (i = 1; i < links; i++)
@@ -112,8 +112,8 @@ static void counter(struct verbs_trial *t)
 static void off_the_word(struct verbs_trial *t)
 {
 	struct verbs_layout layout = { .skew = WORD / 2 };
-	struct verbs_slice *target = verbs_sink(t, VERBS_SERVER, WORD, &layout, NULL);
-	struct verbs_slice *result = verbs_sink(t, VERBS_CLIENT, WORD, NULL, NULL);
+	struct verbs_sgl *target = verbs_sink(t, VERBS_SERVER, WORD, &layout, NULL);
+	struct verbs_sgl *result = verbs_sink(t, VERBS_CLIENT, WORD, NULL, NULL);
 	struct verbs_req *req, *bad;
 
 	verbs_poke(t, target, 0, 1);

@@ -63,7 +63,7 @@ static void signal_all(struct verbs_trial *t)
 
 static void two_queues(struct verbs_trial *t)
 {
-	struct verbs_slice *source, *sink;
+	struct verbs_sgl *source, *sink;
 	struct verbs_req *recv;
 
 	verbs_open(t, &(struct verbs_setup){ .two_cqs = true });

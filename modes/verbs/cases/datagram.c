@@ -32,7 +32,7 @@ static void open_route(struct verbs_trial *t, struct route *route)
 		krping_ud_peer(t->s, qpn, &route->dest);
 }
 
-static void send(struct verbs_trial *t, const struct krping_dest *dest, struct verbs_slice *source,
+static void send(struct verbs_trial *t, const struct krping_dest *dest, struct verbs_sgl *source,
 		 u32 word)
 {
 	verbs_succeeds(t, verbs_send(t, VERBS_WR(t->op, .local = source, .dest = dest,
@@ -40,7 +40,7 @@ static void send(struct verbs_trial *t, const struct krping_dest *dest, struct v
 }
 
 /* Send @source until @recv has completed. Both ends learn whether it has. */
-static bool deliver(struct verbs_trial *t, const struct route *route, struct verbs_slice *source,
+static bool deliver(struct verbs_trial *t, const struct route *route, struct verbs_sgl *source,
 		    struct verbs_req *recv, u32 word)
 {
 	bool came = false;
@@ -58,7 +58,7 @@ static bool deliver(struct verbs_trial *t, const struct route *route, struct ver
 }
 
 static void check_arrival(struct verbs_trial *t, const struct route *route, struct verbs_req *recv,
-			  struct verbs_slice *sink, u32 len, u32 word)
+			  struct verbs_sgl *sink, u32 len, u32 word)
 {
 	verbs_received(t, recv, t->op, KRPING_GRH_BYTES + len, word);
 	if (recv && verbs_ok(t) && recv->wc.src_qp != route->qpn[VERBS_CLIENT])
@@ -72,11 +72,11 @@ static void check_arrival(struct verbs_trial *t, const struct route *route, stru
 }
 
 /* Room for @len bytes of @source, behind the header. */
-static struct verbs_slice *sink_for(struct verbs_trial *t, const struct verbs_slice *source,
-				    u32 len, u32 segs)
+static struct verbs_sgl *sink_for(struct verbs_trial *t, const struct verbs_sgl *source, u32 len,
+				  u32 segs)
 {
-	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, KRPING_GRH_BYTES + len,
-					      &(struct verbs_layout){ .segs = segs }, source);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, KRPING_GRH_BYTES + len,
+					    &(struct verbs_layout){ .segs = segs }, source);
 
 	sink->lead = KRPING_GRH_BYTES;
 	verbs_poison(t, sink);
@@ -86,8 +86,8 @@ static struct verbs_slice *sink_for(struct verbs_trial *t, const struct verbs_sl
 static void transfer(struct verbs_trial *t, const struct route *route, u32 len, u32 segs)
 {
 	struct verbs_layout layout = { .segs = segs, .skew = len % 8 };
-	struct verbs_slice *source = verbs_source(t, VERBS_CLIENT, len, &layout);
-	struct verbs_slice *sink = sink_for(t, source, len + len % 2 * 30, segs);
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, len, &layout);
+	struct verbs_sgl *sink = sink_for(t, source, len + len % 2 * 30, segs);
 	struct verbs_req *recv = verbs_recv(t, sink);
 	u32 word = verbs_random(t, U32_MAX);
 
@@ -123,7 +123,7 @@ enum flaw { WRONG_QKEY, NO_RECV };
 /* A datagram that must not arrive is followed by one that must find the receive unused. */
 static void unwanted(struct verbs_trial *t)
 {
-	struct verbs_slice *bad, *good, *sink;
+	struct verbs_sgl *bad, *good, *sink;
 	struct verbs_req *recv = NULL;
 	enum flaw flaw = t->c->arg;
 	struct krping_dest dest;
@@ -164,7 +164,7 @@ static u32 largest_mtu(struct verbs_trial *t)
 /* These may be dropped, or fail at either end. */
 static void too_long(struct verbs_trial *t)
 {
-	struct verbs_slice *source, *sink;
+	struct verbs_sgl *source, *sink;
 	struct verbs_req *recv, *req, *bad;
 	struct route route;
 	u32 len;

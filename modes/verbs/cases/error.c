@@ -45,34 +45,34 @@ struct mishap {
 	struct verbs_req *send, *recv;
 };
 
-static void flaw_key(struct verbs_trial *t, struct verbs_slice *slice, enum flaw flaw)
+static void flaw_key(struct verbs_trial *t, struct verbs_sgl *sgl, enum flaw flaw)
 {
 	int access = verbs_sink_access(t);
 	struct verbs_link *home = t->link;
 	struct krping_mr *mr;
 
 	if (flaw == LAST_SEGMENT) {
-		slice->sge[max(slice->nr, 1U) - 1].lkey ^= 0x10;
+		sgl->sge[max(sgl->nr, 1U) - 1].lkey ^= 0x10;
 		return;
 	}
 	if (flaw == BEFORE_THE_START) {
-		mr = verbs_at(t, slice->side) ?
-		     verbs_map_range(t, slice->offsets[0] + 1, slice->len - 1, access) : NULL;
+		mr = verbs_at(t, sgl->side) ?
+		     verbs_map_range(t, sgl->slices[0].offset + 1, sgl->len - 1, access) : NULL;
 		verbs_register(t, mr);
 		if (mr)
-			slice->sge[0] = (struct ib_sge){ mr->ib->iova - 1, slice->len,
+			sgl->sge[0] = (struct ib_sge){ mr->ib->iova - 1, sgl->len,
 							 mr->ib->lkey };
 		return;
 	}
 	if (flaw == OTHER_DOMAIN)
 		verbs_open(t, &(struct verbs_setup) {
 			.pd = krping_pd_alloc(t->w, t->s->path.ib, false) });
-	verbs_rekey(t, slice, slice->len - (flaw == PAST_THE_END), flaw == READ_ONLY ? 0 : access);
+	verbs_rekey(t, sgl, sgl->len - (flaw == PAST_THE_END), flaw == READ_ONLY ? 0 : access);
 	t->link = home;
 	if (flaw == STALE_KEY)
-		verbs_invalidate(t, slice);
+		verbs_invalidate(t, sgl);
 	if (flaw == WRONG_KEY)
-		slice->sge[0].lkey ^= 0x10;
+		sgl->sge[0].lkey ^= 0x10;
 }
 
 /* Make the request ready, with its receive posted. */
@@ -84,7 +84,7 @@ static void prepare(struct verbs_trial *t, struct mishap *m, unsigned int arg)
 	u32 len = verbs_is(t->op, VERBS_ATOMIC) ? sizeof(u64) :
 		  flaw == LONG_MESSAGE ? 2 * SZ_64K / 3 : LEN;
 	struct verbs_layout layouts[VERBS_SIDES] = {};
-	struct verbs_slice *source, *sink;
+	struct verbs_sgl *source, *sink;
 
 	*m = (struct mishap){ flaw, too_long || (arg & AT_RECV), { .opcode = t->op } };
 	if (arg & SEGMENTS)
@@ -136,7 +136,7 @@ static void judge_status(struct verbs_trial *t, const struct mishap *m)
 
 static void judge(struct verbs_trial *t, const struct mishap *m)
 {
-	struct verbs_slice *sink = verbs_sink_of(&m->wr);
+	struct verbs_sgl *sink = verbs_sink_of(&m->wr);
 
 	/* On iWARP a SEND completes before the peer has seen it. */
 	if (m->at_recv)
@@ -191,7 +191,7 @@ struct doomed {
 
 static void doom_recvs(struct verbs_trial *t, struct doomed *d, enum verbs_side side)
 {
-	struct verbs_slice *sink = verbs_sink(t, side, LEN, NULL, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, side, LEN, NULL, NULL);
 	u32 i;
 
 	for (i = 0; i < BEHIND; i++)
@@ -199,9 +199,9 @@ static void doom_recvs(struct verbs_trial *t, struct doomed *d, enum verbs_side 
 }
 
 /* They are fenced, since on iWARP they would otherwise succeed before a READ has failed. */
-static void doom_sends(struct verbs_trial *t, struct doomed *d, struct verbs_slice *sink)
+static void doom_sends(struct verbs_trial *t, struct doomed *d, struct verbs_sgl *sink)
 {
-	struct verbs_slice *source = verbs_source(t, VERBS_CLIENT, sink->len, NULL);
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, sink->len, NULL);
 	u32 i;
 
 	for (i = 0; i < BEHIND; i++)
@@ -227,7 +227,7 @@ static void expect_flush(struct verbs_trial *t, const struct doomed *d)
 
 static void flush_requester(struct verbs_trial *t)
 {
-	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
 	struct doomed d = {};
 	struct mishap m;
 
@@ -258,7 +258,7 @@ static void flush_responder(struct verbs_trial *t)
 
 static void flush_late(struct verbs_trial *t)
 {
-	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
 	struct doomed d = {};
 
 	verbs_expect_errors(t);

@@ -33,11 +33,11 @@ static void load_reads(struct verbs_trial *t, struct verbs_wr *read, struct verb
 }
 
 /* Fill the queues of both ends. Returns at the acting end when the stream has begun. */
-static struct verbs_slice *load(struct verbs_trial *t, enum verbs_side actor)
+static struct verbs_sgl *load(struct verbs_trial *t, enum verbs_side actor)
 {
 	struct verbs_wr wr, lead = { IB_WR_SEND, .local = verbs_source(t, VERBS_CLIENT, 8, NULL) };
 	struct verbs_req *recv = verbs_recv(t, verbs_sink(t, VERBS_SERVER, 8, NULL, NULL)), *send;
-	struct verbs_slice *spare = verbs_sink(t, VERBS_CLIENT, 8, NULL, NULL);
+	struct verbs_sgl *spare = verbs_sink(t, VERBS_CLIENT, 8, NULL, NULL);
 	u32 i;
 
 	verbs_pair(t, LOAD_LEN, &wr);
@@ -78,7 +78,7 @@ static void await_event(struct verbs_trial *t)
 }
 
 /* The other end cleans up too. Then neither device may touch the sink again. */
-static void wind_down(struct verbs_trial *t, struct verbs_slice *sink, bool told)
+static void wind_down(struct verbs_trial *t, struct verbs_sgl *sink, bool told)
 {
 	enum verbs_side actor = t->c->arg;
 
@@ -104,7 +104,7 @@ static void wind_down(struct verbs_trial *t, struct verbs_slice *sink, bool told
 static void drain(struct verbs_trial *t)
 {
 	enum verbs_side actor = t->c->arg;
-	struct verbs_slice *sink = load(t, actor);
+	struct verbs_sgl *sink = load(t, actor);
 
 	if (verbs_at(t, actor)) {
 		verbs_break(t);
@@ -162,7 +162,7 @@ static void call_disconnect(struct verbs_trial *t)
 /* As in a ULP, a drain follows: an iWARP disconnect may wait for the send queue. */
 static void disconnect(struct verbs_trial *t)
 {
-	struct verbs_slice *sink = load(t, t->c->arg);
+	struct verbs_sgl *sink = load(t, t->c->arg);
 
 	if (verbs_at(t, t->c->arg)) {
 		/* Whether READs are still outstanding by now is chance, and a verdict is not. */
@@ -190,7 +190,7 @@ static void disconnect_sender(struct verbs_trial *t)
 
 static void disconnect_idle(struct verbs_trial *t)
 {
-	struct verbs_slice *sink;
+	struct verbs_sgl *sink;
 	u32 i;
 
 	verbs_mark(t);
@@ -210,7 +210,7 @@ static void disconnect_idle(struct verbs_trial *t)
 /* The RDMA core would go on polling a queue of its own: see krping_cq_close(). */
 static void destroy(struct verbs_trial *t)
 {
-	struct verbs_slice *sink;
+	struct verbs_sgl *sink;
 
 	verbs_open(t, &(struct verbs_setup){ .context = KRPING_CQ_DIRECT });
 	if (!verbs_ok(t))
@@ -325,10 +325,10 @@ static void open_sharers(struct verbs_trial *t, u32 depth, u32 segs)
 		verbs_open(t, &setup);
 }
 
-/* Receives in a shared queue, each with a slice of its own. */
+/* Receives in a shared queue, each with an SGL of its own. */
 struct stock {
 	struct verbs_req *recvs[VERBS_BATCH];
-	struct verbs_slice *slices[VERBS_BATCH];
+	struct verbs_sgl *sgls[VERBS_BATCH];
 };
 
 static void restock(struct verbs_trial *t, struct stock *stock, u32 len, u32 segs)
@@ -336,9 +336,9 @@ static void restock(struct verbs_trial *t, struct stock *stock, u32 len, u32 seg
 	u32 i;
 
 	for (i = 0; i < VERBS_BATCH; i++) {
-		stock->slices[i] = verbs_sink(t, VERBS_SERVER, len,
-					      &(struct verbs_layout){ .segs = 1 + i % segs }, NULL);
-		stock->recvs[i] = verbs_add_recv(t, &t->shared, VERBS_SERVER, stock->slices[i]);
+		stock->sgls[i] = verbs_sink(t, VERBS_SERVER, len,
+					    &(struct verbs_layout){ .segs = 1 + i % segs }, NULL);
+		stock->recvs[i] = verbs_add_recv(t, &t->shared, VERBS_SERVER, stock->sgls[i]);
 	}
 	if (verbs_at(t, VERBS_SERVER))
 		verbs_post(t, &t->shared);
@@ -357,7 +357,7 @@ static int first_used(const struct stock *stock)
 /* One message on @link must take exactly one receive of the stock. */
 static void draw(struct verbs_trial *t, struct stock *stock, struct verbs_link *link, u32 len)
 {
-	struct verbs_slice *source = verbs_source(t, VERBS_CLIENT, len, NULL);
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, len, NULL);
 	int i;
 
 	t->link = link;
@@ -372,9 +372,9 @@ static void draw(struct verbs_trial *t, struct stock *stock, struct verbs_link *
 	verbs_received(t, stock->recvs[i], IB_WR_SEND, len, 0);
 	if (verbs_ok(t) && stock->recvs[i]->wc.qp != link->conn->qp)
 		verbs_blame(t, stock->recvs[i], "completed with the wrong queue pair");
-	verbs_check_part(t, stock->slices[i], len, stock->slices[i]->len, false);
-	stock->slices[i]->pattern = source->pattern;
-	verbs_check_part(t, stock->slices[i], 0, len, true);
+	verbs_check_part(t, stock->sgls[i], len, stock->sgls[i]->len, false);
+	stock->sgls[i]->pattern = source->pattern;
+	verbs_check_part(t, stock->sgls[i], 0, len, true);
 	stock->recvs[i] = NULL;
 }
 

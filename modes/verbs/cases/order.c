@@ -29,7 +29,7 @@ static void end_round(struct verbs_trial *t)
 
 static void write_then_read(struct verbs_trial *t)
 {
-	struct verbs_slice *source, *middle, *sink;
+	struct verbs_sgl *source, *middle, *sink;
 	u32 i;
 
 	for (i = 0; i < ROUNDS; i++) {
@@ -50,9 +50,9 @@ static void write_then_read(struct verbs_trial *t)
 /* The fenced request sends on the last bytes that @fetch brings; too early, they are wrong. */
 static void relay(struct verbs_trial *t, enum ib_wr_opcode fetch, u32 len, u32 tail, u32 fetches)
 {
-	struct verbs_slice *source = verbs_source(t, VERBS_SERVER, len, NULL);
-	struct verbs_slice *middle = verbs_sink(t, VERBS_CLIENT, len, NULL, source);
-	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, len, NULL, source);
+	struct verbs_sgl *source = verbs_source(t, VERBS_SERVER, len, NULL);
+	struct verbs_sgl *middle = verbs_sink(t, VERBS_CLIENT, len, NULL, source);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, len, NULL, source);
 	u32 part = len / fetches, at;
 
 	if (t->op == IB_WR_SEND)
@@ -92,7 +92,7 @@ static void fence_atomic(struct verbs_trial *t)
 static void read_and_invalidate(struct verbs_trial *t)
 {
 	bool by_hand = t->op == IB_WR_RDMA_READ;
-	struct verbs_slice *source, *sink = NULL;
+	struct verbs_sgl *source, *sink = NULL;
 	struct krping_mr *mr;
 	struct verbs_req *last;
 	u32 i;
@@ -143,8 +143,8 @@ static void register_then_use(struct verbs_trial *t)
 /* As a storage target answers: WRITE the data, then end the key with the reply. */
 static void write_then_invalidate(struct verbs_trial *t)
 {
-	struct verbs_slice *source = verbs_source(t, VERBS_CLIENT, LONG_LEN, NULL);
-	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, LONG_LEN, NULL, source);
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, LONG_LEN, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, LONG_LEN, NULL, source);
 	u32 len = t->c->arg;
 	struct verbs_req *recv;
 
@@ -171,7 +171,7 @@ static void reads_take_turns(struct verbs_trial *t)
 /* READs that are answered and requests that are sent share the same path out. */
 static void both_ways(struct verbs_trial *t)
 {
-	struct verbs_slice *source[VERBS_SIDES], *sink[VERBS_SIDES];
+	struct verbs_sgl *source[VERBS_SIDES], *sink[VERBS_SIDES];
 	u32 part = LONG_LEN / VERBS_BATCH, side, i;
 
 	verbs_mark(t);

@@ -7,7 +7,7 @@
 
 static void no_receive(struct verbs_trial *t)
 {
-	struct verbs_slice *source, *sink;
+	struct verbs_sgl *source, *sink;
 	struct verbs_req *send;
 	bool ended;
 
@@ -34,8 +34,8 @@ static void no_receive(struct verbs_trial *t)
 static void late_receive(struct verbs_trial *t)
 {
 	u32 len = 2 * t->terms.page + 5, word = verbs_random(t, U32_MAX);
-	struct verbs_slice *source = verbs_source(t, VERBS_CLIENT, len, NULL);
-	struct verbs_slice *sink = verbs_sink(t, VERBS_SERVER, len, NULL, source);
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, len, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, len, NULL, source);
 	struct verbs_req *send;
 
 	if (t->terms.iwarp)
@@ -109,8 +109,8 @@ static void refuses(struct verbs_trial *t, struct verbs_queue *queue, struct ver
 static void too_many_to_send(struct verbs_trial *t)
 {
 	struct verbs_layout layout = one_too_many(t, VERBS_CLIENT);
-	struct verbs_slice *many = verbs_source(t, VERBS_CLIENT, LEN, &layout);
-	struct verbs_slice *spare = verbs_sink(t, VERBS_SERVER, LEN, NULL, many);
+	struct verbs_sgl *many = verbs_source(t, VERBS_CLIENT, LEN, &layout);
+	struct verbs_sgl *spare = verbs_sink(t, VERBS_SERVER, LEN, NULL, many);
 	struct verbs_req *before = NULL, *bad;
 	bool chain = t->c->arg;
 	struct verbs_wr wr = {};
@@ -135,8 +135,8 @@ static void too_many_to_send(struct verbs_trial *t)
 static void too_many_to_receive(struct verbs_trial *t)
 {
 	struct verbs_layout layout = one_too_many(t, VERBS_SERVER);
-	struct verbs_slice *many = verbs_sink(t, VERBS_SERVER, LEN, &layout, NULL);
-	struct verbs_slice *spare = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
+	struct verbs_sgl *many = verbs_sink(t, VERBS_SERVER, LEN, &layout, NULL);
+	struct verbs_sgl *spare = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
 	struct verbs_queue *rq = &t->link->rq;
 	struct verbs_req *bad;
 
