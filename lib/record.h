@@ -31,12 +31,12 @@ enum krping_lat {
 	KRPING_LATS,
 };
 
-/* What a test measured. */
+/* What a test, or one of its threads, has measured. */
 struct krping_stats {
 	bool valid;
 	u64 iters;
 	u64 bytes;
-	u64 elapsed_ns;
+	u64 start_ns, elapsed_ns;
 	bool has_sent, has_lost, has_lat, has_off_cpu;
 	u64 sent, lost;		/* datagrams */
 	u64 off_cpu_ns;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* test=conn: the client connects and sends one message, and the server disconnects. */
-#include <linux/ktime.h>
-
 #include "core/fabric/slice.h"
 #include "core/session/barrier.h"
 #include "core/task/wait.h"
@@ -106,32 +104,27 @@ static int one_connection(struct churn *c)
 }
 
 /* Returns 1 if there is to be another. */
-static int more(struct churn *c, u64 elapsed)
+static int more(struct krping_session *s, const struct krping_stop *stop, u64 now)
 {
-	const struct krping_opts *opts = &c->s->opts;
-	struct krping_session *s = c->s;
 	int err;
 
-	if (!s->client) {
-		err = krping_wait(&s->worker, krping_requested(s) || krping_ctl_pending(s),
-				  "the client's next connection");
-		if (err)
-			return err;
-		return krping_requested(s);
-	}
-	if (krping_given(opts->count) && opts->count && s->stats.iters >= opts->count)
-		return 0;
-	return !krping_given(opts->duration) || elapsed < opts->duration * NSEC_PER_MSEC;
+	if (s->client)
+		return !krping_stop_at(stop, s->stats.iters, now);
+	err = krping_wait(&s->worker, krping_requested(s) || krping_ctl_pending(s),
+			  "the client's next connection");
+	return err ? err : krping_requested(s);
 }
 
 static int churn(struct churn *c)
 {
+	u64 before = ktime_get_ns(), now, delay = krping_run_delay();
+	struct krping_stop stop = krping_stop_for(&c->s->opts);
 	struct krping_stats *stats = &c->s->stats;
-	u64 start = ktime_get_ns(), before = start, now, delay = krping_run_delay();
 	int ret;
 
-	stats->valid = true;
-	while ((ret = more(c, before - start)) > 0) {
+	krping_stats_start(stats, before);
+	krping_stop_arm(&stop, before);
+	while ((ret = more(c->s, &stop, before)) > 0) {
 		ret = one_connection(c);
 		if (ret)
 			break;
@@ -140,7 +133,7 @@ static int churn(struct churn *c)
 		before = now;
 		stats->iters++;
 		stats->bytes += c->sge.length;
-		stats->elapsed_ns = now - start;
+		krping_stats_until(stats, now);
 		krping_count(c->s, c->s->client ? KRPING_SENDS : KRPING_RECVS, c->sge.length, 1);
 	}
 	krping_note_off_cpu(stats, krping_run_delay() - delay);

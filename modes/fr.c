@@ -3,8 +3,6 @@
  * test=fr: register and invalidate at full queue depth, with random lengths and offsets.
  * With validate the server READs each range, and WRITEs it back with every bit flipped.
  */
-#include <linux/ktime.h>
-
 #include "core/fabric/slice.h"
 #include "core/task/resource.h"
 #include "core/task/wait.h"
@@ -188,18 +186,17 @@ static int register_loop(struct krping_thread *thread)
 			err = end_one(fr);
 		} else if (more && fr->begun - fr->ended < fr->window) {
 			err = begin_one(fr, thread);
-			more = !krping_thread_over(thread, fr->begun - first,
-						   thread->group->duration_ns ? ktime_get_ns() : 0);
+			more = !krping_stop_now(&thread->stop, fr->begun - first);
 		} else {
 			err = krping_wait(&thread->worker, counted < fr->ended ||
 					  (validate && message_came(fr)),
 					  "a registration to be used and invalidated");
 		}
 		for (; counted < fr->ended; counted++)
-			thread->bytes += range_of(fr, counted).len;
+			thread->stats.bytes += range_of(fr, counted).len;
 	}
-	thread->end = ktime_get_ns();
-	thread->iters = counted - first;
+	krping_stats_until(&thread->stats, ktime_get_ns());
+	thread->stats.iters = counted - first;
 	return err;
 }
 

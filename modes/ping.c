@@ -4,12 +4,11 @@
  * go ahead; the client advertises its sink, and the server WRITEs the data back and
  * says go ahead. A payload that one registration cannot cover goes piece by piece.
  */
-#include <linux/ktime.h>
-
 #include "core/session/barrier.h"
 #include "core/session/report.h"
 #include "core/task/wait.h"
 #include "modes/common/payload.h"
+#include "modes/common/stats.h"
 #include "modes/modes.h"
 
 #define DEFAULT_DEPTH	64
@@ -26,7 +25,6 @@ struct ping {
 	struct krping_payload *source, *sink;	/* at the server, the same pieces */
 	u32 size, piece, pieces;
 	u64 n;					/* pings finished */
-	u64 start;
 	struct krping_pattern pattern;
 	struct krping_chain chain;
 	struct ib_send_wr send;
@@ -121,14 +119,13 @@ static void end_ping(struct ping *p)
 
 static void start_clock(struct ping *p)
 {
-	p->s->stats.valid = true;
 	p->run_delay = krping_run_delay();
-	p->start = ktime_get_ns();
+	krping_stats_start(&p->s->stats, ktime_get_ns());
 }
 
 static void stop_clock(struct ping *p)
 {
-	p->s->stats.elapsed_ns = ktime_get_ns() - p->start;
+	krping_stats_until(&p->s->stats, ktime_get_ns());
 	krping_note_off_cpu(&p->s->stats, krping_run_delay() - p->run_delay);
 }
 
@@ -283,19 +280,10 @@ static int ping_once(struct ping *p)
 	return 0;
 }
 
-static bool more_pings(struct ping *p)
-{
-	const struct krping_opts *opts = &p->s->opts;
-
-	if (opts->count && p->s->stats.iters == opts->count)
-		return false;
-	return !krping_given(opts->duration) || !p->s->stats.iters ||
-	       ktime_get_ns() - p->start < opts->duration * NSEC_PER_MSEC;
-}
-
 static int ping_client(struct krping_session *s)
 {
 	u32 size = krping_size(&s->opts), most = krping_payload_most(&s->opts, s->limits);
+	struct krping_stop stop = krping_stop_for(&s->opts);
 	struct ping *p;
 	int err;
 
@@ -318,7 +306,8 @@ static int ping_client(struct krping_session *s)
 		krping_wait_until(&s->worker, false, 0, krping_in_ms(ACCEPT_MS));
 	err = krping_start_barrier(s);
 	start_clock(p);
-	while (!err && more_pings(p))
+	krping_stop_arm(&stop, s->stats.start_ns);
+	while (!err && !(s->stats.iters && krping_stop_now(&stop, s->stats.iters)))
 		err = ping_once(p);
 	stop_clock(p);
 	return err || s->old_peer ? err : krping_same_count(s, p->n, "pings");

@@ -3,8 +3,6 @@
  * test=txn: a scripted transaction, as in storage. The client issues each send, and the
  * server the reads, writes and replies. Every endpoint has one transaction in flight.
  */
-#include <linux/ktime.h>
-
 #include "core/task/resource.h"
 #include "core/task/wait.h"
 #include "modes/common/payload.h"
@@ -336,10 +334,10 @@ static int finish(struct endpoint *e)
 		return err;
 	krping_hist_add(thread->hist, now - e->started);
 	e->started = now;
-	thread->end = now;
-	thread->iters++;
-	thread->bytes += txn->bytes;
-	return krping_thread_over(thread, e->n + 1 - e->first, now);
+	krping_stats_until(&thread->stats, now);
+	thread->stats.iters++;
+	thread->stats.bytes += txn->bytes;
+	return krping_stop_at(&thread->stop, e->n + 1 - e->first, now);
 }
 
 /* Go on until the endpoint has to wait, or has had its turn. */
@@ -392,7 +390,7 @@ static int txn_loop(struct krping_thread *thread)
 		tl->busy = s->opts.qps;
 		for (e = tl->endpoints; e < tl->endpoints + s->opts.qps; e++) {
 			e->first = e->n;
-			e->started = thread->start;
+			e->started = thread->stats.start_ns;
 			list_move_tail(&e->ready, &tl->ready);
 		}
 	} else {

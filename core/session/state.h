@@ -104,13 +104,6 @@ static inline void krping_count(struct krping_session *s, enum krping_counter co
 	this_cpu_add(s->counters->msgs[counter], msgs);
 }
 
-/* @ns is a difference of krping_run_delay(). The thread that was kept off longest counts. */
-static inline void krping_note_off_cpu(struct krping_stats *stats, u64 ns)
-{
-	stats->has_off_cpu = IS_ENABLED(CONFIG_SCHED_INFO);
-	stats->off_cpu_ns = max(stats->off_cpu_ns, ns);
-}
-
 /* Whether a server's krping_connect() would find its client waiting. */
 static inline bool krping_requested(struct krping_session *s)
 {

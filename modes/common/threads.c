@@ -65,12 +65,11 @@ struct krping_threads *krping_threads_create(struct krping_session *s, u32 nr_th
 void krping_thread_start(struct krping_thread *thread)
 {
 	struct krping_threads *group = thread->group;
-	u64 first;
+	u64 now = ktime_get_ns();
 
-	thread->start = ktime_get_ns();
-	thread->end = thread->start;
-	first = atomic64_cmpxchg(&group->first_start, 0, thread->start) ?: thread->start;
-	thread->deadline = group->duration_ns ? first + group->duration_ns : U64_MAX;
+	krping_stats_start(&thread->stats, now);
+	thread->stop = group->stop;
+	krping_stop_arm(&thread->stop, atomic64_cmpxchg(&group->first_start, 0, now) ?: now);
 }
 
 void krping_thread_driven(struct krping_thread *thread)
@@ -97,7 +96,7 @@ static void thread_main(struct krping_worker *w)
 	krping_set_wait_policy(w, group->s->opts.poll ? KRPING_POLLING : group->policy);
 	delay = krping_run_delay();
 	err = group->fn(thread);
-	thread->off_cpu_ns = krping_run_delay() - delay;
+	thread->stats.off_cpu_ns = krping_run_delay() - delay;
 	if (err && !krping_error(w))
 		krping_fail(w, -EIO, "a thread of the test ended with %pe", ERR_PTR(err));
 }
@@ -195,24 +194,13 @@ static int run_phase(struct krping_threads *group, const struct krping_phase_ops
 
 static void add_up(struct krping_threads *group, struct krping_stats *stats)
 {
-	u64 start = U64_MAX, end = 0;
 	u32 i;
 
 	for (i = 0; i < group->nr_threads; i++) {
-		struct krping_thread *thread = &group->threads[i];
-
-		if (i && thread->hist)
-			krping_hist_merge(group->threads[0].hist, thread->hist);
-		krping_note_off_cpu(stats, thread->off_cpu_ns);
-		if (!thread->start)
-			continue;
-		stats->iters += thread->iters;
-		stats->bytes += thread->bytes;
-		start = min(start, thread->start);
-		end = max(end, thread->end);
+		if (i && group->threads[i].hist)
+			krping_hist_merge(group->threads[0].hist, group->threads[i].hist);
+		krping_stats_merge(stats, &group->threads[i].stats);
 	}
-	stats->valid = end;
-	stats->elapsed_ns = end ? end - start : 0;
 	if (group->threads[0].hist)
 		krping_hist_summarise(group->threads[0].hist, stats);
 }
@@ -263,15 +251,12 @@ static int warm_up(struct krping_threads *group, const struct krping_phase_ops *
 	int err;
 	u32 i;
 
-	group->count = group->s->opts.warmup;
-	err = group->count ? run_phase(group, ops) : 0;
+	group->stop.count = group->s->opts.warmup;
+	err = group->stop.count ? run_phase(group, ops) : 0;
 	for (i = 0; i < group->nr_threads; i++) {
 		struct krping_thread *thread = &group->threads[i];
 
-		thread->start = 0;
-		thread->off_cpu_ns = 0;
-		thread->iters = 0;
-		thread->bytes = 0;
+		memset(&thread->stats, 0, sizeof(thread->stats));
 		thread->answered = 0;
 		thread->answered_bytes = 0;
 		if (thread->hist)
@@ -284,7 +269,6 @@ static int warm_up(struct krping_threads *group, const struct krping_phase_ops *
 int krping_threads_run(struct krping_threads *group, const struct krping_phase_ops *ops)
 {
 	struct krping_session *s = group->s;
-	const struct krping_opts *opts = &s->opts;
 	int err;
 
 	krping_set_wait_policy(&s->worker, KRPING_SLEEPING);
@@ -293,13 +277,11 @@ int krping_threads_run(struct krping_threads *group, const struct krping_phase_o
 		return err;
 
 	group->timed = true;
-	group->count = krping_given(opts->count) ? opts->count : 0;
-	group->duration_ns = krping_given(opts->duration) ? opts->duration * NSEC_PER_MSEC : 0;
+	group->stop = krping_stop_for(&s->opts);
 	err = run_phase(group, ops);
 	add_up(group, &s->stats);
-	if (err)
-		add_answered(group, &s->stats);
-	if (err)
-		return err;
-	return share(s, &s->stats);
+	if (!err)
+		return share(s, &s->stats);
+	add_answered(group, &s->stats);
+	return err;
 }

@@ -4,6 +4,7 @@
 
 #include "core/session/connect.h"
 #include "lib/hist.h"
+#include "modes/common/stats.h"
 
 struct krping_threads;
 
@@ -15,11 +16,9 @@ struct krping_thread {
 	struct krping_hist *hist;	/* NULL for a test that takes no samples */
 	void *context;
 	bool ready, driven;
-	u64 iters, bytes;		/* that it has driven to their end */
+	struct krping_stats stats;	/* of the transfers that it drives */
+	struct krping_stop stop;	/* counts on each connection */
 	u64 answered, answered_bytes;	/* of the peer's, in case the peer never tells */
-	u64 start, end;			/* of the transfers that it drives; 0 if none */
-	u64 deadline;			/* U64_MAX for none */
-	u64 off_cpu_ns;
 };
 
 /* The threads of a test, for threads= and cpu=, and the figures that they add up to. */
@@ -31,8 +30,7 @@ struct krping_threads {
 	bool timed;		/* not the warm-up */
 	u64 started;
 	atomic64_t first_start;	/* of any thread, from which the duration counts */
-	u64 count;		/* iterations on each connection; 0 for no limit */
-	u64 duration_ns;	/* 0 for no limit */
+	struct krping_stop stop;
 	u32 nr_threads;
 	struct krping_thread threads[];
 };
@@ -66,14 +64,6 @@ static inline bool krping_threads_settled(const struct krping_threads *group)
 {
 	/* Pairs with run_phase(). */
 	return smp_load_acquire(&group->settled);
-}
-
-/* Whether a thread that has done @n iterations on each connection by @now is to stop. */
-static inline bool krping_thread_over(const struct krping_thread *thread, u64 n, u64 now)
-{
-	const struct krping_threads *group = thread->group;
-
-	return (group->count && n >= group->count) || now >= thread->deadline;
 }
 
 #endif

@@ -5,7 +5,6 @@
  */
 #include <linux/bitmap.h>
 #include <linux/jhash.h>
-#include <linux/ktime.h>
 
 #include "core/session/barrier.h"
 #include "core/task/wait.h"
@@ -300,7 +299,7 @@ static int round_trip(struct datagrams *d, struct krping_thread *thread)
 static int ping_pong(struct datagrams *d, struct krping_thread *thread)
 {
 	unsigned long heard = jiffies;
-	u64 before = thread->start, now;
+	u64 before = thread->stats.start_ns, now;
 	int err;
 
 	do {
@@ -318,7 +317,7 @@ static int ping_pong(struct datagrams *d, struct krping_thread *thread)
 			      all_lost(d, &thread->worker, -ETIMEDOUT) : 0;
 		}
 		before = now;
-	} while (!err && !krping_thread_over(thread, d->sent - d->first_sent, now));
+	} while (!err && !krping_stop_at(&thread->stop, d->sent - d->first_sent, now));
 	if (!err)
 		err = await_echo(d, &thread->worker, krping_in_ms(SILENCE_MS));
 	return err == -ETIME ? 0 : err;
@@ -345,7 +344,7 @@ static int await_window(struct datagrams *d, struct krping_worker *w)
 
 static int send_batch(struct datagrams *d, struct krping_thread *thread)
 {
-	u64 count = thread->group->count, n = d->batch, limit;
+	u64 count = thread->group->stop.count, n = d->batch, limit;
 	int err = await_window(d, &thread->worker);
 
 	limit = krping_pacer_limit(d->pacer);
@@ -367,7 +366,7 @@ static int stream(struct datagrams *d, struct krping_thread *thread)
 	krping_pacer_set_sender(d->pacer, &thread->worker);
 	do
 		err = send_batch(d, thread);
-	while (!err && !krping_thread_over(thread, d->sent - d->first_sent, ktime_get_ns()));
+	while (!err && !krping_stop_at(&thread->stop, d->sent - d->first_sent, ktime_get_ns()));
 	krping_pacer_set_sender(d->pacer, NULL);
 	if (err)
 		return err;
@@ -376,9 +375,9 @@ static int stream(struct datagrams *d, struct krping_thread *thread)
 
 static void add_up(struct datagrams *d, struct krping_thread *thread, u64 end)
 {
-	thread->end = end;
-	thread->iters = d->sent - d->first_sent;
-	thread->bytes = thread->iters * d->size;
+	krping_stats_until(&thread->stats, end);
+	thread->stats.iters = d->sent - d->first_sent;
+	thread->stats.bytes = thread->stats.iters * d->size;
 }
 
 static int drive(struct datagrams *d, struct krping_thread *thread)
@@ -396,20 +395,20 @@ static int send_for_all(struct datagrams *d, struct krping_thread *thread)
 {
 	struct krping_broadcast *broadcast = d->broadcast;
 	const struct krping_queue *sq = &d->conn->sq;
-	u64 count = thread->group->count;
+	u64 count = thread->group->stop.count;
 	int err;
 
 	broadcast->start = broadcast->start ?: ktime_get_ns();
 	atomic64_set(&thread->group->first_start, broadcast->start);
 	krping_thread_start(thread);
-	thread->start = broadcast->start;
+	thread->stats.start_ns = broadcast->start;
 	d->sent = broadcast->sent;
 	err = stream(d, thread);
 	/* What has not completed may be flushed, so the next sender repeats it. */
 	d->sent -= min_t(u64, sq->posted - sq->done, d->sent - broadcast->sent);
 	add_up(d, thread, ktime_get_ns());
 	broadcast->sent = d->sent;
-	broadcast->end = thread->end;
+	broadcast->end = broadcast->start + thread->stats.elapsed_ns;
 	krping_broadcast_put_down(broadcast, !err || (count && d->sent == count));
 	return err;
 }
@@ -434,7 +433,7 @@ static int drive_together(struct datagrams *d, struct krping_thread *thread)
 	if (err)
 		return err;
 	d->sent = broadcast->sent;
-	thread->start = broadcast->start;
+	krping_stats_start(&thread->stats, broadcast->start);
 	add_up(d, thread, broadcast->end);
 	return 0;
 }
@@ -443,7 +442,7 @@ static int drive_together(struct datagrams *d, struct krping_thread *thread)
 static void note_arrival(struct datagrams *d, struct krping_thread *thread, u64 got)
 {
 	if (d->got != got && !d->latency)
-		thread->end = ktime_get_ns();
+		krping_stats_until(&thread->stats, ktime_get_ns());
 }
 
 static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The latency loop and the bandwidth loop. */
-#include <linux/ktime.h>
-
 #include "core/task/wait.h"
 #include "modes/perf/perf.h"
 
@@ -170,7 +168,7 @@ static int drive_turns(struct perf_thread *pl)
 	int err = 0;
 
 	krping_thread_start(thread);
-	before = thread->start;
+	before = thread->stats.start_ns;
 	now = before;
 	do {
 		for (flow = pl->flows; flow < end_of(pl); flow++) {
@@ -183,11 +181,11 @@ static int drive_turns(struct perf_thread *pl)
 			now = ktime_get_ns();
 			krping_hist_add(thread->hist, (now - before) >> halve);
 			before = now;
-			thread->iters++;
+			thread->stats.iters++;
 		}
-	} while (!krping_thread_over(thread, ++rounds, now));
+	} while (!krping_stop_at(&thread->stop, ++rounds, now));
 out:
-	thread->end = now;
+	krping_stats_until(&thread->stats, now);
 	return err;
 }
 
@@ -231,8 +229,8 @@ static void move_horizon(struct perf_flow *flow, u64 now)
 	u64 ahead = min_t(u64, done, (u64)HORIZON_DEPTHS * perf->txdepth);
 
 	if (done)
-		ahead = min(ahead, div64_u64(thread->deadline - now,
-					     div64_u64(now - thread->start, done) + 1));
+		ahead = min(ahead, div64_u64(thread->stop.deadline - now,
+					     div64_u64(now - thread->stats.start_ns, done) + 1));
 	flow->horizon = max(flow->horizon, flow->completed.n + max(ahead, 1ULL));
 }
 
@@ -261,7 +259,7 @@ static int drive_flow(struct perf_flow *flow)
 
 static void start_flows(struct perf_thread *thread)
 {
-	u64 count = thread->thread->group->count, pieces;
+	u64 count = thread->thread->group->stop.count, pieces;
 	struct perf_flow *flow;
 
 	if (!count || check_mul_overflow(count, (u64)thread->perf->plan.pieces, &pieces))
@@ -269,7 +267,7 @@ static void start_flows(struct perf_thread *thread)
 	for (flow = thread->flows; flow < end_of(thread); flow++) {
 		flow->first = flow->posted.n;
 		flow->goal = flow->first + min(pieces, U64_MAX - flow->first);
-		flow->horizon = thread->thread->group->duration_ns ? flow->first : U64_MAX;
+		flow->horizon = thread->thread->group->stop.duration_ns ? flow->first : U64_MAX;
 		flow->finished = false;
 		list_move_tail(&flow->ready, &thread->ready);
 	}
@@ -281,7 +279,7 @@ static bool keep_time(struct perf_flow *flow)
 {
 	u64 now = ktime_get_ns();
 
-	if (now >= flow->thread->thread->deadline) {
+	if (now >= flow->thread->thread->stop.deadline) {
 		call_time(flow->thread);
 		return false;
 	}
@@ -293,7 +291,7 @@ static bool keep_time(struct perf_flow *flow)
 static int drive_flows(struct perf_thread *pl)
 {
 	struct krping_thread *thread = pl->thread;
-	bool timing = thread->group->duration_ns;
+	bool timing = thread->group->stop.duration_ns;
 	struct perf_flow *flow;
 	int err = 0;
 
@@ -309,9 +307,10 @@ static int drive_flows(struct perf_thread *pl)
 			timing = keep_time(flow);
 		err = drive_flow(flow);
 	}
-	thread->end = ktime_get_ns();
+	krping_stats_until(&thread->stats, ktime_get_ns());
 	for (flow = pl->flows; flow < end_of(pl); flow++)
-		thread->iters += div_u64(flow->completed.n - flow->first, pl->perf->plan.pieces);
+		thread->stats.iters += div_u64(flow->completed.n - flow->first,
+					       pl->perf->plan.pieces);
 	return err;
 }
 
@@ -332,7 +331,7 @@ int perf_loop(struct krping_thread *thread)
 		err = answer_turns(pl);
 	if (!err)
 		err = answer_to_the_end(pl);
-	thread->bytes = thread->iters * plan->size;
+	thread->stats.bytes = thread->stats.iters * plan->size;
 	thread->answered = answered(pl) - before;
 	thread->answered_bytes = thread->answered * plan->size;
 	return err;
