@@ -3,8 +3,8 @@ obj-m := rdma_krping.o
 ccflags-y := -I$(src)
 
 rdma_krping-y := krping.o command.o getopt.o
-rdma_krping-y += $(addprefix lib/, address.o errname.o hist.o line.o number.o pattern.o record.o \
-	text.o value.o window.o wire.o)
+rdma_krping-y += $(addprefix lib/, address.o cases.o errname.o hist.o line.o number.o pattern.o \
+	record.o text.o value.o window.o wire.o)
 rdma_krping-y += $(addprefix core/task/, budget.o error.o netns.o resource.o soft.o wait.o \
 	worker.o)
 rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o mem.o mr.o \

@@ -37,15 +37,19 @@ static void on_event(struct ib_event *event, void *context)
 	raise_overrun(context);
 }
 
-/* The done() of every request: it passes the completion on to the owner. */
-void krping_cqe_done(struct ib_cq *ib, struct ib_wc *wc)
+/* For a done(): pass the completion on to the owner. */
+void krping_cq_deliver(struct krping_cq *cq, const struct ib_wc *wc)
 {
-	struct krping_cq *cq = ib->cq_context;
-
 	if (kfifo_in(&cq->fifo, wc, 1))
 		krping_kick(READ_ONCE(cq->owner));
 	else
 		raise_overrun(cq);
+}
+
+/* The done() that does only that, on a queue of our own. */
+void krping_cqe_done(struct ib_cq *ib, struct ib_wc *wc)
+{
+	krping_cq_deliver(ib->cq_context, wc);
 }
 
 static bool event_due(struct krping_cq *cq)
@@ -60,6 +64,8 @@ static void cq_destroy(void *object)
 
 	if (cq->direct)
 		ib_destroy_cq(cq->ib);
+	else if (cq->pooled)
+		ib_cq_pool_put(cq->ib, cq->entries);
 	else
 		ib_free_cq(cq->ib);
 }
@@ -192,14 +198,11 @@ static bool source_arm(struct krping_source *source)
 
 static const struct krping_source_ops source_ops = { .poll = source_poll, .arm = source_arm };
 
-/* A queue for so many completions, with @extra bytes for its user. */
-struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib,
-				   enum krping_cq_mode mode, u64 entries, size_t extra)
+static struct krping_cq *cq_new(struct krping_worker *w, struct ib_device *ib, bool direct,
+				u64 entries, size_t extra)
 {
-	size_t fifo_bytes = mode == KRPING_CQ_DIRECT ? 0 :
-			    roundup_pow_of_two(entries) * sizeof(struct ib_wc);
+	size_t fifo_bytes = direct ? 0 : roundup_pow_of_two(entries) * sizeof(struct ib_wc);
 	struct krping_cq *cq;
-	struct ib_cq *ib_cq;
 	size_t size;
 
 	if (entries > ib->attrs.max_cqe) {
@@ -213,21 +216,50 @@ struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib
 	if (!cq || krping_charge(w, cq, (u64)roundup_pow_of_two(entries) * DRIVER_CQE_BYTES))
 		return NULL;
 	cq->owner = w;
-	cq->direct = mode == KRPING_CQ_DIRECT;
+	cq->direct = direct;
 	cq->entries = entries;
 	cq->source.ops = &source_ops;
 	INIT_LIST_HEAD(&cq->conns);
-	if (!cq->direct && kfifo_init(&cq->fifo, (void *)cq + size, fifo_bytes))
-		ib_cq = ERR_PTR(-EINVAL);
-	else
-		ib_cq = create_ib_cq(cq, ib, mode, entries);
+	if (!direct && kfifo_init(&cq->fifo, (void *)cq + size, fifo_bytes)) {
+		krping_fail(w, -EINVAL, "a completion queue needs room for two");
+		return NULL;
+	}
+	return cq;
+}
+
+static struct krping_cq *cq_open(struct krping_cq *cq, struct ib_cq *ib_cq)
+{
 	if (IS_ERR(ib_cq)) {
-		krping_fail_call(w, PTR_ERR(ib_cq), "create a completion queue");
+		krping_fail_call(cq->owner, PTR_ERR(ib_cq), "create a completion queue");
 		return NULL;
 	}
 	cq->ib = ib_cq;
-	list_add_tail(&cq->source.node, &w->sources);
+	list_add_tail(&cq->source.node, &cq->owner->sources);
 	return cq;
+}
+
+/* A queue for so many completions, with @extra bytes for its user. */
+struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib,
+				   enum krping_cq_mode mode, u64 entries, size_t extra)
+{
+	struct krping_cq *cq = cq_new(w, ib, mode == KRPING_CQ_DIRECT, entries, extra);
+
+	return cq ? cq_open(cq, create_ib_cq(cq, ib, mode, entries)) : NULL;
+}
+
+/*
+ * A share of one of the RDMA core's queues. That outlives the test, so the caller must drain
+ * its queue pairs before anything that their requests point at is released.
+ */
+struct krping_cq *krping_cq_from_pool(struct krping_worker *w, struct ib_device *ib,
+				      enum ib_poll_context context, u32 entries)
+{
+	struct krping_cq *cq = cq_new(w, ib, false, entries, 0);
+
+	if (!cq)
+		return NULL;
+	cq->pooled = true;
+	return cq_open(cq, ib_cq_pool_get(ib, entries, -1, context));
 }
 
 /*

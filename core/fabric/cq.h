@@ -17,13 +17,14 @@ struct krping_shape {
 	bool signal_all;
 };
 
-/* A completion queue. Whatever its context, only its owner handles completions. */
+/* A completion queue. Its owner handles the completions that it polls or is delivered. */
 struct krping_cq {
 	struct ib_cq *ib;
 	struct krping_worker *owner;
 	struct krping_source source;
 	struct list_head conns;
 	bool direct;
+	bool pooled;		/* the RDMA core shares it, and calls each request's own done() */
 	bool armed;
 	bool polled;		/* a completion has come since it was armed */
 	bool deferred;		/* its events come from a softirq */
@@ -56,9 +57,12 @@ static inline struct krping_cq *krping_cq_of(struct krping_source *source)
 
 struct krping_cq *krping_cq_create(struct krping_worker *w, struct ib_device *ib,
 				   enum krping_cq_mode mode, u64 entries, size_t extra);
+struct krping_cq *krping_cq_from_pool(struct krping_worker *w, struct ib_device *ib,
+				      enum ib_poll_context context, u32 entries);
 void krping_cq_lend(struct krping_cq *cq, struct krping_worker *to);
 void krping_cq_withhold(struct krping_cq *cq);
 void krping_cq_close(struct krping_cq *cq);
+void krping_cq_deliver(struct krping_cq *cq, const struct ib_wc *wc);
 void krping_cqe_done(struct ib_cq *ib, struct ib_wc *wc);
 int krping_cq_poll(struct krping_cq *cq);
 int krping_cq_notify(struct krping_cq *cq, enum ib_cq_notify_flags flags);

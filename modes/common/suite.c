@@ -1,45 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* What suites share: picking cases, a record for each, and the verdict over all. */
+/* The runner of a suite's cases: a verdict and a record for each, and the verdict over all. */
 #include "core/session/report.h"
 #include "core/session/verdict.h"
 #include "modes/common/suite.h"
 
-bool krping_case_selected(const struct krping_opts *opts, const char *name)
-{
-	return !strncmp(name, opts->cases, strlen(opts->cases));
-}
+struct suite {
+	struct krping_session *s;
+	const struct krping_suite_ops *ops;
+	void *context;
+	struct krping_catch catch;	/* of the case that is running */
+	struct krping_opts opts;
+	u32 starved;			/* cases that failed for lack of memory */
+	char first_failure[KRPING_CASE_LEN];
+	char last_skip[KRPING_LINE_LEN];
+};
 
-int krping_no_such_case(const struct krping_opts *opts, const char *groups,
-			struct seq_buf *why)
+/* A mode's check, or part of one. */
+int krping_suite_check(const struct krping_mode *mode, struct krping_opts *opts,
+		       struct seq_buf *why)
 {
-	seq_buf_printf(why, "\"case=%s\" matches no case of test=%s; their names start with %s",
-		       opts->cases, opts->test, groups);
+	struct krping_case c = { mode->data };
+	char group[KRPING_CASE_LEN + 1];
+
+	if (krping_case_next(&c, opts->cases))
+		return 0;
+	seq_buf_printf(why, "\"case=%s\" matches no case of test=%s; their names start with",
+		       opts->cases, opts->test);
+	for (c = (struct krping_case){ mode->data }; krping_case_next(&c, "");) {
+		scnprintf(group, sizeof(group), " %.*s", (int)strcspn(c.name, ".") + 1, c.name);
+		if (!strstr(why->buffer, group))
+			seq_buf_printf(why, "%s", group);
+	}
 	return -EINVAL;
 }
 
-/* Whether a suite that has run @done times is to run once more. */
-bool krping_suite_again(const struct krping_opts *opts, u64 done)
-{
-	if (!krping_given(opts->count))
-		return !done;
-	return !opts->count || done < opts->count;
-}
-
-/* Until krping_case_end(), a failure is the case's and not the session's. */
-void krping_case_begin(struct krping_suite *suite, struct krping_session *s)
-{
-	suite->s = s;
-	suite->scope = krping_scope(&s->worker);
-	krping_catch_begin(&s->worker, &suite->catch);
-}
-
-/* Make the case's failure the session's, for a peer that waits and hears nothing else. */
-void krping_case_give_up(struct krping_session *s)
-{
-	krping_error_forward(s->worker.error, &s->error);
-}
-
-static void tally(struct krping_suite *suite, const char *name, const struct krping_cause *cause)
+static void tally(struct suite *suite, const char *name, const struct krping_cause *cause)
 {
 	enum krping_verdict verdict = krping_verdict(cause->v.err);
 
@@ -50,53 +45,89 @@ static void tally(struct krping_suite *suite, const char *name, const struct krp
 		strscpy(suite->last_skip, cause->reason, sizeof(suite->last_skip));
 }
 
-/*
- * Record the case and release what it made. Returns nonzero if the session has ended;
- * the case was then cut short, and has no verdict.
- */
-int krping_case_end(struct krping_suite *suite, const char *name, const char *rule)
+static void report(struct suite *suite, const struct krping_case *c)
 {
+	struct krping_record record = { .test_case = c->name, .rule = c->rule->text };
 	struct krping_session *s = suite->s;
-	struct krping_record record = { .test_case = name, .rule = rule };
 	struct krping_cause cause;
 
 	krping_error_get(&suite->catch.error, &cause);
-	if (krping_error_code(&s->error)) {
-		krping_catch_end(&s->worker, &suite->catch);
-		return krping_error_code(&s->error);
-	}
 	if (cause.v.secondary)
 		cause.v.err = -EIO;
-	tally(suite, name, &cause);
+	tally(suite, c->name, &cause);
 	suite->opts = s->opts;
 	krping_unset(suite->opts.count);
-	strscpy_pad(suite->opts.cases, name, sizeof(suite->opts.cases));
+	strscpy_pad(suite->opts.cases, c->name, sizeof(suite->opts.cases));
 	krping_session_describe(s, &record);
 	krping_report(&s->run->origin, &record, &suite->opts, &cause,
 		      KRPING_REPORT_STORE | KRPING_REPORT_FAILURE);
+}
 
-	/* What a faulty driver does in the teardown is not the next case's fault. */
-	krping_release(&s->worker, suite->scope);
-	krping_catch_end(&s->worker, &suite->catch);
-	krping_progress(&s->worker);
-	return 0;
+/* A case that the session's end has cut short has no verdict. */
+static int run_case(struct suite *suite, const struct krping_case *c)
+{
+	struct krping_worker *w = &suite->s->worker;
+	struct krping_scope scope = krping_scope(w);
+	int err;
+
+	krping_catch_begin(w, &suite->catch);
+	suite->ops->run(suite->context, c);
+	err = krping_error_code(w->cancel);
+	if (!err) {
+		report(suite, c);
+		/* What a faulty driver does in the teardown is not the next case's fault. */
+		krping_release(w, scope);
+	}
+	krping_catch_end(w, &suite->catch);
+	krping_progress(w);
+	return err;
+}
+
+static int run_cases(struct suite *suite)
+{
+	struct krping_case c = { suite->s->mode->data };
+	int err = 0;
+
+	while (!err && krping_case_next(&c, suite->s->opts.cases))
+		if (!suite->ops->wanted || suite->ops->wanted(suite->context, &c))
+			err = run_case(suite, &c);
+	return err;
 }
 
 /* A suite passes if a case did and none failed. A lack of memory alone is not the driver's EIO. */
-int krping_suite_end(struct krping_suite *suite)
+static int conclude(struct suite *suite)
 {
 	struct krping_session *s = suite->s;
 	u32 failed = s->tally[KRPING_FAIL], passed = s->tally[KRPING_PASS];
+
+	s->tallied = true;
+	if (failed) {
+		s->tally_err = failed == suite->starved ? -ENOMEM : -EIO;
+		return krping_fail(&s->worker, s->tally_err,
+				   "%u of %u cases did not pass, first %s", failed, failed + passed,
+				   suite->first_failure);
+	}
+	if (passed)
+		return 0;
+	s->tally_err = -EOPNOTSUPP;
+	return krping_fail(&s->worker, s->tally_err, "no case could run: %s", suite->last_skip);
+}
+
+/* Run the cases that case= selects, count= times. */
+int krping_suite_run(struct krping_session *s, const struct krping_suite_ops *ops, void *context)
+{
+	struct suite *suite = krping_alloc(&s->worker, sizeof(*suite));
+	u64 count = krping_given(s->opts.count) ? s->opts.count : 1, done;
 	int err = 0;
 
-	if (failed)
-		err = failed == suite->starved ? -ENOMEM : -EIO;
-	else if (!passed)
-		err = -EOPNOTSUPP;
-	s->tallied = true;
-	s->tally_err = err;
-	if (failed)
-		return krping_fail(&s->worker, err, "%u of %u cases did not pass, first %s", failed,
-				   failed + passed, suite->first_failure);
-	return err ? krping_fail(&s->worker, err, "no case could run: %s", suite->last_skip) : 0;
+	if (!suite)
+		return krping_error(&s->worker);
+	suite->s = s;
+	suite->ops = ops;
+	suite->context = context;
+	for (done = 0; !err && (!count || done < count); done++)
+		err = run_cases(suite);
+	if (!err)
+		err = ops->finish(context);
+	return err ? err : conclude(suite);
 }

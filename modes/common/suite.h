@@ -4,25 +4,22 @@
 
 #include "core/session/connect.h"
 #include "core/task/resource.h"
+#include "lib/cases.h"
 
-/* A run of many cases. Each has a verdict and a record of its own, and owns what it creates. */
-struct krping_suite {
-	struct krping_session *s;
-	struct krping_catch catch;	/* of the case that is running */
-	struct krping_scope scope;
-	struct krping_opts opts;
-	u32 starved;			/* cases that failed for lack of memory */
-	char first_failure[KRPING_WORD_LEN];
-	char last_skip[KRPING_LINE_LEN];
+/**
+ * struct krping_suite_ops - the client's end of a suite. Its mode's data is its catalog.
+ * @wanted: optional; false leaves a case out, with no record
+ * @run: runs a case, which fails its worker or passes. What it creates is released for it.
+ * @finish: tells the peer that there are no more
+ */
+struct krping_suite_ops {
+	bool (*wanted)(void *context, const struct krping_case *c);
+	void (*run)(void *context, const struct krping_case *c);
+	int (*finish)(void *context);
 };
 
-bool krping_case_selected(const struct krping_opts *opts, const char *name);
-int krping_no_such_case(const struct krping_opts *opts, const char *groups,
-			struct seq_buf *why);
-bool krping_suite_again(const struct krping_opts *opts, u64 done);
-void krping_case_begin(struct krping_suite *suite, struct krping_session *s);
-void krping_case_give_up(struct krping_session *s);
-int krping_case_end(struct krping_suite *suite, const char *name, const char *rule);
-int krping_suite_end(struct krping_suite *suite);
+int krping_suite_check(const struct krping_mode *mode, struct krping_opts *opts,
+		       struct seq_buf *why);
+int krping_suite_run(struct krping_session *s, const struct krping_suite_ops *ops, void *context);
 
 #endif

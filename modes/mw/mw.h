@@ -41,6 +41,8 @@ struct mw_trial {
 	enum krping_mw_kind kind;
 	enum mw_op op;
 	struct mw_range at;	/* what the case accesses */
+	u64 served, present;	/* BIT() of the kinds that the owner serves, and has */
+	bool picky;		/* some case of a kind that it serves was asked for */
 	bool iwarp, big_endian;
 	bool asked;		/* a reply is due */
 	u64 seed;		/* of what the regions hold */
@@ -52,26 +54,21 @@ struct mw_trial {
 };
 
 /**
- * struct mw_case - a rule, which makes a case for each kind of window and each operation
- * @name: between those two in a case's name
- * @rule: in a sentence
+ * struct mw_case - what a line of lib/cases/mw.h does
  * @run: its steps
  * @at: what it accesses; an atomic takes the last 8 aligned bytes of that
  * @lead: bytes of the window before the access, or if negative, of the access before it
  * @trail: the same at their ends
- * @kinds: BIT() of each kind that it applies to; 0 for all
- * @ops: the same for operations
  */
 struct mw_case {
-	const char *name;
-	const char *rule;
 	void (*run)(struct mw_trial *t);
 	struct mw_range at;
 	int lead, trail;
-	u8 kinds, ops;
 };
 
-/* cases.c; ends with an empty entry */
+#define CASE(name, rule, variants, ...)	{ __VA_ARGS__ }
+
+/* cases.c */
 extern const struct mw_case mw_cases[];
 
 /* owner.c */

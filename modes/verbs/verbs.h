@@ -170,6 +170,7 @@ struct verbs_hearing {
  * @side: this end
  * @terms: for all cases
  * @grace: how long to wait for what must follow at once, in jiffies
+ * @timeout: the session's own, which the suite shortens
  * @c: the case; from here on, all starts as zeroes in each
  * @op: its operation, if it has several
  * @dma: its local buffers go by the DMA key
@@ -194,7 +195,7 @@ struct verbs_trial {
 	struct krping_worker *w;
 	enum verbs_side side;
 	struct verbs_terms terms;
-	unsigned long grace;
+	unsigned long grace, timeout;
 
 	const struct verbs_case *c;
 	enum ib_wr_opcode op;
@@ -214,31 +215,12 @@ struct verbs_trial {
 	struct verbs_arena arena;
 };
 
-#define VERBS_OP(name)		BIT_ULL(IB_WR_##name)
-#define VERBS_SEND		VERBS_OP(SEND)
-#define VERBS_WRITE		VERBS_OP(RDMA_WRITE)
-#define VERBS_READ		VERBS_OP(RDMA_READ)
-#define VERBS_ADD		VERBS_OP(ATOMIC_FETCH_AND_ADD)
-#define VERBS_SWAP		VERBS_OP(ATOMIC_CMP_AND_SWP)
-#define VERBS_BASIC		(VERBS_SEND | VERBS_WRITE | VERBS_READ)
-#define VERBS_IMM		(VERBS_OP(SEND_WITH_IMM) | VERBS_OP(RDMA_WRITE_WITH_IMM))
-#define VERBS_INV		(VERBS_OP(SEND_WITH_INV) | VERBS_OP(RDMA_READ_WITH_INV))
-#define VERBS_ATOMIC		(VERBS_ADD | VERBS_SWAP)
-#define VERBS_SENDS		(VERBS_SEND | VERBS_OP(SEND_WITH_IMM) | VERBS_OP(SEND_WITH_INV))
-#define VERBS_RECEIVED		(VERBS_SENDS | VERBS_IMM)
-#define VERBS_FETCHING		(VERBS_READ | VERBS_OP(RDMA_READ_WITH_INV) | VERBS_ATOMIC)
-#define VERBS_MOVING		(VERBS_BASIC | VERBS_IMM | VERBS_INV | VERBS_ATOMIC)
-#define VERBS_EVERY		(VERBS_MOVING | VERBS_OP(REG_MR) | VERBS_OP(LOCAL_INV))
-
 #define VERBS_NEEDS(limit)	BIT(KRPING_LIMIT_##limit)
 
 /**
- * struct verbs_case - a rule
- * @name: no name may be the start of another, so that case= can pick any one alone
- * @rule: in a sentence
+ * struct verbs_case - what a line of a table in lib/cases/ does
+ * @name: of its rule
  * @run: the steps
- * @ops: makes a case for each of these operations, whose name follows a dot
- * @keys: makes one with registered keys and one with the DMA key: ".reg" and ".dma"
  * @needs: what it is skipped without, besides what its operation needs
  * @bare: @run calls verbs_open() for itself
  * @large: it takes all the memory that it may, so a lack of that is a skip
@@ -246,14 +228,13 @@ struct verbs_trial {
  */
 struct verbs_case {
 	const char *name;
-	const char *rule;
 	void (*run)(struct verbs_trial *t);
-	u64 ops;
-	bool keys;
 	u32 needs;
 	bool bare, large;
 	unsigned int arg;
 };
+
+#define CASE(name, rule, variants, ...)	{ name, __VA_ARGS__ }
 
 /* cases/; each ends with an empty entry */
 extern const struct verbs_case verbs_data[], verbs_completion[], verbs_notify[], verbs_order[];

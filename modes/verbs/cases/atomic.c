@@ -128,17 +128,6 @@ static void off_the_word(struct verbs_trial *t)
 }
 
 const struct verbs_case verbs_atomic[] = {
-	{ "atomic.sums", "A fetch-and-add returns the old value, and leaves the 64-bit sum.", sums,
-	  VERBS_ADD },
-	{ "atomic.equal", "A compare-and-swap returns the old value, and swaps if it is equal.",
-	  swap_equal, VERBS_SWAP },
-	{ "atomic.unequal", "A compare-and-swap changes nothing if any bit differs.", swap_unequal,
-	  VERBS_SWAP },
-	{ "atomic.in_order", "Atomics that are outstanding together each run once, in order.",
-	  counter, VERBS_ADD, .arg = 1 },
-	{ "atomic.contended", "Atomics from several queue pairs do not disturb each other.",
-	  counter, VERBS_ADD, .arg = 3 },
-	{ "atomic.misaligned", "An atomic at a misaligned address is refused, and changes nothing.",
-	  off_the_word, VERBS_ATOMIC },
+#include "lib/cases/atomic.h"
 	{}
 };

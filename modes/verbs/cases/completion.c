@@ -151,25 +151,6 @@ static void poll_limit(struct verbs_trial *t)
 }
 
 const struct verbs_case verbs_completion[] = {
-	{ "completion.fields",
-	  "A completion has the right opcode, length, flags, immediate data, key and queue pair.",
-	  fields, VERBS_EVERY },
-	{ "completion.stale_flags", "A receive has no flag that only an earlier message had.",
-	  stale_flags, VERBS_IMM | VERBS_OP(SEND_WITH_INV), .bare = true },
-	{ "completion.signalled", "A signalled request gives exactly one completion.", signalled,
-	  VERBS_EVERY },
-	{ "completion.unsignalled", "An unsignalled request that succeeds gives no completion.",
-	  unsignalled, VERBS_EVERY },
-	{ "completion.signal_all", "With IB_SIGNAL_ALL_WR every request gives a completion.",
-	  signal_all, VERBS_BASIC, .bare = true },
-	{ "completion.two_queues", "Sends and receives each complete on their own queue.",
-	  two_queues, .bare = true },
-	{ "completion.shared_queue", "On a shared queue, each completion names its own queue pair.",
-	  shared_queue, VERBS_BASIC, .bare = true },
-	{ "completion.order", "Requests complete in the order in which they were posted.", order },
-	{ "completion.behind_read", "A request completes only after the READ before it.",
-	  behind_read, .needs = VERBS_NEEDS(READS) },
-	{ "completion.poll_limit", "A poll returns no more completions than it was asked for.",
-	  poll_limit, .bare = true },
+#include "lib/cases/completion.h"
 	{}
 };

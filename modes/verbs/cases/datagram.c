@@ -185,21 +185,7 @@ static void too_long(struct verbs_trial *t)
 		verbs_blame(t, recv, "succeeded for a datagram of %u bytes", len);
 }
 
-#define UD		VERBS_NEEDS(UD)
-
 const struct verbs_case verbs_datagram[] = {
-	{ "datagram.lengths",
-	  "A datagram of up to the MTU lands behind 40 bytes of header, and names its sender.",
-	  lengths, VERBS_SEND | VERBS_OP(SEND_WITH_IMM), .needs = UD },
-	{ "datagram.segments", "A datagram and its receive may each have several segments.",
-	  segments, .needs = UD },
-	{ "datagram.qkey", "A datagram with a wrong Q_Key is dropped, and harms nothing.", unwanted,
-	  .needs = UD, .arg = WRONG_QKEY },
-	{ "datagram.no_recv", "A datagram that finds no receive is dropped, and harms nothing.",
-	  unwanted, .needs = UD, .arg = NO_RECV },
-	{ "datagram.short_recv", "A receive that is too small never succeeds, or is overrun.",
-	  too_long, .needs = UD },
-	{ "datagram.past_mtu", "A datagram that is longer than the MTU does not arrive.", too_long,
-	  .needs = UD, .arg = true },
+#include "lib/cases/datagram.h"
 	{}
 };

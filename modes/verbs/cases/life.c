@@ -412,37 +412,7 @@ static void shared_survives(struct verbs_trial *t)
 		draw(t, &stock, &t->links[1 + i % (SHARERS - 1)], 100 - i);
 }
 
-#define DRAIN		"A drain under load completes every request once, and its marker last."
-#define DISCONNECT	"A disconnect under load completes every request once, and tells both ends."
-#define HANG_UP		"A disconnect alone flushes the receives of an idle connection."
-#define DESTROY		"A queue pair that is destroyed under load stops, and its peer is told."
-#define SRQ		VERBS_NEEDS(SRQ_DEPTH)
-
 const struct verbs_case verbs_life[] = {
-	{ "life.drain.client", DRAIN, drain, VERBS_BASIC, .arg = VERBS_CLIENT },
-	{ "life.drain.server", DRAIN, drain, VERBS_BASIC, .arg = VERBS_SERVER },
-	{ "life.drain.unsent", "A READ that is flushed just after its post completes once.",
-	  unsent_read, VERBS_READ },
-	{ "life.disconnect.client", DISCONNECT, disconnect_sender, VERBS_BASIC,
-	  .arg = VERBS_CLIENT },
-	{ "life.disconnect.server", DISCONNECT, disconnect, VERBS_BASIC, .arg = VERBS_SERVER },
-	{ "life.hang_up.client", HANG_UP, disconnect_idle, .arg = VERBS_CLIENT },
-	{ "life.hang_up.server", HANG_UP, disconnect_idle, .arg = VERBS_SERVER },
-	{ "life.destroy.client", DESTROY, destroy, VERBS_BASIC, .bare = true, .arg = VERBS_CLIENT },
-	{ "life.destroy.server", DESTROY, destroy, VERBS_BASIC, .bare = true, .arg = VERBS_SERVER },
-	{ "life.private_data.odd", "Private data of an odd length arrives whole, both ways.",
-	  private_data, .bare = true, .arg = KRPING_GREETING_LEN + 3 },
-	{ "life.private_data.most", "The most private data that fits arrives whole, both ways.",
-	  private_data, .bare = true },
-	{ "life.reject.odd", "A reject carries private data of an odd length.", reject,
-	  .bare = true, .arg = KRPING_GREETING_LEN + 13 },
-	{ "life.reject.most", "A reject carries 148 bytes of private data.", reject, .bare = true,
-	  .arg = KRPING_REJECT_LEN },
-	{ "life.reject.status", "rdma_consumer_reject_data() returns the data of a peer's reject.",
-	  reject, .bare = true, .arg = KRPING_GREETING_LEN },
-	{ "life.srq.shared", "Each message takes one shared receive, which names its queue pair.",
-	  shared_receives, .needs = SRQ, .bare = true },
-	{ "life.srq.survives", "A queue pair that ends leaves the shared receives to the others.",
-	  shared_survives, .needs = SRQ, .bare = true },
+#include "lib/cases/life.h"
 	{}
 };

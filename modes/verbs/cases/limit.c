@@ -251,20 +251,6 @@ static void srq_depth(struct verbs_trial *t)
 }
 
 const struct verbs_case verbs_limit[] = {
-	{ "limit.segments",
-	  "Every request in a queue may have the most segments that are advertised.",
-	  segments, VERBS_BASIC, .bare = true },
-	{ "limit.pages", "A fast registration takes as many pages as are advertised.", pages,
-	  VERBS_BASIC, .bare = true, .large = true },
-	{ "limit.reads", "As many READs as are advertised may be outstanding.", reads, VERBS_READ,
-	  .bare = true },
-	{ "limit.depth.sq", "A send queue holds as many requests as are advertised.", send_depth,
-	  .bare = true, .large = true },
-	{ "limit.depth.rq", "A receive queue and its completion queue hold what is advertised.",
-	  recv_depth, .bare = true, .large = true },
-	{ "limit.depth.cq", "A completion queue can be as deep as is advertised.", cq_depth,
-	  .bare = true, .large = true },
-	{ "limit.depth.srq", "A shared queue holds the receives and segments that are advertised.",
-	  srq_depth, .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true, .large = true },
+#include "lib/cases/limit.h"
 	{}
 };

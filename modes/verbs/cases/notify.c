@@ -217,36 +217,7 @@ static void context(struct verbs_trial *t)
 	stream(t);
 }
 
-#define ARMED		"An armed queue raises an event at the next completion."
-#define ONE_SHOT	"A queue raises one event for each time that it is armed."
-#define UNSOLICITED	"A queue that is armed for solicited messages lets other successes pass."
-#define BOTH_KINDS	"Arming for any completion goes before arming for solicited ones."
-#define MISSED		"Arming with IB_CQ_REPORT_MISSED_EVENTS reports a completion, or raises an event."
-
 const struct verbs_case verbs_notify[] = {
-	{ "notify.armed.sender", ARMED, armed, VERBS_BASIC, .bare = true, .arg = VERBS_CLIENT },
-	{ "notify.armed.receiver", ARMED, armed, VERBS_SEND | VERBS_IMM, .bare = true,
-	  .arg = VERBS_SERVER },
-	{ "notify.armed.flush", ARMED, flush, .bare = true, .arg = IB_CQ_NEXT_COMP },
-	{ "notify.one_shot.sender", ONE_SHOT, one_shot, .bare = true, .arg = VERBS_CLIENT },
-	{ "notify.one_shot.receiver", ONE_SHOT, one_shot, .bare = true, .arg = VERBS_SERVER },
-	{ "notify.solicited", "A solicited message raises an event on a queue armed for those.",
-	  asked_for, VERBS_SEND | VERBS_IMM, .bare = true },
-	{ "notify.solicited.flush", "A completion with an error counts as solicited.", flush,
-	  .bare = true, .arg = IB_CQ_SOLICITED },
-	{ "notify.unsolicited.sender", UNSOLICITED, unsolicited, .bare = true,
-	  .arg = VERBS_CLIENT },
-	{ "notify.unsolicited.receiver", UNSOLICITED, unsolicited, VERBS_SEND | VERBS_IMM,
-	  .bare = true, .arg = VERBS_SERVER },
-	{ "notify.rearm.wider", BOTH_KINDS, both_kinds, .bare = true, .arg = IB_CQ_SOLICITED },
-	{ "notify.rearm.narrower", BOTH_KINDS, both_kinds, .bare = true, .arg = IB_CQ_NEXT_COMP },
-	{ "notify.missed.sender", MISSED, arm_late, .bare = true, .arg = VERBS_CLIENT },
-	{ "notify.missed.receiver", MISSED, arm_late, .bare = true, .arg = VERBS_SERVER },
-	{ "notify.context.direct", "A queue that its owner polls delivers every completion.",
-	  context, .bare = true, .arg = KRPING_CQ_DIRECT },
-	{ "notify.context.softirq", "An IB_POLL_SOFTIRQ queue delivers every completion.", context,
-	  .bare = true, .arg = KRPING_CQ_SOFTIRQ },
-	{ "notify.context.workqueue", "An IB_POLL_WORKQUEUE queue delivers every completion.",
-	  context, .bare = true, .arg = KRPING_CQ_WORKQUEUE },
+#include "lib/cases/notify.h"
 	{}
 };

@@ -187,29 +187,7 @@ static void both_ways(struct verbs_trial *t)
 	verbs_holds(t, sink[t->side], VERBS_BATCH * part);
 }
 
-#define ENDS_KEY	"A SEND_WITH_INV ends a key, and only after the WRITE before it."
-
 const struct verbs_case verbs_order[] = {
-	{ "order.write_before", "A WRITE's data is in place when the message after it is received.",
-	  write_then_send, VERBS_SEND | VERBS_IMM },
-	{ "order.read_after_write", "A READ sees the data of the WRITE before it.", write_then_read,
-	  .needs = VERBS_NEEDS(READS) },
-	{ "order.fence", "A fenced request starts only when all READs before it have completed.",
-	  fence, VERBS_SEND | VERBS_WRITE, .needs = VERBS_NEEDS(READS) },
-	{ "order.fence_atomic",
-	  "A fenced request starts only when atomics before it have completed.",
-	  fence_atomic, VERBS_SEND | VERBS_WRITE, .needs = VERBS_NEEDS(ATOMICS) },
-	{ "order.fenced_invalidate", "A fenced LOCAL_INV ends a key only after the READ into it.",
-	  read_and_invalidate, VERBS_READ, .needs = VERBS_NEEDS(LOCAL_INV) },
-	{ "order.sink_invalidated", "A READ_WITH_INV fills its sink, and leaves its key invalid.",
-	  read_and_invalidate, VERBS_OP(RDMA_READ_WITH_INV) },
-	{ "order.remote_invalidate.short", ENDS_KEY, write_then_invalidate, .arg = TAIL_LEN },
-	{ "order.remote_invalidate.long", ENDS_KEY, write_then_invalidate, .arg = 3 * SZ_4K },
-	{ "order.registered", "A request may use the key that the one before it registers.",
-	  register_then_use, VERBS_BASIC },
-	{ "order.take_turns", "Requests past the number of outstanding READs wait their turn.",
-	  reads_take_turns, VERBS_READ | VERBS_ADD, .bare = true },
-	{ "order.both_ways", "Both ends may READ from each other at once.", both_ways,
-	  .needs = VERBS_NEEDS(READS) },
+#include "lib/cases/order.h"
 	{}
 };

@@ -185,28 +185,7 @@ static void full_queue(struct verbs_trial *t)
 	verbs_holds(t, wr.remote, LEN);
 }
 
-#define SOURCES		(VERBS_SEND | VERBS_WRITE)
-
 const struct verbs_case verbs_room[] = {
-	{ "error.no_recv",
-	  "A message that finds no receive and may not be retried is never just lost.",
-	  no_receive, VERBS_SEND | VERBS_OP(RDMA_WRITE_WITH_IMM), .bare = true },
-	{ "error.late_recv", "A message is retried until a receive is posted, and arrives once.",
-	  late_receive, VERBS_SEND | VERBS_IMM },
-	{ "error.late_chain", "The requests behind a message that is retried are not harmed.",
-	  late_chain, VERBS_BASIC },
-	{ "error.segments.sq", "A request with too many segments is refused, and harms nothing.",
-	  too_many_to_send, SOURCES, .bare = true },
-	{ "error.segments.rq", "A receive with too many segments is refused, and harms nothing.",
-	  too_many_to_receive, .bare = true },
-	{ "error.chain.sq",
-	  "Of a chain, what is before a refused request runs, and the rest does not.",
-	  too_many_to_send, SOURCES, .bare = true, .arg = true },
-	{ "error.chain.rq", "Of a chain, only the receives before a refused one are posted.",
-	  too_many_to_receive, .bare = true, .arg = true },
-	{ "error.full.sq", "A full send queue refuses a request, and loses none.", full_queue,
-	  .bare = true, .arg = VERBS_CLIENT },
-	{ "error.full.rq", "A full receive queue refuses a receive, and loses none.", full_queue,
-	  .bare = true, .arg = VERBS_SERVER },
+#include "lib/cases/room.h"
 	{}
 };

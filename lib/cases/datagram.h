@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The table of modes/verbs/cases/datagram.c. See lib/cases.h. */
+CASE("datagram.lengths",
+     "A datagram of up to the MTU lands behind 40 bytes of header, and names its sender.",
+     VERBS_SEND | VERBS_OP(SEND_WITH_IMM), lengths, .needs = VERBS_NEEDS(UD)),
+CASE("datagram.segments", "A datagram and its receive may each have several segments.", 0, segments,
+     .needs = VERBS_NEEDS(UD)),
+CASE("datagram.qkey", "A datagram with a wrong Q_Key is dropped, and harms nothing.", 0, unwanted,
+     .needs = VERBS_NEEDS(UD), .arg = WRONG_QKEY),
+CASE("datagram.no_recv", "A datagram that finds no receive is dropped, and harms nothing.", 0,
+     unwanted, .needs = VERBS_NEEDS(UD), .arg = NO_RECV),
+CASE("datagram.short_recv", "A receive that is too small never succeeds, or is overrun.", 0,
+     too_long, .needs = VERBS_NEEDS(UD)),
+CASE("datagram.past_mtu", "A datagram that is longer than the MTU does not arrive.", 0, too_long,
+     .needs = VERBS_NEEDS(UD), .arg = true),

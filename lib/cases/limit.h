@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The table of modes/verbs/cases/limit.c. See lib/cases.h. */
+CASE("limit.segments", "Every request in a queue may have the most segments that are advertised.",
+     VERBS_BASIC, segments, .bare = true),
+CASE("limit.pages", "A fast registration takes as many pages as are advertised.", VERBS_BASIC,
+     pages, .bare = true, .large = true),
+CASE("limit.reads", "As many READs as are advertised may be outstanding.", VERBS_READ, reads,
+     .bare = true),
+CASE("limit.depth.sq", "A send queue holds as many requests as are advertised.", 0, send_depth,
+     .bare = true, .large = true),
+CASE("limit.depth.rq", "A receive queue and its completion queue hold what is advertised.", 0,
+     recv_depth, .bare = true, .large = true),
+CASE("limit.depth.cq", "A completion queue can be as deep as is advertised.", 0, cq_depth,
+     .bare = true, .large = true),
+CASE("limit.depth.srq", "A shared queue holds the receives and segments that are advertised.", 0,
+     srq_depth, .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true, .large = true),
