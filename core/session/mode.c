@@ -86,7 +86,7 @@ int krping_mode_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 		err = krping_within("reads", opts->reads, limits[KRPING_LIMIT_READS], why);
 	if (!err)
 		err = krping_within("txdepth", opts->txdepth, limits[KRPING_LIMIT_DEPTH] - 1, why);
-	if (!err)
+	if (!err && mode->tune)
 		err = mode->tune(mode, opts, limits, why);
 	if (err)
 		return err;

@@ -16,7 +16,7 @@ struct krping_session;
  * @invalidates: it posts LOCAL_INV, unless mem_mode= says that keys last
  * @size: the size when the command gives none, or 0 to leave that to @tune
  * @check: optional; refuses what no device could run, before any command starts
- * @tune: fills in the defaults for one size, within the two ends' enum krping_limit
+ * @tune: optional; fills in the defaults for one size, within the two ends' enum krping_limit
  *	values. Returns -EINVAL for a number past a limit, -EOPNOTSUPP for a missing
  *	feature. The server calls it too, on what the client sent.
  * @client: runs one size at the client; whatever it creates is released for it
