@@ -5,21 +5,22 @@ ccflags-y := -I$(src)
 rdma_krping-y := krping.o command.o getopt.o
 rdma_krping-y += $(addprefix lib/, address.o cases.o errname.o hist.o line.o number.o pattern.o \
 	record.o text.o value.o window.o wire.o)
-rdma_krping-y += $(addprefix core/task/, budget.o error.o netns.o resource.o soft.o wait.o \
-	worker.o)
-rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o mem.o mr.o \
-	probe.o qp.o slice.o srq.o tracker.o)
-rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o listen.o mode.o \
-	pacer.o report.o run.o runs.o session.o settings.o store.o verdict.o)
-rdma_krping-y += $(addprefix modes/common/, payload.o pool.o suite.o threads.o ud.o)
+rdma_krping-y += $(addprefix core/task/, budget.o error.o klog.o netns.o resource.o soft.o \
+	wait.o worker.o)
+rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o hw_stats.o \
+	mem.o mr.o probe.o qp.o slice.o srq.o trace.o tracker.o)
+rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o evidence.o listen.o \
+	mode.o pacer.o report.o run.o runs.o session.o settings.o store.o verdict.o)
+rdma_krping-y += $(addprefix modes/common/, payload.o pool.o suite.o threads.o ud.o watch.o)
 rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o txn.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
 rdma_krping-y += $(addprefix modes/perf/, datagram.o flow.o loops.o plan.o setup.o \
 	tests.o verify.o)
-rdma_krping-y += $(addprefix modes/verbs/, keys.o link.o move.o sgl.o suite.o talk.o \
-	tracker.o)
-rdma_krping-y += $(addprefix modes/verbs/cases/, atomic.o completion.o data.o datagram.o \
-	error.o life.o limit.o notify.o order.o room.o)
+rdma_krping-y += $(addprefix modes/verbs/, drain.o handler.o keys.o link.o memory.o move.o \
+	sgl.o states.o suite.o talk.o tracker.o)
+rdma_krping-y += $(addprefix modes/verbs/cases/, atomic.o cm.o completion.o cq.o data.o \
+	datagram.o error.o event.o handler.o life.o limit.o map.o notify.o object.o order.o qp.o \
+	recovery.o room.o rw.o srq.o)
 
 # Mellanox OFED has an RDMA core of its own. Its headers must come before the kernel's,
 # which ccflags-y is too late for.
@@ -41,3 +42,9 @@ ccflags-y += $(call have,usleep_range_state,linux/delay.h)
 ccflags-y += $(call have,rdma_set_min_rnr_timer,rdma/rdma_cm.h)
 ccflags-y += $(call have,ibdev_to_node,rdma/ib_verbs.h)
 ccflags-y += $(call have,ib_uses_virt_dma,rdma/ib_verbs.h)
+ccflags-y += $(call have,kmsg_dump_iter,linux/kmsg_dump.h)
+ccflags-y += $(call have,rdma_stat_desc,rdma/ib_verbs.h)
+ccflags-y += $(call have,alloc_hw_port_stats,rdma/ib_verbs.h)
+ccflags-y += $(call have,ib_resize_cq,rdma/ib_verbs.h)
+ccflags-y += $(shell grep -qsw stack_trace_save_tsk $(objtree)/Module.symvers && \
+	echo -DKRPING_EXPORTS_stack_trace_save_tsk)

@@ -54,6 +54,49 @@ static inline int rdma_set_min_rnr_timer(struct rdma_cm_id *id, u8 min_rnr_timer
 }
 #endif
 
+#include <linux/kmsg_dump.h>
+
+#ifdef KRPING_HAVE_kmsg_dump_iter
+#define krping_kmsg_rewind	kmsg_dump_rewind
+#else
+#define kmsg_dump_iter		kmsg_dumper
+
+static inline void krping_kmsg_rewind(struct kmsg_dumper *dumper)
+{
+	dumper->active = true;
+	kmsg_dump_rewind(dumper);
+}
+#endif
+
+#ifdef KRPING_HAVE_rdma_stat_desc
+#define krping_hw_stat_name(stats, i)	((stats)->descs[i].name)
+#else
+#define krping_hw_stat_name(stats, i)	((stats)->names[i])
+#define rdma_free_hw_stats_struct	kfree
+#endif
+
+#ifndef KRPING_HAVE_alloc_hw_port_stats
+#include <rdma/ib_verbs.h>
+
+#define alloc_hw_port_stats	alloc_hw_stats
+#endif
+
+#ifndef KRPING_HAVE_ib_resize_cq
+#include <rdma/ib_verbs.h>
+
+/* Later kernels let only user space resize a completion queue. */
+static inline int ib_resize_cq(struct ib_cq *cq, int cqe)
+{
+	return -EOPNOTSUPP;
+}
+#endif
+
+#ifndef KRPING_EXPORTS_stack_trace_save_tsk
+#include <linux/stacktrace.h>
+
+#define stack_trace_save_tsk(...)	0
+#endif
+
 /* Only the later updates of 5.10 have these two. */
 #ifndef KRPING_HAVE_ibdev_to_node
 #include <rdma/ib_verbs.h>

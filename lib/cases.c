@@ -23,8 +23,18 @@ static const struct krping_rule verbs_rules[] = {
 #include "lib/cases/error.h"
 #include "lib/cases/room.h"
 #include "lib/cases/life.h"
+#include "lib/cases/cm.h"
+#include "lib/cases/srq.h"
 #include "lib/cases/atomic.h"
 #include "lib/cases/datagram.h"
+#include "lib/cases/map.h"
+#include "lib/cases/rw.h"
+#include "lib/cases/handler.h"
+#include "lib/cases/cq.h"
+#include "lib/cases/qp.h"
+#include "lib/cases/event.h"
+#include "lib/cases/recovery.h"
+#include "lib/cases/object.h"
 #include "lib/cases/limit.h"
 	{}
 };

@@ -112,6 +112,26 @@ static void json_latency(const struct krping_stats *stats, struct seq_buf *out)
 	seq_buf_printf(out, "}");
 }
 
+static void json_evidence(const struct krping_evidence *evidence, struct seq_buf *out)
+{
+	u32 i;
+
+	seq_buf_printf(out, ",\"trace\":[");
+	for (i = 0; i < evidence->nr_lines; i++) {
+		seq_buf_printf(out, "%s{\"role\":\"%s\"", i ? "," : "", evidence->lines[i].role);
+		json_number(out, "ago_ns", evidence->lines[i].ago_ns);
+		json_string(out, "what", evidence->lines[i].what);
+		seq_buf_printf(out, "}");
+	}
+	seq_buf_printf(out, "],\"counters\":{");
+	for (i = 0; i < evidence->nr_counters; i++) {
+		seq_buf_printf(out, "%s", i ? "," : "");
+		krping_text_json(out, evidence->counters[i].name);
+		seq_buf_printf(out, ":%llu", evidence->counters[i].by);
+	}
+	seq_buf_printf(out, "}");
+}
+
 void krping_record_json(const struct krping_record *record, struct seq_buf *out)
 {
 	seq_buf_printf(out, "{\"schema\":%d", KRPING_SCHEMA);
@@ -148,6 +168,8 @@ void krping_record_json(const struct krping_record *record, struct seq_buf *out)
 	if (record->stats.has_off_cpu)
 		json_number(out, "off_cpu_ns", record->stats.off_cpu_ns);
 	json_string(out, "options", record->options);
+	if (record->evidence)
+		json_evidence(record->evidence, out);
 	seq_buf_printf(out, "}");
 }
 

@@ -8,7 +8,7 @@
 
 #define KRPING_SCHEMA		1
 /* Holds a record whose every string has its full length and needs escaping. */
-#define KRPING_RECORD_LEN	16384
+#define KRPING_RECORD_LEN	32768
 
 enum krping_verdict {
 	KRPING_PASS,
@@ -43,6 +43,23 @@ struct krping_stats {
 	u64 lat_ns[KRPING_LATS];
 };
 
+#define KRPING_TRACE_LEN	24	/* entries from each end */
+#define KRPING_MOST_COUNTERS	32
+
+/* What a failure's record adds for the driver's author. */
+struct krping_evidence {
+	u32 nr_lines, nr_counters;
+	struct krping_trace_line {
+		const char *role;
+		u64 ago_ns;
+		char what[96];
+	} lines[2 * KRPING_TRACE_LEN];
+	struct krping_moved_counter {
+		char name[48];
+		u64 by;
+	} counters[KRPING_MOST_COUNTERS];
+};
+
 /* A string that is NULL, or a size that is 0, does not apply and is left out. */
 struct krping_record {
 	u64 seq;
@@ -62,6 +79,7 @@ struct krping_record {
 	u32 size;
 	struct krping_stats stats;
 	const char *options;
+	const struct krping_evidence *evidence;
 };
 
 enum krping_verdict krping_verdict(int err);

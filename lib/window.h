@@ -63,7 +63,9 @@ enum krping_mw_op {
 	KRPING_MW_CHECK,
 	/* The verdicts follow its reply. */
 	KRPING_MW_END,
-	KRPING_MW_OPS,
+	/* Destroy all of the case. Only for KRPING_EVIDENCE; the reply is krping_watch_tell(). */
+	KRPING_MW_SETTLE,
+	KRPING_MW_OPS = KRPING_MW_SETTLE,
 };
 
 enum krping_mw_status {

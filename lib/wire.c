@@ -117,7 +117,7 @@ bool krping_msg_decode(struct krping_msg *msg, const void *buf, size_t len)
 	msg->len = be16_to_cpu(head.len);
 	msg->acked = be32_to_cpu(head.acked);
 	if (head.version != KRPING_VERSION || msg->len != len - sizeof(head) ||
-	    msg->type < KRPING_MSG_ALIVE || msg->type > KRPING_MSG_VERDICT)
+	    msg->type < KRPING_MSG_ALIVE || msg->type > KRPING_MSG_TRACE)
 		return false;
 	memcpy(msg->body, (const u8 *)buf + sizeof(head), msg->len);
 	return true;
@@ -170,7 +170,7 @@ void krping_msg_put_verdict(struct krping_msg *msg, const struct krping_wire_ver
 			    const char *reason)
 {
 	struct wire_verdict wire = {
-		.secondary		= verdict->secondary,
+		.secondary	= verdict->secondary,
 		.wc_status	= verdict->wc_status,
 		.event		= verdict->event,
 		.vendor_err	= cpu_to_be32(verdict->vendor_err),

@@ -34,6 +34,7 @@ struct krping_greeting {
 };
 
 #define KRPING_PACED_DATAGRAMS	0x01	/* a receiver of send_bw acknowledges datagrams */
+#define KRPING_EVIDENCE		0x02	/* it takes KRPING_MSG_TRACE, and watches a suite's cases */
 
 #define KRPING_MAP_ORDER_LEAST	17
 #define KRPING_MAP_ORDER_MOST	30
@@ -57,6 +58,7 @@ enum krping_msg_type {
 	KRPING_MSG_READY,	/* no words */
 	KRPING_MSG_TEST,	/* words that the test defines */
 	KRPING_MSG_VERDICT,	/* struct krping_wire_verdict */
+	KRPING_MSG_TRACE,	/* no words to ask for the peer's; or three for each entry */
 };
 
 enum {

@@ -42,6 +42,8 @@ static int on_cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	struct krping_worker *waiter;
 	bool over = false;
 
+	krping_trace_event(READ_ONCE(cm->waiter), KRPING_TRACE_CM_EVENT, READ_ONCE(conn->qpn),
+			   event->event, event->status);
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_CHANGE:
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
@@ -254,7 +256,7 @@ static void prepare_call(struct call *call, struct krping_conn *conn,
 		struct krping_greeting ours = *greeting;
 
 		ours.map_order = ilog2(krping_map_bytes(conn->id->device));
-		ours.features = KRPING_PACED_DATAGRAMS;
+		ours.features = KRPING_PACED_DATAGRAMS | KRPING_EVIDENCE;
 		krping_greeting_encode(&ours, call->data);
 		if (link->extra)
 			memcpy(call->data + KRPING_GREETING_LEN, link->extra, link->extra_len);
@@ -374,6 +376,7 @@ int krping_cm_reject(struct krping_conn *conn, const char *reason)
 /*
  * Reject a request that no worker has adopted, and be rid of it. Returns the CM's own
  * answer, which few callers mind: the client may have gone, and is refused in any case.
+ * With no @reason, the request is only destroyed.
  */
 int krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const char *reason)
 {
@@ -381,7 +384,7 @@ int krping_cm_refuse(struct krping_worker *w, struct krping_conn *request, const
 	int err;
 
 	krping_cm_adopt(w, request);
-	err = krping_cm_reject(request, reason);
+	err = reason ? krping_cm_reject(request, reason) : 0;
 	krping_release(w, scope);
 	return err;
 }

@@ -108,12 +108,21 @@ void krping_conns_may_close(struct krping_worker *w)
 			conn->expect = max_t(int, conn->expect, KRPING_MAY_CLOSE);
 }
 
+/* ib_modify_qp() to a new state, with its answer. */
+int krping_conn_modify(struct krping_conn *conn, struct ib_qp_attr *attr, int mask)
+{
+	int err = ib_modify_qp(conn->qp, attr, IB_QP_STATE | mask);
+
+	krping_trace_event(krping_owner(conn), KRPING_TRACE_MODIFY, conn->qpn, attr->qp_state, err);
+	return err;
+}
+
 /* Move the queue pair to the error state, without a word to the CM. Returns the driver's answer. */
 int krping_conn_break(struct krping_conn *conn)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 
-	return ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
+	return krping_conn_modify(conn, &attr, 0);
 }
 
 /* A connection that has ended may keep its requests until its queue pair is told so. */
@@ -155,7 +164,7 @@ void krping_conn_destroy(struct krping_conn *conn)
 	if (conn->id)
 		rdma_destroy_id(conn->id);
 	if (conn->qp)
-		ib_destroy_qp(conn->qp);
+		krping_check_destroyed(conn, "a queue pair", ib_destroy_qp(conn->qp));
 	if (conn->cq) {
 		krping_cq_close(conn->cq);
 		if (conn->recv_cq)

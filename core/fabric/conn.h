@@ -43,8 +43,9 @@ struct krping_cm_state {
 
 /**
  * struct krping_conn - a CM id and its queue pair
- * @id: the id
+ * @id: the id, or NULL if its owner takes the queue pair through its states
  * @qp: its queue pair
+ * @qpn: the number of that, for callbacks
  * @cq: where its requests complete; its owner is the only one to post
  * @recv_cq: if set before the queue pair is created, where its receives complete instead
  * @cq_node: in the conns of @cq
@@ -57,6 +58,10 @@ struct krping_cm_state {
  * @expect: what a break means
  * @closed: the CM says that the connection is over
  * @event: the first asynchronous error, plus one
+ * @has_srq: its receives are shared
+ * @drains: it has been put into the SQD state
+ * @sq_drained: how often IB_EVENT_SQ_DRAINED has come
+ * @last_wqe: the same for IB_EVENT_QP_LAST_WQE_REACHED
  * @wc_status: the first failed completion's, a real failure before a flush
  * @vendor_err: from the same completion
  * @cm: for core/fabric/cm.c
@@ -64,6 +69,7 @@ struct krping_cm_state {
 struct krping_conn {
 	struct rdma_cm_id *id;
 	struct ib_qp *qp;
+	u32 qpn;
 	struct krping_cq *cq, *recv_cq;
 	struct list_head cq_node;
 	struct list_head node;
@@ -74,6 +80,8 @@ struct krping_conn {
 	enum krping_expect expect;
 	bool closed;
 	u8 event;
+	bool has_srq, drains;
+	u8 sq_drained, last_wqe;
 	u8 wc_status;
 	u32 vendor_err;
 	struct krping_cm_state cm;
@@ -86,13 +94,14 @@ static inline bool krping_conn_broken(const struct krping_conn *conn)
 
 static inline bool krping_conn_iwarp(const struct krping_conn *conn)
 {
-	return rdma_protocol_iwarp(conn->id->device, conn->id->port_num);
+	return conn->id && rdma_protocol_iwarp(conn->id->device, conn->id->port_num);
 }
 
 extern const struct krping_resource_ops krping_conn_ops;
 
 void krping_conn_attach(struct krping_conn *conn, struct krping_cq *cq);
 void krping_conns_may_close(struct krping_worker *w);
+int krping_conn_modify(struct krping_conn *conn, struct ib_qp_attr *attr, int mask);
 int krping_conn_break(struct krping_conn *conn);
 void krping_conn_flush(struct krping_conn *conn);
 void krping_conn_destroy(struct krping_conn *conn);

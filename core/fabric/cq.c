@@ -34,13 +34,16 @@ static void raise_overrun(struct krping_cq *cq)
 
 static void on_event(struct ib_event *event, void *context)
 {
-	raise_overrun(context);
+	struct krping_cq *cq = context;
+
+	krping_trace_event(READ_ONCE(cq->owner), KRPING_TRACE_EVENT, 0, event->event, 0);
+	raise_overrun(cq);
 }
 
 /* For a done(): pass the completion on to the owner. */
 void krping_cq_deliver(struct krping_cq *cq, const struct ib_wc *wc)
 {
-	if (kfifo_in(&cq->fifo, wc, 1))
+	if (kfifo_in_spinlocked(&cq->fifo, wc, 1, &cq->lock))
 		krping_kick(READ_ONCE(cq->owner));
 	else
 		raise_overrun(cq);
@@ -63,11 +66,20 @@ static void cq_destroy(void *object)
 	struct krping_cq *cq = object;
 
 	if (cq->direct)
-		ib_destroy_cq(cq->ib);
-	else if (cq->pooled)
-		ib_cq_pool_put(cq->ib, cq->entries);
+		krping_check_destroyed(cq, "a completion queue", ib_destroy_cq_user(cq->ib, NULL));
 	else
 		ib_free_cq(cq->ib);
+}
+
+/* No done() of ours may run after this, even for a completion that raised no event. */
+static void cq_return(struct krping_cq *cq)
+{
+	ib_process_cq_direct(cq->ib, -1);
+	if (cq->ib->poll_ctx == IB_POLL_SOFTIRQ)
+		synchronize_rcu();
+	else
+		flush_work(&cq->ib->work);
+	ib_cq_pool_put(cq->ib, cq->entries);
 }
 
 /*
@@ -81,6 +93,10 @@ static void cq_free(void *object)
 	if (!cq->ib)
 		return;
 	list_del(&cq->source.node);
+	if (cq->pooled) {
+		cq_return(cq);
+		return;
+	}
 	if (!ib_uses_virt_dma(cq->ib->device)) {
 		cq_destroy(cq);
 		return;
@@ -138,7 +154,10 @@ int krping_cq_poll(struct krping_cq *cq)
 			    KRPING_POLL_BATCH, n);
 		return 0;
 	}
-	cq->polled |= n;
+	if (!n)
+		return 0;
+	cq->polled = true;
+	krping_trace_tick(cq->owner);
 	for (i = 0; i < n; i++)
 		cq->on_wc(cq, &cq->wc[i]);
 	return n;
@@ -219,6 +238,7 @@ static struct krping_cq *cq_new(struct krping_worker *w, struct ib_device *ib, b
 	cq->direct = direct;
 	cq->entries = entries;
 	cq->source.ops = &source_ops;
+	spin_lock_init(&cq->lock);
 	INIT_LIST_HEAD(&cq->conns);
 	if (!direct && kfifo_init(&cq->fifo, (void *)cq + size, fifo_bytes)) {
 		krping_fail(w, -EINVAL, "a completion queue needs room for two");

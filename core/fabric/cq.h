@@ -5,6 +5,7 @@
 #include <linux/kfifo.h>
 #include <rdma/ib_verbs.h>
 
+#include "core/fabric/trace.h"
 #include "core/task/wait.h"
 
 #define KRPING_POLL_BATCH	16
@@ -14,7 +15,10 @@ struct krping_shape {
 	u32 send, recv;
 	u32 send_sge, recv_sge;
 	u32 max_inline;		/* a wish: see krping_conn's */
+	u32 rdma_ctxs;		/* for rdma_rw, whose requests must fit into @send too */
 	bool signal_all;
+	bool unreliable;	/* these two are for a queue pair that has no CM id */
+	u32 port;
 };
 
 /* A completion queue. Its owner handles the completions that it polls or is delivered. */
@@ -30,6 +34,7 @@ struct krping_cq {
 	bool deferred;		/* its events come from a softirq */
 	bool alert;		/* one of the connections may have broken */
 	bool overrun;
+	spinlock_t lock;	/* for the writers of @fifo */
 	bool on_the_clock;	/* its release must not wait, and the test calls krping_reap() */
 	bool closed;		/* it must not be polled again */
 	u32 entries, alert_polls;

@@ -12,7 +12,7 @@ static void pd_free(void *object)
 	struct ib_pd **pd = object;
 
 	if (*pd)
-		ib_dealloc_pd(*pd);
+		krping_check_destroyed(pd, "a protection domain", ib_dealloc_pd_user(*pd, NULL));
 }
 
 static const struct krping_resource_ops pd_ops = { .free = pd_free };
@@ -38,7 +38,7 @@ static void mr_free(void *object)
 	struct krping_mr *mr = object;
 
 	if (mr->ib)
-		ib_dereg_mr(mr->ib);
+		krping_check_destroyed(mr, "a memory region", ib_dereg_mr(mr->ib));
 	sg_free_table(&mr->sgt);
 }
 
@@ -52,7 +52,7 @@ static int alloc_region(struct krping_worker *w, struct krping_mr *mr, struct ib
 	if (IS_ERR(ib))
 		return krping_fail_call(w, PTR_ERR(ib), "allocate a memory region");
 	if (mr->ib)
-		ib_dereg_mr(mr->ib);
+		krping_check_destroyed(mr, "a memory region", ib_dereg_mr(mr->ib));
 	mr->ib = ib;
 	mr->bound = false;
 	return 0;
@@ -92,6 +92,22 @@ void krping_mr_hide_address(struct krping_mr *mr, size_t offset)
 	mr->ib->iova = IOVA_BASE + offset;
 }
 
+/* Build the request that registers what has been mapped, which starts @offset into a page. */
+struct ib_send_wr *krping_mr_register(struct krping_mr *mr, size_t offset, int access)
+{
+	if (access & REMOTE_ACCESS)
+		krping_mr_hide_address(mr, offset);
+	ib_update_fast_reg_key(mr->ib, ib_inc_rkey(mr->ib->rkey));
+	mr->bound = true;
+	mr->reg = (struct ib_reg_wr) {
+		.wr.opcode	= IB_WR_REG_MR,
+		.mr		= mr->ib,
+		.key		= mr->ib->rkey,
+		.access		= access,
+	};
+	return &mr->reg.wr;
+}
+
 /**
  * krping_mr_bind() - build the request that registers a range under a new key
  * @w: is failed if the driver cannot map it
@@ -124,17 +140,7 @@ struct ib_send_wr *krping_mr_bind(struct krping_worker *w, struct krping_mr *mr,
 			    mapped, n, mr->ib->length, len);
 		return NULL;
 	}
-	if (access & REMOTE_ACCESS)
-		krping_mr_hide_address(mr, offset);
-	ib_update_fast_reg_key(mr->ib, ib_inc_rkey(mr->ib->rkey));
-	mr->bound = true;
-	mr->reg = (struct ib_reg_wr) {
-		.wr.opcode	= IB_WR_REG_MR,
-		.mr		= mr->ib,
-		.key		= mr->ib->rkey,
-		.access		= access,
-	};
-	return &mr->reg.wr;
+	return krping_mr_register(mr, offset, access);
 }
 
 /* Build the request that invalidates @mr's key, for the caller to post. */

@@ -17,6 +17,7 @@ struct ib_pd *krping_pd_alloc(struct krping_worker *w, struct ib_device *ib, boo
 struct krping_mr *krping_mr_alloc(struct krping_worker *w, struct ib_pd *pd, size_t span);
 struct ib_send_wr *krping_mr_bind(struct krping_worker *w, struct krping_mr *mr,
 				  struct krping_buf *buf, size_t offset, size_t len, int access);
+struct ib_send_wr *krping_mr_register(struct krping_mr *mr, size_t offset, int access);
 void krping_mr_hide_address(struct krping_mr *mr, size_t offset);
 int krping_mr_replace(struct krping_worker *w, struct krping_mr *mr);
 struct ib_send_wr *krping_mr_unbind(struct krping_mr *mr);

@@ -4,25 +4,6 @@
 
 #include "core/fabric/tracker.h"
 
-const char *krping_opcode_name(enum ib_wr_opcode opcode)
-{
-	static const char * const names[] = {
-		[IB_WR_RDMA_WRITE]		= "WRITE",
-		[IB_WR_RDMA_WRITE_WITH_IMM]	= "WRITE_WITH_IMM",
-		[IB_WR_SEND]			= "SEND",
-		[IB_WR_SEND_WITH_IMM]		= "SEND_WITH_IMM",
-		[IB_WR_SEND_WITH_INV]		= "SEND_WITH_INV",
-		[IB_WR_RDMA_READ]		= "READ",
-		[IB_WR_RDMA_READ_WITH_INV]	= "READ_WITH_INV",
-		[IB_WR_ATOMIC_CMP_AND_SWP]	= "CMP_AND_SWP",
-		[IB_WR_ATOMIC_FETCH_AND_ADD]	= "FETCH_AND_ADD",
-		[IB_WR_LOCAL_INV]		= "LOCAL_INV",
-		[IB_WR_REG_MR]			= "REG_MR",
-	};
-
-	return opcode < ARRAY_SIZE(names) && names[opcode] ? names[opcode] : "request";
-}
-
 /* The slots of all the queues that complete on one completion queue. */
 struct tracker {
 	u32 used;
@@ -40,12 +21,16 @@ static u32 send_slots(u32 depth)
 	return roundup_pow_of_two(2 * depth);
 }
 
-/* Take the slots that krping_tracked_cq() has set aside. */
+static void on_wc(struct krping_cq *cq, const struct ib_wc *wc);
+
+/* Take the slots that krping_tracked_cq() has set aside. Another queue has none. */
 void krping_queue_init(struct krping_queue *queue, struct krping_cq *cq, bool recv, u32 depth)
 {
 	struct tracker *tracker = tracker_of(cq);
 	u32 i;
 
+	if (cq->on_wc != on_wc)
+		return;
 	queue->recv = recv;
 	queue->depth = depth;
 	queue->size = recv ? depth : send_slots(depth);
@@ -178,9 +163,13 @@ static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 	const struct tracker *tracker = tracker_of(cq);
 	unsigned long offset = (unsigned long)slot - (unsigned long)tracker->slots;
 
-	if (unlikely(offset >= tracker->used * sizeof(*slot) || offset % sizeof(*slot)))
+	if (unlikely(offset >= tracker->used * sizeof(*slot) || offset % sizeof(*slot))) {
 		stray(cq, wc, "with the wr_id of no request");
-	else if (slot->queue->recv)
+		return;
+	}
+	krping_trace_wc(cq->owner, slot->queue->conn ? slot->queue->conn->qp : NULL, wc,
+			slot->queue->recv, slot->opcode);
+	if (slot->queue->recv)
 		complete_recv(cq, slot, wc);
 	else
 		complete_send(cq, slot, wc);
@@ -246,6 +235,7 @@ static int post_some(struct krping_conn *conn, struct ib_send_wr **list)
 	account(sq, wr);
 	*list = wr->next;
 	wr->next = NULL;
+	krping_trace_send(conn->cq->owner, conn->qp, first);
 	err = ib_post_send(conn->qp, first, &bad);
 	if (unlikely(err)) {
 		unaccount(sq, first, bad);
@@ -293,6 +283,7 @@ int krping_try_post(struct krping_conn *conn, struct ib_send_wr *wr)
 	int err;
 
 	account(&conn->sq, wr);
+	krping_trace_send(conn->cq->owner, conn->qp, wr);
 	err = ib_post_send(conn->qp, wr, NULL);
 	if (err)
 		unaccount(&conn->sq, wr, wr);
@@ -329,9 +320,13 @@ int krping_post_recv(struct krping_conn *conn, struct krping_queue *rq, u32 buff
 {
 	struct krping_slot *slot = &rq->slots[buffer];
 	struct ib_recv_wr wr = { .wr_cqe = &slot->cqe, .sg_list = sge, .num_sge = nr_sge };
-	int err = rq->srq ? ib_post_srq_recv(rq->srq, &wr, NULL) :
-		  ib_post_recv(conn->qp, &wr, NULL);
+	int err;
 
+	krping_trace_recv(conn->cq->owner, rq->srq ? NULL : conn->qp, &wr);
+	if (rq->srq)
+		err = ib_post_srq_recv(rq->srq, &wr, NULL);
+	else
+		err = ib_post_recv(conn->qp, &wr, NULL);
 	if (unlikely(err))
 		return krping_conn_refused(conn, "receive", err);
 	slot->pending = true;

@@ -14,6 +14,5 @@ int krping_post_wait(struct krping_conn *conn, struct ib_send_wr *wr, const char
 int krping_try_post(struct krping_conn *conn, struct ib_send_wr *wr);
 int krping_post_recv(struct krping_conn *conn, struct krping_queue *rq, u32 buffer,
 		     struct ib_sge *sge, int nr_sge);
-const char *krping_opcode_name(enum ib_wr_opcode opcode);
 
 #endif

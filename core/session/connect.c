@@ -62,6 +62,7 @@ int krping_use_device(struct krping_session *s, struct rdma_cm_id *id)
 	krping_worker_move(w, info.node);
 	w->soft = ib_uses_virt_dma(id->device);
 
+	s->hw_stats = krping_hw_stats_open(w, id->device, id->port_num);
 	/* Only this end's own command counts: a peer must not be able to ask for it. */
 	s->pd = krping_pd_alloc(w, id->device,
 				own->mem_mode == KRPING_MEM_DMA && krping_allow_global_rkey);
@@ -205,6 +206,8 @@ static int dial(struct krping_session *s, struct attempt *a)
 			    !server_absent(err, a->conn) || !time_before(jiffies, deadline))
 			return caught ? krping_error_forward(&try.error, w->error) : err;
 		krping_release(w, scope);
+		if (a->first)
+			s->hw_stats = NULL;
 		err = krping_wait_until(w, false, 0, krping_in_ms(clash ? 0 : RETRY_MS));
 		if (err != -ETIME)
 			return err;

@@ -4,6 +4,9 @@
 #include "core/task/resource.h"
 #include "core/task/wait.h"
 
+/* How long a failure's record waits for the peer's trace. */
+#define TRACE_MS	250
+
 static size_t recv_offset(u32 n)
 {
 	return n % KRPING_MSG_RING * KRPING_MSG_LEN;
@@ -59,6 +62,26 @@ static int take_verdict(struct krping_ctl *ctl, const struct krping_msg *msg)
 	return 0;
 }
 
+static int take_trace(struct krping_ctl *ctl, const struct krping_msg *msg)
+{
+	u64 *words = ctl->peer_trace.words;
+
+	if (!(ctl->conn->cm.greeting.features & KRPING_EVIDENCE))
+		return broke_protocol(ctl, "a message has a wrong version, type or length");
+	if (!msg->len) {
+		ctl->trace_owed = true;
+		return 0;
+	}
+	if (!ctl->trace_asked ||
+	    !krping_msg_get_words(msg, words, ARRAY_SIZE(ctl->peer_trace.words)))
+		return broke_protocol(ctl, "its trace is malformed, or was not asked for");
+	ctl->trace_asked = false;
+	ctl->delivered++;
+	/* Pairs with trace_came(). */
+	smp_store_release(&ctl->trace_came, true);
+	return 0;
+}
+
 static int take_message(struct krping_ctl *ctl)
 {
 	u32 len = ctl->conn->rq.slots[ctl->taken % KRPING_MSG_RING].byte_len;
@@ -80,6 +103,8 @@ static int take_message(struct krping_ctl *ctl)
 
 	if (msg->type == KRPING_MSG_VERDICT)
 		return take_verdict(ctl, msg);
+	if (msg->type == KRPING_MSG_TRACE)
+		return take_trace(ctl, msg);
 	if (msg->type != KRPING_MSG_ALIVE)
 		return deliver(ctl, msg);
 	if (!krping_msg_get_words(msg, &moved, 1))
@@ -105,6 +130,12 @@ static bool message_due(struct krping_ctl *ctl)
 {
 	/* Pairs with hand_over(). */
 	return smp_load_acquire(&ctl->out_full) && window_open(ctl) && may_send(ctl);
+}
+
+static bool trace_due(const struct krping_ctl *ctl)
+{
+	return (ctl->trace_owed || (READ_ONCE(ctl->trace_wanted) && !ctl->trace_asked)) &&
+	       window_open(ctl) && may_send(ctl);
 }
 
 static bool keep_alive_due(const struct krping_ctl *ctl)
@@ -162,8 +193,29 @@ static int send_keep_alive(struct krping_ctl *ctl)
 	return send_message(ctl, &ctl->scratch);
 }
 
+/* Ours if the peer has asked for it; or else ask for the peer's. */
+static int send_trace(struct krping_ctl *ctl)
+{
+	size_t n = 0;
+
+	if (ctl->trace_owed) {
+		krping_traces_snapshot(&ctl->s->traces, &ctl->trace);
+		n = ARRAY_SIZE(ctl->trace.words);
+		ctl->trace_owed = false;
+	} else {
+		WRITE_ONCE(ctl->trace_wanted, false);
+		WRITE_ONCE(ctl->trace_came, false);
+		ctl->trace_asked = true;
+	}
+	krping_msg_put_words(&ctl->scratch, KRPING_MSG_TRACE, ctl->trace.words, n);
+	return send_message(ctl, &ctl->scratch);
+}
+
 static int send_what_is_due(struct krping_ctl *ctl)
 {
+	/* Before a verdict, after which either end may leave. */
+	if (trace_due(ctl))
+		return send_trace(ctl);
 	if (message_due(ctl))
 		return send_outbox(ctl);
 	return keep_alive_due(ctl) ? send_keep_alive(ctl) : 0;
@@ -172,7 +224,7 @@ static int send_what_is_due(struct krping_ctl *ctl)
 static bool has_work(struct krping_ctl *ctl, unsigned long period)
 {
 	return ctl->taken != ctl->conn->rq.done || message_due(ctl) || keep_alive_due(ctl) ||
-	       period != READ_ONCE(ctl->period);
+	       trace_due(ctl) || period != READ_ONCE(ctl->period);
 }
 
 static int serve_once(struct krping_ctl *ctl)
@@ -365,6 +417,34 @@ void krping_send_verdict(struct krping_session *s, const struct krping_cause *ca
 	/* A pass that cannot be posted is none: the peer will not pass without it. */
 	if (!cause->v.err)
 		await_outbox(s);
+}
+
+void krping_ctl_ask_trace(struct krping_session *s)
+{
+	if (!krping_peer_has_evidence(s))
+		return;
+	WRITE_ONCE(s->ctl->trace_came, false);
+	/* The thread must see this before the verdict that may follow. */
+	smp_store_mb(s->ctl->trace_wanted, true);
+	krping_kick(&s->ctl->worker);
+}
+
+static bool trace_came(struct krping_ctl *ctl)
+{
+	/* Pairs with take_trace(). */
+	return !READ_ONCE(ctl->trace_wanted) && smp_load_acquire(&ctl->trace_came);
+}
+
+/* The answer to krping_ctl_ask_trace(), or NULL if it does not come soon. */
+const struct krping_snapshot *krping_ctl_await_trace(struct krping_session *s)
+{
+	struct krping_ctl *ctl = s->ctl;
+
+	if (!krping_peer_has_evidence(s))
+		return NULL;
+	krping_wait_until(&s->worker, trace_came(ctl) || krping_ctl_lost(ctl), KRPING_WAIT_ALWAYS,
+			  krping_in_ms(TRACE_MS));
+	return trace_came(ctl) ? &ctl->peer_trace : NULL;
 }
 
 /* Whether krping_recv() would return at once. */

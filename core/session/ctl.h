@@ -28,8 +28,12 @@ struct krping_ctl {
 	bool peer_ended;		/* it has given its last verdict */
 	unsigned long heard_at, sent_at, period;
 	struct krping_msg scratch;
+	bool trace_owed;
+	struct krping_snapshot trace;
 
 	/* From and to the session's thread. */
+	bool trace_wanted, trace_asked, trace_came;
+	struct krping_snapshot peer_trace;
 	bool out_full;
 	struct krping_msg out;
 	u32 delivered;
@@ -42,11 +46,19 @@ static inline bool krping_ctl_lost(struct krping_ctl *ctl)
 	return krping_worker_done(&ctl->worker);
 }
 
+/* Whether the peer is a module that knows of KRPING_EVIDENCE. */
+static inline bool krping_peer_has_evidence(const struct krping_session *s)
+{
+	return s->ctl->worker.task && (s->ctl->conn->cm.greeting.features & KRPING_EVIDENCE);
+}
+
 int krping_ctl_post_recvs(struct krping_session *s, struct krping_conn *conn, void *unused);
 int krping_ctl_start(struct krping_session *s, struct krping_conn *conn);
 void krping_ctl_pace(struct krping_ctl *ctl, u32 peer_timeout_ms);
 void krping_ctl_stop(struct krping_ctl *ctl);
 bool krping_ctl_pending(struct krping_session *s);
+void krping_ctl_ask_trace(struct krping_session *s);
+const struct krping_snapshot *krping_ctl_await_trace(struct krping_session *s);
 bool krping_ctl_delivered(struct krping_ctl *ctl);
 
 int krping_send_words(struct krping_session *s, u8 type, const u64 *words, size_t n);

@@ -14,6 +14,7 @@ struct krping_session;
  * @options: those of the per-test options that it takes, separated by spaces
  * @old_peer: it also runs against rping and the old krping
  * @invalidates: it posts LOCAL_INV, unless mem_mode= says that keys last
+ * @watches: it looks for itself at what happens beside it
  * @size: the size when the command gives none, or 0 to leave that to @tune
  * @check: optional; refuses what no device could run, before any command starts
  * @tune: optional; fills in the defaults for one size, within the two ends' enum krping_limit
@@ -28,6 +29,7 @@ struct krping_mode {
 	const char *options;
 	bool old_peer;
 	bool invalidates;
+	bool watches;
 	u32 size;
 	int (*check)(const struct krping_mode *mode, struct krping_opts *opts,
 		     struct seq_buf *why);

@@ -48,7 +48,7 @@ static int start_session(struct krping_run *run, struct krping_conn *request)
 				  krping_nth_cpu(&run->opts.cpu, nth),
 				  request ? "server" : "client");
 	if (err) {
-		krping_session_report(s, &s->error.cause);
+		krping_session_report(s, &s->error.cause, NULL);
 		krping_run_pass_on(s);
 		krping_run_decided(s, &s->error.cause);
 		krping_refuse_requests(s, w, s->error.cause.reason);

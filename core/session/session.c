@@ -7,10 +7,12 @@
 #include <linux/slab.h>
 
 #include "core/session/connect.h"
+#include "core/session/evidence.h"
 #include "core/session/report.h"
 #include "core/session/session.h"
 #include "core/session/settings.h"
 #include "core/session/verdict.h"
+#include "core/task/klog.h"
 #include "core/task/resource.h"
 #include "core/task/wait.h"
 
@@ -19,6 +21,7 @@ struct scratch {
 	struct krping_opts asked;
 	char text[KRPING_MSG_BODY];
 	struct krping_cause cause;
+	struct krping_klog log;
 };
 
 struct session {
@@ -53,6 +56,7 @@ struct krping_session *krping_session_new(struct krping_run *run, struct krping_
 	}
 	krping_error_init(&s->error);
 	krping_worker_init(&s->worker, &s->error, run->opts.timeout);
+	krping_traces_init(&s->traces, &s->worker);
 	s->worker.progress = &s->progress;
 	s->progress.peer_moved_at = jiffies;
 	s->run = run;
@@ -284,20 +288,28 @@ static bool heard_the_last(struct krping_ctl *ctl)
 	return READ_ONCE(ctl->peer_ended) || krping_ctl_lost(ctl);
 }
 
-/* Tell the peer of a failure. If ours is secondary, the peer may know the cause. */
-static void share_failure(struct krping_session *s)
+/*
+ * Tell the peer of a failure. If ours is secondary, the peer may know the cause. Returns the
+ * peer's trace, or NULL.
+ */
+static const struct krping_snapshot *share_failure(struct krping_session *s)
 {
 	struct krping_worker *w = &s->worker;
 	struct krping_error *error = &s->error;
+	bool failed;
 
 	krping_await_cause(w);
+	failed = krping_verdict(krping_error(w)) == KRPING_FAIL;
+	if (failed)
+		krping_ctl_ask_trace(s);
 	send_verdict(s, krping_in_ms(KRPING_PARTING_MS));
 	krping_wait_until(w, !krping_error_is_secondary(error) || heard_the_last(s->ctl),
 			  KRPING_WAIT_ALWAYS, jiffies + w->timeout);
+	return failed ? krping_ctl_await_trace(s) : NULL;
 }
 
 /* An end passes only if its peer did. The test's connections are still up. */
-static void share_verdict(struct krping_session *s)
+static void share_pass(struct krping_session *s)
 {
 	struct krping_worker *w = &s->worker;
 
@@ -307,23 +319,24 @@ static void share_verdict(struct krping_session *s)
 		send_verdict(s, jiffies + w->timeout);
 		krping_recv(s, KRPING_MSG_VERDICT, 0, "the peer's verdict");
 	}
-	if (krping_error(w))
-		share_failure(s);
 }
 
 /* Fix the round's verdict, which nothing changes afterwards, and write its record. */
 static int conclude(struct krping_session *s)
 {
 	struct krping_cause *cause = &scratch(s)->cause;
+	const struct krping_snapshot *peers = NULL;
 	bool talking = s->ctl->worker.task;
 
 	if (talking)
-		share_verdict(s);
+		share_pass(s);
+	if (talking && krping_error(&s->worker))
+		peers = share_failure(s);
 	krping_error_get(&s->error, cause);
 	/* The peer is alive and knows no cause either, so it was the device. */
 	if (talking && cause->v.secondary)
 		cause->v.err = -EIO;
-	krping_session_report(s, cause);
+	krping_session_report(s, cause, peers);
 	return cause->v.err;
 }
 
@@ -335,12 +348,17 @@ static void run_test(struct krping_session *s)
 	krping_dbg("%s: %s starts at size %u", s->path.dev.name, s->mode->name,
 		   krping_size(&s->opts));
 	w->turns_lost = 0;
+	krping_evidence_restart(s);
+	krping_klog_start(&scratch(s)->log);
 	krping_set_wait_policy(w, s->opts.poll ? KRPING_POLLING : KRPING_PROMPT);
 	err = s->client ? s->mode->client(s) : s->mode->server(s);
 	krping_set_wait_policy(w, KRPING_SLEEPING);
 	/* Every failure has been put into words by now; but never pass one that was not. */
 	if (err && !krping_error(w))
 		krping_fail(w, -EIO, "the test ended with %pe", ERR_PTR(err));
+	/* A suite has looked for itself, after each case. */
+	if (!s->mode->watches)
+		krping_klog_check(&scratch(s)->log, w->error);
 }
 
 static void run_rounds(struct krping_session *s)

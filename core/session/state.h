@@ -11,6 +11,7 @@
 #include "core/fabric/address.h"
 #include "core/fabric/conn.h"
 #include "core/fabric/dev.h"
+#include "core/fabric/hw_stats.h"
 #include "core/session/mode.h"
 #include "core/session/store.h"
 
@@ -62,6 +63,8 @@ struct krping_path {
  * @pd: for the test's connections and keys
  * @ctl: the control connection
  * @progress: progress, for the keep-alives
+ * @traces: its last requests and events
+ * @hw_stats: its port's counters, once it has a device
  * @stats: what the test has measured in this round; it sets them however it ends
  * @tally: how many cases of a suite have had each verdict
  * @tallied: all of them have their records, which stand for the session's own
@@ -85,6 +88,8 @@ struct krping_session {
 	struct ib_pd *pd;
 	struct krping_ctl *ctl;
 	struct krping_progress progress;
+	struct krping_traces traces;
+	struct krping_hw_stats *hw_stats;
 	struct krping_stats stats;
 	u32 tally[KRPING_VERDICTS];
 	bool tallied;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The records of a run's sessions, and the verdict that they add up to. */
 #include "core/session/barrier.h"
+#include "core/session/evidence.h"
 #include "core/session/report.h"
 #include "core/session/verdict.h"
 
@@ -22,7 +23,9 @@ void krping_session_describe(const struct krping_session *s, struct krping_recor
 	}
 }
 
-void krping_session_report(struct krping_session *s, const struct krping_cause *cause)
+/* @peers is the peer's trace, or NULL. */
+void krping_session_report(struct krping_session *s, const struct krping_cause *cause,
+			   const struct krping_snapshot *peers)
 {
 	struct krping_record record = { .tally = s->tallied ? s->tally : NULL };
 	unsigned int flags = KRPING_REPORT_ALL;
@@ -34,7 +37,10 @@ void krping_session_report(struct krping_session *s, const struct krping_cause *
 	if (!s->run->opts.clients)
 		flags |= KRPING_REPORT_LIMITED;
 	krping_session_describe(s, &record);
+	if (krping_verdict(cause->v.err) == KRPING_FAIL && (flags & KRPING_REPORT_STORE))
+		record.evidence = krping_evidence_gather(s, peers);
 	krping_report(&s->run->origin, &record, &s->opts, cause, flags);
+	kvfree(record.evidence);
 }
 
 void krping_run_set_stage(struct krping_run *run, enum krping_stage stage)

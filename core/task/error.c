@@ -13,6 +13,15 @@ void krping_error_init(struct krping_error *error)
 	memset(&error->cause, 0, sizeof(error->cause));
 }
 
+void krping_error_clear(struct krping_error *error)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&error->lock, flags);
+	memset(&error->cause, 0, sizeof(error->cause));
+	spin_unlock_irqrestore(&error->lock, flags);
+}
+
 /*
  * The first error wins. But a flush or a disconnect is secondary: its cause
  * may be on its way from the peer, and a stop must not hide damaged data.

@@ -36,6 +36,7 @@ static inline bool krping_error_is_secondary(const struct krping_error *error)
 }
 
 void krping_error_init(struct krping_error *error);
+void krping_error_clear(struct krping_error *error);
 int krping_error_raise(struct krping_error *error, const struct krping_cause *cause);
 void krping_error_get(struct krping_error *error, struct krping_cause *cause);
 int krping_error_forward(struct krping_error *from, struct krping_error *to);

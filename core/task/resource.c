@@ -4,6 +4,7 @@
  * its list at once, as with devres, so no constructor and no test has to unwind.
  */
 #include <linux/mm.h>
+#include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
@@ -19,10 +20,12 @@
 struct header {
 	struct list_head node;
 	const struct krping_resource_ops *ops;
+	struct krping_worker *owner;
 	u64 charged;
 	void (*free_later)(void *object);
 	struct rcu_work grace;
 	bool quiet;		/* the grace period is over */
+	bool kept;
 	u64 object[];
 };
 
@@ -55,7 +58,27 @@ void *krping_resource_new(size_t size, int node, const struct krping_resource_op
 
 void krping_resource_add(struct krping_worker *w, void *object)
 {
+	header(object)->owner = w;
 	list_add_tail(&header(object)->node, &w->resources);
+}
+
+struct krping_worker *krping_owner(void *object)
+{
+	return header(object)->owner;
+}
+
+/*
+ * Take the driver's answer @err to the destruction of @what. If that is still there, the driver
+ * may yet call us with @object, so both that and the module must stay.
+ */
+void krping_check_destroyed(void *object, const char *what, int err)
+{
+	if (!err)
+		return;
+	krping_notice(krping_owner(object), "%s is still there: destroying it returned %pe", what,
+		      ERR_PTR(err));
+	header(object)->kept = true;
+	__module_get(THIS_MODULE);
 }
 
 void *krping_resource_alloc(struct krping_worker *w, size_t size,
@@ -92,7 +115,8 @@ static void drain(struct krping_worker *w, struct list_head *doomed)
 static void discard(struct header *o)
 {
 	krping_return_memory(o->charged);
-	kvfree(o);
+	if (!o->kept)
+		kvfree(o);
 }
 
 static void grace_is_over(struct work_struct *work)
@@ -124,9 +148,12 @@ void krping_reap(struct krping_worker *w, bool wait)
 /* Take down all that @w has come to own since @scope, newest first. */
 void krping_release(struct krping_worker *w, struct krping_scope scope)
 {
+	struct krping_trace *trace = w->trace;
 	struct header *o, *next;
 	LIST_HEAD(doomed);
 
+	/* The flush would push out of the trace what has led to a failure. */
+	WRITE_ONCE(w->trace, NULL);
 	krping_memory_settle(w);
 	while (w->resources.prev != scope.last)
 		list_move_tail(w->resources.prev, &doomed);
@@ -152,6 +179,7 @@ void krping_release(struct krping_worker *w, struct krping_scope scope)
 		}
 		krping_progress(w);
 	}
+	WRITE_ONCE(w->trace, trace);
 }
 
 void krping_release_all(struct krping_worker *w)

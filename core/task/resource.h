@@ -35,6 +35,8 @@ void krping_resource_add(struct krping_worker *w, void *object);
 void *krping_resource_alloc(struct krping_worker *w, size_t size,
 			    const struct krping_resource_ops *ops);
 int krping_charge(struct krping_worker *w, void *object, u64 bytes);
+struct krping_worker *krping_owner(void *object);
+void krping_check_destroyed(void *object, const char *what, int err);
 void krping_free_later(void *object, void (*fn)(void *object));
 void krping_reap(struct krping_worker *w, bool wait);
 void krping_release(struct krping_worker *w, struct krping_scope scope);

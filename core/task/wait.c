@@ -97,6 +97,7 @@ static bool sleep_for(struct krping_worker *w, long left)
 	set_alarm(w, left);
 	if (!READ_ONCE(w->waker.kicked))
 		schedule();
+	WRITE_ONCE(w->seen_at, jiffies);
 	finish_rcuwait(&w->waker.sleep);
 
 	if (!READ_ONCE(w->waker.kicked))
@@ -237,6 +238,7 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 	long left;
 	int ret;
 
+	WRITE_ONCE(w->seen_at, jiffies);
 	ret = failure(w, wait);
 	if (!ret)
 		ret = look(w, wait);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Starting and joining the module's threads. */
+#define pr_fmt(fmt) "krping: " fmt
+
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
 #include <linux/topology.h>
@@ -160,6 +162,25 @@ void krping_worker_join(struct krping_worker *w)
 	put_task_struct(w->task);
 	w->task = NULL;
 	atomic_dec(&workers);
+}
+
+/*
+ * The driver has done something wrong that need not end the work in hand. It fails the case
+ * that is running, if any, and is otherwise logged. Callable from any context.
+ */
+void krping_notice(struct krping_worker *w, const char *fmt, ...)
+{
+	struct krping_error *notices = READ_ONCE(w->notices);
+	struct va_format text = { .fmt = fmt };
+	va_list args;
+
+	va_start(args, fmt);
+	text.va = &args;
+	if (notices)
+		krping_error_set(notices, -EIO, "%pV", &text);
+	else
+		pr_warn_ratelimited("%pV\n", &text);
+	va_end(args);
 }
 
 int krping_fail_call(struct krping_worker *w, int err, const char *doing)

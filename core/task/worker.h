@@ -10,6 +10,8 @@
 #include "core/task/error.h"
 #include "core/task/waker.h"
 
+struct krping_trace;
+
 /* What the two ends tell each other of their progress, in keep-alives. */
 struct krping_progress {
 	bool moved;
@@ -29,6 +31,9 @@ enum krping_wait_policy {
  * struct krping_worker - a kernel thread, with all that it waits for and owns
  * @cancel: ends its waits
  * @error: gets its failures, and ends its waits too; @cancel unless a struct krping_catch is open
+ * @notices: gets what goes wrong beside the work in hand, or is NULL; see krping_notice()
+ * @trace: where it notes its requests, or NULL
+ * @seen_at: when it last came by a wait or krping_progress(), in jiffies
  * @waker: where it sleeps; in @cancel's watchers
  * @sources: what its waits poll
  * @resources: what it must release, oldest first
@@ -54,6 +59,9 @@ enum krping_wait_policy {
 struct krping_worker {
 	struct krping_error *cancel;
 	struct krping_error *error;
+	struct krping_error *notices;
+	struct krping_trace *trace;
+	unsigned long seen_at;
 	struct krping_waker waker;
 	struct list_head sources;
 	struct list_head resources;
@@ -154,12 +162,14 @@ static inline u64 krping_run_delay(void)
 /* For a long loop that never waits. */
 static inline void krping_progress(struct krping_worker *w)
 {
+	WRITE_ONCE(w->seen_at, jiffies);
 	krping_moved(w);
 	cond_resched();
 }
 
 /* Each returns the error that stands. */
 #define krping_fail(w, ...)	krping_error_set((w)->error, __VA_ARGS__)
+__printf(2, 3) void krping_notice(struct krping_worker *w, const char *fmt, ...);
 int krping_fail_call(struct krping_worker *w, int err, const char *doing);
 
 #endif

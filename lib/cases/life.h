@@ -2,6 +2,7 @@
 /* The table of modes/verbs/cases/life.c. See lib/cases.h. */
 #define DRAIN		"A drain under load completes every request once, and its marker last."
 #define DISCONNECT	"A disconnect under load completes every request once, and tells both ends."
+#define REAL_DRAIN	"ib_drain_qp() returns under load, and every request has then completed."
 #define HANG_UP		"A disconnect alone flushes the receives of an idle connection."
 #define DESTROY		"A queue pair that is destroyed under load stops, and its peer is told."
 
@@ -15,17 +16,14 @@ CASE("life.hang_up.client", HANG_UP, 0, disconnect_idle, .arg = VERBS_CLIENT),
 CASE("life.hang_up.server", HANG_UP, 0, disconnect_idle, .arg = VERBS_SERVER),
 CASE("life.destroy.client", DESTROY, VERBS_BASIC, destroy, .bare = true, .arg = VERBS_CLIENT),
 CASE("life.destroy.server", DESTROY, VERBS_BASIC, destroy, .bare = true, .arg = VERBS_SERVER),
-CASE("life.private_data.odd", "Private data of an odd length arrives whole, both ways.", 0,
-     private_data, .bare = true, .arg = KRPING_GREETING_LEN + 3),
-CASE("life.private_data.most", "The most private data that fits arrives whole, both ways.", 0,
-     private_data, .bare = true),
-CASE("life.reject.odd", "A reject carries private data of an odd length.", 0, reject, .bare = true,
-     .arg = KRPING_GREETING_LEN + 13),
-CASE("life.reject.most", "A reject carries 148 bytes of private data.", 0, reject, .bare = true,
-     .arg = KRPING_REJECT_LEN),
-CASE("life.reject.status", "rdma_consumer_reject_data() returns the data of a peer's reject.", 0,
-     reject, .bare = true, .arg = KRPING_GREETING_LEN),
-CASE("life.srq.shared", "Each message takes one shared receive, which names its queue pair.", 0,
-     shared_receives, .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true),
-CASE("life.srq.survives", "A queue pair that ends leaves the shared receives to the others.", 0,
-     shared_survives, .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true),
+CASE("life.hasty.drain", DRAIN, VERBS_READ, drain_often, .hasty = true, .arg = VERBS_CLIENT),
+CASE("life.hasty.disconnect", DISCONNECT, VERBS_READ, disconnect_sender, .hasty = true,
+     .arg = VERBS_CLIENT),
+CASE("life.ib_drain.client", REAL_DRAIN, VERBS_BASIC, real_drain, .bare = true,
+     .arg = VERBS_CLIENT),
+CASE("life.ib_drain.server", REAL_DRAIN, VERBS_BASIC, real_drain, .bare = true,
+     .arg = VERBS_SERVER),
+CASE("life.ib_drain.idle", "ib_drain_qp() returns on an idle queue pair, also a second time.", 0,
+     drain_idle, .bare = true),
+CASE("life.ib_drain.closed", "ib_drain_qp() returns at both ends after a disconnect.", 0,
+     drain_idle, .bare = true, .arg = true),

@@ -50,6 +50,7 @@ struct krping_threads *krping_threads_create(struct krping_session *s, u32 nr_th
 		thread->worker.progress = &s->progress;
 		thread->worker.server = !s->client;
 		thread->group = group;
+		krping_trace_thread(&s->worker, &thread->worker);
 		if (samples)
 			thread->hist = krping_alloc(&s->worker, sizeof(*thread->hist));
 	}

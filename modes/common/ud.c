@@ -86,10 +86,14 @@ struct krping_conn *krping_ud_open(struct krping_session *s, const struct krping
 static void route_stop(void *object)
 {
 	struct route *route = object;
+	int err = 0;
 
 	if (route->attached)
-		ib_detach_mcast(route->attached, &route->ah_attr.grh.dgid,
-				rdma_ah_get_dlid(&route->ah_attr));
+		err = ib_detach_mcast(route->attached, &route->ah_attr.grh.dgid,
+				      rdma_ah_get_dlid(&route->ah_attr));
+	if (err)
+		krping_notice(krping_owner(route), "a queue pair could not leave its group: %pe",
+			      ERR_PTR(err));
 }
 
 static void route_free(void *object)
@@ -97,7 +101,9 @@ static void route_free(void *object)
 	struct route *route = object;
 
 	if (route->ah)
-		rdma_destroy_ah(route->ah, RDMA_DESTROY_AH_SLEEPABLE);
+		krping_check_destroyed(route, "an address handle",
+				       rdma_destroy_ah_user(route->ah, RDMA_DESTROY_AH_SLEEPABLE,
+							    NULL));
 	/* This leaves the group. */
 	if (route->id)
 		rdma_destroy_id(route->id);
@@ -143,17 +149,16 @@ static bool is_group(const struct sockaddr_storage *addr)
 	return ipv6_addr_is_multicast(&((const struct sockaddr_in6 *)addr)->sin6_addr);
 }
 
-static int become_member(struct krping_session *s, struct route *route)
+static int become_member(struct krping_session *s, struct route *route, const char *name)
 {
 	struct krping_worker *w = &s->worker;
 	struct sockaddr_storage group = {};
 	int err;
 
-	if (inet_pton_with_scope(s->run->net, AF_UNSPEC, s->opts.mcast, NULL, &group) ||
+	if (inet_pton_with_scope(s->run->net, AF_UNSPEC, name, NULL, &group) ||
 	    !is_group(&group) || group.ss_family != route->id->route.addr.src_addr.ss_family)
 		return krping_fail(w, -EINVAL,
-				   "mcast=%s is no multicast group of the family of addr=",
-				   s->opts.mcast);
+				   "mcast=%s is no multicast group of the family of addr=", name);
 	err = rdma_join_multicast(route->id, (struct sockaddr *)&group, BIT(FULLMEMBER_JOIN), NULL);
 	if (err == -ENOTSUPP)
 		return krping_fail(w, -EOPNOTSUPP, "the CM has no IPv6 multicast on RoCEv2");
@@ -163,12 +168,13 @@ static int become_member(struct krping_session *s, struct route *route)
 	if (!err && !route->joined)
 		err = krping_fail(w, -EIO,
 				  "cannot join %s: CM event \"multicast error\", status %d",
-				  s->opts.mcast, route->status);
+				  name, route->status);
 	return err;
 }
 
-/* Join the group of mcast=. @member, if any, receives it: it has left RESET, as some cards need. */
-int krping_ud_join(struct krping_session *s, struct krping_conn *member, struct krping_dest *dest)
+/* Join @group. @member, if any, receives it: it has left RESET, as some cards need. */
+int krping_ud_join(struct krping_session *s, const char *group, struct krping_conn *member,
+		   struct krping_dest *dest)
 {
 	struct route *route = krping_resource_alloc(&s->worker, sizeof(*route), &route_ops);
 	int err;
@@ -178,7 +184,7 @@ int krping_ud_join(struct krping_session *s, struct krping_conn *member, struct 
 	route->waiter = &s->worker;
 	err = bind_id(s, route, &route->id);
 	if (!err)
-		err = become_member(s, route);
+		err = become_member(s, route, group);
 	if (!err)
 		err = aim(s, route, &route->ah_attr, dest);
 	if (err || !member)

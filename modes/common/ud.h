@@ -15,6 +15,7 @@ struct krping_dest {
 
 struct krping_conn *krping_ud_open(struct krping_session *s, const struct krping_shape *shape);
 int krping_ud_peer(struct krping_session *s, u32 qpn, struct krping_dest *dest);
-int krping_ud_join(struct krping_session *s, struct krping_conn *member, struct krping_dest *dest);
+int krping_ud_join(struct krping_session *s, const char *group, struct krping_conn *member,
+		   struct krping_dest *dest);
 
 #endif

@@ -50,6 +50,15 @@ int mw_ask(struct mw_trial *t, struct krping_mw_request *request)
 	return err ? err : check_able(t);
 }
 
+int mw_settle(void *trial, struct krping_watch *watch)
+{
+	struct mw_trial *t = trial;
+	int err = tell(t, &(struct krping_mw_request){ .op = KRPING_MW_SETTLE });
+
+	t->asked = false;
+	return err ? err : krping_watch_hear(watch);
+}
+
 /* Fail unless the owner's last reply, to the request to do @what, has @status. */
 int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what)
 {

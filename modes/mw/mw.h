@@ -78,6 +78,7 @@ int mw_serve(struct krping_session *s);
 
 /* ask.c: what the owner does for the client */
 int mw_ask(struct mw_trial *t, struct krping_mw_request *request);
+int mw_settle(void *trial, struct krping_watch *watch);
 int mw_begin(struct mw_trial *t);
 int mw_probe(struct mw_trial *t, struct mw_link *link);
 struct mw_link *mw_connect(struct mw_trial *t, bool foreign);

@@ -29,6 +29,7 @@ struct scene {
 struct owner {
 	struct krping_session *s;
 	struct krping_catch catch;	/* of the request in hand */
+	struct krping_watch *watch;
 	struct krping_scope scope;
 	struct scene scene;
 	bool begun;
@@ -45,7 +46,8 @@ static void begin(struct owner *o)
 	krping_release(w, o->scope);
 	memset(&o->scene, 0, sizeof(o->scene));
 	/* What a faulty driver did in the teardown is not this case's fault. */
-	krping_error_init(&o->catch.error);
+	krping_error_clear(&o->catch.error);
+	krping_evidence_restart(s);
 	for (i = 0; i < KRPING_MW_REGIONS; i++)
 		o->scene.regions[i] = krping_buf_alloc(w, s->path.ib, KRPING_MW_REGION_LEN,
 						       KRPING_SCATTERED);
@@ -239,6 +241,21 @@ static bool act(struct owner *o)
 	return true;
 }
 
+static int settle(struct owner *o)
+{
+	struct krping_worker *w = &o->s->worker;
+	int err;
+
+	krping_catch_begin(w, &o->catch);
+	krping_release(w, o->scope);
+	krping_catch_end(w, &o->catch);
+	o->begun = false;
+	krping_watch_end(o->watch);
+	err = krping_watch_tell(o->watch);
+	krping_watch_begin(o->watch);
+	return err;
+}
+
 static enum krping_mw_status status_for(int err)
 {
 	if (err == -ENOMEM)
@@ -257,6 +274,8 @@ static int serve_request(struct owner *o)
 				KRPING_WAIT_FOREVER, "a request for a window");
 	if (err)
 		return err;
+	if (o->request.op == KRPING_MW_SETTLE && krping_peer_has_evidence(s))
+		return settle(o);
 	memset(&o->reply, 0, sizeof(o->reply));
 	krping_catch_begin(w, &o->catch);
 	sensible = krping_mw_request_valid(&o->request) && act(o);
@@ -281,8 +300,11 @@ int mw_serve(struct krping_session *s)
 	struct owner *o = krping_alloc(&s->worker, sizeof(*o));
 	int err;
 
-	if (!o)
+	if (o)
+		o->watch = krping_watch_create(s);
+	if (!o || !o->watch)
 		return krping_error(&s->worker);
+	krping_watch_begin(o->watch);
 	o->s = s;
 	o->scope = krping_scope(&s->worker);
 	do {

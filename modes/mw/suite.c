@@ -56,7 +56,7 @@ static int finish(void *trial)
 
 static int mw_client(struct krping_session *s)
 {
-	static const struct krping_suite_ops ops = { wanted, run_case, finish };
+	static const struct krping_suite_ops ops = { wanted, run_case, mw_settle, finish };
 	struct krping_case c = { &krping_mw_catalog };
 	struct krping_worker *w = &s->worker;
 	struct mw_trial *t = krping_alloc(w, sizeof(*t));
@@ -81,6 +81,7 @@ const struct krping_mode krping_mw = {
 	.name		= "mw",
 	.options	= "case count seed",
 	.invalidates	= true,
+	.watches	= true,
 	.check		= krping_suite_check,
 	.tune		= mw_tune,
 	.client		= mw_client,

@@ -669,7 +669,7 @@ static int setup(struct datagrams *d)
 		err = krping_ud_peer(s, qpn, &d->peer);
 	d->to = d->peer;
 	if (!err && *opts->mcast)
-		err = krping_ud_join(s, d->answers ? d->conn : NULL, &d->to);
+		err = krping_ud_join(s, opts->mcast, d->answers ? d->conn : NULL, &d->to);
 	return err;
 }
 

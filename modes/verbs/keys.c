@@ -13,9 +13,15 @@ struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, in
 
 void verbs_register(struct verbs_trial *t, struct krping_mr *mr)
 {
-	if (mr)
-		verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_REG_MR, .side = t->side,
-							 .reg = &mr->reg)));
+	struct verbs_link *link = t->link;
+
+	if (!mr)
+		return;
+	/* One that is connected by hand may not be ready to send. */
+	if (!link->conn->id)
+		t->link = t->links;
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_REG_MR, .side = t->side, .reg = &mr->reg)));
+	t->link = link;
 }
 
 /* Give @sgl a key of its own for its first @len bytes. Its @reg has yet to be posted. */

@@ -14,7 +14,7 @@ void verbs_equip(struct verbs_trial *t, u32 bytes, u32 requests)
 	verbs_arena_alloc(t, bytes);
 }
 
-static struct krping_shape shape_of(const struct verbs_setup *setup)
+struct krping_shape verbs_shape(const struct verbs_setup *setup)
 {
 	struct krping_shape shape = setup->shape;
 
@@ -29,7 +29,7 @@ static struct krping_shape shape_of(const struct verbs_setup *setup)
 struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setup, u32 conns,
 			   u32 more)
 {
-	struct krping_shape shape = shape_of(setup);
+	struct krping_shape shape = verbs_shape(setup);
 	struct krping_cq *cq;
 
 	if (!t->reqs)
@@ -98,7 +98,7 @@ struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *s
 
 	setup = setup ?: &plain;
 	plan.arg = (void *)setup;
-	plan.shape = shape_of(setup);
+	plan.shape = verbs_shape(setup);
 	plan.pd = setup->pd;
 	plan.srq = setup->srq;
 	plan.cq = setup->cq ?: verbs_cq(t, setup, 1, 0);
@@ -120,6 +120,27 @@ struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *s
 	arena->addr[!t->side] = words[0];
 	arena->rkey[!t->side] = words[1];
 	return t->link;
+}
+
+/* Connections whose ends at the server share t->shared, which is returned there. */
+struct krping_srq *verbs_open_shared(struct verbs_trial *t, u32 conns, u32 depth, u32 segs)
+{
+	struct verbs_setup setup = {};
+	struct krping_queue *rq = NULL;
+
+	setup.cq = verbs_cq(t, &setup, conns, depth);
+	if (verbs_at(t, VERBS_SERVER))
+		rq = krping_srq_create(t->w, t->s->pd, setup.cq, depth, segs);
+	if (rq) {
+		setup.srq = rq->srq;
+		t->shared.srq = rq->srq;
+		/* Which receive a message takes is the device's choice. */
+		t->shared.unordered = true;
+		verbs_queue_init(t, &t->shared, setup.cq, true);
+	}
+	while (conns--)
+		verbs_open(t, &setup);
+	return rq ? krping_srq_of(rq) : NULL;
 }
 
 /* Connect with the most segments that the client can send, and that the server can receive. */

@@ -20,11 +20,26 @@ static void add_spare_key(struct verbs_trial *t, struct verbs_transfer *x, enum 
 		verbs_register(t, x->mr);
 }
 
+/* An atomic that changes its target makes this of its complement; run twice, it does not. */
+static u64 new_value(const struct verbs_transfer *x)
+{
+	struct krping_pattern pattern = verbs_pattern(x->remote);
+	u64 value;
+
+	krping_pattern_fill(&pattern, &value, pattern.origin, sizeof(value));
+	return value;
+}
+
 static void add_sgls(struct verbs_trial *t, struct verbs_transfer *x)
 {
 	const struct verbs_move *how = &x->how;
 
-	if (verbs_is(x->opcode, VERBS_FETCHING)) {
+	if (how->changes) {
+		x->remote = verbs_source(t, VERBS_SERVER, how->len, &how->remote);
+		verbs_poison(t, x->remote);
+		x->local = verbs_sink(t, VERBS_CLIENT, how->len, &how->local, NULL);
+		verbs_poke(t, x->local, 0, new_value(x));
+	} else if (verbs_is(x->opcode, VERBS_FETCHING)) {
 		x->remote = verbs_source(t, VERBS_SERVER, how->len, &how->remote);
 		x->local = verbs_sink(t, VERBS_CLIENT, how->len, &how->local, x->remote);
 	} else {
@@ -72,6 +87,7 @@ struct verbs_transfer *verbs_move(struct verbs_trial *t, const struct verbs_move
 		how = (struct verbs_move){ .unsignalled = how.unsignalled };
 	if (verbs_is(t->op, VERBS_ATOMIC))
 		how.len = sizeof(u64);
+	how.changes &= verbs_is(t->op, VERBS_ATOMIC) && !t->terms.swapped;
 	how.local.dma = t->dma;
 	how.remote.dma = t->dma && verbs_is(t->op, VERBS_SENDS);
 	if (!fits(t, &how))
@@ -84,11 +100,29 @@ static void add_mark(struct verbs_trial *t)
 {
 	const struct verbs_transfer *last = &t->batch[t->nr_batched - 1];
 
-	if (last->how.unsignalled || last->opcode == IB_WR_RDMA_WRITE)
+	if (last->how.unsignalled || last->how.changes || last->opcode == IB_WR_RDMA_WRITE)
 		stage(t, IB_WR_SEND, &(struct verbs_move) {
 			.len	= MARK_LEN,
 			.flags	= verbs_is(last->opcode, VERBS_FETCHING) ? IB_SEND_FENCE : 0,
 		});
+}
+
+static struct verbs_req *add_request(struct verbs_trial *t, const struct verbs_transfer *x)
+{
+	/* With operands of 0, an atomic only fetches. */
+	struct verbs_wr wr = {
+		x->opcode, .flags = x->how.flags, .unsignalled = x->how.unsignalled,
+		.local = x->local, .remote = x->remote, .word = x->word,
+	};
+
+	if (x->mr && x->opcode == IB_WR_REG_MR)
+		wr.reg = &x->mr->reg;
+	if (x->how.changes) {
+		wr.swap = new_value(x);
+		wr.compare_add = x->opcode == IB_WR_ATOMIC_CMP_AND_SWP ? ~wr.swap :
+									 wr.swap - ~wr.swap;
+	}
+	return verbs_add_send(t, &wr);
 }
 
 /* Make ready at both ends, and post the batch. */
@@ -106,14 +140,7 @@ void verbs_launch(struct verbs_trial *t)
 	for (i = 0, x = t->batch; i < t->nr_batched; i++, x++) {
 		if (x->opcode == IB_WR_SEND_WITH_INV && t->side == VERBS_CLIENT)
 			x->word = words[i];
-		/* With operands of 0, an atomic only fetches. */
-		x->send = verbs_add_send(t, VERBS_WR(x->opcode, .flags = x->how.flags,
-						     .unsignalled = x->how.unsignalled,
-						     .local = x->local, .remote = x->remote,
-						     .word = x->word,
-						     .reg = x->mr && x->opcode == IB_WR_REG_MR ?
-								    &x->mr->reg :
-								    NULL));
+		x->send = add_request(t, x);
 	}
 	verbs_post(t, &t->link->sq);
 	/* Inline data has been copied by now, so its buffer is free. */
@@ -124,6 +151,13 @@ void verbs_launch(struct verbs_trial *t)
 
 static void check_data(struct verbs_trial *t, struct verbs_transfer *x)
 {
+	if (x->how.changes) {
+		if (verbs_at(t, VERBS_CLIENT) && verbs_peek(t, x->local, 0) != ~new_value(x))
+			krping_fail(t->w, -EBADMSG, "an atomic returned 0x%016llx, not 0x%016llx",
+				    verbs_peek(t, x->local, 0), ~new_value(x));
+		verbs_holds(t, x->remote, x->how.len);
+		return;
+	}
 	/* An atomic returns a number, not bytes. */
 	if (verbs_is(x->opcode, VERBS_ATOMIC) && t->terms.swapped)
 		verbs_poke(t, x->local, 0, swab64(verbs_peek(t, x->local, 0)));
@@ -184,4 +218,15 @@ void verbs_mark(struct verbs_trial *t)
 						 .flags = IB_SEND_FENCE)));
 	verbs_received(t, recv, IB_WR_SEND, MARK_LEN, 0);
 	verbs_holds(t, sink, MARK_LEN);
+}
+
+/* The same with an empty message, for a case that would run out of SGLs. */
+void verbs_fence(struct verbs_trial *t)
+{
+	struct verbs_req *recv = verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+
+	verbs_post(t, &t->link->rq);
+	verbs_meet(t);
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND, .flags = IB_SEND_FENCE)));
+	verbs_received(t, recv, IB_WR_SEND, 0, 0);
 }

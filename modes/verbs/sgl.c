@@ -140,12 +140,17 @@ static struct verbs_sgl *new_sgl(struct verbs_trial *t, enum verbs_side side, u3
 	return sgl;
 }
 
+/* What it holds once its data has come. */
+struct krping_pattern verbs_pattern(const struct verbs_sgl *sgl)
+{
+	return (struct krping_pattern){ .key = sgl->pattern, .origin = ORIGIN(sgl) };
+}
+
 static void fill(struct verbs_trial *t, const struct verbs_sgl *sgl)
 {
-	struct krping_pattern pattern = { .key = sgl->pattern, .inverted = !sgl->source };
+	struct krping_pattern pattern = krping_flip(verbs_pattern(sgl), !sgl->source);
 	u32 i;
 
-	pattern.origin = ORIGIN(sgl);
 	for (i = 0; verbs_at(t, sgl->side) && i < sgl->nr; i++) {
 		krping_slice_fill(&sgl->slices[i], sgl->slices[i].len, pattern);
 		pattern.origin += sgl->slices[i].len;

@@ -7,9 +7,11 @@
 /* The part of timeout= that is enough for what must follow at once. */
 #define GRACE_SHARE	5
 
-static const struct verbs_case * const groups[] = {
-	verbs_data, verbs_completion, verbs_notify, verbs_order, verbs_error, verbs_room,
-	verbs_life, verbs_atomic, verbs_datagram, verbs_limit,
+static const struct verbs_case *const groups[] = {
+	verbs_data,	verbs_completion, verbs_notify,	  verbs_order,	  verbs_error,
+	verbs_room,	verbs_life,	  verbs_atomic,	  verbs_datagram, verbs_limit,
+	verbs_qp,	verbs_srq,	  verbs_cq_cases, verbs_event,	  verbs_handler,
+	verbs_recovery, verbs_map_cases,  verbs_rw,	  verbs_object,	  verbs_cm,
 };
 
 static_assert(KRPING_WR_RDMA_READ_WITH_INV == (int)IB_WR_RDMA_READ_WITH_INV);
@@ -31,6 +33,7 @@ static const char * const features[KRPING_ALL_LIMITS] = {
 	[KRPING_LIMIT_ATOMICS]		= "atomics",
 	[KRPING_LIMIT_IMM]		= "immediate data",
 	[KRPING_LIMIT_UD]		= "datagrams",
+	[KRPING_LIMIT_MCAST]		= "multicast",
 	[KRPING_LIMIT_READ_INV]		= "READ_WITH_INV",
 	[KRPING_LIMIT_LOCAL_INV]	= "LOCAL_INV",
 };
@@ -87,6 +90,8 @@ static bool choose(struct verbs_trial *t, const struct krping_case *c)
 	for_each_set_bit(limit, &needs, KRPING_ALL_LIMITS)
 		if (!t->s->limits[limit])
 			verbs_skip(t, "the device, or the peer's, has no %s", features[limit]);
+	if (t->c->ib_only && t->terms.iwarp)
+		verbs_skip(t, "iWARP leaves that to its CM and to TCP");
 	if (t->dma && t->terms.iwarp && verbs_is(t->op, VERBS_FETCHING))
 		verbs_skip(t, "on iWARP the sink of a READ needs a registered key");
 	return verbs_ok(t);
@@ -132,6 +137,7 @@ static void lead_case(void *trial, const struct krping_case *c)
 	memset_startat(t, 0, c);
 	if (!choose(t, c))
 		return;
+	t->announced = true;
 	/* Without the announcement there would be no verdict to wait for. */
 	if (verbs_announce(t, id_of(c)))
 		krping_error_forward(t->w->error, t->w->cancel);
@@ -139,6 +145,11 @@ static void lead_case(void *trial, const struct krping_case *c)
 	if (!verbs_tell_verdict(t))
 		verbs_hear_verdict(t, t->w->error);
 	lose_patience(t);
+}
+
+static int settle(void *trial, struct krping_watch *watch)
+{
+	return ((struct verbs_trial *)trial)->announced ? krping_watch_hear(watch) : 0;
 }
 
 static int finish(void *trial)
@@ -151,7 +162,7 @@ static int finish(void *trial)
 
 static int verbs_client(struct krping_session *s)
 {
-	static const struct krping_suite_ops ops = { .run = lead_case, .finish = finish };
+	static const struct krping_suite_ops ops = { NULL, lead_case, settle, finish };
 	struct verbs_trial *t = start(s);
 
 	return t ? krping_suite_run(s, &ops, t) : krping_error(&s->worker);
@@ -191,6 +202,7 @@ static int follow_case(struct verbs_trial *t, struct krping_catch *catch, u64 id
 static int verbs_server(struct krping_session *s)
 {
 	struct krping_catch *catch = krping_alloc(&s->worker, sizeof(*catch));
+	struct krping_watch *watch = krping_watch_create(s);
 	struct verbs_trial *t = start(s);
 	int err;
 	u64 id;
@@ -199,9 +211,15 @@ static int verbs_server(struct krping_session *s)
 		return krping_error(&s->worker);
 	do {
 		err = verbs_await_case(t, &id);
-		if (!err && id)
-			err = follow_case(t, catch, id);
-	} while (!err && id);
+		if (err || !id)
+			break;
+		krping_evidence_restart(s);
+		krping_watch_begin(watch);
+		err = follow_case(t, catch, id);
+		krping_watch_end(watch);
+		if (!err)
+			err = krping_watch_tell(watch);
+	} while (!err);
 	t->w->timeout = t->timeout;
 	return err;
 }
@@ -210,6 +228,7 @@ const struct krping_mode krping_verbs = {
 	.name		= "verbs",
 	.options	= "case count seed",
 	.invalidates	= true,
+	.watches	= true,
 	.check		= verbs_check,
 	.tune		= verbs_tune,
 	.client		= verbs_client,

@@ -19,6 +19,7 @@ static void tracker_stop(void *object)
 	u32 i;
 
 	t->closing = true;
+	verbs_stop_handlers(t);
 	for (i = 0; i < t->nr_links; i++)
 		krping_cq_lend(t->links[i].sq.cq, t->w);
 }
@@ -137,6 +138,8 @@ static void judge(struct verbs_trial *t, struct verbs_req *req, struct krping_cq
 		verbs_blame(t, req, "completed on the wrong completion queue");
 	if (conn && conn->qp && req->wc.qp != conn->qp)
 		verbs_blame(t, req, "completed with the wrong queue pair");
+	if (req->wc.status == IB_WC_RETRY_EXC_ERR && queue->may_give_up)
+		verbs_skip(t, "the device ran out of retries, as it may with so short a time-out");
 	if (req->wc.status) {
 		queue->failed = !queue->unordered;
 		if (conn && conn->expect == KRPING_STAYS_UP)
@@ -149,6 +152,16 @@ static void judge(struct verbs_trial *t, struct verbs_req *req, struct krping_cq
 		verbs_blame(t, req, "completed with opcode %d, not %d", req->wc.opcode,
 			    completes_as(req->send.opcode));
 	}
+}
+
+static void judge_handler(struct verbs_trial *t, const struct verbs_req *req)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(req->then) && req->then[i]; i++)
+		if (req->then[i]->refused)
+			verbs_blame(t, req->then[i], "was refused in a completion handler: %pe",
+				    ERR_PTR(req->then[i]->refused));
 }
 
 /* A completion also stands for the unsignalled requests before it, and for no others. */
@@ -177,12 +190,18 @@ static struct verbs_req *request_of(struct verbs_trial *t, const struct ib_cqe *
 	return &t->reqs[i];
 }
 
+static struct ib_qp *qp_of(const struct verbs_queue *queue)
+{
+	return queue->conn ? queue->conn->qp : NULL;
+}
+
 static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 {
 	static const char * const out_of_turn[] = {
 		[VERBS_UNPOSTED]	= "completed, although it was refused at the post",
 		[VERBS_IMPLIED]		= "completed after a later request",
 		[VERBS_COMPLETED]	= "completed twice",
+		[VERBS_DISCARDED]	= "completed after its queue pair was reset",
 	};
 	struct verbs_trial *t = cq->context;
 	struct verbs_req *req = request_of(t, wc->wr_cqe);
@@ -192,6 +211,8 @@ static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 	 */
 	bool judged = !t->closing || !wc->status || ++t->flushes > t->nr_reqs;
 
+	if (req)
+		krping_trace_wc(t->w, qp_of(req->queue), wc, req->queue->recv, req->send.opcode);
 	if (req && req->state == VERBS_POSTED) {
 		req->wc = *wc;
 		if (!req->queue->unordered)
@@ -200,6 +221,7 @@ static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 		list_del(&req->node);
 		if (judged)
 			judge(t, req, cq);
+		judge_handler(t, req);
 	} else if (judged && req) {
 		verbs_blame(t, req, "%s (\"%s\")", out_of_turn[req->state],
 			    ib_wc_status_msg(wc->status));
@@ -235,7 +257,7 @@ static struct verbs_req *new_req(struct verbs_trial *t, struct verbs_queue *queu
 		verbs_blame(t, req, "never completed");
 		return NULL;
 	}
-	*req = (struct verbs_req){ .cqe.done = krping_cqe_done, .queue = queue, .signalled = true };
+	*req = (struct verbs_req){ .cqe.done = verbs_done, .queue = queue, .signalled = true };
 	list_add_tail(&req->node, &queue->built);
 	return req;
 }
@@ -325,7 +347,16 @@ struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
 	return req;
 }
 
-static int post_chain(struct verbs_queue *queue, const void **bad)
+static void trace_post(struct verbs_trial *t, struct verbs_req *req)
+{
+	krping_trace_tick(t->w);
+	if (req->queue->recv)
+		krping_trace_recv(t->w, qp_of(req->queue), &req->recv);
+	else
+		krping_trace_send(t->w, qp_of(req->queue), &req->send);
+}
+
+static int post_chain(struct verbs_trial *t, struct verbs_queue *queue, const void **bad)
 {
 	struct verbs_req *first = list_first_entry(&queue->built, struct verbs_req, node), *req;
 	const struct ib_send_wr *bad_send = NULL;
@@ -333,6 +364,7 @@ static int post_chain(struct verbs_queue *queue, const void **bad)
 	int err;
 
 	list_for_each_entry(req, &queue->built, node) {
+		trace_post(t, req);
 		if (list_is_last(&req->node, &queue->built))
 			break;
 		if (queue->recv)
@@ -360,7 +392,7 @@ int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verb
 	*bad = NULL;
 	if (!verbs_ok(t) || list_empty(&queue->built))
 		return 0;
-	err = post_chain(queue, &named);
+	err = post_chain(t, queue, &named);
 	list_for_each_entry_safe(req, next, &queue->built, node) {
 		if (err && named == &req->send) {
 			*bad = req;
@@ -385,9 +417,30 @@ void verbs_post(struct verbs_trial *t, struct verbs_queue *queue)
 		verbs_blame(t, bad, "was refused at the post: %pe", ERR_PTR(err));
 }
 
+/* For a request that has been added, and that a completion handler or rdma_rw will post. */
+void verbs_as_posted(struct verbs_req *req)
+{
+	if (!req)
+		return;
+	req->state = VERBS_POSTED;
+	list_move_tail(&req->node, &req->queue->posted);
+}
+
+/* Nothing that is outstanding is to complete. */
+void verbs_discard(struct verbs_queue *queue)
+{
+	struct verbs_req *req;
+
+	list_for_each_entry(req, &queue->posted, node)
+		req->state = VERBS_DISCARDED;
+	INIT_LIST_HEAD(&queue->posted);
+	queue->failed = false;
+}
+
 /*
- * The same for a chain that starts with @req, whose local key is bad. A driver that checks keys
- * in software may refuse it at once; then nothing is posted, and this returns false.
+ * As verbs_post(), for a chain that starts with @req, whose local key is bad. A driver that
+ * checks keys in software may refuse it at once; then nothing is posted,
+ * and this returns false.
  */
 bool verbs_post_bad_key(struct verbs_trial *t, struct verbs_req *req)
 {
@@ -479,6 +532,14 @@ void verbs_received(struct verbs_trial *t, struct verbs_req *recv, enum ib_wr_op
 	if (inv && wc->ex.invalidate_rkey != word)
 		verbs_blame(t, recv, "completed with invalidated key 0x%08x, not 0x%08x",
 			    wc->ex.invalidate_rkey, word);
+}
+
+/* Its queue pair is in the error state. */
+void verbs_flushed(struct verbs_trial *t, struct verbs_req *req)
+{
+	if (req && (!verbs_within(t, verbs_over(req), t->grace) || req->state == VERBS_IMPLIED))
+		verbs_blame(t, req, "was not flushed after the error");
+	verbs_has_status(t, req, IB_WC_WR_FLUSH_ERR);
 }
 
 /* Until all that was posted is over. The last request must be one that completes. */

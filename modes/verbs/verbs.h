@@ -10,6 +10,7 @@
 #define KRPING_MODES_VERBS_H
 
 #include "core/fabric/slice.h"
+#include "core/fabric/srq.h"
 #include "core/task/wait.h"
 #include "modes/common/suite.h"
 #include "modes/common/ud.h"
@@ -65,6 +66,7 @@ enum verbs_state {
 	VERBS_POSTED,
 	VERBS_IMPLIED,		/* unsignalled, and a later one has completed */
 	VERBS_COMPLETED,
+	VERBS_DISCARDED,	/* by a reset of its queue pair */
 };
 
 struct verbs_req {
@@ -76,6 +78,9 @@ struct verbs_req {
 	u32 len;
 	struct ib_sge part;
 	struct ib_wc wc;
+	struct verbs_req *then[2];	/* its completion handler posts these */
+	int refused;			/* the driver's answer to such a post */
+	struct ib_cqe *relay;		/* and passes the completion on to this */
 	union {
 		struct ib_send_wr send;
 		struct ib_rdma_wr rdma;
@@ -93,6 +98,7 @@ struct verbs_queue {
 	bool recv;
 	bool unordered;			/* the order of its completions is not judged */
 	bool failed;
+	bool may_give_up;		/* running out of retries is a skip */
 	struct list_head built, posted;
 };
 
@@ -100,6 +106,7 @@ struct verbs_link {
 	struct krping_conn *conn;
 	struct verbs_queue sq, rq;
 	bool signal_all;
+	u32 peer_qpn;		/* of one from verbs_create() */
 };
 
 /* A connection. What is left out is the default. */
@@ -136,6 +143,7 @@ struct verbs_move {
 	u32 slack;			/* how much longer the receive is */
 	unsigned int flags;
 	bool unsignalled;
+	bool changes;			/* an atomic does not only fetch */
 	struct verbs_layout local, remote;
 };
 
@@ -175,8 +183,10 @@ struct verbs_hearing {
  * @op: its operation, if it has several
  * @dma: its local buffers go by the DMA key
  * @random: the same at both ends, as long as both draw the same number of times
+ * @announced: the server has been told of it
  * @unanswered: a connection could not be made; the client may wait for it until it is released
  * @closing: the steps are over, and the other end may disconnect
+ * @handlers_off: completion handlers must post no more
  * @flushes: failed completions since then
  * @peer: see struct verbs_hearing
  * @link: the connection that steps use: the newest, unless the case picks another
@@ -201,8 +211,8 @@ struct verbs_trial {
 	enum ib_wr_opcode op;
 	bool dma;
 	u64 random;
-	bool unanswered;
-	bool closing;
+	bool announced, unanswered;
+	bool closing, handlers_off;
 	u32 flushes;
 	struct verbs_hearing peer;
 	struct verbs_link *link, links[VERBS_LINKS];
@@ -223,6 +233,8 @@ struct verbs_trial {
  * @run: the steps
  * @needs: what it is skipped without, besides what its operation needs
  * @bare: @run calls verbs_open() for itself
+ * @ib_only: it needs the transport of InfiniBand or RoCE
+ * @hasty: it ends a connection while its READs may not have been sent yet
  * @large: it takes all the memory that it may, so a lack of that is a skip
  * @arg: for a function that serves several rules
  */
@@ -230,7 +242,7 @@ struct verbs_case {
 	const char *name;
 	void (*run)(struct verbs_trial *t);
 	u32 needs;
-	bool bare, large;
+	bool bare, ib_only, hasty, large;
 	unsigned int arg;
 };
 
@@ -239,7 +251,9 @@ struct verbs_case {
 /* cases/; each ends with an empty entry */
 extern const struct verbs_case verbs_data[], verbs_completion[], verbs_notify[], verbs_order[];
 extern const struct verbs_case verbs_error[], verbs_life[], verbs_limit[], verbs_atomic[];
-extern const struct verbs_case verbs_room[], verbs_datagram[];
+extern const struct verbs_case verbs_room[], verbs_datagram[], verbs_qp[], verbs_srq[];
+extern const struct verbs_case verbs_cq_cases[], verbs_event[], verbs_handler[], verbs_recovery[];
+extern const struct verbs_case verbs_map_cases[], verbs_rw[], verbs_object[], verbs_cm[];
 
 #define verbs_fail(t, ...)	krping_fail((t)->w, -EIO, __VA_ARGS__)
 #define verbs_skip(t, ...)	krping_fail((t)->w, -EOPNOTSUPP, __VA_ARGS__)
@@ -306,6 +320,27 @@ int verbs_hear_verdict(struct verbs_trial *t, struct krping_error *verdict);
 			   jiffies + (time)) && verbs_ok(__trial);		\
 })
 
+/* How a queue pair is connected by hand. What is left out is the default. */
+struct verbs_path {
+	u32 psn;		/* the first, both ways */
+	enum ib_mtu mtu;
+	u8 timeout;		/* as ack_timeout= */
+	u8 retry, rnr_retry;
+	enum ib_rnr_timeout rnr_timer;
+	int denied;		/* IB_ACCESS_* flags */
+};
+
+/* states.c: queue pairs that are taken through their states by hand */
+void verbs_create(struct verbs_trial *t, const struct verbs_setup *setup);
+int verbs_path_attr(struct verbs_trial *t, const struct verbs_path *path, struct ib_qp_attr *attr);
+void verbs_enter(struct verbs_trial *t, enum ib_qp_state state, const struct verbs_path *path);
+void verbs_bring_up(struct verbs_trial *t, const struct verbs_path *path);
+void verbs_open_by_hand(struct verbs_trial *t, const struct verbs_path *path);
+void verbs_query(struct verbs_trial *t, struct ib_qp_attr *attr, enum ib_qp_state state);
+
+/* drain.c */
+void verbs_drain(struct verbs_trial *t);
+
 /* keys.c */
 struct krping_mr *verbs_map_range(struct verbs_trial *t, u32 offset, u32 len, int access);
 void verbs_register(struct verbs_trial *t, struct krping_mr *mr);
@@ -315,11 +350,13 @@ struct krping_mr *verbs_rekey(struct verbs_trial *t, struct verbs_sgl *sgl, u32 
 void verbs_invalidate(struct verbs_trial *t, struct verbs_sgl *sgl);
 
 /* link.c: connections */
+struct krping_shape verbs_shape(const struct verbs_setup *setup);
 void verbs_equip(struct verbs_trial *t, u32 bytes, u32 requests);
 struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setup, u32 conns,
 			   u32 more);
 struct verbs_link *verbs_add_link(struct verbs_trial *t, struct krping_conn *conn);
 struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *setup);
+struct krping_srq *verbs_open_shared(struct verbs_trial *t, u32 conns, u32 depth, u32 segs);
 void verbs_open_wide(struct verbs_trial *t);
 struct ib_qp_cap verbs_granted(struct verbs_trial *t);
 void verbs_expect_errors(struct verbs_trial *t);
@@ -340,6 +377,7 @@ void verbs_poison(struct verbs_trial *t, struct verbs_sgl *sgl);
 void verbs_check_part(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 from, u32 to,
 		      bool arrived);
 void verbs_holds(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 len);
+struct krping_pattern verbs_pattern(const struct verbs_sgl *sgl);
 u64 verbs_peek(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 at);
 void verbs_poke(struct verbs_trial *t, const struct verbs_sgl *sgl, u32 at, u64 value);
 void verbs_wipe(struct verbs_trial *t);
@@ -354,6 +392,8 @@ struct verbs_req *verbs_add_recv(struct verbs_trial *t, struct verbs_queue *rq,
 				 enum verbs_side side, struct verbs_sgl *sgl);
 int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verbs_req **bad);
 void verbs_post(struct verbs_trial *t, struct verbs_queue *queue);
+void verbs_as_posted(struct verbs_req *req);
+void verbs_discard(struct verbs_queue *queue);
 bool verbs_post_bad_key(struct verbs_trial *t, struct verbs_req *req);
 struct verbs_req *verbs_send(struct verbs_trial *t, const struct verbs_wr *wr);
 struct verbs_req *verbs_recv(struct verbs_trial *t, struct verbs_sgl *sgl);
@@ -365,6 +405,7 @@ void verbs_fails(struct verbs_trial *t, struct verbs_req *req, const char *why);
 void verbs_has_status(struct verbs_trial *t, struct verbs_req *req, enum ib_wc_status status);
 void verbs_received(struct verbs_trial *t, struct verbs_req *recv, enum ib_wr_opcode sent, u32 len,
 		    u32 word);
+void verbs_flushed(struct verbs_trial *t, struct verbs_req *req);
 void verbs_await_idle(struct verbs_trial *t, struct verbs_queue *queue);
 void verbs_linger(struct verbs_trial *t);
 
@@ -385,12 +426,18 @@ static inline bool verbs_succeeded(const struct verbs_req *req)
 	return req->state == VERBS_COMPLETED && req->wc.status == IB_WC_SUCCESS;
 }
 
+/* handler.c: what is done in a completion handler */
+void verbs_done(struct ib_cq *ib, struct ib_wc *wc);
+void verbs_relay(struct verbs_req *req, const struct ib_wc *wc);
+void verbs_stop_handlers(struct verbs_trial *t);
+
 /* move.c: checked transfers, in batches */
 struct verbs_transfer *verbs_move(struct verbs_trial *t, const struct verbs_move *how);
 void verbs_launch(struct verbs_trial *t);
 void verbs_land(struct verbs_trial *t);
 void verbs_finish(struct verbs_trial *t);
 struct verbs_req *verbs_pair(struct verbs_trial *t, u32 len, struct verbs_wr *wr);
+void verbs_fence(struct verbs_trial *t);
 void verbs_mark(struct verbs_trial *t);
 
 #define VERBS_MOVE(t, ...)	verbs_move(t, &(struct verbs_move){ __VA_ARGS__ })

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* datagram.*: unreliable datagram queue pairs. A wire may lose any, so each is tried again. */
+#include <linux/random.h>
+#include <rdma/rdma_cm_ib.h>
+
 #include "modes/verbs/verbs.h"
 
 #define TRIES		3
@@ -183,6 +186,160 @@ static void too_long(struct verbs_trial *t)
 	verbs_linger(t);
 	if (recv && verbs_succeeded(recv))
 		verbs_blame(t, recv, "succeeded for a datagram of %u bytes", len);
+}
+
+static void handle_free(void *object)
+{
+	struct ib_ah **ah = object;
+
+	if (*ah)
+		krping_check_destroyed(ah, "an address handle",
+				       rdma_destroy_ah_user(*ah, RDMA_DESTROY_AH_SLEEPABLE, NULL));
+}
+
+static const struct krping_resource_ops handle_ops = { .free = handle_free };
+
+/* The way back to the sender of @recv, by the header in front of its data. */
+static void aim_back(struct verbs_trial *t, const struct verbs_req *recv, struct verbs_sgl *sink,
+		     struct krping_dest *dest)
+{
+	struct ib_ah **slot = krping_resource_alloc(t->w, sizeof(*slot), &handle_ops), *ah;
+	struct ib_grh grh;
+
+	if (!slot)
+		return;
+	krping_buf_read(sink->slices[0].buf, sink->slices[0].offset, &grh, sizeof(grh));
+	ah = ib_create_ah_from_wc(t->s->pd, &recv->wc, &grh, t->s->path.port);
+	if (IS_ERR(ah)) {
+		verbs_blame(t, recv, "has a header that leads nowhere: %pe", ah);
+		return;
+	}
+	*slot = ah;
+	*dest = (struct krping_dest){ ah, recv->wc.src_qp, RDMA_UDP_QKEY };
+}
+
+static void reply(struct verbs_trial *t)
+{
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, LEN, NULL), *answer, *back;
+	struct verbs_sgl *sink = sink_for(t, source, LEN, 1);
+	struct verbs_req *recv;
+	struct route route;
+	bool came = false;
+	u32 try;
+
+	open_route(t, &route);
+	recv = verbs_recv(t, sink);
+	deliver(t, &route, source, recv, 0);
+	check_arrival(t, &route, recv, sink, LEN, 0);
+	if (verbs_at(t, VERBS_SERVER))
+		aim_back(t, recv, sink, &route.dest);
+
+	answer = verbs_source(t, VERBS_SERVER, LEN, NULL);
+	back = verbs_sink(t, VERBS_CLIENT, KRPING_GRH_BYTES + LEN, NULL, NULL);
+	recv = verbs_recv(t, back);
+	for (try = 0; try < TRIES && !came && verbs_ok(t); try++) {
+		verbs_meet(t);
+		send(t, &route.dest, answer, 0);
+		came = verbs_share(t, VERBS_CLIENT,
+				   recv && verbs_within(t, verbs_over(recv), t->grace));
+	}
+	if (recv && !came)
+		verbs_fail(t, "none of %u answers to the sender of a datagram arrived", TRIES);
+	verbs_received(t, recv, t->op, KRPING_GRH_BYTES + LEN, 0);
+}
+
+/* Both calls are optional. A handle that is set to what it is said to be must still work. */
+static void handle(struct verbs_trial *t)
+{
+	struct rdma_ah_attr attr = {};
+	struct route route;
+	int err = -EOPNOTSUPP;
+
+	open_route(t, &route);
+	if (verbs_at(t, VERBS_CLIENT))
+		err = rdma_query_ah(route.dest.ah, &attr);
+	if (!err)
+		err = rdma_modify_ah(route.dest.ah, &attr);
+	if (err && err != -EOPNOTSUPP)
+		krping_fail_call(t->w, err, "query an address handle and set it to the same");
+	transfer(t, &route, LEN, 1);
+}
+
+/* A queue pair of the client's in a multicast group. */
+struct member {
+	struct verbs_link *link;
+	struct verbs_sgl *sink;
+	struct verbs_req *recv;
+};
+
+/* Returns how many of @n members the group's next datagram reaches. */
+static u32 reach(struct verbs_trial *t, const struct krping_dest *group, struct verbs_sgl *source,
+		 struct member *members, u32 n)
+{
+	struct verbs_link *sender = t->link;
+	u32 reached = 0, i;
+
+	for (i = 0; i < n; i++) {
+		t->link = members[i].link;
+		if (!members[i].recv || verbs_over(members[i].recv))
+			members[i].recv = verbs_recv(t, members[i].sink);
+	}
+	t->link = sender;
+	send(t, group, source, 0);
+	verbs_within(t, verbs_over(members[0].recv), t->grace / 4);
+	verbs_linger(t);
+	for (i = 0; i < n && verbs_ok(t); i++) {
+		if (!verbs_over(members[i].recv))
+			continue;
+		reached++;
+		verbs_received(t, members[i].recv, t->op, KRPING_GRH_BYTES + LEN, 0);
+		verbs_check_part(t, members[i].sink, KRPING_GRH_BYTES, KRPING_GRH_BYTES + LEN,
+				 true);
+	}
+	return reached;
+}
+
+/* The client talks to itself, since a server sends only to a group that its own command names. */
+static void multicast(struct verbs_trial *t)
+{
+	struct krping_shape shape = { VERBS_BATCH, VERBS_BATCH, 1, 1 };
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, LEN, NULL);
+	struct krping_dest dest, unused;
+	struct member members[2] = {};
+	struct krping_scope scope;
+	char group[16];
+	u32 i;
+
+	if (!verbs_at(t, VERBS_CLIENT))
+		return;
+	if (t->s->run->addr.ss_family != AF_INET)
+		verbs_skip(t, "the case needs an IPv4 address");
+	snprintf(group, sizeof(group), "239.255.%u.%u", 1 + get_random_u32() % 250,
+		 1 + get_random_u32() % 250);
+	for (i = 0; i < ARRAY_SIZE(members) && verbs_ok(t); i++) {
+		members[i].link = verbs_add_link(t, krping_ud_open(t->s, &shape));
+		members[i].sink = verbs_sink(t, VERBS_CLIENT, KRPING_GRH_BYTES + LEN, NULL, source);
+		members[i].sink->lead = KRPING_GRH_BYTES;
+	}
+	verbs_add_link(t, verbs_ok(t) ? krping_ud_open(t->s, &shape) : NULL);
+	if (!verbs_ok(t) || krping_ud_join(t->s, group, members[0].link->conn, &dest))
+		return;
+	scope = krping_scope(t->w);
+	if (krping_ud_join(t->s, group, members[1].link->conn, &unused))
+		return;
+
+	i = reach(t, &dest, source, members, 2);
+	if (!i)
+		verbs_skip(t,
+			   "a multicast does not come back to this host; has the group a route?");
+	if (i == 1)
+		verbs_fail(t, "a multicast reached only one of two queue pairs on the port");
+	krping_release(t->w, scope);
+	if (verbs_ok(t) &&
+	    (reach(t, &dest, source, members, 2) != 1 || !verbs_over(members[0].recv)))
+		verbs_fail(
+			t,
+			"after one of two queue pairs had left, a multicast did not reach just the other");
 }
 
 const struct verbs_case verbs_datagram[] = {

@@ -214,13 +214,8 @@ static void expect_flush(struct verbs_trial *t, const struct doomed *d)
 {
 	struct verbs_req * const *req;
 
-	for (req = d->reqs; req < d->reqs + d->n; req++) {
-		if (!*req)
-			continue;
-		if (!verbs_within(t, verbs_over(*req), t->grace) || (*req)->state == VERBS_IMPLIED)
-			verbs_blame(t, *req, "was not flushed after the error");
-		verbs_has_status(t, *req, IB_WC_WR_FLUSH_ERR);
-	}
+	for (req = d->reqs; req < d->reqs + d->n; req++)
+		verbs_flushed(t, *req);
 	/* The tracker would see a second flush. */
 	verbs_linger(t);
 }

@@ -1,23 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* life.*: making connections and ending them, and shared receive queues. */
-#include "core/fabric/srq.h"
+/* life.*: ending connections. */
 #include "core/task/soft.h"
-#include "lib/pattern.h"
 #include "modes/verbs/verbs.h"
 
 #define LOAD		32
 #define LOAD_LEN	SZ_64K
 #define SPARE_RECVS	4
-#define SHARERS		3
-
-/* The most private data: InfiniBand's by its CM's messages, iWARP's with room for MPA's own. */
-#define CONNECT_MOST	56
-#define ACCEPT_MOST	196
-#define IWARP_MOST	248
 
 /*
  * On iWARP, READs are first seen to be on the wire: the SEND behind them has arrived.
- * Catching one on its way there is a race, which life.drain.unsent has to itself.
+ * Catching one on its way there is a race, which the hasty cases run often.
  */
 static void load_reads(struct verbs_trial *t, struct verbs_wr *read, struct verbs_wr *lead,
 		       struct verbs_req *recv)
@@ -47,7 +39,7 @@ static struct verbs_sgl *load(struct verbs_trial *t, enum verbs_side actor)
 		verbs_recv(t, spare);
 	verbs_expect_errors(t);
 	verbs_meet(t);
-	if (t->terms.iwarp && t->op == IB_WR_RDMA_READ) {
+	if (t->terms.iwarp && t->op == IB_WR_RDMA_READ && !t->c->hasty) {
 		load_reads(t, &wr, &lead, recv);
 		return wr.local;
 	}
@@ -176,18 +168,6 @@ static void disconnect(struct verbs_trial *t)
 	await_event(t);
 }
 
-/* To meet a request that is half sent takes several tries, if the verdict is not to vary. */
-static void disconnect_sender(struct verbs_trial *t)
-{
-	disconnect(t);
-	while (t->op != IB_WR_RDMA_READ && t->nr_links < VERBS_LINKS && verbs_ok(t)) {
-		verbs_meet(t);
-		verbs_wipe(t);
-		verbs_open(t, NULL);
-		disconnect(t);
-	}
-}
-
 static void disconnect_idle(struct verbs_trial *t)
 {
 	struct verbs_sgl *sink;
@@ -221,195 +201,60 @@ static void destroy(struct verbs_trial *t)
 	wind_down(t, sink, true);
 }
 
-static u32 extra_len(struct verbs_trial *t, enum verbs_side side)
+/* A race is lost only now and then, so try on as many connections as there may be. */
+static void again_and_again(struct verbs_trial *t, void (*steps)(struct verbs_trial *t))
 {
-	u32 most = t->terms.iwarp ? IWARP_MOST : side == VERBS_CLIENT ? CONNECT_MOST : ACCEPT_MOST;
-
-	return (t->c->arg ?: most) - KRPING_GREETING_LEN;
-}
-
-static void private_data(struct verbs_trial *t)
-{
-	u64 key = verbs_random(t, U32_MAX);
-	struct krping_pattern mine = krping_noise(key + t->side);
-	struct krping_pattern theirs = krping_noise(key + !t->side);
-	u32 len = extra_len(t, !t->side);
-	const struct krping_cm_state *cm;
-	struct krping_mismatch bad;
-	u8 extra[IWARP_MOST];
-
-	krping_pattern_fill(&mine, extra, 0, sizeof(extra));
-	verbs_open(t, &(struct verbs_setup){ .extra = extra, .extra_len = extra_len(t, t->side) });
-	if (!verbs_ok(t))
-		return;
-	/* It may arrive padded. */
-	cm = &t->link->conn->cm;
-	if (cm->extra_len < len)
-		verbs_fail(t, "only %u of %u bytes of private data arrived",
-			   cm->greeted ? cm->extra_len + KRPING_GREETING_LEN : 0,
-			   len + KRPING_GREETING_LEN);
-	else if (!krping_pattern_check(&theirs, cm->extra, 0, len, &bad))
-		krping_fail(t->w, -EBADMSG,
-			    "%zu of %u bytes of private data are wrong, first byte %zu",
-			    bad.wrong, len + KRPING_GREETING_LEN, bad.offset + KRPING_GREETING_LEN);
-	VERBS_MOVE(t, .len = 8);
-}
-
-static void be_rejected(struct verbs_trial *t, const char *text)
-{
-	struct krping_catch *try = krping_alloc(t->w, sizeof(*try));
-	struct krping_conn *conn = NULL;
-
-	if (!try)
-		return;
-	krping_catch_begin(t->w, try);
-	krping_connect(t->s, &(struct krping_plan){ .shape = { 1, 1, 1, 1 }, .refused = &conn });
-	if (!krping_catch_end(t->w, try))
-		verbs_fail(t, "a connect succeeded, although it was rejected");
-	else if (!conn || conn->cm.event != RDMA_CM_EVENT_REJECTED)
-		krping_error_forward(&try->error, t->w->error);
-	else if (*text && strcmp(conn->cm.refusal, text))
-		verbs_fail(t, "a reject should have carried \"%s\", but had \"%s\"", text,
-			   conn->cm.refusal);
-	else if (!*text && !conn->cm.by_consumer)
-		verbs_fail(t, "a reject came with status %d (%s), which is not a consumer's",
-			   conn->cm.status, rdma_reject_msg(conn->id, conn->cm.status));
-}
-
-static void call_reject(struct verbs_trial *t, const char *text)
-{
-	int err;
-
-	if (verbs_wait(t, krping_requested(t->s), "the client to connect"))
-		return;
-	err = krping_refuse_requests(t->s, t->w, text);
-	if (err)
-		krping_fail_call(t->w, err, "reject a connection");
-	t->s->path.next_index++;
-}
-
-static void reject(struct verbs_trial *t)
-{
-	char text[KRPING_REJECT_LEN - KRPING_GREETING_LEN + 1] = {};
-	u32 i;
-
-	for (i = 0; i < t->c->arg - KRPING_GREETING_LEN; i++)
-		text[i] = 'a' + verbs_random(t, 26);
-	verbs_meet(t);
-	if (verbs_at(t, VERBS_CLIENT))
-		be_rejected(t, text);
-	if (verbs_at(t, VERBS_SERVER))
-		call_reject(t, text);
-	/* Nothing of it may stand in the way of the next connection. */
-	verbs_open(t, NULL);
-	VERBS_MOVE(t, .len = 8);
-}
-
-/* Several connections whose ends at the server share a receive queue, and a completion queue. */
-static void open_sharers(struct verbs_trial *t, u32 depth, u32 segs)
-{
-	struct verbs_setup setup = {};
-	struct krping_queue *rq;
-	u32 i;
-
-	setup.cq = verbs_cq(t, &setup, SHARERS, depth);
-	if (verbs_at(t, VERBS_SERVER)) {
-		rq = krping_srq_create(t->w, t->s->pd, setup.cq, depth, segs);
-		setup.srq = rq ? rq->srq : NULL;
-		t->shared.srq = setup.srq;
-		/* Which receive a message takes is the device's choice. */
-		t->shared.unordered = true;
-		verbs_queue_init(t, &t->shared, setup.cq, true);
-	}
-	for (i = 0; i < SHARERS; i++)
-		verbs_open(t, &setup);
-}
-
-/* Receives in a shared queue, each with an SGL of its own. */
-struct stock {
-	struct verbs_req *recvs[VERBS_BATCH];
-	struct verbs_sgl *sgls[VERBS_BATCH];
-};
-
-static void restock(struct verbs_trial *t, struct stock *stock, u32 len, u32 segs)
-{
-	u32 i;
-
-	for (i = 0; i < VERBS_BATCH; i++) {
-		stock->sgls[i] = verbs_sink(t, VERBS_SERVER, len,
-					    &(struct verbs_layout){ .segs = 1 + i % segs }, NULL);
-		stock->recvs[i] = verbs_add_recv(t, &t->shared, VERBS_SERVER, stock->sgls[i]);
-	}
-	if (verbs_at(t, VERBS_SERVER))
-		verbs_post(t, &t->shared);
-}
-
-static int first_used(const struct stock *stock)
-{
-	int i;
-
-	for (i = 0; i < VERBS_BATCH; i++)
-		if (stock->recvs[i] && verbs_over(stock->recvs[i]))
-			return i;
-	return -1;
-}
-
-/* One message on @link must take exactly one receive of the stock. */
-static void draw(struct verbs_trial *t, struct stock *stock, struct verbs_link *link, u32 len)
-{
-	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, len, NULL);
-	int i;
-
-	t->link = link;
-	verbs_meet(t);
-	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND, .local = source)));
-	if (!verbs_at(t, VERBS_SERVER) ||
-	    verbs_wait(t, first_used(stock) >= 0, "a message to take a shared receive"))
-		return;
-	i = first_used(stock);
-	if (i < 0)
-		return;
-	verbs_received(t, stock->recvs[i], IB_WR_SEND, len, 0);
-	if (verbs_ok(t) && stock->recvs[i]->wc.qp != link->conn->qp)
-		verbs_blame(t, stock->recvs[i], "completed with the wrong queue pair");
-	verbs_check_part(t, stock->sgls[i], len, stock->sgls[i]->len, false);
-	stock->sgls[i]->pattern = source->pattern;
-	verbs_check_part(t, stock->sgls[i], 0, len, true);
-	stock->recvs[i] = NULL;
-}
-
-static void shared_receives(struct verbs_trial *t)
-{
-	u64 most = verbs_share(t, VERBS_SERVER, t->s->path.ib->attrs.max_srq_sge);
-	u32 segs = clamp_t(u64, most, 1, 3), round, i;
-	struct stock stock;
-
-	/* Only as deep as one stock, so that its slots are used again. */
-	open_sharers(t, VERBS_BATCH, segs);
-	for (round = 0; round < 3; round++) {
-		restock(t, &stock, SZ_4K + 500, segs);
-		for (i = 0; i < VERBS_BATCH; i++)
-			draw(t, &stock, &t->links[verbs_random(t, SHARERS)], 1 + i * 300);
+	steps(t);
+	while (t->nr_links < VERBS_LINKS && verbs_ok(t)) {
 		verbs_meet(t);
 		verbs_wipe(t);
+		verbs_open(t, NULL);
+		steps(t);
 	}
 }
 
-static void shared_survives(struct verbs_trial *t)
+/* To meet a request that is half sent takes several tries, if the verdict is not to vary. */
+static void disconnect_sender(struct verbs_trial *t)
 {
-	struct stock stock;
-	u32 i;
+	if (t->op == IB_WR_RDMA_READ && !t->c->hasty)
+		disconnect(t);
+	else
+		again_and_again(t, disconnect);
+}
 
-	open_sharers(t, VERBS_BATCH, 1);
-	restock(t, &stock, 100, 1);
-	draw(t, &stock, &t->links[0], 100);
+static void drain_often(struct verbs_trial *t)
+{
+	again_and_again(t, drain);
+}
+
+static void real_drain(struct verbs_trial *t)
+{
+	struct verbs_sgl *sink;
+
+	verbs_open(t, &(struct verbs_setup){ .context = KRPING_CQ_SOFTIRQ });
+	if (!verbs_ok(t))
+		return;
+	sink = load(t, t->c->arg);
+	if (t->side == t->c->arg)
+		verbs_drain(t);
+	wind_down(t, sink, false);
+}
+
+/* A consumer's error path and its teardown may each drain, before or after a disconnect. */
+static void drain_idle(struct verbs_trial *t)
+{
+	verbs_open(t, &(struct verbs_setup){ .context = KRPING_CQ_WORKQUEUE });
+	if (!verbs_ok(t))
+		return;
+	verbs_mark(t);
 	verbs_expect_errors(t);
 	verbs_meet(t);
-	if (verbs_at(t, VERBS_SERVER))
-		krping_conn_flush(t->link->conn);
-	verbs_linger(t);
-	for (i = 1; i < VERBS_BATCH; i++)
-		draw(t, &stock, &t->links[1 + i % (SHARERS - 1)], 100 - i);
+	if (t->c->arg && verbs_at(t, VERBS_CLIENT))
+		call_disconnect(t);
+	if (t->c->arg)
+		await_event(t);
+	verbs_drain(t);
+	verbs_drain(t);
 }
 
 const struct verbs_case verbs_life[] = {

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The table of modes/verbs/cases/cm.c. See lib/cases.h. */
+CASE("life.private_data.odd", "Private data of an odd length arrives whole, both ways.", 0,
+     private_data, .bare = true, .arg = KRPING_GREETING_LEN + 3),
+CASE("life.private_data.most", "The most private data that fits arrives whole, both ways.", 0,
+     private_data, .bare = true),
+CASE("life.reject.odd", "A reject carries private data of an odd length.", 0, reject, .bare = true,
+     .arg = KRPING_GREETING_LEN + 13),
+CASE("life.reject.most", "A reject carries 148 bytes of private data.", 0, reject, .bare = true,
+     .arg = KRPING_REJECT_LEN),
+CASE("life.reject.status", "rdma_consumer_reject_data() returns the data of a peer's reject.", 0,
+     reject, .bare = true, .arg = KRPING_GREETING_LEN),
+CASE("life.private_data.brim", "On iWARP, 252 bytes of private data arrive whole, both ways.", 0,
+     private_data, .bare = true, .arg = MPA_MOST),
+CASE("life.connect.dropped", "A connect fails at once if its request is destroyed unanswered.", 0,
+     dropped, .bare = true),
+CASE("life.connect.unheard", "A connect to a port on which nobody listens is refused.", 0, unheard),

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* qp.*: a queue pair's states, what a query says of it, and using it again. */
+#include "modes/verbs/verbs.h"
+
+#define LEN		100
+#define TRIES		3
+
+static const struct verbs_path plain;
+
+static void expect(struct verbs_trial *t, const char *name, u32 value, u32 least, u32 most)
+{
+	if (verbs_ok(t) && (value < least || value > most))
+		verbs_fail(t, "a query says that a queue pair's %s is %u, but it was set to %u",
+			   name, value, least);
+}
+
+static void query_connected(struct verbs_trial *t)
+{
+	struct ib_qp_attr attr;
+
+	verbs_open(t, &(struct verbs_setup){ .shape = { .send = 37, .recv = 21 } });
+	verbs_mark(t);
+	verbs_query(t, &attr, IB_QPS_RTS);
+	expect(t, "max_send_wr", attr.cap.max_send_wr, 37, U32_MAX);
+	expect(t, "max_recv_wr", attr.cap.max_recv_wr, 21, U32_MAX);
+	expect(t, "max_recv_sge", attr.cap.max_recv_sge, 1, U32_MAX);
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	/* An iWARP queue pair goes on from there by itself. */
+	if (verbs_ok(t) && !t->terms.iwarp) {
+		verbs_break(t);
+		verbs_query(t, &attr, IB_QPS_ERR);
+	}
+}
+
+/* A card may round a depth or a timer up, and some leave the timers out. */
+static void query_path(struct verbs_trial *t)
+{
+	const struct verbs_path path = {
+		.psn = 0x123456, .mtu = IB_MTU_512, .timeout = 19, .retry = 5, .rnr_retry = 3,
+		.rnr_timer = IB_RNR_TIMER_005_12,
+	};
+	enum ib_qp_state state;
+	struct ib_qp_attr attr;
+
+	verbs_create(t, NULL);
+	verbs_query(t, &attr, IB_QPS_RESET);
+	for (state = IB_QPS_INIT; state <= IB_QPS_RTS; state++) {
+		verbs_enter(t, state, &path);
+		verbs_query(t, &attr, state);
+	}
+	expect(t, "dest_qp_num", attr.dest_qp_num, t->link->peer_qpn, t->link->peer_qpn);
+	expect(t, "path_mtu", attr.path_mtu, path.mtu, path.mtu);
+	expect(t, "sq_psn", attr.sq_psn, path.psn, path.psn);
+	expect(t, "rq_psn", attr.rq_psn, path.psn, path.psn);
+	expect(t, "retry_cnt", attr.retry_cnt, path.retry, path.retry);
+	expect(t, "rnr_retry", attr.rnr_retry, path.rnr_retry, path.rnr_retry);
+	expect(t, "max_rd_atomic", attr.max_rd_atomic, t->s->opts.reads, U8_MAX);
+	expect(t, "max_dest_rd_atomic", attr.max_dest_rd_atomic, t->s->opts.reads, U8_MAX);
+	if (attr.timeout)
+		expect(t, "timeout", attr.timeout, path.timeout, U8_MAX);
+	if (attr.min_rnr_timer)
+		expect(t, "min_rnr_timer", attr.min_rnr_timer, path.rnr_timer, path.rnr_timer);
+	VERBS_MOVE(t, .len = SZ_4K);
+}
+
+static void refuses(struct verbs_trial *t, enum ib_qp_state from, enum ib_qp_state to, int missing)
+{
+	struct ib_qp_attr attr = { .qp_state = to };
+	int mask;
+
+	if (!verbs_ok(t))
+		return;
+	mask = verbs_path_attr(t, &plain, &attr) & ~missing;
+	if (verbs_ok(t) && !krping_conn_modify(t->link->conn, &attr, mask))
+		verbs_fail(t, "a queue pair went from %s to %s%s", krping_qp_state_name(from),
+			   krping_qp_state_name(to),
+			   missing ? " without an attribute that it needs" : "");
+	verbs_query(t, &attr, from);
+}
+
+static void transitions(struct verbs_trial *t)
+{
+	verbs_create(t, NULL);
+	refuses(t, IB_QPS_RESET, IB_QPS_RTS, 0);
+	refuses(t, IB_QPS_RESET, IB_QPS_INIT, IB_QP_PKEY_INDEX);
+	verbs_enter(t, IB_QPS_INIT, &plain);
+	refuses(t, IB_QPS_INIT, IB_QPS_RTS, 0);
+	refuses(t, IB_QPS_INIT, IB_QPS_RTR, IB_QP_DEST_QPN);
+	verbs_enter(t, IB_QPS_RTR, &plain);
+	refuses(t, IB_QPS_RTR, IB_QPS_RTS, IB_QP_SQ_PSN);
+	verbs_enter(t, IB_QPS_RTS, &plain);
+	refuses(t, IB_QPS_RTS, IB_QPS_INIT, 0);
+	VERBS_MOVE(t, .len = LEN);
+}
+
+/* As when a connect fails, after the consumer has posted its receives. */
+static void flush_early(struct verbs_trial *t)
+{
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
+	struct verbs_req *reqs[4];
+	size_t i;
+
+	verbs_create(t, NULL);
+	verbs_enter(t, IB_QPS_INIT, &plain);
+	if (t->c->arg == IB_QPS_RTR)
+		verbs_enter(t, IB_QPS_RTR, &plain);
+	for (i = 0; i < ARRAY_SIZE(reqs) - 1; i++)
+		reqs[i] = verbs_recv(t, sink);
+	verbs_expect_errors(t);
+	verbs_enter(t, IB_QPS_ERR, &plain);
+	reqs[i] = verbs_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .side = VERBS_SERVER));
+	for (i = 0; i < ARRAY_SIZE(reqs); i++)
+		verbs_flushed(t, reqs[i]);
+}
+
+enum past { IDLE, FAILED, STRANDED };
+
+/* Leave the queue pairs as @past says. A stranded one has requests that will never be answered. */
+static void wear(struct verbs_trial *t, enum past past)
+{
+	struct verbs_sgl *spare = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
+	u32 len = verbs_is(t->op, VERBS_ATOMIC) ? sizeof(u64) : SZ_8K;
+	struct verbs_wr wr = { t->op };
+	struct verbs_req *req = NULL;
+	u32 i;
+
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	if (past == IDLE)
+		return;
+	for (i = 0; i < 3; i++)
+		verbs_recv(t, spare);
+	if (t->side == VERBS_SERVER) {
+		verbs_enter(t, past == FAILED ? IB_QPS_ERR : IB_QPS_RESET, &plain);
+		verbs_await_idle(t, &t->link->rq);
+	}
+	wr.local = verbs_sink(t, VERBS_CLIENT, len, NULL, NULL);
+	wr.remote = verbs_sink(t, VERBS_SERVER, len, NULL, NULL);
+	verbs_meet(t);
+	for (i = 0; i < 3; i++)
+		req = verbs_send(t, &wr);
+	verbs_linger(t);
+	if (past == FAILED && verbs_at(t, VERBS_CLIENT)) {
+		verbs_break(t);
+		verbs_flushed(t, req);
+	}
+	verbs_meet(t);
+}
+
+static void reuse(struct verbs_trial *t)
+{
+	struct verbs_path path = {};
+	u32 round, i;
+
+	verbs_create(t, NULL);
+	for (round = 0; round < 3 && verbs_ok(t); round++) {
+		path.psn = verbs_random(t, BIT(24));
+		verbs_bring_up(t, &path);
+		krping_conn_expect(t->link->conn, KRPING_STAYS_UP);
+		for (i = 0; i < 5; i++)
+			VERBS_MOVE(t, .len = 1 + i * 1500, .changes = true);
+		verbs_finish(t);
+		wear(t, t->c->arg);
+		verbs_enter(t, IB_QPS_RESET, &path);
+		verbs_meet(t);
+		verbs_wipe(t);
+	}
+	verbs_linger(t);
+}
+
+static void denied(struct verbs_trial *t)
+{
+	struct verbs_path path = { .denied = IB_ACCESS_REMOTE_ATOMIC };
+	struct verbs_wr wr;
+
+	if (t->op != IB_WR_ATOMIC_FETCH_AND_ADD)
+		path.denied |= t->op == IB_WR_RDMA_READ ? IB_ACCESS_REMOTE_READ :
+							  IB_ACCESS_REMOTE_WRITE;
+	verbs_open_by_hand(t, &path);
+	verbs_pair(t, sizeof(u64), &wr);
+	wr.compare_add = 1;
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	verbs_fails(t, verbs_send(t, &wr), "the peer's queue pair does not allow it");
+	verbs_meet(t);
+	verbs_holds(t, verbs_sink_of(&wr), 0);
+}
+
+static void sq_drain(struct verbs_trial *t)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_SQD, .en_sqd_async_notify = true };
+	struct krping_conn *conn;
+	struct verbs_transfer *x;
+	int err;
+
+	verbs_open_by_hand(t, &plain);
+	conn = t->link->conn;
+	VERBS_MOVE(t, .len = SZ_32K);
+	verbs_launch(t);
+	if (!t->c->arg)
+		verbs_land(t);
+	if (verbs_at(t, VERBS_CLIENT)) {
+		WRITE_ONCE(conn->drains, true);
+		if (krping_conn_modify(conn, &attr, IB_QP_EN_SQD_ASYNC_NOTIFY))
+			verbs_skip(t, "the device has no SQD state");
+		if (!verbs_within(t, READ_ONCE(conn->sq_drained), t->grace) && verbs_ok(t))
+			verbs_fail(t, "a send queue was drained, but raised no event");
+	}
+	if (!t->c->arg) {
+		x = VERBS_MOVE(t, .len = LEN);
+		verbs_launch(t);
+		verbs_linger(t);
+		if (x->send && verbs_over(x->send))
+			verbs_blame(t, x->send, "ran while its queue pair was in SQD");
+	}
+	attr.qp_state = IB_QPS_RTS;
+	err = verbs_at(t, VERBS_CLIENT) ? krping_conn_modify(conn, &attr, 0) : 0;
+	if (err)
+		krping_fail_call(t->w, err, "move a queue pair from SQD to RTS");
+	verbs_land(t);
+	if (verbs_at(t, VERBS_CLIENT) && READ_ONCE(conn->sq_drained) != 1)
+		verbs_fail(t, "one drain of a send queue raised %u events", conn->sq_drained);
+}
+
+/* Nothing is acknowledged, so a message that is lost on the wire is sent again by hand. */
+static void move_unreliably(struct verbs_trial *t, u32 len)
+{
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, len, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, len, NULL, source);
+	struct verbs_wr wr = { t->op, .local = source, .remote = sink, .word = len };
+	struct verbs_req *recv;
+	bool came = false;
+	u32 try;
+
+	recv = verbs_recv(t, sink);
+	for (try = 0; try < TRIES && !came && verbs_ok(t); try++) {
+		verbs_meet(t);
+		verbs_succeeds(t, verbs_send(t, &wr));
+		came = verbs_share(t, VERBS_SERVER,
+				   recv && verbs_within(t, verbs_over(recv), t->grace));
+	}
+	if (recv && !came)
+		verbs_fail(t, "none of %u messages of %u bytes arrived", TRIES, len);
+	verbs_received(t, recv, t->op, len, len);
+	verbs_holds(t, sink, len);
+	verbs_wipe(t);
+}
+
+static void unreliable(struct verbs_trial *t)
+{
+	struct verbs_sgl *unwanted;
+	u32 len;
+
+	verbs_create(t, &(struct verbs_setup){ .shape.unreliable = true });
+	verbs_bring_up(t, &plain);
+	/* This one finds no receive, and must do no harm. */
+	unwanted = verbs_source(t, VERBS_CLIENT, SZ_4K + 1, NULL);
+	verbs_meet(t);
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND, .local = unwanted)));
+	verbs_meet(t);
+	verbs_within(t, false, t->grace / 8);
+	for (len = 1; len < SZ_16K; len = 3 * len + 1)
+		move_unreliably(t, len);
+}
+
+const struct verbs_case verbs_qp[] = {
+#include "lib/cases/qp.h"
+	{}
+};

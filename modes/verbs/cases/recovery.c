@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * recovery.*: retransmission, duplicates and RNR. Every byte must arrive, and every message and
+ * atomic must take effect once. The network is not asked for help: a queue pair that is not yet
+ * in RTR loses packets, and one that is reset to an old sequence number sends duplicates.
+ */
+#include "modes/verbs/verbs.h"
+
+#define LOSS_TIMEOUT	16	/* 268 ms */
+#define TIMEOUT_MS(n)	((4096ULL << (n)) / NSEC_PER_MSEC)
+#define LEN		100
+#define EPISODES	3
+
+/* In a case's @arg. */
+#define MIXED		BIT(0)	/* all operations take turns */
+#define GAP		BIT(1)	/* a later request shows the peer that it has missed some */
+
+static enum ib_wr_opcode nth_operation(struct verbs_trial *t, u32 n)
+{
+	static const enum ib_wr_opcode all[] = {
+		IB_WR_RDMA_READ, IB_WR_ATOMIC_FETCH_AND_ADD, IB_WR_RDMA_WRITE, IB_WR_SEND_WITH_IMM,
+		IB_WR_REG_MR, IB_WR_RDMA_READ, IB_WR_RDMA_WRITE_WITH_IMM, IB_WR_ATOMIC_CMP_AND_SWP,
+		IB_WR_SEND_WITH_INV, IB_WR_RDMA_WRITE, IB_WR_SEND,
+	};
+	enum ib_wr_opcode op = all[n % ARRAY_SIZE(all)];
+
+	if (verbs_is(op, VERBS_ATOMIC) && !t->s->limits[KRPING_LIMIT_ATOMICS])
+		op = IB_WR_RDMA_READ;
+	return op == IB_WR_RDMA_READ && !t->s->limits[KRPING_LIMIT_READS] ? IB_WR_SEND : op;
+}
+
+/* A batch of messages of one packet and of several, in which a SEND has others on both sides. */
+static void stage(struct verbs_trial *t, u32 longest)
+{
+	enum ib_wr_opcode op = t->op;
+	u32 first = verbs_random(t, 64), i;
+
+	for (i = 0; i < 12; i++) {
+		t->op = i % 6 == 3 ? IB_WR_SEND : op;
+		if (t->c->arg & MIXED)
+			t->op = nth_operation(t, first + i);
+		VERBS_MOVE(t, .len = i % 3 == 1 ? 30 + i : longest - 37 * i, .changes = true,
+			   .unsignalled = i % 4 == 2);
+	}
+	t->op = op;
+}
+
+/* A peer that was kept off its CPU may have let the retries run out, and that is nobody's fault. */
+static void meet_within(struct verbs_trial *t, unsigned long start, u32 ms)
+{
+	verbs_meet(t);
+	if (verbs_at(t, VERBS_CLIENT) && time_after(jiffies, start + msecs_to_jiffies(ms)))
+		verbs_skip(t, "the host was too busy to answer before the retries ran out");
+}
+
+static void lost(struct verbs_trial *t)
+{
+	struct verbs_path path = { .psn = 0x5000, .timeout = LOSS_TIMEOUT };
+	struct verbs_req *recv = NULL, *send = NULL;
+	unsigned long start;
+
+	/* With a gap, only the peer's NAK should be quick enough to matter. */
+	path.timeout += t->c->arg & GAP ? 2 : 0;
+	verbs_create(t, NULL);
+	verbs_enter(t, IB_QPS_INIT, &path);
+	if (t->side == VERBS_CLIENT) {
+		verbs_enter(t, IB_QPS_RTR, &path);
+		verbs_enter(t, IB_QPS_RTS, &path);
+	}
+	verbs_expect_errors(t);
+	stage(t, 5000);
+	verbs_launch(t);
+	start = jiffies;
+	verbs_linger(t);
+	verbs_meet(t);
+	if (t->c->arg & GAP)
+		recv = verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+	verbs_post(t, &t->link->rq);
+	if (t->side == VERBS_SERVER) {
+		verbs_enter(t, IB_QPS_RTR, &path);
+		verbs_enter(t, IB_QPS_RTS, &path);
+	}
+	meet_within(t, start, 6 * TIMEOUT_MS(path.timeout));
+	if (t->c->arg & GAP)
+		send = verbs_send(t, VERBS_WR(IB_WR_SEND));
+	verbs_land(t);
+	verbs_succeeds(t, send);
+	verbs_received(t, recv, IB_WR_SEND, 0, 0);
+	verbs_linger(t);
+}
+
+/* The receives come one at a time, so each message that needs one is refused at first. */
+static void not_ready(struct verbs_trial *t)
+{
+	struct verbs_req *recv, *next;
+	LIST_HEAD(recvs);
+
+	verbs_open_by_hand(t, &(struct verbs_path){ .psn = 0x6000 });
+	stage(t, 5000);
+	/* The batch then needs no mark, whose receive would be posted before the others. */
+	t->op = IB_WR_SEND;
+	VERBS_MOVE(t, .len = LEN);
+	if (verbs_at(t, VERBS_SERVER))
+		list_splice_init(&t->link->rq.built, &recvs);
+	verbs_launch(t);
+	list_for_each_entry_safe(recv, next, &recvs, node) {
+		verbs_linger(t);
+		list_move_tail(&recv->node, &t->link->rq.built);
+		verbs_post(t, &t->link->rq);
+		verbs_await(t, recv);
+	}
+	verbs_land(t);
+	verbs_linger(t);
+}
+
+/* The requester resends before the answers can be there, from wherever it has got to. */
+static void impatient(struct verbs_trial *t)
+{
+	u32 round;
+
+	verbs_open_by_hand(t, &(struct verbs_path){ .timeout = 1, .mtu = IB_MTU_256 });
+	t->link->sq.may_give_up = true;
+	for (round = 0; round < 4; round++) {
+		stage(t, 9000);
+		verbs_finish(t);
+	}
+	verbs_linger(t);
+}
+
+/* Sequence numbers wrap round within a message, between two, and at the middle of their range. */
+static void wrap(struct verbs_trial *t)
+{
+	static const u32 firsts[] = { 0xfffffe, 0xfffff5, 0xffffe0, 0x7ffffd };
+	struct verbs_path path = { .mtu = IB_MTU_256 };
+	size_t i;
+
+	verbs_create(t, NULL);
+	for (i = 0; i < ARRAY_SIZE(firsts); i++) {
+		path.psn = firsts[i];
+		verbs_bring_up(t, &path);
+		stage(t, 1024 + 37 * 12);
+		verbs_finish(t);
+		verbs_enter(t, IB_QPS_RESET, &path);
+	}
+}
+
+/* Post @wr and an empty SEND behind it, and wait for both. */
+static void post_both(struct verbs_trial *t, const struct verbs_wr *wr)
+{
+	struct verbs_req *req = verbs_add_send(t, wr);
+
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND)));
+	verbs_succeeds(t, req);
+}
+
+/* A READ is run again; an atomic only answered again; the rest only acknowledged. */
+static void judge_duplicate(struct verbs_trial *t, const struct verbs_wr *wr, u64 before)
+{
+	if (!verbs_is(t->op, VERBS_ATOMIC)) {
+		verbs_holds(t, verbs_sink_of(wr), t->op == IB_WR_RDMA_READ ? wr->local->len : 0);
+		return;
+	}
+	if (verbs_at(t, VERBS_CLIENT) && verbs_peek(t, wr->local, 0) != before)
+		krping_fail(t->w, -EBADMSG, "a duplicate atomic returned 0x%016llx, not 0x%016llx",
+			    verbs_peek(t, wr->local, 0), before);
+	if (verbs_at(t, VERBS_SERVER) && verbs_peek(t, wr->remote, 0) != 2 * before)
+		krping_fail(t->w, -EBADMSG, "an atomic was run again for its duplicate");
+}
+
+static void duplicate_once(struct verbs_trial *t, const struct verbs_path *path, u32 len)
+{
+	const u64 before = 0x0123456789abcdef;
+	struct verbs_req *mark, *spare;
+	struct verbs_wr wr;
+
+	verbs_bring_up(t, path);
+	verbs_pair(t, len, &wr);
+	if (t->op == IB_WR_RDMA_WRITE_WITH_IMM)
+		verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+	if (verbs_is(t->op, VERBS_ATOMIC)) {
+		verbs_poison(t, wr.remote);
+		verbs_poke(t, wr.remote, 0, before);
+		wr.compare_add = before;
+		wr.swap = 2 * before;
+	}
+	mark = verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+	verbs_post(t, &t->link->rq);
+	verbs_meet(t);
+	post_both(t, &wr);
+	verbs_succeeds(t, mark);
+
+	verbs_poison(t, verbs_sink_of(&wr));
+	spare = verbs_recv(t, verbs_sink(t, VERBS_SERVER, len, NULL, NULL));
+	verbs_meet(t);
+	if (t->side == VERBS_CLIENT) {
+		verbs_enter(t, IB_QPS_RESET, path);
+		verbs_bring_up(t, path);
+	}
+	post_both(t, &wr);
+	verbs_meet(t);
+	verbs_linger(t);
+	if (spare && verbs_ok(t) && verbs_over(spare))
+		verbs_blame(t, spare, "was taken by a duplicate");
+	judge_duplicate(t, &wr, before);
+
+	verbs_meet(t);
+	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND)));
+	verbs_received(t, spare, IB_WR_SEND, 0, 0);
+	verbs_meet(t);
+	verbs_enter(t, IB_QPS_RESET, path);
+	verbs_wipe(t);
+}
+
+static void duplicate(struct verbs_trial *t)
+{
+	struct verbs_path path = { .psn = 0x7000, .mtu = IB_MTU_512 };
+	bool atomic = verbs_is(t->op, VERBS_ATOMIC);
+
+	verbs_create(t, NULL);
+	duplicate_once(t, &path, sizeof(u64));
+	duplicate_once(t, &path, atomic ? sizeof(u64) : 3 * 512 + 5);
+	path.psn = 0xffffff;
+	duplicate_once(t, &path, atomic ? sizeof(u64) : 2 * 512);
+}
+
+/* The first of three requests must fail with @status, but not within @ms; the rest are flushed. */
+static void gives_up(struct verbs_trial *t, enum ib_wc_status status, u32 ms)
+{
+	struct verbs_sgl *local = verbs_sink(t, VERBS_CLIENT, sizeof(u64), NULL, NULL);
+	struct verbs_sgl *remote = verbs_sink(t, VERBS_SERVER, sizeof(u64), NULL, NULL);
+	struct verbs_req *reqs[3];
+	u64 start, took;
+	size_t i;
+
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	start = ktime_get_ns();
+	for (i = 0; i < ARRAY_SIZE(reqs); i++)
+		reqs[i] = verbs_send(t, VERBS_WR(t->op, .local = local, .remote = remote));
+	verbs_await(t, reqs[0]);
+	took = div_u64(ktime_get_ns() - start, NSEC_PER_MSEC);
+	verbs_has_status(t, reqs[0], status);
+	if (reqs[0] && verbs_ok(t) && took < ms)
+		verbs_blame(t, reqs[0], "gave up after %llu ms, but its retries take %u", took, ms);
+	verbs_flushed(t, reqs[1]);
+	verbs_flushed(t, reqs[2]);
+	verbs_meet(t);
+}
+
+static void unanswered(struct verbs_trial *t)
+{
+	struct verbs_path path = { .timeout = 13, .retry = 3 };
+
+	verbs_create(t, NULL);
+	if (t->side == VERBS_CLIENT)
+		verbs_bring_up(t, &path);
+	gives_up(t, IB_WC_RETRY_EXC_ERR, path.retry * TIMEOUT_MS(path.timeout));
+}
+
+static void never_ready(struct verbs_trial *t)
+{
+	verbs_open_by_hand(t, &(struct verbs_path){ .rnr_retry = 4,
+						    .rnr_timer = IB_RNR_TIMER_040_96 });
+	gives_up(t, IB_WC_RNR_RETRY_EXC_ERR, 3 * 40);
+}
+
+/* Each message needs one retry of its two, so the third fails if they are not given back. */
+static void renewed(struct verbs_trial *t)
+{
+	struct verbs_path path = {
+		.timeout = LOSS_TIMEOUT + 1, .retry = 2, .rnr_retry = 2,
+		.rnr_timer = IB_RNR_TIMER_491_52,
+	};
+	struct verbs_req *send, *recv;
+	bool losing = t->c->arg;
+	unsigned long start;
+
+	verbs_open_by_hand(t, &path);
+	verbs_expect_errors(t);
+	for (; path.psn < EPISODES; path.psn++) {
+		if (losing && t->side == VERBS_SERVER) {
+			verbs_enter(t, IB_QPS_RESET, &path);
+			verbs_enter(t, IB_QPS_INIT, &path);
+		}
+		verbs_meet(t);
+		start = jiffies;
+		send = verbs_send(t, VERBS_WR(IB_WR_SEND));
+		verbs_linger(t);
+		verbs_meet(t);
+		recv = verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+		verbs_post(t, &t->link->rq);
+		if (losing && t->side == VERBS_SERVER) {
+			verbs_enter(t, IB_QPS_RTR, &path);
+			verbs_enter(t, IB_QPS_RTS, &path);
+		}
+		meet_within(t, start, 900);
+		verbs_succeeds(t, send);
+		verbs_received(t, recv, IB_WR_SEND, 0, 0);
+		verbs_meet(t);
+	}
+}
+
+const struct verbs_case verbs_recovery[] = {
+#include "lib/cases/recovery.h"
+	{}
+};
