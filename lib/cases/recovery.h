@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* The table of modes/verbs/cases/recovery.c. See lib/cases.h. */
 #define SENT_AGAIN	(VERBS_BASIC | VERBS_IMM | VERBS_OP(SEND_WITH_INV) | VERBS_ATOMIC)
+#define LOCAL		(VERBS_OP(REG_MR) | VERBS_OP(LOCAL_INV))
 #define LOST		"Requests that are lost are sent again after the time-out, and run once."
 #define SEQUENCE	"Requests that the peer has missed are sent again at its NAK, and run once."
 #define NOT_READY	"The requests around a message that finds no receive run once."
 #define IMPATIENT	"Requests that are sent again before their answer has come run once."
 #define WRAP		"Packet sequence numbers may wrap round anywhere."
 
-CASE("recovery.lost", LOST, SENT_AGAIN, lost, .ib_only = true),
+CASE("recovery.lost", LOST, SENT_AGAIN | LOCAL, lost, .ib_only = true),
 CASE("recovery.lost.mixed", LOST, 0, lost, .ib_only = true, .arg = MIXED),
 CASE("recovery.gap", SEQUENCE, SENT_AGAIN, lost, .ib_only = true, .arg = GAP),
 CASE("recovery.gap.mixed", SEQUENCE, 0, lost, .ib_only = true, .arg = MIXED | GAP),
-CASE("recovery.rnr", NOT_READY, SENT_AGAIN, not_ready, .ib_only = true),
+CASE("recovery.rnr", NOT_READY, SENT_AGAIN | LOCAL, not_ready, .ib_only = true),
 CASE("recovery.rnr.mixed", NOT_READY, 0, not_ready, .ib_only = true, .arg = MIXED),
 CASE("recovery.impatient", IMPATIENT, SENT_AGAIN, impatient, .ib_only = true),
 CASE("recovery.impatient.mixed", IMPATIENT, 0, impatient, .ib_only = true, .arg = MIXED),
@@ -19,6 +20,9 @@ CASE("recovery.wrap", WRAP, SENT_AGAIN, wrap, .ib_only = true),
 CASE("recovery.wrap.mixed", WRAP, 0, wrap, .ib_only = true, .arg = MIXED),
 CASE("recovery.duplicate", "A duplicate is answered as the request was, and has no second effect.",
      VERBS_BASIC | VERBS_IMM | VERBS_ATOMIC, duplicate, .ib_only = true),
+CASE("recovery.duplicate.long",
+     "A long message that is acknowledged while it is sent again is then over.",
+     VERBS_SEND | VERBS_OP(RDMA_WRITE_WITH_IMM), duplicate_long, .ib_only = true, .arg = ALONE),
 CASE("recovery.unanswered",
      "A request that gets no answer fails when its retries are used up, no sooner.",
      VERBS_BASIC | VERBS_ADD, unanswered, .ib_only = true),

@@ -70,7 +70,8 @@ static void adjust(struct krping_link *link, void *arg)
 
 static void register_arena(struct verbs_trial *t)
 {
-	bool atomics = verbs_is(t->op, VERBS_ATOMIC) || (t->c->needs & VERBS_NEEDS(ATOMICS));
+	bool atomics = verbs_is(t->op, VERBS_ATOMIC) || (t->c->needs & VERBS_NEEDS(ATOMICS)) ||
+		       (t->c->ib_only && t->s->limits[KRPING_LIMIT_ATOMICS]);
 	int access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |
 		     (atomics ? IB_ACCESS_REMOTE_ATOMIC : 0);
 	struct verbs_arena *arena = &t->arena;

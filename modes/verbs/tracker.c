@@ -325,7 +325,7 @@ struct verbs_req *verbs_add_send(struct verbs_trial *t, const struct verbs_wr *w
 		set_payload(req, wr);
 	set_target(req, wr);
 	/* An iWARP READ names its sink even if that is empty; elsewhere length 0 means 2 GiB. */
-	if (t->terms.iwarp && wr->opcode == IB_WR_RDMA_READ && !req->send.num_sge)
+	if (t->terms.iwarp && wr->opcode == IB_WR_RDMA_READ && wr->local && !req->send.num_sge)
 		req->send.num_sge = 1;
 	return req;
 }

@@ -248,20 +248,32 @@ static void reply(struct verbs_trial *t)
 	verbs_received(t, recv, t->op, KRPING_GRH_BYTES + LEN, 0);
 }
 
-/* Both calls are optional. A handle that is set to what it is said to be must still work. */
+/* Both calls are optional. */
+static void query_and_modify(struct verbs_trial *t, struct ib_ah *ah)
+{
+	struct ib_qp_attr path = { .qp_state = IB_QPS_RTR };
+	struct rdma_ah_attr attr = {};
+	int mask, err = rdma_init_qp_attr(t->s->ctl->conn->id, &path, &mask);
+
+	if (!err)
+		err = rdma_query_ah(ah, &attr);
+	if (!err && (rdma_ah_get_ah_flags(&path.ah_attr) & IB_AH_GRH) &&
+	    memcmp(&attr.grh.dgid, &path.ah_attr.grh.dgid, sizeof(attr.grh.dgid)))
+		verbs_fail(t, "an address handle for %pI6c is said to lead to %pI6c",
+			   &path.ah_attr.grh.dgid, &attr.grh.dgid);
+	if (!err)
+		err = rdma_modify_ah(ah, &path.ah_attr);
+	if (err && err != -EOPNOTSUPP)
+		krping_fail_call(t->w, err, "query an address handle and set it again");
+}
+
 static void handle(struct verbs_trial *t)
 {
-	struct rdma_ah_attr attr = {};
 	struct route route;
-	int err = -EOPNOTSUPP;
 
 	open_route(t, &route);
 	if (verbs_at(t, VERBS_CLIENT))
-		err = rdma_query_ah(route.dest.ah, &attr);
-	if (!err)
-		err = rdma_modify_ah(route.dest.ah, &attr);
-	if (err && err != -EOPNOTSUPP)
-		krping_fail_call(t->w, err, "query an address handle and set it to the same");
+		query_and_modify(t, route.dest.ah);
 	transfer(t, &route, LEN, 1);
 }
 

@@ -249,10 +249,10 @@ static void drain_idle(struct verbs_trial *t)
 	verbs_mark(t);
 	verbs_expect_errors(t);
 	verbs_meet(t);
-	if (t->c->arg && verbs_at(t, VERBS_CLIENT))
-		call_disconnect(t);
-	if (t->c->arg)
+	if (t->c->arg && t->side == VERBS_SERVER)
 		await_event(t);
+	if (t->c->arg && verbs_ok(t))
+		call_disconnect(t);
 	verbs_drain(t);
 	verbs_drain(t);
 }

@@ -187,40 +187,70 @@ static void denied(struct verbs_trial *t)
 	verbs_holds(t, verbs_sink_of(&wr), 0);
 }
 
-static void sq_drain(struct verbs_trial *t)
+static void enter_sqd(struct verbs_trial *t)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_SQD, .en_sqd_async_notify = true };
-	struct krping_conn *conn;
-	struct verbs_transfer *x;
+	struct krping_conn *conn = t->link->conn;
+
+	if (!verbs_at(t, VERBS_CLIENT))
+		return;
+	WRITE_ONCE(conn->drains, true);
+	if (krping_conn_modify(conn, &attr, IB_QP_EN_SQD_ASYNC_NOTIFY))
+		verbs_skip(t, "the device has no SQD state");
+	if (!verbs_within(t, READ_ONCE(conn->sq_drained), t->grace))
+		verbs_fail(t, "a send queue was drained, but raised no event");
+}
+
+static void leave_sqd(struct verbs_trial *t)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTS };
+	struct krping_conn *conn = t->link->conn;
 	int err;
 
-	verbs_open_by_hand(t, &plain);
-	conn = t->link->conn;
-	VERBS_MOVE(t, .len = SZ_32K);
-	verbs_launch(t);
-	if (!t->c->arg)
-		verbs_land(t);
-	if (verbs_at(t, VERBS_CLIENT)) {
-		WRITE_ONCE(conn->drains, true);
-		if (krping_conn_modify(conn, &attr, IB_QP_EN_SQD_ASYNC_NOTIFY))
-			verbs_skip(t, "the device has no SQD state");
-		if (!verbs_within(t, READ_ONCE(conn->sq_drained), t->grace) && verbs_ok(t))
-			verbs_fail(t, "a send queue was drained, but raised no event");
-	}
-	if (!t->c->arg) {
-		x = VERBS_MOVE(t, .len = LEN);
-		verbs_launch(t);
-		verbs_linger(t);
-		if (x->send && verbs_over(x->send))
-			verbs_blame(t, x->send, "ran while its queue pair was in SQD");
-	}
-	attr.qp_state = IB_QPS_RTS;
-	err = verbs_at(t, VERBS_CLIENT) ? krping_conn_modify(conn, &attr, 0) : 0;
+	if (!verbs_at(t, VERBS_CLIENT))
+		return;
+	if (READ_ONCE(conn->sq_drained) != 1)
+		verbs_fail(t, "one drain of a send queue raised %u events", conn->sq_drained);
+	err = krping_conn_modify(conn, &attr, 0);
 	if (err)
 		krping_fail_call(t->w, err, "move a queue pair from SQD to RTS");
+}
+
+/* No earlier request has left a timer running that could push this one along. */
+static void sqd_idle(struct verbs_trial *t)
+{
+	struct verbs_transfer *x;
+
+	verbs_open_by_hand(t, &plain);
+	enter_sqd(t);
+	x = VERBS_MOVE(t, .len = LEN);
+	verbs_launch(t);
+	verbs_linger(t);
+	if (x->send && verbs_over(x->send))
+		verbs_blame(t, x->send, "ran while its queue pair was in SQD");
+	leave_sqd(t);
+	if (x->send && !verbs_within(t, verbs_over(x->send), t->grace))
+		verbs_blame(t, x->send, "was posted in SQD, and did not run back in RTS");
 	verbs_land(t);
-	if (verbs_at(t, VERBS_CLIENT) && READ_ONCE(conn->sq_drained) != 1)
-		verbs_fail(t, "one drain of a send queue raised %u events", conn->sq_drained);
+}
+
+/* What had not begun is held back, and that is for the other case. A last post pushes it along. */
+static void sqd_busy(struct verbs_trial *t)
+{
+	struct verbs_transfer *first;
+	struct verbs_req *last;
+
+	verbs_open_by_hand(t, &plain);
+	first = VERBS_MOVE(t, .len = LEN);
+	VERBS_MOVE(t, .len = SZ_64K);
+	VERBS_MOVE(t, .len = SZ_32K);
+	verbs_launch(t);
+	verbs_succeeds(t, first->send);
+	enter_sqd(t);
+	leave_sqd(t);
+	last = verbs_send(t, VERBS_WR(IB_WR_RDMA_WRITE));
+	verbs_succeeds(t, last);
+	verbs_land(t);
 }
 
 /* Nothing is acknowledged, so a message that is lost on the wire is sent again by hand. */

@@ -14,12 +14,13 @@
 /* In a case's @arg. */
 #define MIXED		BIT(0)	/* all operations take turns */
 #define GAP		BIT(1)	/* a later request shows the peer that it has missed some */
+#define ALONE		BIT(2)	/* no request follows */
 
 static enum ib_wr_opcode nth_operation(struct verbs_trial *t, u32 n)
 {
 	static const enum ib_wr_opcode all[] = {
 		IB_WR_RDMA_READ, IB_WR_ATOMIC_FETCH_AND_ADD, IB_WR_RDMA_WRITE, IB_WR_SEND_WITH_IMM,
-		IB_WR_REG_MR, IB_WR_RDMA_READ, IB_WR_RDMA_WRITE_WITH_IMM, IB_WR_ATOMIC_CMP_AND_SWP,
+		IB_WR_RDMA_READ, IB_WR_RDMA_WRITE_WITH_IMM, IB_WR_ATOMIC_CMP_AND_SWP,
 		IB_WR_SEND_WITH_INV, IB_WR_RDMA_WRITE, IB_WR_SEND,
 	};
 	enum ib_wr_opcode op = all[n % ARRAY_SIZE(all)];
@@ -121,7 +122,7 @@ static void impatient(struct verbs_trial *t)
 	verbs_open_by_hand(t, &(struct verbs_path){ .timeout = 1, .mtu = IB_MTU_256 });
 	t->link->sq.may_give_up = true;
 	for (round = 0; round < 4; round++) {
-		stage(t, 9000);
+		stage(t, 30000);
 		verbs_finish(t);
 	}
 	verbs_linger(t);
@@ -144,12 +145,14 @@ static void wrap(struct verbs_trial *t)
 	}
 }
 
-/* Post @wr and an empty SEND behind it, and wait for both. */
+/* Post @wr, and unless it is to be ALONE an empty SEND behind it. Wait for both. */
 static void post_both(struct verbs_trial *t, const struct verbs_wr *wr)
 {
 	struct verbs_req *req = verbs_add_send(t, wr);
 
-	verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND)));
+	if (!(t->c->arg & ALONE))
+		verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_SEND)));
+	verbs_post(t, &t->link->sq);
 	verbs_succeeds(t, req);
 }
 
@@ -170,7 +173,7 @@ static void judge_duplicate(struct verbs_trial *t, const struct verbs_wr *wr, u6
 static void duplicate_once(struct verbs_trial *t, const struct verbs_path *path, u32 len)
 {
 	const u64 before = 0x0123456789abcdef;
-	struct verbs_req *mark, *spare;
+	struct verbs_req *spare;
 	struct verbs_wr wr;
 
 	verbs_bring_up(t, path);
@@ -183,11 +186,12 @@ static void duplicate_once(struct verbs_trial *t, const struct verbs_path *path,
 		wr.compare_add = before;
 		wr.swap = 2 * before;
 	}
-	mark = verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+	if (!(t->c->arg & ALONE))
+		verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
 	verbs_post(t, &t->link->rq);
 	verbs_meet(t);
 	post_both(t, &wr);
-	verbs_succeeds(t, mark);
+	verbs_await_idle(t, &t->link->rq);
 
 	verbs_poison(t, verbs_sink_of(&wr));
 	spare = verbs_recv(t, verbs_sink(t, VERBS_SERVER, len, NULL, NULL));
@@ -221,6 +225,14 @@ static void duplicate(struct verbs_trial *t)
 	duplicate_once(t, &path, atomic ? sizeof(u64) : 3 * 512 + 5);
 	path.psn = 0xffffff;
 	duplicate_once(t, &path, atomic ? sizeof(u64) : 2 * 512);
+}
+
+/* The ACK of its last packet comes while the requester is still sending it again. */
+static void duplicate_long(struct verbs_trial *t)
+{
+	verbs_create(t, NULL);
+	duplicate_once(t, &(struct verbs_path){ .mtu = IB_MTU_256, .timeout = LOSS_TIMEOUT },
+		       220 * 256);
 }
 
 /* The first of three requests must fail with @status, but not within @ms; the rest are flushed. */

@@ -96,7 +96,7 @@ static void shared_survives(struct verbs_trial *t)
 
 static void draw_some(struct verbs_trial *t, struct stock *stock, u32 n)
 {
-	while (n--)
+	while (n-- && verbs_ok(t))
 		draw(t, stock, &t->links[n % t->nr_links], LEN - n);
 }
 
