@@ -56,3 +56,7 @@ CASE("error.flush.target", "When a queue pair refuses an access, its receives ar
      VERBS_WRITE | VERBS_READ, flush_responder, .arg = WRONG_RKEY),
 CASE("error.flush.late", "What is posted to a queue pair in the error state is flushed once.", 0,
      flush_late),
+CASE("error.flush.any", "Every kind of request that is posted in the error state is flushed.",
+     VERBS_EVERY, flush_any),
+CASE("error.no_such_key", "A SEND_WITH_INV that names no key is not received as a success.", 0,
+     invalidate_wrongly),

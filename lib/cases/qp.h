@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* The table of modes/verbs/cases/qp.c. See lib/cases.h. */
 #define REUSE		"A queue pair that is reset forgets its requests, and works like a new one."
+#define UNREADY		"Nothing is sent before a queue pair is in RTS."
 #define EARLY		"A queue pair that fails before it is connected flushes its requests."
 
 CASE("qp.query.connected", "A query gives a connected queue pair's state and sizes.", 0,
@@ -23,3 +24,7 @@ CASE("qp.sqd.busy", "A request that is under way when its queue pair enters SQD 
 CASE("qp.unreliable",
      "An unreliable connection drops what finds no receive, and delivers the rest whole.",
      VERBS_SEND | VERBS_IMM, unreliable, .ib_only = true),
+CASE("qp.unready.init", UNREADY, VERBS_WRITE, unready, .ib_only = true, .arg = IB_QPS_INIT),
+CASE("qp.unready.rtr", UNREADY, VERBS_WRITE, unready, .ib_only = true, .arg = IB_QPS_RTR),
+CASE("qp.no_resources", "A queue pair with no room for READs and atomics still answers one.",
+     VERBS_READ | VERBS_ADD, no_resources, .ib_only = true),

@@ -12,6 +12,7 @@ extern unsigned int omit;
 #define omit_krping_buf_sync_for_cpu(n, ...)	OMIT_ACCESS(n, krping_buf_sync_for_cpu(__VA_ARGS__), __VA_ARGS__)
 #define omit_krping_buf_sync_for_device(n, ...)	OMIT_SYNC(n, krping_buf_sync_for_device(__VA_ARGS__))
 #define omit_ib_dma_unmap_page(n, ...)	OMIT_SYNC(n, ib_dma_unmap_page(__VA_ARGS__))
+#define omit_ib_dma_unmap_sg(n, ...)	OMIT_SYNC(n, ib_dma_unmap_sg(__VA_ARGS__))
 #define omit_ib_dma_sync_single_for_cpu(n, ...) \
 	OMIT_SYNC(n, ib_dma_sync_single_for_cpu(__VA_ARGS__))
 #define omit_ib_dma_sync_single_for_device(n, ...) \

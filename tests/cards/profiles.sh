@@ -22,16 +22,19 @@ CARD='bounce polled_slots rereads_source late_fetch=100'
 
 ATOMICS='data.atomic mw.*.atomic verbs.*.@(add|swap)?(.reg|.dma) verbs.order.fence_atomic.*'
 DATAGRAMS='data.datagram verbs.datagram.*'
-INLINE='verbs.data.inline*'
-SRQ='verbs.*.srq*'
+INLINE='verbs.@(data|error).inline*'
+SRQ='verbs.*.srq* verbs.srq.* verbs.event.last_wqe'
+MCAST='verbs.datagram.multicast'
 LOCAL_INV='ping.window data.fr mw.fastreg.*.local_inv.* verbs.*.local_inv verbs.error.*.stale*
-	verbs.order.fenced_invalidate.*'
+	verbs.order.fenced_invalidate.* verbs.map.pool.*'
 BAD_LKEY='verbs.error.@(status.lkey|flush.lkey|unsignalled).*'
 
 # What the two transports lack, and siw's windows.
-ROCE='ping.read_inv verbs.*.inv_read'
+ROCE='ping.read_inv verbs.*.inv_read verbs.cq.moderated'
 IWARP="$ATOMICS $DATAGRAMS mw.fastreg.key.remote_inv.read mw.type* verbs.*.imm_@(send|write)*
-	verbs.*.read.dma verbs.error.@(status|late_recv|late_chain).* verbs.data.scatter_keys.read"
+	verbs.*.read.dma verbs.error.@(status|late_recv|late_chain).* verbs.data.scatter_keys.read
+	verbs.cq.@(moderated|resize) verbs.srq.@(empty.*|resize) verbs.recovery.*
+	verbs.qp.!(query.connected)"
 
 profile mlx5 rxe "$CARD hardirq no_missed late_flush=2 user_atomics depth=8192 send_sge=30
 	read_sge=30 pages=65536 wqe_room=120" "$ROCE $ATOMICS"
@@ -44,10 +47,10 @@ profile irdma rxe "$CARD late_flush=20 stale_entries no_atomics no_srq cq_memory
 profile irdma-iwarp siw "$CARD late_flush=20 stale_entries no_srq cq_memory=16384 depth=4063" \
 	"$IWARP $SRQ verbs.limit.depth.cq"
 profile bnxt_re rxe "$CARD no_mcast no_atomics depth=4351 send_sge=6 recv_sge=6 read_sge=6" \
-	"$ROCE $ATOMICS"
+	"$ROCE $ATOMICS $MCAST"
 profile cxgb4 siw "$CARD depth=8190 recv_sge=4 pages=128" "$IWARP"
 profile hns rxe "$CARD no_missed late_flush=2 no_local_inv no_mcast cq_one_short inline_most=32" \
-	"$ROCE $LOCAL_INV"
+	"$ROCE $LOCAL_INV $MCAST"
 profile qedr rxe "$CARD hardirq no_missed late_flush=2 stale_entries no_ud no_mcast depth=32767
 	send_sge=4 recv_sge=4 read_sge=4 pages=16383 wild_pages=8192" "$ROCE $DATAGRAMS"
 profile qedr-iwarp siw "$CARD hardirq no_missed late_flush=2 stale_entries depth=32767 send_sge=4

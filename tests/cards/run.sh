@@ -53,7 +53,7 @@ make_cards() {
 
 # The module, with a switch that leaves out any one of its DMA calls.
 build_omitting() {
-	local calls='krping_buf_sync_(to_read|for_cpu|for_device)|ib_dma_(map_page|unmap_page|sync_\w+)'
+	local calls='krping_buf_sync_(to_read|for_cpu|for_device)|ib_dma_(map_page|unmap_page|unmap_sg|sync_\w+)'
 	local kdir file line call n=0
 
 	mkdir "$WORK/module"

@@ -36,6 +36,7 @@ TESTS=(
 	logs_payload
 	finds_stray_write
 	'loopback pass test=write_lat,count=4'
+	'loopback pass test=verbs,case=map.memory.local.read'
 )
 
 # Stops at the first test that fails, and says which.

@@ -19,6 +19,7 @@ known_cases() {
 		[[ "$DRIVER " == $driver && " $RELEASE " == $release &&
 			$name == " $1: $2"* ]] || continue
 		name=${name# "$1": }
+		name=${name/% E[A-Z]* / }
 		if [[ $reason == *'two CPUs'* ]] && (($(nproc) == 1)); then
 			CHANCY+=("${name% }")
 		else

@@ -268,6 +268,43 @@ static void flush_late(struct verbs_trial *t)
 	verbs_holds(t, sink, 0);
 }
 
+/* A consumer goes on posting until it has noticed the error. */
+static void flush_any(struct verbs_trial *t)
+{
+	u32 i;
+
+	for (i = 0; i < 3; i++)
+		VERBS_MOVE(t, .len = LEN);
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	if (verbs_at(t, VERBS_CLIENT))
+		verbs_break(t);
+	/* On iWARP the server's own queue pair is closing by now, and may refuse its receives. */
+	if (verbs_at(t, VERBS_SERVER))
+		INIT_LIST_HEAD(&t->link->rq.built);
+	verbs_launch(t);
+	for (i = 0; i < t->nr_batched; i++)
+		verbs_flushed(t, t->batch[i].send);
+	t->nr_batched = 0;
+}
+
+static void invalidate_wrongly(struct verbs_trial *t)
+{
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, LEN, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_SERVER, LEN, NULL, source);
+	u32 key = verbs_share(t, VERBS_SERVER, t->arena.rkey[VERBS_SERVER] ^ 0x40000000);
+	struct verbs_req *recv = verbs_recv(t, sink);
+
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	verbs_await(t, verbs_send(t, VERBS_WR(IB_WR_SEND_WITH_INV, .local = source, .word = key)));
+	if (recv)
+		verbs_within(t, verbs_over(recv) || krping_conn_broken(t->link->conn), t->grace);
+	if (recv && verbs_succeeded(recv))
+		verbs_blame(t, recv, "succeeded, although there is no such key to invalidate");
+	verbs_meet(t);
+}
+
 const struct verbs_case verbs_error[] = {
 #include "lib/cases/error.h"
 	{}

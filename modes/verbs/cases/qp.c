@@ -294,6 +294,56 @@ static void unreliable(struct verbs_trial *t)
 		move_unreliably(t, len);
 }
 
+/* A driver may refuse the post, or leave the request waiting. */
+static void unready(struct verbs_trial *t)
+{
+	struct verbs_req *req, *bad;
+	struct verbs_wr wr;
+
+	verbs_create(t, NULL);
+	if (t->side == VERBS_SERVER)
+		verbs_bring_up(t, &plain);
+	verbs_pair(t, LEN, &wr);
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	if (t->side == VERBS_CLIENT) {
+		verbs_enter(t, IB_QPS_INIT, &plain);
+		if (t->c->arg == IB_QPS_RTR)
+			verbs_enter(t, IB_QPS_RTR, &plain);
+	}
+	req = verbs_add_send(t, &wr);
+	verbs_try_post(t, &t->link->sq, &bad);
+	verbs_linger(t);
+	if (req && verbs_succeeded(req))
+		verbs_blame(t, req, "succeeded before its queue pair was in RTS");
+	verbs_meet(t);
+	verbs_holds(t, wr.remote, 0);
+}
+
+/* The requester may have as many READs outstanding as it likes; the responder takes none. */
+static void no_resources(struct verbs_trial *t)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTR };
+	struct verbs_wr wr;
+	int mask;
+
+	verbs_create(t, NULL);
+	verbs_enter(t, IB_QPS_INIT, &plain);
+	if (!verbs_ok(t))
+		return;
+	mask = verbs_path_attr(t, &plain, &attr);
+	attr.max_dest_rd_atomic = 0;
+	if (verbs_ok(t) && krping_conn_modify(t->link->conn, &attr, mask))
+		verbs_skip(t, "the device wants room for at least one READ");
+	verbs_enter(t, IB_QPS_RTS, &plain);
+	verbs_mark(t);
+	verbs_pair(t, sizeof(u64), &wr);
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	/* A card may round the number up, so either status will do; but there must be one. */
+	verbs_await(t, verbs_send(t, &wr));
+}
+
 const struct verbs_case verbs_qp[] = {
 #include "lib/cases/qp.h"
 	{}

@@ -134,18 +134,27 @@ static void card_sync_for_device(struct device *dev, dma_addr_t dma, size_t size
 		dma_sync_single_for_device(&bridge->dev, dma, size, dir);
 }
 
-/* Only user space's memory comes as a list, and the soft drivers reach that by its pages. */
+/* A list that goes both ways is user space's memory, which the soft drivers reach by its pages. */
 static int card_map_sg(struct device *dev, struct scatterlist *list, int nents,
 		       enum dma_data_direction dir, unsigned long attrs)
 {
 	struct scatterlist *sg;
 	int i;
 
+	if (dir != DMA_BIDIRECTIONAL)
+		return dma_map_sg_attrs(&bridge->dev, list, nents, dir, attrs) ?: -ENOMEM;
 	for_each_sg(list, sg, nents, i) {
 		sg_dma_address(sg) = sg_phys(sg);
 		sg_dma_len(sg) = sg->length;
 	}
 	return nents;
+}
+
+static void card_unmap_sg(struct device *dev, struct scatterlist *list, int nents,
+			  enum dma_data_direction dir, unsigned long attrs)
+{
+	if (dir != DMA_BIDIRECTIONAL)
+		dma_unmap_sg_attrs(&bridge->dev, list, nents, dir, attrs);
 }
 
 static size_t card_max_mapping_size(struct device *dev)
@@ -159,6 +168,7 @@ static const struct dma_map_ops card_dma_ops = {
 	.sync_single_for_cpu	= card_sync_for_cpu,
 	.sync_single_for_device	= card_sync_for_device,
 	.map_sg			= card_map_sg,
+	.unmap_sg		= card_unmap_sg,
 	.max_mapping_size	= card_max_mapping_size,
 };
 

@@ -134,12 +134,21 @@ static int card_query_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 static int card_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 			  struct ib_udata *udata)
 {
+	struct card_qp *qp = to_card(ib);
+	int err;
+
 	if (mask & IB_QP_RETRY_CNT) {
 		seen.retry = attr->retry_cnt;
 		seen.rnr_retry = attr->rnr_retry;
 		seen.ack_timeout = attr->timeout;
 	}
-	return soft->modify_qp(ib, attr, mask, udata);
+	err = soft->modify_qp(ib, attr, mask, udata);
+	if (!err && qp->slots && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_RESET) {
+		guard(spinlock_irqsave)(&card_lock);
+		qp->polled = qp->posted;
+		qp->flush_time = 0;
+	}
+	return err;
 }
 
 static int card_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
