@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# Plant the faults of table.sh and verbs.sh in copies of rxe and siw, and show in one guest that
-# the module catches each.
+# Plant the faults of table.sh, verbs.sh and history-*.sh in copies of rxe and siw, and show in one
+# guest that the module catches each.
 # Usage: tests/faults/run.sh [TEXT...]    only the faults whose names hold a TEXT
 
 # The checks are called through ktap_check, and the builders through locked.
@@ -47,6 +47,30 @@ fault() {
 . tests/faults/table.sh
 # shellcheck source=tests/faults/verbs.sh
 . tests/faults/verbs.sh
+# shellcheck source=tests/faults/history-qp.sh
+. tests/faults/history-qp.sh
+# shellcheck source=tests/faults/history-events.sh
+. tests/faults/history-events.sh
+# shellcheck source=tests/faults/history-srq.sh
+. tests/faults/history-srq.sh
+# shellcheck source=tests/faults/history-cq.sh
+. tests/faults/history-cq.sh
+# shellcheck source=tests/faults/history-map.sh
+. tests/faults/history-map.sh
+# shellcheck source=tests/faults/history-rw.sh
+. tests/faults/history-rw.sh
+# shellcheck source=tests/faults/history-handler.sh
+. tests/faults/history-handler.sh
+# shellcheck source=tests/faults/history-drain.sh
+. tests/faults/history-drain.sh
+# shellcheck source=tests/faults/history-recovery.sh
+. tests/faults/history-recovery.sh
+# shellcheck source=tests/faults/history-cm.sh
+. tests/faults/history-cm.sh
+# shellcheck source=tests/faults/history-datagram.sh
+. tests/faults/history-datagram.sh
+# shellcheck source=tests/faults/history-life.sh
+. tests/faults/history-life.sh
 
 # choose [TEXT...]: sets CHOSEN to the faults' numbers.
 choose() {
