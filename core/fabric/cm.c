@@ -252,6 +252,10 @@ static void prepare_call(struct call *call, struct krping_conn *conn,
 		.retry_count		= link->retry,
 		.rnr_retry_count	= link->rnr_retry,
 	};
+	if (link->one_way && conn->cm.connecting)
+		call->param.responder_resources = 0;
+	else if (link->one_way)
+		call->param.initiator_depth = 0;
 	if (greeting) {
 		struct krping_greeting ours = *greeting;
 
@@ -291,8 +295,8 @@ int krping_cm_connect(struct krping_conn *conn, const struct krping_link *link,
 	struct call call;
 	int err;
 
-	prepare_call(&call, conn, link, greeting);
 	conn->cm.connecting = true;
+	prepare_call(&call, conn, link, greeting);
 	if (w->soft)
 		err = krping_soft_interruptibly(w, conn->id->route.addr.dev_addr.net, call_connect,
 						&call);

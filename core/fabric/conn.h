@@ -19,6 +19,7 @@ enum krping_expect {
 /* What the CM is told of a connection. */
 struct krping_link {
 	u32 reads, retry, rnr_retry;
+	bool one_way;		/* only the end that connects may READ */
 	u32 ack_timeout, tos;	/* may be left out: see krping_given() */
 	const u8 *extra;	/* private data, to follow the greeting */
 	u8 extra_len;

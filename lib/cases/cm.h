@@ -15,3 +15,5 @@ CASE("life.private_data.brim", "On iWARP, 252 bytes of private data arrive whole
 CASE("life.connect.dropped", "A connect fails at once if its request is destroyed unanswered.", 0,
      dropped, .bare = true),
 CASE("life.connect.unheard", "A connect to a port on which nobody listens is refused.", 0, unheard),
+CASE("life.connect.one_way", "A connection may allow READs in one direction only.", VERBS_READ,
+     one_way, .bare = true),

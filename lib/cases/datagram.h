@@ -15,7 +15,7 @@ CASE("datagram.past_mtu", "A datagram that is longer than the MTU does not arriv
      .needs = VERBS_NEEDS(UD), .arg = true),
 CASE("datagram.reply", "A datagram's header and completion lead back to its sender.", 0, reply,
      .needs = VERBS_NEEDS(UD)),
-CASE("datagram.handle", "An address handle tells where it leads, and may be set again.", 0, handle,
+CASE("datagram.handle", "An address handle tells where it leads, and each datagram may have another.", 0, handle,
      .needs = VERBS_NEEDS(UD)),
 CASE("datagram.multicast",
      "A multicast reaches each queue pair that is attached, until that is detached.", 0, multicast,

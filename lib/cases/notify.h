@@ -29,3 +29,4 @@ CASE("notify.context.softirq", "An IB_POLL_SOFTIRQ queue delivers every completi
      .bare = true, .arg = KRPING_CQ_SOFTIRQ),
 CASE("notify.context.workqueue", "An IB_POLL_WORKQUEUE queue delivers every completion.", 0,
      context, .bare = true, .arg = KRPING_CQ_WORKQUEUE),
+CASE("notify.backlog", ARMED, 0, after_backlog, .bare = true),

@@ -22,3 +22,7 @@ CASE("order.take_turns", "Requests past the number of outstanding READs wait the
      VERBS_READ | VERBS_ADD, reads_take_turns, .bare = true),
 CASE("order.both_ways", "Both ends may READ from each other at once.", 0, both_ways,
      .needs = VERBS_NEEDS(READS)),
+CASE("order.rebind.chain", "One chain may invalidate a key, register the next and use it.",
+     VERBS_WRITE | VERBS_READ, rebind_in_chain, .needs = VERBS_NEEDS(LOCAL_INV)),
+CASE("order.rebind.unused", "A memory region that was never registered may be invalidated.", 0,
+     rebind_in_chain, .needs = VERBS_NEEDS(LOCAL_INV), .arg = true),

@@ -9,7 +9,9 @@ static void post(struct verbs_req *req)
 {
 	struct ib_qp *qp = req->queue->conn->qp;
 
-	if (req->queue->recv)
+	if (req->queue->srq)
+		req->refused = ib_post_srq_recv(req->queue->srq, &req->recv, NULL);
+	else if (req->queue->recv)
 		req->refused = ib_post_recv(qp, &req->recv, NULL);
 	else
 		req->refused = ib_post_send(qp, &req->send, NULL);

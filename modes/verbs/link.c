@@ -63,6 +63,7 @@ static void adjust(struct krping_link *link, void *arg)
 	const struct verbs_setup *setup = arg;
 
 	link->reads = setup->reads ?: link->reads;
+	link->one_way = setup->one_way;
 	link->rnr_retry = setup->no_rnr_retry ? 0 : KRPING_RETRY_MOST;
 	link->extra = setup->extra;
 	link->extra_len = setup->extra_len;
@@ -124,9 +125,10 @@ struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *s
 }
 
 /* Connections whose ends at the server share t->shared, which is returned there. */
-struct krping_srq *verbs_open_shared(struct verbs_trial *t, u32 conns, u32 depth, u32 segs)
+struct krping_srq *verbs_open_shared(struct verbs_trial *t, const struct verbs_setup *how,
+				     u32 conns, u32 depth, u32 segs)
 {
-	struct verbs_setup setup = {};
+	struct verbs_setup setup = *(how ?: &plain);
 	struct krping_queue *rq = NULL;
 
 	setup.cq = verbs_cq(t, &setup, conns, depth);

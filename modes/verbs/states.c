@@ -49,12 +49,14 @@ int verbs_path_attr(struct verbs_trial *t, const struct verbs_path *path, struct
 		if (reliable && t->s->limits[KRPING_LIMIT_ATOMICS])
 			attr->qp_access_flags |= IB_ACCESS_REMOTE_ATOMIC;
 		attr->qp_access_flags &= ~path->denied;
+		if (t->terms.iwarp)
+			return IB_QP_ACCESS_FLAGS;
 		return IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS;
 	case IB_QPS_RTR:
 		attr->path_mtu = path->mtu ?: attr->path_mtu;
 		attr->dest_qp_num = t->link->peer_qpn;
 		attr->rq_psn = path->psn & PSN_MASK;
-		attr->max_dest_rd_atomic = t->s->opts.reads;
+		attr->max_dest_rd_atomic = path->reads ?: t->s->opts.reads;
 		attr->min_rnr_timer = path->rnr_timer ?: IB_RNR_TIMER_001_28;
 		mask = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
 		return reliable ? mask | IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER : mask;
@@ -63,7 +65,7 @@ int verbs_path_attr(struct verbs_trial *t, const struct verbs_path *path, struct
 		attr->timeout = path->timeout ?: DEFAULT_TIMEOUT;
 		attr->retry_cnt = path->retry ?: KRPING_RETRY_MOST;
 		attr->rnr_retry = path->rnr_retry ?: KRPING_RETRY_MOST;
-		attr->max_rd_atomic = t->s->opts.reads;
+		attr->max_rd_atomic = path->reads ?: t->s->opts.reads;
 		mask = IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC;
 		return reliable ? mask | IB_QP_SQ_PSN : IB_QP_SQ_PSN;
 	default:
@@ -107,11 +109,11 @@ void verbs_open_by_hand(struct verbs_trial *t, const struct verbs_path *path)
 	verbs_meet(t);
 }
 
-/* Query this end's queue pair, which must be in @state. */
+/* Query this end's queue pair, which must be in @state. iWARP goes on from ERR by itself. */
 void verbs_query(struct verbs_trial *t, struct ib_qp_attr *attr, enum ib_qp_state state)
 {
-	int mask = IB_QP_STATE | IB_QP_CAP | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
-		   IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
+	int mask = IB_QP_STATE | IB_QP_PORT | IB_QP_CAP | IB_QP_PATH_MTU | IB_QP_DEST_QPN |
+		   IB_QP_RQ_PSN | IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
 		   IB_QP_MIN_RNR_TIMER | IB_QP_MAX_QP_RD_ATOMIC | IB_QP_MAX_DEST_RD_ATOMIC;
 	struct ib_qp_init_attr init = {};
 	int err;
@@ -124,7 +126,8 @@ void verbs_query(struct verbs_trial *t, struct ib_qp_attr *attr, enum ib_qp_stat
 		verbs_skip(t, "the device cannot query a queue pair");
 	else if (err)
 		krping_fail_call(t->w, err, "query a queue pair");
-	else if (attr->qp_state != state)
+	else if (attr->qp_state != state &&
+		 !(t->terms.iwarp && state == IB_QPS_ERR && attr->qp_state != IB_QPS_RTS))
 		verbs_fail(t, "a query says that a queue pair is in %s, but it should be in %s",
 			   krping_qp_state_name(attr->qp_state), krping_qp_state_name(state));
 	/* Drivers differ in which of the two they fill in. */

@@ -118,6 +118,7 @@ struct verbs_setup {
 	struct ib_pd *pd;
 	struct ib_srq *srq;
 	u32 reads;
+	bool one_way;			/* only the client may READ */
 	bool no_rnr_retry;
 	const u8 *extra;		/* private data */
 	u8 extra_len;
@@ -325,7 +326,7 @@ struct verbs_path {
 	u32 psn;		/* the first, both ways */
 	enum ib_mtu mtu;
 	u8 timeout;		/* as ack_timeout= */
-	u8 retry, rnr_retry;
+	u8 retry, rnr_retry, reads;
 	enum ib_rnr_timeout rnr_timer;
 	int denied;		/* IB_ACCESS_* flags */
 };
@@ -356,7 +357,8 @@ struct krping_cq *verbs_cq(struct verbs_trial *t, const struct verbs_setup *setu
 			   u32 more);
 struct verbs_link *verbs_add_link(struct verbs_trial *t, struct krping_conn *conn);
 struct verbs_link *verbs_open(struct verbs_trial *t, const struct verbs_setup *setup);
-struct krping_srq *verbs_open_shared(struct verbs_trial *t, u32 conns, u32 depth, u32 segs);
+struct krping_srq *verbs_open_shared(struct verbs_trial *t, const struct verbs_setup *how,
+				     u32 conns, u32 depth, u32 segs);
 void verbs_open_wide(struct verbs_trial *t);
 struct ib_qp_cap verbs_granted(struct verbs_trial *t);
 void verbs_expect_errors(struct verbs_trial *t);

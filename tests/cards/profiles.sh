@@ -23,10 +23,10 @@ CARD='bounce polled_slots rereads_source late_fetch=100'
 ATOMICS='data.atomic mw.*.atomic verbs.*.@(add|swap)?(.reg|.dma) verbs.order.fence_atomic.*'
 DATAGRAMS='data.datagram verbs.datagram.*'
 INLINE='verbs.@(data|error).inline*'
-SRQ='verbs.*.srq* verbs.srq.* verbs.event.last_wqe'
+SRQ='verbs.*.srq* verbs.srq.* verbs.event.last_wqe verbs.handler.shared'
 MCAST='verbs.datagram.multicast'
 LOCAL_INV='ping.window data.fr mw.fastreg.*.local_inv.* verbs.*.local_inv verbs.error.*.stale*
-	verbs.order.fenced_invalidate.* verbs.map.pool.*'
+	verbs.order.fenced_invalidate.* verbs.map.pool.* verbs.order.rebind.* verbs.handler.keys'
 BAD_LKEY='verbs.error.@(status.lkey|flush.lkey|unsignalled).*'
 
 # What the two transports lack, and siw's windows.
@@ -34,7 +34,7 @@ ROCE='ping.read_inv verbs.*.inv_read verbs.cq.moderated'
 IWARP="$ATOMICS $DATAGRAMS mw.fastreg.key.remote_inv.read mw.type* verbs.*.imm_@(send|write)*
 	verbs.*.read.dma verbs.error.@(status|late_recv|late_chain).* verbs.data.scatter_keys.read
 	verbs.cq.@(moderated|resize) verbs.srq.@(empty.*|resize) verbs.recovery.*
-	verbs.qp.!(query.connected)"
+	verbs.qp.!(query.c*|flush.init|granted.*|send_only)"
 
 profile mlx5 rxe "$CARD hardirq no_missed late_flush=2 user_atomics depth=8192 send_sge=30
 	read_sge=30 pages=65536 wqe_room=120" "$ROCE $ATOMICS"

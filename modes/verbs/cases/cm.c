@@ -182,6 +182,16 @@ static void unheard(struct verbs_trial *t)
 	VERBS_MOVE(t, .len = 8);
 }
 
+/* Storage protocols READ in one direction only, and ask for no resources for the other. */
+static void one_way(struct verbs_trial *t)
+{
+	u32 i;
+
+	verbs_open(t, &(struct verbs_setup){ .one_way = true });
+	for (i = 0; i < VERBS_BATCH; i++)
+		VERBS_MOVE(t, .len = 1000 + i);
+}
+
 const struct verbs_case verbs_cm[] = {
 #include "lib/cases/cm.h"
 	{}

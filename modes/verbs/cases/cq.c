@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* cq.*: completion queues that are full, resized, moderated or pooled. */
+#include "core/fabric/qp.h"
 #include "modes/verbs/verbs.h"
 
 #define SMALL		(VERBS_BATCH + 2)
@@ -48,12 +49,13 @@ static void take_all(struct verbs_trial *t)
 static void full(struct verbs_trial *t)
 {
 	static const u32 sizes[] = { 1, 15, 16, 17, 32 };
+	struct krping_cq *cq = NULL;
 	size_t i;
 
 	for (i = 0; i < 2 * ARRAY_SIZE(sizes) && verbs_ok(t); i++) {
 		if (i % 2 == 0)
-			open_with(t, sizes[i / 2]);
-		pile_up(t, sizes[i / 2]);
+			cq = open_with(t, sizes[i / 2]);
+		pile_up(t, cq ? clamp(cq->ib->cqe, 1, VERBS_DEPTH - 1) : 0);
 		take_all(t);
 	}
 }
@@ -115,7 +117,7 @@ static void pooled(struct verbs_trial *t)
 
 	VERBS_MOVE(t, .len = 8);
 	verbs_finish(t);
-	for (i = 0; i < 2 && verbs_ok(t); i++) {
+	for (i = 0; i < 3 && verbs_ok(t); i++) {
 		setup.cq = krping_cq_from_pool(t->w, t->s->path.ib, t->c->arg, 2 * VERBS_DEPTH + 2);
 		verbs_open(t, &setup);
 	}
@@ -123,9 +125,49 @@ static void pooled(struct verbs_trial *t)
 		VERBS_MOVE(t, .len = 1 + 64 * i);
 		if (i % 11 == 10) {
 			verbs_finish(t);
-			t->link = &t->links[1 + i % 2];
+			t->link = &t->links[1 + i % 3];
 		}
 	}
+}
+
+/* Another queue pair comes and goes on @cq, and never has a completion. */
+static void visit(struct verbs_trial *t, struct krping_cq *cq)
+{
+	struct krping_shape shape = { 1, 1, 1, 1, .port = t->s->path.port };
+	struct krping_scope scope = krping_scope(t->w);
+	struct krping_conn *conn = krping_resource_alloc(t->w, sizeof(*conn), &krping_conn_ops);
+
+	if (conn)
+		krping_conn_create_qp(t->w, conn, t->s->pd, cq, &shape, NULL);
+	krping_release(t->w, scope);
+}
+
+static void neighbours(struct verbs_trial *t)
+{
+	struct verbs_setup setup = { .context = KRPING_CQ_DIRECT };
+	struct verbs_req *recvs[VERBS_BATCH];
+	struct verbs_wr wr;
+	u32 i;
+
+	setup.cq = verbs_cq(t, &setup, 3, 0);
+	verbs_open(t, &setup);
+	verbs_open(t, &setup);
+	if (verbs_at(t, VERBS_SERVER))
+		krping_cq_withhold(setup.cq);
+	for (i = 0; i < VERBS_BATCH && verbs_ok(t); i++) {
+		t->link = &t->links[i % 3 == 1];
+		recvs[i] = verbs_pair(t, 10 + i, &wr);
+		verbs_meet(t);
+		verbs_succeeds(t, verbs_send(t, &wr));
+	}
+	verbs_meet(t);
+	verbs_linger(t);
+	if (!verbs_at(t, VERBS_SERVER))
+		return;
+	visit(t, setup.cq);
+	krping_cq_lend(setup.cq, t->w);
+	for (i = 0; i < VERBS_BATCH; i++)
+		verbs_received(t, recvs[i], IB_WR_SEND, 10 + i, 0);
 }
 
 const struct verbs_case verbs_cq_cases[] = {

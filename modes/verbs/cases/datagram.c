@@ -199,6 +199,16 @@ static void handle_free(void *object)
 
 static const struct krping_resource_ops handle_ops = { .free = handle_free };
 
+/* Returns @ah, which the case now owns; or NULL if that is an error. */
+static struct ib_ah *keep(struct verbs_trial *t, struct ib_ah **slot, struct ib_ah *ah)
+{
+	if (IS_ERR(ah))
+		krping_fail_call(t->w, PTR_ERR(ah), "create an address handle");
+	else
+		*slot = ah;
+	return *slot;
+}
+
 /* The way back to the sender of @recv, by the header in front of its data. */
 static void aim_back(struct verbs_trial *t, const struct verbs_req *recv, struct verbs_sgl *sink,
 		     struct krping_dest *dest)
@@ -209,12 +219,7 @@ static void aim_back(struct verbs_trial *t, const struct verbs_req *recv, struct
 	if (!slot)
 		return;
 	krping_buf_read(sink->slices[0].buf, sink->slices[0].offset, &grh, sizeof(grh));
-	ah = ib_create_ah_from_wc(t->s->pd, &recv->wc, &grh, t->s->path.port);
-	if (IS_ERR(ah)) {
-		verbs_blame(t, recv, "has a header that leads nowhere: %pe", ah);
-		return;
-	}
-	*slot = ah;
+	ah = keep(t, slot, ib_create_ah_from_wc(t->s->pd, &recv->wc, &grh, t->s->path.port));
 	*dest = (struct krping_dest){ ah, recv->wc.src_qp, RDMA_UDP_QKEY };
 }
 
@@ -249,32 +254,55 @@ static void reply(struct verbs_trial *t)
 }
 
 /* Both calls are optional. */
-static void query_and_modify(struct verbs_trial *t, struct ib_ah *ah)
+static void query_and_modify(struct verbs_trial *t, struct ib_ah *ah, struct rdma_ah_attr *made)
 {
-	struct ib_qp_attr path = { .qp_state = IB_QPS_RTR };
 	struct rdma_ah_attr attr = {};
-	int mask, err = rdma_init_qp_attr(t->s->ctl->conn->id, &path, &mask);
+	int err = rdma_query_ah(ah, &attr);
 
+	if (!err && (rdma_ah_get_ah_flags(made) & IB_AH_GRH) &&
+	    (memcmp(&attr.grh.dgid, &made->grh.dgid, sizeof(attr.grh.dgid)) ||
+	     attr.grh.traffic_class >> 2 != made->grh.traffic_class >> 2))
+		verbs_fail(
+			t,
+			"an address handle for %pI6c, class %#x, is said to be for %pI6c, class %#x",
+			&made->grh.dgid, made->grh.traffic_class, &attr.grh.dgid,
+			attr.grh.traffic_class);
 	if (!err)
-		err = rdma_query_ah(ah, &attr);
-	if (!err && (rdma_ah_get_ah_flags(&path.ah_attr) & IB_AH_GRH) &&
-	    memcmp(&attr.grh.dgid, &path.ah_attr.grh.dgid, sizeof(attr.grh.dgid)))
-		verbs_fail(t, "an address handle for %pI6c is said to lead to %pI6c",
-			   &path.ah_attr.grh.dgid, &attr.grh.dgid);
-	if (!err)
-		err = rdma_modify_ah(ah, &path.ah_attr);
+		err = rdma_modify_ah(ah, made);
 	if (err && err != -EOPNOTSUPP)
 		krping_fail_call(t->w, err, "query an address handle and set it again");
 }
 
+/* Another handle for the same path, in another traffic class. Its ECN bits are the device's. */
+static struct ib_ah *second_handle(struct verbs_trial *t)
+{
+	struct ib_ah **slot = krping_resource_alloc(t->w, sizeof(*slot), &handle_ops);
+	struct ib_qp_attr path = { .qp_state = IB_QPS_RTR };
+	int mask, err = rdma_init_qp_attr(t->s->ctl->conn->id, &path, &mask);
+
+	if (err)
+		krping_fail_call(t->w, err, "get the path to the peer");
+	if (!verbs_ok(t))
+		return NULL;
+	path.ah_attr.grh.traffic_class = 0x20;
+	if (keep(t, slot, rdma_create_ah(t->s->pd, &path.ah_attr, RDMA_CREATE_AH_SLEEPABLE)))
+		query_and_modify(t, *slot, &path.ah_attr);
+	return *slot;
+}
+
 static void handle(struct verbs_trial *t)
 {
+	struct ib_ah *other = NULL;
 	struct route route;
+	u32 i;
 
 	open_route(t, &route);
 	if (verbs_at(t, VERBS_CLIENT))
-		query_and_modify(t, route.dest.ah);
-	transfer(t, &route, LEN, 1);
+		other = second_handle(t);
+	for (i = 0; i < 4; i++) {
+		transfer(t, &route, LEN, 1);
+		swap(route.dest.ah, other);
+	}
 }
 
 /* A queue pair of the client's in a multicast group. */

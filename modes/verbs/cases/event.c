@@ -21,6 +21,9 @@ static void access(struct verbs_trial *t)
 	    !verbs_within(t, READ_ONCE(conn->event) || (t->terms.iwarp && READ_ONCE(conn->closed)),
 			  t->grace))
 		verbs_fail(t, "a queue pair refused an access, but raised no event");
+	if (verbs_at(t, VERBS_SERVER) && conn->event && conn->event != IB_EVENT_QP_ACCESS_ERR + 1)
+		verbs_fail(t, "a queue pair refused an access, but raised the event \"%s\"",
+			   ib_event_msg(conn->event - 1));
 }
 
 /* ib_drain_qp(), and the targets that share receives, wait for this event. */
@@ -28,7 +31,7 @@ static void last_wqe(struct verbs_trial *t)
 {
 	struct krping_conn *conn;
 
-	verbs_open_shared(t, 2, 4, 1);
+	verbs_open_shared(t, NULL, 2, 4, 1);
 	if (!verbs_ok(t))
 		return;
 	conn = t->link->conn;

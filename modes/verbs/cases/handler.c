@@ -5,6 +5,7 @@
 #define ROUNDS		8
 /* With the slot that is kept for a drain. A ring of 16 has none to spare. */
 #define DEPTH		15
+#define REFILLS		6
 #define PART		64
 
 /* The RDMA core calls through each wr_id, so first see on a direct queue that they are sound. */
@@ -12,7 +13,8 @@ static void open_handled(struct verbs_trial *t, u32 depth)
 {
 	VERBS_MOVE(t, .len = 8);
 	verbs_finish(t);
-	verbs_open(t, &(struct verbs_setup){ .context = t->c->arg, .shape.send = depth });
+	verbs_open(t, &(struct verbs_setup){ .context = t->c->arg,
+					     .shape = { depth, depth ? DEPTH : 0 } });
 }
 
 static void then(struct verbs_req *req, struct verbs_req *next)
@@ -104,6 +106,64 @@ static void refill(struct verbs_trial *t)
 	verbs_await_idle(t, &t->link->sq);
 	verbs_mark(t);
 	verbs_holds(t, verbs_sink_of(&wr), n * PART);
+}
+
+static void echo_shared(struct verbs_trial *t)
+{
+	VERBS_MOVE(t, .len = 8);
+	verbs_finish(t);
+	verbs_open_shared(t, &(struct verbs_setup){ .context = t->c->arg }, 1, 4, 1);
+	t->link->rq.srq = t->shared.srq;
+	echo_once(t);
+}
+
+/* The same for receives. The client waits, since on iWARP a message must find its receive. */
+static void refill_receives(struct verbs_trial *t)
+{
+	struct verbs_req *recvs[REFILLS * DEPTH];
+	struct verbs_sgl *source, *sink;
+	u32 round, i;
+
+	open_handled(t, DEPTH);
+	source = verbs_source(t, VERBS_CLIENT, SZ_2K, NULL);
+	sink = verbs_sink(t, VERBS_SERVER, SZ_2K, NULL, source);
+	for (i = 0; i < ARRAY_SIZE(recvs); i++) {
+		recvs[i] = verbs_add_recv(t, &t->link->rq, VERBS_SERVER, sink);
+		if (i >= DEPTH)
+			then(recvs[i - DEPTH], recvs[i]);
+	}
+	post_first(t, &t->link->rq, DEPTH);
+	for (round = 0; round < REFILLS; round++) {
+		verbs_meet(t);
+		for (i = 0; i < DEPTH; i++)
+			verbs_send(t, VERBS_WR(IB_WR_SEND, .local = source));
+		for (i = 0; i < DEPTH; i++)
+			verbs_received(t, recvs[round * DEPTH + i], IB_WR_SEND, SZ_2K, 0);
+		verbs_await_idle(t, &t->link->sq);
+	}
+	verbs_holds(t, sink, SZ_2K);
+}
+
+/* As NVMe-oF's host does when a reply comes: each is posted to a send queue that is idle. */
+static void keys(struct verbs_trial *t)
+{
+	struct verbs_req *last = NULL, *next;
+	struct krping_mr *mr = NULL;
+	u32 i;
+
+	open_handled(t, 0);
+	for (i = 0; i < 2 * ROUNDS && verbs_at(t, VERBS_CLIENT); i++) {
+		if (i % 2 == 0)
+			mr = verbs_map_range(t, 0, VERBS_GAP, IB_ACCESS_REMOTE_READ);
+		if (!mr)
+			return;
+		next = verbs_add_send(t, i % 2 ? VERBS_WR(IB_WR_LOCAL_INV, .word = mr->ib->rkey) :
+						 VERBS_WR(IB_WR_REG_MR, .reg = &mr->reg));
+		then(last, next);
+		last = next;
+	}
+	post_first(t, &t->link->sq, 1);
+	verbs_await_idle(t, &t->link->sq);
 }
 
 const struct verbs_case verbs_handler[] = {

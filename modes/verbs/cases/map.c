@@ -40,6 +40,16 @@ static u64 gapless(struct scatterlist *sg, int n, u32 offset, u32 page_size)
 	return len;
 }
 
+/* What the driver's answer means: so many whole segments, and @offset bytes of the next. */
+static u64 answered(struct scatterlist *sg, int mapped, u32 offset)
+{
+	u64 len = offset;
+
+	for (; mapped > 0; sg = sg_next(sg), mapped--)
+		len += sg_dma_len(sg);
+	return len;
+}
+
 /* Map what follows the first @done bytes of the payload. Returns how much that was. */
 static u32 map_next(struct verbs_trial *t, struct mapping *map, u32 done)
 {
@@ -60,11 +70,12 @@ static u32 map_next(struct verbs_trial *t, struct mapping *map, u32 done)
 		mapped = ib_map_mr_sg(mr, sg, 1, &offset, map->page_size);
 	}
 	if (mapped < 0 || mapped > n || !mr->length || mr->length > map->m->how.len - done ||
-	    (!map->in_pieces && (mr->length < due || !mapped)))
+	    mr->length != answered(sg, mapped, offset) - asked ||
+	    (!map->in_pieces && mr->length < due))
 		verbs_fail(
 			t,
-			"ib_map_mr_sg() returned %d for %d segments at offset %u with pages of %u, and mapped %llu of %llu bytes",
-			mapped, n, asked, map->page_size, mr->length, due);
+			"ib_map_mr_sg() returned %d for %d segments with pages of %u, moved sg_offset from %u to %u, and mapped %llu of %llu bytes",
+			mapped, n, map->page_size, asked, offset, mr->length, due);
 	return mr->length;
 }
 
@@ -81,6 +92,9 @@ static void end_key(struct verbs_trial *t, struct krping_mr *mr)
 static u32 move_part(struct verbs_trial *t, struct mapping *map, u32 done)
 {
 	struct verbs_sgl *view = &map->m->view, *other = map->m->other;
+	/* A driver may send what is unsignalled by reference, which not all memory allows. */
+	struct verbs_wr wr = { t->op, .unsignalled = true, .local = view, .remote = other,
+			       .at = done };
 	bool owner = verbs_at(t, view->side);
 	u64 words[3] = {}, theirs[3];
 
@@ -103,10 +117,10 @@ static u32 move_part(struct verbs_trial *t, struct mapping *map, u32 done)
 		view->addr = theirs[1];
 		view->rkey = theirs[2];
 	}
-	verbs_succeeds(t, verbs_send(t, VERBS_WR(t->op, .at = done, .len = words[0],
-						 .local = view->side == VERBS_CLIENT ? view : other,
-						 .remote = view->side == VERBS_CLIENT ? other :
-											view)));
+	wr.len = words[0];
+	if (view->side == VERBS_SERVER)
+		swap(wr.local, wr.remote);
+	verbs_send(t, &wr);
 	/* The key may end only when the server has all of a WRITE. */
 	verbs_fence(t);
 	if (verbs_at(t, view->side))

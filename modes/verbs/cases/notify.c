@@ -217,6 +217,25 @@ static void context(struct verbs_trial *t)
 	stream(t);
 }
 
+/* The last poll before the arming takes exactly as many completions as it has asked for. */
+static void after_backlog(struct verbs_trial *t)
+{
+	struct watch w = watch(t, VERBS_SERVER);
+	u32 i;
+
+	take_over(&w);
+	for (i = 0; i < KRPING_POLL_BATCH; i++)
+		VERBS_MOVE(t, .len = 8);
+	verbs_launch(t);
+	verbs_await_idle(t, &t->link->sq);
+	verbs_meet(t);
+	verbs_linger(t);
+	settle(&w);
+	arm(&w, IB_CQ_NEXT_COMP);
+	expect_event(&w, provoke(&w, 0), "armed after a poll that filled its array");
+	settle(&w);
+}
+
 const struct verbs_case verbs_notify[] = {
 #include "lib/cases/notify.h"
 	{}

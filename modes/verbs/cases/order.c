@@ -187,6 +187,37 @@ static void both_ways(struct verbs_trial *t)
 	verbs_holds(t, sink[t->side], VERBS_BATCH * part);
 }
 
+/* As rdma_rw and iSER do: the memory region has its next key before the last is invalidated. */
+static void rebind(struct verbs_trial *t, struct krping_mr *mr, struct verbs_sgl *sgl, bool first)
+{
+	if (!first || t->c->arg)
+		verbs_add_send(t, VERBS_WR(IB_WR_LOCAL_INV, .word = mr->ib->rkey,
+					   .unsignalled = true));
+	if (!krping_mr_bind(t->w, mr, t->arena.pages, sgl->slices[0].offset, sgl->len,
+			    verbs_sink_access(t)))
+		return;
+	verbs_add_send(t, VERBS_WR(IB_WR_REG_MR, .reg = &mr->reg, .unsignalled = true));
+	sgl->sge[0] = (struct ib_sge){ mr->ib->iova, sgl->len, mr->ib->lkey };
+}
+
+static void rebind_in_chain(struct verbs_trial *t)
+{
+	struct krping_mr *mr = krping_mr_alloc(t->w, t->s->pd, 2 * t->terms.page);
+	struct verbs_wr wr;
+	u32 i;
+
+	for (i = 0; i < ROUNDS; i++) {
+		verbs_pair(t, 300 + i, &wr);
+		verbs_meet(t);
+		if (verbs_at(t, VERBS_CLIENT))
+			rebind(t, mr, wr.local, !i);
+		verbs_succeeds(t, verbs_send(t, &wr));
+		verbs_mark(t);
+		verbs_holds(t, verbs_sink_of(&wr), wr.local->len);
+		end_round(t);
+	}
+}
+
 const struct verbs_case verbs_order[] = {
 #include "lib/cases/order.h"
 	{}

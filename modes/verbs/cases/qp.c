@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* qp.*: a queue pair's states, what a query says of it, and using it again. */
+#include "core/fabric/qp.h"
 #include "modes/verbs/verbs.h"
 
 #define LEN		100
 #define TRIES		3
+#define MOST_GRANTED	200
 
 static const struct verbs_path plain;
 
@@ -26,8 +28,7 @@ static void query_connected(struct verbs_trial *t)
 	expect(t, "max_recv_sge", attr.cap.max_recv_sge, 1, U32_MAX);
 	verbs_expect_errors(t);
 	verbs_meet(t);
-	/* An iWARP queue pair goes on from there by itself. */
-	if (verbs_ok(t) && !t->terms.iwarp) {
+	if (verbs_at(t, VERBS_CLIENT)) {
 		verbs_break(t);
 		verbs_query(t, &attr, IB_QPS_ERR);
 	}
@@ -38,7 +39,7 @@ static void query_path(struct verbs_trial *t)
 {
 	const struct verbs_path path = {
 		.psn = 0x123456, .mtu = IB_MTU_512, .timeout = 19, .retry = 5, .rnr_retry = 3,
-		.rnr_timer = IB_RNR_TIMER_005_12,
+		.rnr_timer = IB_RNR_TIMER_005_12, .reads = min_t(u32, t->s->opts.reads, 5),
 	};
 	enum ib_qp_state state;
 	struct ib_qp_attr attr;
@@ -50,13 +51,14 @@ static void query_path(struct verbs_trial *t)
 		verbs_query(t, &attr, state);
 	}
 	expect(t, "dest_qp_num", attr.dest_qp_num, t->link->peer_qpn, t->link->peer_qpn);
+	expect(t, "port_num", attr.port_num, t->s->path.port, t->s->path.port);
 	expect(t, "path_mtu", attr.path_mtu, path.mtu, path.mtu);
 	expect(t, "sq_psn", attr.sq_psn, path.psn, path.psn);
 	expect(t, "rq_psn", attr.rq_psn, path.psn, path.psn);
 	expect(t, "retry_cnt", attr.retry_cnt, path.retry, path.retry);
 	expect(t, "rnr_retry", attr.rnr_retry, path.rnr_retry, path.rnr_retry);
-	expect(t, "max_rd_atomic", attr.max_rd_atomic, t->s->opts.reads, U8_MAX);
-	expect(t, "max_dest_rd_atomic", attr.max_dest_rd_atomic, t->s->opts.reads, U8_MAX);
+	expect(t, "max_rd_atomic", attr.max_rd_atomic, path.reads, U8_MAX);
+	expect(t, "max_dest_rd_atomic", attr.max_dest_rd_atomic, path.reads, U8_MAX);
 	if (attr.timeout)
 		expect(t, "timeout", attr.timeout, path.timeout, U8_MAX);
 	if (attr.min_rnr_timer)
@@ -82,6 +84,7 @@ static void refuses(struct verbs_trial *t, enum ib_qp_state from, enum ib_qp_sta
 static void transitions(struct verbs_trial *t)
 {
 	verbs_create(t, NULL);
+	verbs_enter(t, IB_QPS_RESET, &plain);
 	refuses(t, IB_QPS_RESET, IB_QPS_RTS, 0);
 	refuses(t, IB_QPS_RESET, IB_QPS_INIT, IB_QP_PKEY_INDEX);
 	verbs_enter(t, IB_QPS_INIT, &plain);
@@ -112,6 +115,15 @@ static void flush_early(struct verbs_trial *t)
 	reqs[i] = verbs_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .side = VERBS_SERVER));
 	for (i = 0; i < ARRAY_SIZE(reqs); i++)
 		verbs_flushed(t, reqs[i]);
+}
+
+/* No message will take them. */
+static void fill_receives(struct verbs_trial *t, u32 n)
+{
+	while (n-- && verbs_ok(t))
+		verbs_add_recv(t, &t->link->rq, t->side, NULL);
+	verbs_post(t, &t->link->rq);
+	verbs_linger(t);
 }
 
 enum past { IDLE, FAILED, STRANDED };
@@ -166,7 +178,8 @@ static void reuse(struct verbs_trial *t)
 		verbs_meet(t);
 		verbs_wipe(t);
 	}
-	verbs_linger(t);
+	verbs_enter(t, IB_QPS_INIT, &path);
+	fill_receives(t, VERBS_DEPTH);
 }
 
 static void denied(struct verbs_trial *t)
@@ -342,6 +355,50 @@ static void no_resources(struct verbs_trial *t)
 	verbs_meet(t);
 	/* A card may round the number up, so either status will do; but there must be one. */
 	verbs_await(t, verbs_send(t, &wr));
+}
+
+/* A driver may leave alone what it does not tell. */
+static void query_created(struct verbs_trial *t)
+{
+	enum ib_sig_type signalling = t->side == VERBS_CLIENT ? IB_SIGNAL_REQ_WR : IB_SIGNAL_ALL_WR;
+	struct ib_qp_init_attr init = { .sq_sig_type = signalling };
+	struct ib_qp_attr attr = {};
+
+	verbs_open(t, &(struct verbs_setup){ .shape.signal_all = t->side == VERBS_SERVER });
+	if (verbs_ok(t) && !ib_query_qp(t->link->conn->qp, &attr, IB_QP_CAP, &init))
+		expect(t, "sq_sig_type", init.sq_sig_type, signalling, signalling);
+}
+
+/* A query may admit to a receive queue that is deeper than its creation did. */
+static void granted(struct verbs_trial *t)
+{
+	struct verbs_setup setup = { .shape = { .send = 10, .recv = 11 } };
+	struct ib_qp_attr attr;
+	struct verbs_wr wr;
+	u32 n;
+
+	setup.cq = verbs_cq(t, &setup, 1, 2 * MOST_GRANTED);
+	verbs_open(t, &setup);
+	verbs_query(t, &attr, IB_QPS_RTS);
+	verbs_pair(t, LEN, &wr);
+	verbs_meet(t);
+	if (!verbs_ok(t))
+		return;
+	for (n = min_t(u32, t->link->conn->cap.max_send_wr, MOST_GRANTED); n; n--)
+		verbs_add_send(t, &wr);
+	verbs_post(t, &t->link->sq);
+	verbs_await_idle(t, &t->link->sq);
+	n = max(t->link->conn->cap.max_recv_wr, attr.cap.max_recv_wr);
+	fill_receives(t, min_t(u32, n, MOST_GRANTED));
+}
+
+static void send_only(struct verbs_trial *t)
+{
+	struct krping_shape shape = { .send = 4, .send_sge = 1, .port = t->s->path.port };
+	struct krping_conn *conn = krping_resource_alloc(t->w, sizeof(*conn), &krping_conn_ops);
+
+	if (conn)
+		krping_conn_create_qp(t->w, conn, t->s->pd, t->link->sq.cq, &shape, NULL);
 }
 
 const struct verbs_case verbs_qp[] = {

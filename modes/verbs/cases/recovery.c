@@ -238,8 +238,9 @@ static void duplicate_long(struct verbs_trial *t)
 /* The first of three requests must fail with @status, but not within @ms; the rest are flushed. */
 static void gives_up(struct verbs_trial *t, enum ib_wc_status status, u32 ms)
 {
-	struct verbs_sgl *local = verbs_sink(t, VERBS_CLIENT, sizeof(u64), NULL, NULL);
-	struct verbs_sgl *remote = verbs_sink(t, VERBS_SERVER, sizeof(u64), NULL, NULL);
+	u32 len = verbs_is(t->op, VERBS_ATOMIC) ? sizeof(u64) : 2000;
+	struct verbs_sgl *local = verbs_sink(t, VERBS_CLIENT, len, NULL, NULL);
+	struct verbs_sgl *remote = verbs_sink(t, VERBS_SERVER, len, NULL, NULL);
 	struct verbs_req *reqs[3];
 	u64 start, took;
 	size_t i;
@@ -261,7 +262,7 @@ static void gives_up(struct verbs_trial *t, enum ib_wc_status status, u32 ms)
 
 static void unanswered(struct verbs_trial *t)
 {
-	struct verbs_path path = { .timeout = 13, .retry = 3 };
+	struct verbs_path path = { .timeout = LOSS_TIMEOUT, .retry = 1 };
 
 	verbs_create(t, NULL);
 	if (t->side == VERBS_CLIENT)
@@ -310,6 +311,91 @@ static void renewed(struct verbs_trial *t)
 		verbs_received(t, recv, IB_WR_SEND, 0, 0);
 		verbs_meet(t);
 	}
+}
+
+/* A long WRITE from uneven segments, which only its last packet can be refused for. */
+static struct verbs_wr long_write(struct verbs_trial *t)
+{
+	struct verbs_layout layout = { .segs = min(t->terms.send_sge, 3U) };
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, 150 * 256 + 9, &layout);
+
+	return (struct verbs_wr){ t->op, .local = source,
+				  .remote = verbs_sink(t, VERBS_SERVER, source->len, NULL,
+						       source) };
+}
+
+static void open_long(struct verbs_trial *t, const struct verbs_path *path)
+{
+	verbs_create(t, &(struct verbs_setup){ .shape.send_sge = min(t->terms.send_sge, 3U) });
+	verbs_bring_up(t, path);
+}
+
+static void receive_at_last(struct verbs_trial *t, const struct verbs_wr *wr,
+			    struct verbs_req *send)
+{
+	/* Long enough for more refusals than a count of three bits allows. */
+	verbs_within(t, false, msecs_to_jiffies(150));
+	verbs_meet(t);
+	verbs_received(t, verbs_recv(t, wr->remote), t->op, wr->local->len, 0);
+	verbs_succeeds(t, send);
+	verbs_holds(t, wr->remote, wr->local->len);
+}
+
+/* Its start has been acknowledged by then, so it is sent again from the middle. */
+static void resumed(struct verbs_trial *t)
+{
+	struct verbs_wr wr = long_write(t);
+
+	open_long(t, &(struct verbs_path){ .mtu = IB_MTU_256 });
+	verbs_meet(t);
+	receive_at_last(t, &wr, verbs_send(t, &wr));
+}
+
+/* The responder answers a READ again while it is in the middle of the message behind it. */
+static void duplicate_midway(struct verbs_trial *t)
+{
+	struct verbs_sgl *source = verbs_source(t, VERBS_SERVER, 700, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_CLIENT, source->len, NULL, source);
+	struct verbs_path path = { .mtu = IB_MTU_256 };
+	struct verbs_req *read, *send = NULL;
+	struct verbs_wr wr = long_write(t);
+	u32 pass;
+
+	open_long(t, &path);
+	verbs_meet(t);
+	for (pass = 0; pass < 2 && t->side == VERBS_CLIENT; pass++) {
+		if (pass) {
+			verbs_linger(t);
+			verbs_enter(t, IB_QPS_RESET, &path);
+			/* What is still on its way must not answer the duplicates. */
+			verbs_linger(t);
+			verbs_poison(t, sink);
+			verbs_bring_up(t, &path);
+		}
+		read = verbs_add_send(t,
+				      VERBS_WR(IB_WR_RDMA_READ, .local = sink, .remote = source));
+		send = verbs_send(t, &wr);
+		verbs_succeeds(t, read);
+		verbs_holds(t, sink, sink->len);
+	}
+	receive_at_last(t, &wr, send);
+}
+
+/* Its timer is running when the queue pair fails, and when it is destroyed. */
+static void abandoned(struct verbs_trial *t)
+{
+	struct verbs_wr wr = long_write(t);
+	struct verbs_req *send;
+
+	open_long(t, &(struct verbs_path){ .rnr_timer = IB_RNR_TIMER_491_52 });
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	send = verbs_send(t, &wr);
+	verbs_linger(t);
+	verbs_linger(t);
+	if (verbs_at(t, VERBS_CLIENT))
+		verbs_break(t);
+	verbs_flushed(t, send);
 }
 
 const struct verbs_case verbs_recovery[] = {

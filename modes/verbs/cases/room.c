@@ -192,7 +192,8 @@ static void too_long_inline(struct verbs_trial *t)
 	struct verbs_wr wr;
 	bool any;
 
-	verbs_open(t, &(struct verbs_setup){ .shape.max_inline = t->side == VERBS_CLIENT ? 32 : 0 });
+	verbs_open(t,
+		   &(struct verbs_setup){ .shape.max_inline = t->side == VERBS_CLIENT ? 32 : 0 });
 	any = verbs_ok(t) && t->link->conn->max_inline;
 	if (!verbs_share(t, VERBS_CLIENT, any))
 		verbs_skip(t, "the device takes no inline data");
@@ -202,7 +203,8 @@ static void too_long_inline(struct verbs_trial *t)
 	due = verbs_add_send(t, &wr);
 	verbs_try_post(t, &t->link->sq, &bad);
 	if (due && !bad)
-		verbs_blame(t, due, "was accepted, with more inline data than the queue pair takes");
+		verbs_blame(t, due,
+			    "was accepted, with more inline data than the queue pair takes");
 	verbs_mark(t);
 	verbs_holds(t, wr.remote, 0);
 }

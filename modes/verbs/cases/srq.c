@@ -66,7 +66,7 @@ static void shared_receives(struct verbs_trial *t)
 	struct stock stock;
 
 	/* Only as deep as one stock, so that its slots are used again. */
-	verbs_open_shared(t, SHARERS, VERBS_BATCH, segs);
+	verbs_open_shared(t, NULL, SHARERS, VERBS_BATCH, segs);
 	for (round = 0; round < 3; round++) {
 		restock(t, &stock, SZ_4K + 500, segs);
 		for (i = 0; i < VERBS_BATCH; i++)
@@ -81,7 +81,7 @@ static void shared_survives(struct verbs_trial *t)
 	struct stock stock;
 	u32 i;
 
-	verbs_open_shared(t, SHARERS, VERBS_BATCH, 1);
+	verbs_open_shared(t, NULL, SHARERS, VERBS_BATCH, 1);
 	restock(t, &stock, 100, 1);
 	draw(t, &stock, &t->links[0], 100);
 	verbs_expect_errors(t);
@@ -105,7 +105,7 @@ static void opcodes(struct verbs_trial *t)
 {
 	u32 i;
 
-	verbs_open_shared(t, 1, 4, 1);
+	verbs_open_shared(t, NULL, 1, 4, 1);
 	t->link->rq.srq = t->shared.srq;
 	for (i = 0; i < 12; i++) {
 		VERBS_MOVE(t, .len = i % 3 ? i * 700 : 0, .slack = i % 2);
@@ -118,7 +118,7 @@ static void empty(struct verbs_trial *t)
 	struct verbs_sgl *source, *sink;
 	struct verbs_req *send;
 
-	verbs_open_shared(t, 1, 4, 1);
+	verbs_open_shared(t, NULL, 1, 4, 1);
 	if (!verbs_ok(t))
 		return;
 	t->link->rq.srq = t->shared.srq;
@@ -177,7 +177,7 @@ static void count_events(struct verbs_trial *t, struct krping_srq *srq, u32 due,
 /* A card may fetch receives early, so only the cases far from the limit are judged. */
 static void limit(struct verbs_trial *t)
 {
-	struct krping_srq *srq = verbs_open_shared(t, 2, 2 * VERBS_BATCH, 1);
+	struct krping_srq *srq = verbs_open_shared(t, NULL, 2, 2 * VERBS_BATCH, 1);
 	struct ib_srq_attr attr = { .max_wr = 2 * VERBS_BATCH, .max_sge = 1, .srq_limit = LIMIT };
 	struct stock stock;
 	u32 round;
@@ -204,7 +204,7 @@ static void disarmed(struct verbs_trial *t)
 {
 	struct stock stock;
 
-	verbs_open_shared(t, 1, VERBS_BATCH, 1);
+	verbs_open_shared(t, NULL, 1, VERBS_BATCH, 1);
 	restock(t, &stock, LEN, 1);
 	query(t, (struct ib_srq_attr){ .max_wr = VERBS_BATCH, .max_sge = 1 });
 	draw_some(t, &stock, VERBS_BATCH);
@@ -221,7 +221,7 @@ static void resize(struct verbs_trial *t)
 	if (t->side == VERBS_SERVER &&
 	    !(t->s->path.ib->attrs.device_cap_flags & IB_DEVICE_SRQ_RESIZE))
 		verbs_skip(t, "the device cannot resize a shared receive queue");
-	verbs_open_shared(t, 1, VERBS_BATCH + 2, 1);
+	verbs_open_shared(t, NULL, 1, VERBS_BATCH + 2, 1);
 	for (round = 0; round < 5; round++) {
 		restock(t, &stock, LEN, 1);
 		draw_some(t, &stock, 3);
@@ -243,7 +243,7 @@ static void too_many_segments(struct verbs_trial *t)
 
 	if (most >= KRPING_MAX_SGE - 1)
 		verbs_skip(t, "the queue takes more segments than the suite can make");
-	verbs_open_shared(t, 1, 4, most);
+	verbs_open_shared(t, NULL, 1, 4, most);
 	source = verbs_source(t, VERBS_CLIENT, LEN, NULL);
 	sink = verbs_sink(t, VERBS_SERVER, LEN, &(struct verbs_layout){ .segs = most }, source);
 	good = verbs_add_recv(t, &t->shared, VERBS_SERVER, sink);
@@ -268,7 +268,7 @@ static void too_long(struct verbs_trial *t)
 	struct stock stock;
 	int i;
 
-	verbs_open_shared(t, 2, VERBS_BATCH, 1);
+	verbs_open_shared(t, NULL, 2, VERBS_BATCH, 1);
 	source = verbs_source(t, VERBS_CLIENT, LEN + 1, NULL);
 	restock(t, &stock, LEN, 1);
 	verbs_expect_errors(t);
@@ -282,6 +282,34 @@ static void too_long(struct verbs_trial *t)
 	}
 	for (i = 1; i < VERBS_BATCH - 1; i++)
 		draw(t, &stock, t->links, LEN - i);
+}
+
+/* A device may raise the event at once, or at the next receive that it takes. */
+static void armed_early(struct verbs_trial *t)
+{
+	struct krping_srq *srq = verbs_open_shared(t, NULL, 1, VERBS_BATCH + 2, 1);
+	struct stock stock;
+
+	if (srq)
+		WRITE_ONCE(srq->armed, true);
+	modify(t, (struct ib_srq_attr){ .srq_limit = LIMIT }, IB_SRQ_LIMIT);
+	restock(t, &stock, LEN, 1);
+	draw_some(t, &stock, VERBS_BATCH);
+	count_events(t, srq, 1, 0);
+}
+
+static void deep(struct verbs_trial *t)
+{
+	u32 depth = min(300U, t->s->limits[KRPING_LIMIT_SRQ_DEPTH]), i;
+	struct stock stock;
+
+	verbs_open_shared(t, NULL, 1, depth, 1);
+	for (i = 0; i < 2 * depth && verbs_ok(t); i += VERBS_BATCH) {
+		restock(t, &stock, LEN, 1);
+		draw_some(t, &stock, VERBS_BATCH);
+		verbs_meet(t);
+		verbs_wipe(t);
+	}
 }
 
 const struct verbs_case verbs_srq[] = {
