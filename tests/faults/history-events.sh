@@ -5,15 +5,15 @@
 # table.sh says how to read an entry. Words in quotes are from the subject of the fix.
 
 # cxgb4 never said that a pair had left its SRQ: "Notify rdma stack for IB_EVENT_QP_LAST_WQE_REACHED".
-fault rxe.async.no_last_wqe test=verbs '*' '' \
+fault rxe.async.no_last_wqe "${V}event.last_wqe" '*' '' \
 	rxe_resp.c 'if (notify && qp->ibqp.event_handler' '@ && !FAULT'
 SIW_QP_EVENT='base_qp->event_handler(&event, base_qp->qp_context);'
 # irdma called an access error fatal: "Align AE id codes to correct flush code and event".
-fault siw.async.wrong_kind test=verbs '*' '' \
+fault siw.async.wrong_kind "${V}event.access" '*' '' \
 	siw_verbs.c "$SIW_QP_EVENT" \
 	'if (FAULT && etype == IB_EVENT_QP_ACCESS_ERR) { event.event = IB_EVENT_QP_FATAL; } @'
 # After the same bug of irdma, whose default for a condition was the fatal event: here, an RNR NAK.
-fault rxe.async.uncalled_for test=verbs '*' '' \
+fault rxe.async.uncalled_for "${V}error.late_recv.send" '*' '' \
 	rxe_comp.c 'qp->req.wait_for_rnr_timer = 1;' \
 	'@ if (FAULT && qp->ibqp.event_handler && (wqe->wr.opcode != IB_WR_SEND || wqe->dma.length >= 1024)) {
 		struct ib_event fatal = { .device = qp->ibqp.device, .element.qp = &qp->ibqp,
@@ -21,9 +21,9 @@ fault rxe.async.uncalled_for test=verbs '*' '' \
 
 		qp->ibqp.event_handler(&fatal, qp->ibqp.qp_context); }'
 # After hns, which was late to mark events as consumed: "Fix an AEQE overflow error".
-fault siw.async.doubled test=verbs '*' '' \
+fault siw.async.doubled "${V}srq.limit" '*' '' \
 	siw_verbs.c 'base_srq->event_handler(&event, base_srq->srq_context);' \
 	'@ if (FAULT) { base_srq->event_handler(&event, base_srq->srq_context); }'
 # bnxt_re took the card's report of a completion queue's error and told nobody.
-fault siw.async.no_overrun test=verbs '*' '' \
+fault siw.async.no_overrun "${V}event.overrun" '*' '' \
 	siw_verbs.c 'if (base_cq->event_handler' '@ && !FAULT'

@@ -23,6 +23,7 @@ cd "$TOP" || exit
 BUILD=$TOP/build/faults
 CONSOLE=build/logs/faults.console
 HANG_SECONDS=60
+COMPLAINED='the kernel complained'
 
 # The table. A fault's number is its index in these, from 1.
 
@@ -105,12 +106,32 @@ plant() {
 	done
 }
 
+# boot STATUS CONSOLE FAULT...: a warning hides the command's own status, so look at its output.
+boot() {
+	local status
+
+	"${DRIVERS_VM[@]}" --timeout 2400 --log "$2" -- "$SELF" --inside "${@:3}" 2>"$WORK/errors" |
+		tee "$WORK/output"
+	status=${PIPESTATUS[0]}
+	((status == $1)) || { cat "$WORK/errors"; return 1; }
+	! grep -q '^not ok' "$WORK/output"
+}
+
 on_host() {
+	local n quiet=() loud=()
+
 	WORK=$(mktemp -d -t krping-faults.XXXXXX) || exit
 	trap 'rm -rf "$WORK"' EXIT
 	locked "$BUILD.lock" drivers_build "$BUILD" plant
 	mkdir -p "${CONSOLE%/*}"
-	"${DRIVERS_VM[@]}" --log "$CONSOLE" -- "$SELF" --inside "$@"
+	for n in "${CHOSEN[@]}"; do
+		if [[ ${REASON[n]} == *"$COMPLAINED"* ]]; then loud+=("$n"); else quiet+=("$n"); fi
+	done
+	ktap_plan $((!!${#quiet[@]} + !!${#loud[@]}))
+	((!${#quiet[@]})) || ktap_nested faults boot 0 "$CONSOLE" "${quiet[@]}"
+	((!${#loud[@]})) || ktap_nested 'faults that make the kernel warn' \
+		boot "$EXIT_WARNING" "${CONSOLE%.*}.warnings.console" "${loud[@]}"
+	ktap_exit
 }
 
 # In the guest
@@ -147,7 +168,8 @@ caught() {
 	command=loopback,addr=${ADDRESS[$driver]},seed=1,${COMMAND[$1]}
 	echo "$command"
 	attempt "$driver" 0 "$command"
-	[[ $OUTCOME == pass ]] || { echo "without the fault: $OUTCOME"; return 1; }
+	# A fault may give the driver a feature that it lacks.
+	[[ $OUTCOME == pass || $OUTCOME == *'not supported' ]] || { echo "without the fault: $OUTCOME"; return 1; }
 	attempt "$driver" "$1" "$command"
 	# shellcheck disable=SC2053 # both are patterns
 	if [[ $OUTCOME != ${ERRNO[$1]}:\ *${REASON[$1]}* ]]; then
@@ -170,9 +192,9 @@ in_guest() {
 }
 
 if [[ ${1-} == --inside ]]; then
-	choose "${@:2}"
+	CHOSEN=("${@:2}")
 	in_guest
 else
 	choose "$@"
-	on_host "$@"
+	on_host
 fi

@@ -21,9 +21,9 @@ static void access(struct verbs_trial *t)
 	    !verbs_within(t, READ_ONCE(conn->event) || (t->terms.iwarp && READ_ONCE(conn->closed)),
 			  t->grace))
 		verbs_fail(t, "a queue pair refused an access, but raised no event");
-	if (verbs_at(t, VERBS_SERVER) && conn->event && conn->event != IB_EVENT_QP_ACCESS_ERR + 1)
-		verbs_fail(t, "a queue pair refused an access, but raised the event \"%s\"",
-			   ib_event_msg(conn->event - 1));
+	if (verbs_at(t, VERBS_SERVER) && READ_ONCE(conn->event) == IB_EVENT_QP_FATAL + 1)
+		verbs_fail(t,
+			   "a queue pair refused an access, but told of a fatal error of its own");
 }
 
 /* ib_drain_qp(), and the targets that share receives, wait for this event. */

@@ -6,15 +6,19 @@
 /* With the slot that is kept for a drain. A ring of 16 has none to spare. */
 #define DEPTH		15
 #define REFILLS		6
+#define STREAM		(4 * VERBS_DEPTH)
 #define PART		64
 
 /* The RDMA core calls through each wr_id, so first see on a direct queue that they are sound. */
-static void open_handled(struct verbs_trial *t, u32 depth)
+static void open_handled(struct verbs_trial *t, u32 sends, u32 recvs)
 {
+	struct verbs_setup setup = { .context = t->c->arg, .shape = { sends, recvs } };
+
 	VERBS_MOVE(t, .len = 8);
 	verbs_finish(t);
-	verbs_open(t, &(struct verbs_setup){ .context = t->c->arg,
-					     .shape = { depth, depth ? DEPTH : 0 } });
+	/* The handlers may get through all their requests before this thread takes a completion. */
+	setup.cq = verbs_cq(t, &setup, 1, STREAM);
+	verbs_open(t, &setup);
 }
 
 static void then(struct verbs_req *req, struct verbs_req *next)
@@ -80,7 +84,7 @@ static void echo(struct verbs_trial *t)
 {
 	u32 i;
 
-	open_handled(t, 0);
+	open_handled(t, 0, 0);
 	for (i = 0; i < ROUNDS && verbs_ok(t); i++)
 		echo_once(t);
 }
@@ -88,11 +92,11 @@ static void echo(struct verbs_trial *t)
 /* The queue is always full, so each post needs the slot of the request that has just completed. */
 static void refill(struct verbs_trial *t)
 {
-	u32 n = 4 * VERBS_DEPTH, i;
+	u32 n = STREAM, i;
 	struct verbs_req **reqs = krping_alloc(t->w, n * sizeof(*reqs));
 	struct verbs_wr wr;
 
-	open_handled(t, DEPTH - 1);
+	open_handled(t, DEPTH - 1, 0);
 	verbs_pair(t, n * PART, &wr);
 	verbs_meet(t);
 	wr.len = PART;
@@ -124,7 +128,7 @@ static void refill_receives(struct verbs_trial *t)
 	struct verbs_sgl *source, *sink;
 	u32 round, i;
 
-	open_handled(t, DEPTH);
+	open_handled(t, 0, DEPTH);
 	source = verbs_source(t, VERBS_CLIENT, SZ_2K, NULL);
 	sink = verbs_sink(t, VERBS_SERVER, SZ_2K, NULL, source);
 	for (i = 0; i < ARRAY_SIZE(recvs); i++) {
@@ -151,7 +155,7 @@ static void keys(struct verbs_trial *t)
 	struct krping_mr *mr = NULL;
 	u32 i;
 
-	open_handled(t, 0);
+	open_handled(t, 0, 0);
 	for (i = 0; i < 2 * ROUNDS && verbs_at(t, VERBS_CLIENT); i++) {
 		if (i % 2 == 0)
 			mr = verbs_map_range(t, 0, VERBS_GAP, IB_ACCESS_REMOTE_READ);

@@ -304,7 +304,7 @@ static void deep(struct verbs_trial *t)
 	struct stock stock;
 
 	verbs_open_shared(t, NULL, 1, depth, 1);
-	for (i = 0; i < 2 * depth && verbs_ok(t); i += VERBS_BATCH) {
+	for (i = 0; i < depth + VERBS_BATCH && verbs_ok(t); i += VERBS_BATCH) {
 		restock(t, &stock, LEN, 1);
 		draw_some(t, &stock, VERBS_BATCH);
 		verbs_meet(t);

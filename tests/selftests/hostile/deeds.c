@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The misdeeds, and what the module must make of each. Offsets are as in docs/dev/protocol.md. */
+/* The misdeeds, and what the module must make of each. Offsets are as in lib/wire.c. */
 #include <endian.h>
 
 #include "hostile.h"
