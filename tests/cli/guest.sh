@@ -275,9 +275,9 @@ case_check_gives_the_command_that_repeats_a_failure() {
 	shows 'rxe0 mw.fastreg.domain.\* (2), first: *' 'rxe0 - - - 4/6 *' 'FAIL: 4 passed, 2 failed, *'
 	repeats
 	shows '4 passed, 2 failed, 0 skipped'
-	exits 1 check --only mw.type2.qp.remote rxe0
+	exits 1 check --only mw.type2.qp.remote --seed 77 rxe0
 	repeats
-	shows 'rxe0 mw.type2.qp.remote_inv.read: *'
+	shows 'rxe0 mw.type2.qp.remote_inv.read: *' 'Checking rxe0 *, seed 77'
 }
 
 # sum PATTERN: of the numbers that it picks from the output.
@@ -293,7 +293,7 @@ case_check_ends_with_one_screen() {
 	mv out all
 	tail -n 23 all >out
 	! grep -E '.{81}' out || fail 'the last screen is too wide'
-	shows 'Speed: *' 'Passed: *' 'siw0 no atomics (+([0-9]));*' '+([0-9]) krping check rxe0 --only mw.type'
+	shows 'Speed: *' 'Passed: *' 'siw0 no atomics (+([0-9]));*' '+([0-9]) krping check rxe0 --seed * --only mw.type'
 	read -r _ _ _ failed _ skipped _ < <(tail -n 1 out)
 	same "$(sum '^ +\K\d+(?=  krping check )') failed" "$failed failed"
 	same "$(sum ' \(\K\d+(?=\)(;|$))') skipped" "$skipped skipped"
@@ -303,6 +303,34 @@ case_check_ends_with_one_screen() {
 	read -ra words < <(grep 'krping check .* mw.fastreg' out)
 	exits 1 "${words[@]:2}"
 	shows "FAIL: * passed, ${words[0]} failed, *"
+}
+
+case_check_runs_the_cases_that_it_lists() {
+	local only=(--only ping.plain --only mw.fastreg.qp --only mw.type2.inside.aligned
+		--only verbs.data.opcode.send)
+
+	exits 0 check --list --json "${only[@]}"
+	mv out listed
+	exits 0 check --json --seed 9 "${only[@]}" rxe0
+	jq -c 'select(.options | contains(",seed=9,")) | {name: (.step // .test + "." + .case), rule}' \
+		out | diff - listed
+}
+
+case_check_fails_fast_in_a_suite_and_bundles_it() {
+	loaded
+	echo clear >/proc/krping
+	echo 'before the check' >/dev/kmsg
+	exits 1 check --only mw.type1 --only verbs --fail-fast --bundle bug.tar.gz rxe0
+	shows 'FAIL: * 1 failed, *' '*the rest did not run'
+	live 0 '*' || fail 'it still runs'
+	(($(wc -l </proc/krping_results) < $("$KRPING" check --list --only mw.type1 | wc -l))) ||
+		fail 'the suite ran to its end'
+	tar -xzf bug.tar.gz --strip-components=1 || exit
+	cat kernel.log versions.txt devices-after.txt >out
+	grep -q '^\[.*\] krping: mw type1.* failed: ' out || fail 'no kernel log'
+	lines kernel.log 0 '*before the check'
+	shows 'module rdma_rxe: *build id *' '*/rxenet/mtu: +([0-9])' '*/hw_counters/sent_pkts: *' \
+		'*/gids/0: fe80:*'
 }
 
 case_check_takes_known_failures() {
@@ -321,19 +349,21 @@ case_check_runs_against_a_peer() {
 	shows 'siw0 - +([0-9.]) - - +([0-9.]) -' 'PASS: 2 passed, *'
 	lines /proc/krping_results 2 '*"name":"peer"*"verdict":"pass"*'
 	exits 1 check --peer $SIW --port 7000 --only verbs
-	shows "+([0-9]) $KRPING check --peer $SIW --port 7000 siw0 --only verbs."
+	shows "+([0-9]) $KRPING check --peer $SIW --port 7000 siw0 --seed * --only verbs."
 	exits 2 check --peer 203.0.113.1
 	warns 'no RDMA device leads to*'
 }
 
 case_check_that_is_stopped_is_no_pass() {
 	loaded
-	start check --tap --only speed
+	start check --tap --only speed --bundle stopped.tar.gz
 	within 30 live 2 '*-rxe0 *'
 	kill -TERM "$PID"
 	ends 143
 	shows 'Bail out! *'
 	lines out 0 '1..*'
+	tar -xzOf stopped.tar.gz --wildcards '*/summary.txt' >out
+	shows 'STOPPED: *'
 }
 
 # Last, since it takes the devices away.

@@ -93,6 +93,9 @@ completions() {
 case_completion_knows_subcommands_flags_and_items() {
 	same "$(completions 'krping com')" compare
 	same "$(completions 'krping check --ju')" --junit
+	same "$(completions 'krping check --fa')" --fail-fast
+	same "$(completions 'krping check --only mw.t' | xargs)" 'mw.type1. mw.type2.'
+	same "$(completions 'krping check --only ping.pl')" ping.plain
 	same "$(completions 'krping run loop')" loopback
 	same "$(completions 'krping run loopback,val')" loopback,validate
 	same "$(completions 'krping run client,addr=a,tx')" a,txdepth=

@@ -42,6 +42,13 @@ case_plot_draws_one_point() {
 	drawn send_lat '64 B'
 }
 
+case_plot_takes_no_check_for_a_sweep() {
+	{ bw 1 seed=1,txdepth=1 '"step":"a"'; bw 2 seed=1,txdepth=2 '"step":"b"'; } >in
+	script_only
+	exits 0 plot -o - in
+	shows '65536 1' '65536 2'
+}
+
 case_plot_keeps_names_as_text() {
 	bw 100 | named "$ODD" >in
 	exits 0 plot -o - --title "${ODD}x" in

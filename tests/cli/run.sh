@@ -3,7 +3,8 @@
 # shellcheck disable=SC2317 # the cases are called by run_cases
 #
 # What the krping command does without the module, under ASan and UBSan. No case here may
-# start a run or a check, which would load the module into this machine: see guest.sh.
+# start a run or a check, which would load the module into this machine: see guest.sh,
+# and mock() in check.sh.
 
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -73,6 +74,10 @@ named() {
 . "$TOP/tests/cli/compare.sh"
 # shellcheck source=tests/cli/plot.sh
 . "$TOP/tests/cli/plot.sh"
+# shellcheck source=tests/cli/evidence.sh
+. "$TOP/tests/cli/evidence.sh"
+# shellcheck source=tests/cli/check.sh
+. "$TOP/tests/cli/check.sh"
 # shellcheck source=tests/cli/limits.sh
 . "$TOP/tests/cli/limits.sh"
 # shellcheck source=tests/cli/manual.sh
@@ -83,4 +88,4 @@ packages_need gcc:gcc make:make jq:jq libjson-c-dev:/usr/include/json-c/json.h \
 make -s -j"$(nproc)" -C "$TOP/tools/krping" O="${KRPING%/*}" PROGRAM="$KRPING" \
 	CFLAGS='-O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all' >&2 || exit
 make -s -j"$(nproc)" -C "$TOP/tools/krping" O="${PLAIN%/*}" PROGRAM="$PLAIN" >&2 || exit
-run_cases "$TOP"/tests/cli/{files,formats,compare,plot,limits,manual}.sh
+run_cases "$TOP"/tests/cli/{files,formats,compare,plot,evidence,check,limits,manual}.sh

@@ -41,11 +41,19 @@ _krping_item() {
 	compopt -o nospace 2>/dev/null
 }
 
+# _krping_case PROGRAM WORD: the names of cases, up to their next dot.
+_krping_case() {
+	mapfile -t COMPREPLY < <("$1" check --list --only "$2" 2>/dev/null |
+		sed -E "s/ .*//; s/^(.{${#2}}[^.]*\.).*/\1/" | sort -u)
+	[[ ${COMPREPLY[0]-} != *. ]] || compopt -o nospace 2>/dev/null
+}
+
 _krping() {
 	local line=${COMP_LINE:0:COMP_POINT} word words
 	local -A options=(
 		[run]='--json --csv'
-		[check]='--peer --port --only --expect --tap --junit --json --csv'
+		[check]='--peer --port --only --expect --list --repeat --fail-fast --seed --bundle
+			--tap --junit --json --csv'
 		[show]='--json --csv --tap --junit --expect'
 		[compare]='--threshold --allow-missing'
 		[plot]='--output --title'
@@ -58,13 +66,13 @@ _krping() {
 	case ${words[1]-}:${words[-1]}:$word in
 	:*) _krping_offer "$word" "${!options[@]}" --help --version ;;
 	*:--peer:*) mapfile -t COMPREPLY < <(compgen -A hostname -- "$word") ;;
-	*:--only:*) _krping_offer "$word" ping data speed mw mw.fastreg mw.type verbs ;;
-	*:--port:* | *:--threshold:* | *:--title:*) ;;
+	*:--only:*) _krping_case "$1" "$word" ;;
+	*:--port:* | *:--repeat:* | *:--seed:* | *:--threshold:* | *:--title:*) ;;
 	*:*:-*)
-		read -ra words <<<"${options[${words[1]}]-} --help"
+		read -rd '' -a words <<<"${options[${words[1]}]-} --help"
 		_krping_offer "$word" "${words[@]}"
 		;;
-	*:--expect:* | show:* | compare:* | plot:*) compopt -o default 2>/dev/null ;;
+	*:--expect:* | *:--bundle:* | show:* | compare:* | plot:*) compopt -o default 2>/dev/null ;;
 	run:*) _krping_item "$1" "$word" ;;
 	check:*)
 		mapfile -t words < <(_krping_devices)

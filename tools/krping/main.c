@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include "krping.h"
+#include "lib/number.h"
 #include "tools/krping/cmd/check.h"
 #include "tools/krping/cmd/compare.h"
 #include "tools/krping/cmd/plot.h"
@@ -40,6 +41,11 @@ static const struct option options[] = {
 	{ "port", required_argument, NULL, 'P' },
 	{ "only", required_argument, NULL, 'O' },
 	{ "expect", required_argument, NULL, 'e' },
+	{ "list", no_argument, NULL, 'l' },
+	{ "repeat", required_argument, NULL, 'r' },
+	{ "fail-fast", no_argument, NULL, 'f' },
+	{ "seed", required_argument, NULL, 's' },
+	{ "bundle", required_argument, NULL, 'b' },
 	{ "threshold", required_argument, NULL, 'T' },
 	{ "allow-missing", no_argument, NULL, 'm' },
 	{ "output", required_argument, NULL, 'o' },
@@ -59,7 +65,7 @@ static const struct subcommand {
 } subcommands[] = {
 	{ "run", run_main, help_run, "jc", 1, INT_MAX,
 	  "a command, such as loopback,addr=ADDRESS,count=10" },
-	{ "check", check_main, help_check, "jctupPOe", 0, INT_MAX },
+	{ "check", check_main, help_check, "jctupPOelrfsb", 0, INT_MAX },
 	{ "show", show_main, help_show, "jctue", 1, INT_MAX, "a result file" },
 	{ "compare", compare_main, help_compare, "Tm", 2, 2,
 	  "two result files, the old and the new" },
@@ -91,19 +97,19 @@ static void add_value(struct values *values, const char *value)
 	values->all[values->count++] = value;
 }
 
-/* Keeps the shorter of two where one starts with the other, or their cases would run twice. */
-static void add_prefix(struct values *prefixes, const char *prefix)
+/* By the module's rules for a number. */
+static u64 parse_number(const char *option, const char *text, u64 least, u64 most)
 {
-	size_t i, kept = 0;
+	char buf[KRPING_LINE_LEN];
+	struct seq_buf why = krping_text(buf, sizeof(buf));
+	u64 value;
 
-	for (i = 0; i < prefixes->count; i++)
-		if (starts_with(prefix, prefixes->all[i]))
-			return;
-	for (i = 0; i < prefixes->count; i++)
-		if (!starts_with(prefixes->all[i], prefix))
-			prefixes->all[kept++] = prefixes->all[i];
-	prefixes->count = kept;
-	add_value(prefixes, prefix);
+	if (!krping_number_parse(text, KRPING_PLAIN, &value) || value < least || value > most)
+		errx(EXIT_USAGE, "%s takes a whole number from %llu to %llu, not \"%s\"", option,
+		     least, most, text);
+	if (krping_number_ambiguous(text, &why))
+		errx(EXIT_USAGE, "%s: %s", option, buf);
+	return value;
 }
 
 static void set_option(struct args *args, int letter)
@@ -121,9 +127,15 @@ static void set_option(struct args *args, int letter)
 		args->port = parse_port(optarg);
 		return;
 	case 'O':
-		return add_prefix(&args->only, optarg);
+		return add_value(&args->only, optarg);
 	case 'e':
 		return add_value(&args->expect, optarg);
+	case 'r':
+		args->repeat = parse_number("--repeat", optarg, 1, U32_MAX);
+		return;
+	case 's':
+		args->seed = parse_number("--seed", optarg, 0, U64_MAX - 1);
+		return;
 	case 'T':
 		args->threshold = parse_percent(optarg);
 		return;
@@ -177,6 +189,10 @@ static void parse_options(struct args *args, int argc, char **argv, const char *
 	args->output = given['o'];
 	args->title = given['i'];
 	args->allow_missing = given['m'];
+	args->list = given['l'];
+	args->fail_fast = given['f'];
+	args->has_seed = given['s'];
+	args->bundle = given['b'];
 	args->words = argv + optind;
 	args->nr_words = argc - optind;
 }
@@ -201,11 +217,19 @@ static void answer(const char *text)
 	exit(output_flush() ? EXIT_PASS : EXIT_USAGE);
 }
 
+static void allow_only(const char **given, const char *letters, const char *command)
+{
+	const struct option *option;
+
+	for (option = options; option->name; option++)
+		if (given[option->val] && !strchr(letters, option->val))
+			errx(EXIT_USAGE, "--%s is no option of \"%s\"", option->name, command);
+}
+
 static const struct subcommand *parse(struct args *args, int argc, char **argv)
 {
 	const char *given[CHAR_MAX] = {};
 	const struct subcommand *sub;
-	const struct option *option;
 
 	parse_options(args, argc, argv, given);
 	if (given['V'])
@@ -223,9 +247,9 @@ static const struct subcommand *parse(struct args *args, int argc, char **argv)
 	}
 	sub = find_subcommand(*args->words++);
 	args->nr_words--;
-	for (option = options; option->name; option++)
-		if (given[option->val] && !strchr(sub->letters, option->val))
-			errx(EXIT_USAGE, "--%s is no option of \"%s\"", option->name, sub->name);
+	allow_only(given, sub->letters, sub->name);
+	if (args->list)
+		allow_only(given, "lOj", "check --list");
 	if (args->nr_words < sub->least || args->nr_words > sub->most)
 		errx(EXIT_USAGE, "\"%s\" takes %s", sub->name, sub->needs);
 	return sub;
@@ -233,7 +257,7 @@ static const struct subcommand *parse(struct args *args, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	struct args args = { .threshold = 10 };
+	struct args args = { .threshold = 10, .repeat = 1 };
 	const struct subcommand *sub;
 	int status, fd;
 

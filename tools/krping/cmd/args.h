@@ -13,12 +13,12 @@ struct values {
 
 struct args {
 	enum format format;
-	const char *peer, *output, *title;
-	struct values expect;
-	struct values only;	/* none starts with another */
-	unsigned int port;
+	const char *peer, *output, *title, *bundle;
+	struct values expect, only;
+	unsigned int port, repeat;
+	u64 seed;
 	double threshold;
-	bool allow_missing;
+	bool allow_missing, list, fail_fast, has_seed;
 	char **words;
 	int nr_words;
 };

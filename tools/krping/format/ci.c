@@ -3,16 +3,24 @@
 #include <math.h>
 
 #include "tools/krping/format/ci.h"
+#include "tools/krping/format/evidence.h"
 
-#define CUT_SHORT	"stopped before all cases had run"
+static const char *why_cut_short(const struct report *report)
+{
+	return report->failed_fast ? FAILED_FAST : "stopped before all cases had run";
+}
 
+/* A case has one entry however often it ran, since CI tells cases apart by their names. */
 static char *message_of(const struct entry *entry)
 {
 	const char *reason = string_of(entry->record, "reason");
+	char *message = text_new("%s%s", entry->status == KNOWN ? "known failure: " : "",
+				 entry->status == KNOWN && *entry->known_why ? entry->known_why :
+									       reason);
 
-	if (entry->status == KNOWN)
-		return text_new("known failure: %s", *entry->known_why ? entry->known_why : reason);
-	return text_new("%s", reason);
+	if (entry->failures && entry->runs > 1)
+		text_add(&message, " ", "(failed %u of %u times)", entry->failures, entry->runs);
+	return message;
 }
 
 /* A '#' in a name would start a directive. */
@@ -39,6 +47,7 @@ static void tap_entry(const struct entry *entry, size_t number)
 		print_line("not ok %zu %s", number, name);
 		print_line("# %s: %s", string_of(entry->record, "errno"), message);
 		print_line("# repeat: %s", entry->repeat);
+		evidence_print(entry->record, WHOLE_TRACE, "# ");
 	}
 }
 
@@ -56,6 +65,12 @@ static void xml_attribute(const char *name, const char *value)
 	printf(" %s=\"", name);
 	xml_text(value);
 	putchar('"');
+}
+
+static void xml_line(void *context, const char *line)
+{
+	putchar('\n');
+	xml_text(line);
 }
 
 static void junit_case(const struct entry *entry)
@@ -80,6 +95,7 @@ static void junit_case(const struct entry *entry)
 		xml_attribute("message", message);
 		fputs(">repeat: ", stdout);
 		xml_text(entry->repeat);
+		evidence_lines(entry->record, WHOLE_TRACE, xml_line, NULL);
 		puts("</failure></testcase>");
 	}
 }
@@ -95,12 +111,18 @@ void ci_begin(enum format format, const struct report *report)
 		puts("TAP version 13");
 		if (!error)
 			printf("1..%u%s\n", count, count ? "" : " # SKIP nothing to test");
+		if (report->begun)
+			printf("# seed %llu, repeats %u\n", report->seed, report->begun);
 		return;
 	}
 	puts("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>");
 	printf("  <testsuite name=\"krping\" tests=\"%u\"", count + error);
 	printf(" failures=\"%u\" errors=\"%d\" skipped=\"%u\">\n",
 	       tally[FAILED], error, tally[KNOWN] + tally[SKIPPED]);
+	if (!report->begun)
+		return;
+	printf("    <properties><property name=\"seed\" value=\"%llu\"/>", report->seed);
+	printf("<property name=\"repeats\" value=\"%u\"/></properties>\n", report->begun);
 }
 
 void ci_entry(enum format format, const struct entry *entry, size_t number)
@@ -115,12 +137,12 @@ void ci_end(enum format format, const struct report *report)
 {
 	if (format == FORMAT_TAP) {
 		if (report->cut_short)
-			puts("Bail out! " CUT_SHORT);
+			printf("Bail out! %s\n", why_cut_short(report));
 		return;
 	}
 	if (report->cut_short) {
 		fputs("    <testcase classname=\"krping\" name=\"check\"><error", stdout);
-		xml_attribute("message", CUT_SHORT);
+		xml_attribute("message", why_cut_short(report));
 		puts("/></testcase>");
 	}
 	puts("  </testsuite>\n</testsuites>");

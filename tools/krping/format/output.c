@@ -24,15 +24,19 @@ bool output_flush(void)
 	return false;
 }
 
+void output_json(FILE *file, struct json_object *record)
+{
+	const char *text = json_object_to_json_string_ext(record, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	if (!text)
+		out_of_memory();
+	fprintf(file, "%s\n", text);
+}
+
 void output_record(struct output *out, struct json_object *record)
 {
 	if (out->format == FORMAT_JSON) {
-		const char *text = json_object_to_json_string_ext(record,
-								  JSON_C_TO_STRING_NOSLASHESCAPE);
-
-		if (!text)
-			out_of_memory();
-		puts(text);
+		output_json(stdout, record);
 	} else if (out->format == FORMAT_CSV) {
 		if (!out->begun)
 			csv_header();

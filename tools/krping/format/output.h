@@ -19,6 +19,7 @@ struct output {
 };
 
 bool output_flush(void);
+void output_json(FILE *file, struct json_object *record);
 void output_record(struct output *out, struct json_object *record);
 void output_end(struct output *out);
 

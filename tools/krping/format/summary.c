@@ -2,10 +2,13 @@
 /* A report for people, which ends with one screen. */
 #include <math.h>
 
+#include "tools/krping/format/evidence.h"
 #include "tools/krping/format/grid.h"
 #include "tools/krping/format/summary.h"
 
 #define BRIEF_FROM	13	/* rows of skips and failures that leave no room for the tables */
+#define FEW_FAILURES	3	/* so many lines of failures come with their whole traces */
+#define SHORT_TRACE	4	/* and more of them with so many events */
 
 /* Skips or failures that are alike, and share a line. */
 struct group {
@@ -44,7 +47,10 @@ static bool same_short_reason(const struct entry *a, const struct entry *b)
 	return !strcmp(one, other);
 }
 
-/* A suite's cases are of one topic if their names agree as far as "mw.type1.bounds." */
+/*
+ * A suite's cases are of one topic if their names agree as far as "mw.type1.bounds.". Here and in
+ * same_part(), failures must also share their seed, or one command could not repeat them.
+ */
 static bool same_topic(const struct entry *a, const struct entry *b)
 {
 	const char *dot = a->name;
@@ -52,6 +58,8 @@ static bool same_topic(const struct entry *a, const struct entry *b)
 
 	while (dot && dots--)
 		dot = strchr(dot + 1, '.');
+	if (a->seed != b->seed)
+		return false;
 	if (!dot || !member(a->record, "case"))
 		return !strcmp(a->name, b->name);
 	return !strncmp(a->name, b->name, dot + 1 - a->name);
@@ -59,7 +67,7 @@ static bool same_topic(const struct entry *a, const struct entry *b)
 
 static bool same_part(const struct entry *a, const struct entry *b)
 {
-	return !strcmp(a->step->part, b->step->part);
+	return a->seed == b->seed && !strcmp(a->step->part, b->step->part);
 }
 
 /* Returns false if the group's first entry belongs to an earlier group. */
@@ -112,7 +120,7 @@ static char *names_of(const struct group *group)
 	return text_new("%.*s* (%u)", stem_len(group), group->first->name, group->count);
 }
 
-/* This and print_failures() return how many rows of the screen they took. */
+/* This, print_failures() and print_counts() return how many rows of the screen they took. */
 static unsigned int print_skips(const struct report *report)
 {
 	unsigned int rows = print_line("Skipped:");
@@ -128,21 +136,64 @@ static unsigned int print_skips(const struct report *report)
 	return rows + print_line("%s", "");
 }
 
+static size_t trace_room(const struct report *report)
+{
+	struct group group = {};
+	unsigned int groups = 0;
+
+	while (next_group(report, FAILED, same_topic, &group))
+		if (++groups > FEW_FAILURES)
+			return SHORT_TRACE;
+	return WHOLE_TRACE;
+}
+
 static unsigned int print_failures(const struct report *report)
 {
 	unsigned int rows = print_line("Failed:");
+	size_t events = trace_room(report);
 	struct group group = {};
 
 	while (next_group(report, FAILED, same_topic, &group)) {
 		const struct entry *first = group.first;
-		/* With less of the case's name, the command runs all that start so. */
-		int len = strlen(first->repeat) - strlen(first->name + stem_len(&group));
 		__autofree char *names = names_of(&group);
+		int len = strlen(first->repeat);
 
+		/* With less of the case's name, the command runs all that start so. */
+		if (member(first->record, "case"))
+			len -= strlen(first->name + stem_len(&group));
 		rows += print_line("  %s %s%s: %s", first->port, names,
 				   group.count > 1 ? ", first" : "", reason_of(first));
 		rows += print_line("      %.*s", len, first->repeat);
+		rows += evidence_print(first->record, events, "      ");
 	}
+	return rows + print_line("%s", "");
+}
+
+static void add_counts(struct grid *grid, const struct report *report, bool always)
+{
+	const struct entry *entry;
+
+	for (entry = report->entries; entry < end_of(report); entry++) {
+		bool each_time = entry->failures == entry->runs;
+
+		if (!entry->failures || each_time != always)
+			continue;
+		grid_add(grid, text_new("  %u of %u", entry->failures, entry->runs));
+		grid_add(grid, text_new("%s", entry->port));
+		grid_add(grid, text_new("%s%s", entry->name,
+					entry->status == KNOWN ? " (known)" : ""));
+	}
+}
+
+/* Those that fail only at times are what repeats are for, so they come last and stay in view. */
+static unsigned int print_counts(const struct report *report)
+{
+	unsigned int rows = print_line("How often each failed:");
+	struct grid grid = { .align = "rll" };
+
+	add_counts(&grid, report, true);
+	add_counts(&grid, report, false);
+	rows += grid_print(&grid);
 	return rows + print_line("%s", "");
 }
 
@@ -171,7 +222,7 @@ static void print_brief_skips(const struct report *report)
 	free(line);
 }
 
-/* The seeded commands of the full list would take a line for each topic, and overrun it. */
+/* The commands of the full list would take a line for each topic, and overrun it. */
 static void print_brief_failures(const struct report *report)
 {
 	struct grid grid = { .align = "rl" };
@@ -179,11 +230,11 @@ static void print_brief_failures(const struct report *report)
 
 	puts("Failed, for the reasons above; to repeat them:");
 	while (next_group(report, FAILED, same_part, &group)) {
-		__autofree char *port = text_for_shell(group.first->port);
+		const struct entry *first = group.first;
+		__autofree char *only = must(strndup(first->name, group.common));
 
 		grid_add(&grid, text_new("  %u", group.count));
-		grid_add(&grid, text_new("%s %s --only %.*s", report->command, port, group.common,
-					 group.first->name));
+		grid_add(&grid, report_command(report, first->port, first->seed, only));
 	}
 	grid_print(&grid);
 }
@@ -233,20 +284,21 @@ static void print_table(const struct report *report, struct grid *grid,
 				      const struct step *step))
 {
 	__autofree char *align = text_new("l");
+	struct strtab ports = {};
 	const struct entry *entry;
 	const struct step *step;
 
 	for (step = steps; step->name; step++)
 		text_add(&align, "", "%s", wants(step) ? "r" : "");
 	for (entry = report->entries; entry < end_of(report); entry++) {
-		/* A port's entries are next to each other. */
-		if (entry > report->entries && !strcmp(entry->port, entry[-1].port))
+		if (!strtab_add_new(&ports, entry->port))
 			continue;
 		grid_add(grid, text_new("  %s", entry->port));
 		for (step = steps; step->name; step++)
 			if (wants(step))
 				grid_add(grid, cell(report, entry->port, step));
 	}
+	strtab_free(&ports);
 	grid->align = align;
 	grid_print(grid);
 }
@@ -297,12 +349,15 @@ void print_summary(const struct report *report)
 	};
 	const unsigned int *tally = report->tally;
 	unsigned int rows = 0;
-	const char *verdict = report->cut_short ? "STOPPED" : verdicts[report_status(report)];
+	bool stopped = report->cut_short && !report->failed_fast;
+	const char *verdict = stopped ? "STOPPED" : verdicts[report_status(report)];
 
 	if (tally[SKIPPED])
 		rows += print_skips(report);
 	if (tally[FAILED])
 		rows += print_failures(report);
+	if (report->repeats > 1 && (tally[FAILED] || tally[KNOWN]))
+		rows += print_counts(report);
 	if (has_speeds(report))
 		print_speeds(report);
 	if (rows >= BRIEF_FROM && tally[SKIPPED])
@@ -311,8 +366,15 @@ void print_summary(const struct report *report)
 		print_brief_failures(report);
 	if (report_ran(report))
 		print_tallies(report);
+	if (report->failed_fast)
+		puts("--fail-fast " FAILED_FAST);
 	printf("%s: %u passed, %u failed, ", verdict, tally[PASSED], tally[FAILED]);
 	if (tally[KNOWN])
 		printf("%u known to fail, ", tally[KNOWN]);
-	printf("%u skipped\n", tally[SKIPPED]);
+	printf("%u skipped", tally[SKIPPED]);
+	if (report->repeats > 1 && report->cut_short)
+		printf(", up to repeat %u of %u", report->begun, report->repeats);
+	else if (report->repeats > 1)
+		printf(", in %u repeats", report->repeats);
+	putchar('\n');
 }

@@ -2,6 +2,7 @@
 /* Records for people. Rows are printed as they come, so the columns have fixed widths. */
 #include <math.h>
 
+#include "tools/krping/format/evidence.h"
 #include "tools/krping/format/table.h"
 #include "tools/krping/records/settings.h"
 
@@ -146,6 +147,7 @@ void table_row(struct table *table, struct json_object *record)
 		print_case(table, record);
 	else
 		print_round(table, record);
+	evidence_print(record, WHOLE_TRACE, "    ");
 }
 
 void table_end(struct table *table)

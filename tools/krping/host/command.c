@@ -12,7 +12,9 @@
 #include "tools/krping/host/progress.h"
 #include "tools/krping/util/child.h"
 
-#define TICK_MS	100
+#define TICK_MS		100
+/* The module runs on until we have read the record that stops it. */
+#define EAGER_TICK_MS	10
 
 struct follower {
 	const struct host *host;
@@ -129,14 +131,16 @@ static void take_lines(struct follower *f)
 static void follow(struct follower *f, int fd, pid_t writer)
 {
 	struct pollfd fds[] = { { .fd = fd, .events = POLLIN }, { .fd = STDOUT_FILENO } };
+	const bool *enough = f->sink->enough;
+	int tick = enough ? EAGER_TICK_MS : TICK_MS;
 
 	while (!fds[0].revents) {
-		/* Again and again, since one that came before the write began did not end it. */
-		if (stop_signal())
-			kill(writer, SIGTERM);
 		take_lines(f);
+		/* Again and again, since one that came before the write began did not end it. */
+		if (stop_signal() || (enough && *enough))
+			kill(writer, SIGTERM);
 		progress_show(f->host, f->outcome.records);
-		if (poll(fds, ARRAY_SIZE(fds), TICK_MS) <= 0 || !fds[1].revents)
+		if (poll(fds, ARRAY_SIZE(fds), tick) <= 0 || !fds[1].revents)
 			continue;
 		/* An endless run writes nothing, and would never learn that its reader has gone. */
 		if ((fds[1].revents & POLLERR) && !isatty(STDOUT_FILENO))

@@ -18,6 +18,7 @@ struct sink {
 	void (*take)(void *context, struct json_object *record);
 	void *context;
 	const char *label;		/* for the progress line */
+	const bool *enough;		/* if not NULL: once take() sets it, the run is stopped */
 };
 
 struct outcome host_send(const struct host *host, const char *text, const struct sink *sink);

@@ -8,29 +8,16 @@
 #include <unistd.h>
 
 #include "tools/krping/host/devices.h"
+#include "tools/krping/util/file.h"
 #include "tools/krping/util/text.h"
 
 #define MAC_DIGITS	12
 #define GUID_DIGITS	16
 #define IPOIB_DIGITS	40
 
-/* The first line of a file, or "". */
-static char *read_line(const char *dir, const char *name)
-{
-	__autofree char *path = text_new("%s%s", dir, name);
-	char line[128];
-	FILE *file = fopen(path, "re");
-
-	if (!file || !fgets(line, sizeof(line), file))
-		*line = '\0';
-	if (file)
-		fclose(file);
-	return must(strndup(line, strcspn(line, "\n")));
-}
-
 static char *read_digits(const char *dir, const char *name)
 {
-	char *text = read_line(dir, name), *from, *to = text;
+	char *text = file_line(dir, name), *from, *to = text;
 
 	for (from = text; *from; from++)
 		if (*from != ':')
@@ -61,37 +48,37 @@ static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
 			    text, NI_MAXHOST, NULL, 0, NI_NUMERICHOST);
 }
 
-static struct strtab addresses_of(const struct host *host, const char *port_dir,
-				  const struct ifaddrs *ifa)
+static void find_interfaces(const struct host *host, struct port *port, const struct ifaddrs *ifa)
 {
-	__autofree char *pattern = text_new("%s/gid_attrs/ndevs/*", port_dir);
-	struct strtab addresses = {}, named = {};
+	__autofree char *pattern = text_new("%s/gid_attrs/ndevs/*", port->dir);
+	struct strtab named = {};
 	char text[NI_MAXHOST];
 	glob_t gids = {};
 
 	/* On RoCE each GID names its interface, which may be a VLAN or a bond. */
 	glob(pattern, GLOB_NOSORT, NULL, &gids);
 	for (size_t i = 0; i < gids.gl_pathc; i++)
-		strtab_take(&named, read_line(gids.gl_pathv[i], ""));
+		strtab_take(&named, file_line(gids.gl_pathv[i], ""));
 	globfree(&gids);
 	for (; ifa; ifa = ifa->ifa_next) {
 		/* An IPv4 alias is called eth0:1. */
 		__autofree char *name = must(strndup(ifa->ifa_name, strcspn(ifa->ifa_name, ":")));
 
-		if ((ifa->ifa_flags & IFF_UP) && numeric(ifa->ifa_addr, text) &&
-		    (strtab_has(&named, name) || gid_fits(host, port_dir, name)))
-			strtab_add(&addresses, text);
+		if (!strtab_has(&named, name) && !gid_fits(host, port->dir, name))
+			continue;
+		strtab_add(&port->interfaces, name);
+		if ((ifa->ifa_flags & IFF_UP) && numeric(ifa->ifa_addr, text))
+			strtab_add(&port->addresses, text);
 	}
 	strtab_free(&named);
-	return addresses;
 }
 
 static void add_port(const struct host *host, struct ports *ports, const char *port_dir,
 		     const struct ifaddrs *ifa)
 {
 	const char *device = port_dir + strlen(host->devices_dir);
-	__autofree char *state = read_line(port_dir, "/state");
-	__autofree char *second = read_line(port_dir, "/../2/state");
+	__autofree char *state = file_line(port_dir, "/state");
+	__autofree char *second = file_line(port_dir, "/../2/state");
 	struct port *port;
 
 	ports->all = grow(ports->all, ports->count, sizeof(*ports->all));
@@ -99,7 +86,8 @@ static void add_port(const struct host *host, struct ports *ports, const char *p
 	port->device = must(strndup(device, strcspn(device, "/")));
 	port->name = text_new("%s%s", port->device, *second ? strrchr(port_dir, '/') : "");
 	port->active = strstr(state, "ACTIVE");
-	port->addresses = addresses_of(host, port_dir, ifa);
+	port->dir = must(strdup(port_dir));
+	find_interfaces(host, port, ifa);
 }
 
 struct ports host_list_ports(const struct host *host)
@@ -166,6 +154,8 @@ void ports_free(struct ports *ports)
 	for (size_t i = 0; i < ports->count; i++) {
 		free(ports->all[i].device);
 		free(ports->all[i].name);
+		free(ports->all[i].dir);
+		strtab_free(&ports->all[i].interfaces);
 		strtab_free(&ports->all[i].addresses);
 	}
 	free(ports->all);

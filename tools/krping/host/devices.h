@@ -9,8 +9,9 @@
 struct port {
 	char *device;
 	char *name;		/* the device's, or DEVICE/PORT if it has several */
+	char *dir;		/* in sysfs */
 	bool active;
-	struct strtab addresses;
+	struct strtab interfaces, addresses;
 };
 
 struct ports {

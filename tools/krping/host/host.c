@@ -14,6 +14,9 @@ const struct host local_host = {
 	.rdma_cm_file	= "/dev/infiniband/rdma_cm",
 	.devices_dir	= "/sys/class/infiniband/",
 	.interfaces_dir	= "/sys/class/net/",
+	.modules_dir	= "/sys/module/",
+	.log_file	= "/dev/kmsg",
+	.taint_file	= "/proc/sys/kernel/tainted",
 };
 
 /* The path of @name in this program's directory, or NULL if it is not there. */

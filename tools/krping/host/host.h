@@ -5,7 +5,8 @@
 
 struct host {
 	const char *control_file, *results_file, *rdma_cm_file;
-	const char *devices_dir, *interfaces_dir;
+	const char *devices_dir, *interfaces_dir, *modules_dir;
+	const char *log_file, *taint_file;
 };
 
 /* What the host's connections have posted so far. */

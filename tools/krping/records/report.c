@@ -21,8 +21,57 @@ struct entry *report_add(struct report *report, const char *port, const char *na
 		entry->status = known_why ? KNOWN : FAILED;
 	else
 		entry->status = verdict == KRPING_PASS ? PASSED : SKIPPED;
+	entry->runs = entry->status != SKIPPED;
+	entry->failures = verdict == KRPING_FAIL;
 	report->tally[entry->status]++;
 	return entry;
+}
+
+static void entry_free(struct entry *entry)
+{
+	free(entry->port);
+	free(entry->name);
+	free(entry->repeat);
+	json_object_put(entry->record);
+}
+
+/* An earlier time-out must not hide wrong data. */
+static int gravity(const struct entry *entry)
+{
+	static const int of_status[] = { [SKIPPED] = 0, [PASSED] = 1, [KNOWN] = 2, [FAILED] = 4 };
+
+	return of_status[entry->status] +
+	       (entry->failures && !strcmp(string_of(entry->record, "errno"), WRONG_DATA_ERRNO));
+}
+
+/*
+ * Makes the last entry a repeat of the earlier one that had the same @key, if there is one, so
+ * that repeats take no memory. It must follow every report_add(), or none.
+ */
+void report_fold(struct report *report, const char *key)
+{
+	struct entry *kept = &report->entries[strtab_add(&report->keys, key)];
+	struct entry other = report->entries[report->count - 1];
+
+	if (report->keys.count == report->count)
+		return;
+	report->count--;
+	if (gravity(&other) > gravity(kept)) {
+		other = *kept;
+		*kept = report->entries[report->count];
+	}
+	kept->runs += other.runs;
+	kept->failures += other.failures;
+	report->tally[other.status]--;
+	entry_free(&other);
+}
+
+/* The check of some cases of one port, for a shell. It ends in @only. */
+char *report_command(const struct report *report, const char *port, u64 seed, const char *only)
+{
+	__autofree char *word = text_for_shell(port);
+
+	return text_new("%s %s --seed %llu --only %s", report->command, word, seed, only);
 }
 
 /* Whether any case was more than skipped. */
@@ -43,12 +92,8 @@ void report_drop_entries(struct report *report)
 {
 	struct entry *entry;
 
-	for (entry = report->entries; entry < end_of(report); entry++) {
-		free(entry->port);
-		free(entry->name);
-		free(entry->repeat);
-		json_object_put(entry->record);
-	}
+	for (entry = report->entries; entry < end_of(report); entry++)
+		entry_free(entry);
 	report->count = 0;
 }
 
@@ -57,5 +102,6 @@ void report_free(struct report *report)
 	report_drop_entries(report);
 	free(report->entries);
 	free(report->command);
+	strtab_free(&report->keys);
 	expect_free(&report->expected);
 }

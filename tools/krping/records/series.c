@@ -67,7 +67,8 @@ static void take(void *context, struct json_object *record, const char *text, si
 	settings = settings_of(record);
 	point.curve = strtab_take(&series->strings, curve_of(b, record, settings.essential));
 	point.settings = strtab_add(&series->strings, settings.incidental);
-	point.seed = strtab_add(&series->strings, settings.seed);
+	point.seed = strtab_take(&series->strings,
+				 text_new("%s %s", settings.seed, string_of(record, "step")));
 	metrics_of(record, point.metrics);
 	settings_free(&settings);
 	series->points = grow(series->points, series->nr_points, sizeof(point));
@@ -90,7 +91,7 @@ static int by_size(const void *one, const void *other)
 	return a->size != b->size ? order_of(a->size, b->size) : by_order(a, b);
 }
 
-/* The records of one sweep share their seed. */
+/* The records of one sweep share their seed. So do the steps of a check, which are no sweep. */
 static int by_run(const void *one, const void *other)
 {
 	const struct point *a = one, *b = other;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A file's text, as UTF-8. */
 #include "tools/krping/util/file.h"
+#include "tools/krping/util/text.h"
 
 #define LEAST_READ	65536
 
@@ -114,4 +115,18 @@ char *file_read(const char *path)
 	at = must(strdup(file.at));
 	file_close(&file);
 	return at;
+}
+
+/* The first line of a file, or "". */
+char *file_line(const char *dir, const char *name)
+{
+	__autofree char *path = text_new("%s%s", dir, name);
+	char line[128];
+	FILE *file = fopen(path, "re");
+
+	if (!file || !fgets(line, sizeof(line), file))
+		*line = '\0';
+	if (file)
+		fclose(file);
+	return must(strndup(line, strcspn(line, "\n")));
 }

@@ -24,5 +24,6 @@ void file_open(struct file *file, const char *path, FILE *in);
 bool file_more(struct file *file);
 void file_close(struct file *file);
 char *file_read(const char *path);
+char *file_line(const char *dir, const char *name);
 
 #endif
