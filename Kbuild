@@ -45,6 +45,7 @@ ccflags-y += $(call have,ib_uses_virt_dma,rdma/ib_verbs.h)
 ccflags-y += $(call have,kmsg_dump_iter,linux/kmsg_dump.h)
 ccflags-y += $(call have,rdma_stat_desc,rdma/ib_verbs.h)
 ccflags-y += $(call have,alloc_hw_port_stats,rdma/ib_verbs.h)
+ccflags-y += $(call have,IBK_SG_GAPS_REG,rdma/ib_verbs.h)
 ccflags-y += $(call have,ib_resize_cq,rdma/ib_verbs.h)
 ccflags-y += $(shell grep -qsw stack_trace_save_tsk $(objtree)/Module.symvers && \
 	echo -DKRPING_EXPORTS_stack_trace_save_tsk)

@@ -81,6 +81,12 @@ static inline void krping_kmsg_rewind(struct kmsg_dumper *dumper)
 #define alloc_hw_port_stats	alloc_hw_stats
 #endif
 
+#ifdef KRPING_HAVE_IBK_SG_GAPS_REG
+#define krping_has_sg_gaps(ib)	((ib)->attrs.kernel_cap_flags & IBK_SG_GAPS_REG)
+#else
+#define krping_has_sg_gaps(ib)	((ib)->attrs.device_cap_flags & IB_DEVICE_SG_GAPS_REG)
+#endif
+
 #ifndef KRPING_HAVE_ib_resize_cq
 #include <rdma/ib_verbs.h>
 

@@ -47,7 +47,7 @@ static const struct krping_resource_ops mr_ops = { .free = mr_free };
 /* Give @mr a new memory region. That ends the key of any old one, with no LOCAL_INV. */
 static int alloc_region(struct krping_worker *w, struct krping_mr *mr, struct ib_pd *pd)
 {
-	struct ib_mr *ib = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, mr->sgt.orig_nents);
+	struct ib_mr *ib = ib_alloc_mr(pd, mr->type, mr->sgt.orig_nents);
 
 	if (IS_ERR(ib))
 		return krping_fail_call(w, PTR_ERR(ib), "allocate a memory region");
@@ -58,7 +58,10 @@ static int alloc_region(struct krping_worker *w, struct krping_mr *mr, struct ib
 	return 0;
 }
 
-/* For a device without LOCAL_INV. Every request that names @mr must have completed. */
+/*
+ * For a device without LOCAL_INV, or another @mr->type. Every request that names @mr must have
+ * completed.
+ */
 int krping_mr_replace(struct krping_worker *w, struct krping_mr *mr)
 {
 	return alloc_region(w, mr, mr->ib->pd);
@@ -79,6 +82,7 @@ struct krping_mr *krping_mr_alloc(struct krping_worker *w, struct ib_pd *pd, siz
 		krping_fail(w, -ENOMEM, "cannot allocate a list of %u pages", pages);
 		return NULL;
 	}
+	mr->type = IB_MR_TYPE_MEM_REG;
 	return alloc_region(w, mr, pd) ? NULL : mr;
 }
 

@@ -7,6 +7,7 @@
 /* A key for fast registration, with the requests that bind and unbind it. */
 struct krping_mr {
 	struct ib_mr *ib;
+	enum ib_mr_type type;
 	bool bound;		/* once the requests handed out so far have run */
 	struct ib_reg_wr reg;
 	struct ib_send_wr inv;

@@ -30,11 +30,11 @@ LOCAL_INV='ping.window data.fr mw.fastreg.*.local_inv.* verbs.*.local_inv verbs.
 BAD_LKEY='verbs.error.@(status.lkey|flush.lkey|unsignalled).*'
 
 # What the two transports lack, and siw's windows.
-ROCE='ping.read_inv verbs.*.inv_read verbs.cq.moderated'
+ROCE='ping.read_inv verbs.*.inv_read verbs.cq.moderated verbs.map.sg_gaps.*'
 IWARP="$ATOMICS $DATAGRAMS mw.fastreg.key.remote_inv.read mw.type* verbs.*.imm_@(send|write)*
 	verbs.*.read.dma verbs.error.@(status|late_recv|late_chain).* verbs.data.scatter_keys.read
 	verbs.cq.@(moderated|resize) verbs.srq.@(empty.*|resize) verbs.recovery.*
-	verbs.qp.!(query.c*|flush.init|granted.*|send_only)"
+	verbs.map.@(sg_gaps.*|dma_key.read) verbs.qp.!(query.c*|flush.init|granted.*|send_only)"
 
 profile mlx5 rxe "$CARD hardirq no_missed late_flush=2 user_atomics depth=8192 send_sge=30
 	read_sge=30 pages=65536 wqe_room=120" "$ROCE $ATOMICS"

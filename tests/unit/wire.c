@@ -214,7 +214,7 @@ TEST(wire_head_is_checked)
 		version[0] = byte;
 		type[1] = byte;
 		CHECK_INT(krping_msg_decode(msg, version, 8), byte == 1);
-		CHECK_INT(krping_msg_decode(msg, type, 8), byte >= 1 && byte <= 6);
+		CHECK_INT(krping_msg_decode(msg, type, 8), byte >= 1 && byte <= 7);
 	}
 	CHECK(krping_msg_decode(msg, random_msg(1016), 1024));
 	CHECK(!krping_msg_decode(msg, random_msg(1017), 1025));

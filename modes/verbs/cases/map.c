@@ -15,6 +15,7 @@ struct mapping {
 	struct krping_mr *mr;
 	u32 page_size;
 	bool in_pieces;		/* the list is too long for the memory region */
+	bool zero_based;
 };
 
 static int access_for(struct verbs_trial *t)
@@ -62,7 +63,7 @@ static u32 map_next(struct verbs_trial *t, struct mapping *map, u32 done)
 	for (; offset >= sg_dma_len(sg); sg = sg_next(sg), n--)
 		offset -= sg_dma_len(sg);
 	asked = offset;
-	due = gapless(sg, n, offset, map->page_size);
+	due = gapless(sg, n, offset, map->mr->type == IB_MR_TYPE_SG_GAPS ? 1 : map->page_size);
 	mapped = ib_map_mr_sg(mr, sg, n, &offset, map->page_size);
 	/* A driver may refuse a list that is too long, instead of taking its start. */
 	if (mapped < 0 && map->in_pieces) {
@@ -103,6 +104,8 @@ static u32 move_part(struct verbs_trial *t, struct mapping *map, u32 done)
 	if (verbs_at(t, view->side)) {
 		krping_mr_register(map->mr, map->mr->ib->iova & (map->page_size - 1),
 				   access_for(t));
+		if (map->zero_based)
+			map->mr->ib->iova = 0;
 		verbs_register(t, map->mr);
 		view->sge[0] = (struct ib_sge){ map->mr->ib->iova - done, 0, map->mr->ib->lkey };
 		if (view->side == VERBS_SERVER) {
@@ -174,14 +177,73 @@ static void adjacent(struct verbs_trial *t)
 	MOVE_ALL(t, &map, VERBS_COMPOUND, .start = 3000, .len = 30000, .piece = 5000);
 }
 
-static void gaps(struct verbs_trial *t)
+static void move_with_gaps(struct verbs_trial *t, struct mapping map)
 {
-	struct mapping map = mapping(t, 2 * LONG_LEN);
-
 	MOVE_ALL(t, &map, VERBS_VMALLOC, .start = 512, .len = 20000, .piece = 6000, .gap = 512);
 	MOVE_ALL(t, &map, VERBS_COMPOUND, .start = SZ_4K, .len = 20000, .piece = SZ_4K,
 		 .gap = SZ_4K);
 	MOVE_ALL(t, &map, VERBS_COMPOUND, .start = SZ_4K, .len = 12000, .piece = SZ_4K, .gap = 8);
+}
+
+static void gaps(struct verbs_trial *t)
+{
+	move_with_gaps(t, mapping(t, 2 * LONG_LEN));
+}
+
+static void sg_gaps(struct verbs_trial *t)
+{
+	struct mapping map = mapping(t, 2 * LONG_LEN);
+
+	if (map.mr && !krping_has_sg_gaps(t->s->path.ib))
+		verbs_skip(t, "the device cannot register a list with gaps");
+	if (map.mr && verbs_ok(t)) {
+		map.mr->type = IB_MR_TYPE_SG_GAPS;
+		krping_mr_replace(t->w, map.mr);
+	}
+	move_with_gaps(t, map);
+}
+
+/* As ib_map_mr_sg_zbva() makes it. */
+static void zero_based(struct verbs_trial *t)
+{
+	struct mapping map = mapping(t, 2 * LONG_LEN);
+
+	map.zero_based = true;
+	MOVE_ALL(t, &map, VERBS_VMALLOC, .start = PAGE_SIZE, .len = LONG_LEN);
+}
+
+/* With no registration: a request for each segment, as a consumer's commands go. */
+static void by_dma_key(struct verbs_trial *t, const struct verbs_scatter *how)
+{
+	struct verbs_memory *m = verbs_memory(t, VERBS_CLIENT, t->op == IB_WR_RDMA_WRITE, how);
+	struct scatterlist *sg;
+	u32 done = 0, i;
+
+	if (!m)
+		return;
+	verbs_memory_map(t, m);
+	verbs_meet(t);
+	for_each_sg(m->sgt.sgl, sg, m->mapped, i) {
+		m->view.sge[0] = (struct ib_sge){ sg_dma_address(sg) - done, 0,
+						  t->s->pd->local_dma_lkey };
+		verbs_send(t, VERBS_WR(t->op, .unsignalled = true, .local = &m->view,
+				       .remote = m->other, .at = done, .len = sg_dma_len(sg)));
+		done += sg_dma_len(sg);
+	}
+	verbs_fence(t);
+	verbs_meet(t);
+	verbs_memory_check(t, m);
+}
+
+static void dma_key(struct verbs_trial *t)
+{
+	enum verbs_memory_kind kind;
+
+	if (t->terms.iwarp && t->op == IB_WR_RDMA_READ)
+		verbs_skip(t, "on iWARP the sink of a READ needs a registered key");
+	for (kind = 0; kind < VERBS_MEMORY_KINDS; kind++)
+		by_dma_key(t, &(struct verbs_scatter){ kind, .start = 136,
+			   .len = kind == VERBS_SLAB ? SLAB_LEN : 5 * SLAB_LEN });
 }
 
 static void offsets(struct verbs_trial *t)

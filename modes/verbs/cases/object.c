@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* object.*: making objects, failing to, and what is left of them afterwards. */
+#include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
 #include "core/fabric/qp.h"
@@ -169,13 +170,18 @@ static void port(struct verbs_trial *t)
 {
 	struct ib_device *ib = t->s->path.ib;
 	struct ib_port_attr attr = {};
+	const struct ib_gid_attr *gid;
+	union ib_gid found;
 	u16 pkey = 0;
 	int err = ib_query_port(ib, t->s->path.port, &attr);
 
+	gid = t->link->conn->id->route.addr.dev_addr.sgid_attr;
+	if (!err && gid)
+		err = rdma_query_gid(ib, t->s->path.port, gid->index, &found);
 	if (!err && !t->terms.iwarp)
 		err = ib_query_pkey(ib, t->s->path.port, 0, &pkey);
 	if (err)
-		krping_fail_call(t->w, err, "query the port and its first P_Key");
+		krping_fail_call(t->w, err, "query the port, its first P_Key and the GID in use");
 	else if (attr.state != IB_PORT_ACTIVE && attr.state != IB_PORT_ACTIVE_DEFER)
 		verbs_fail(t, "a port that carries a connection is said to be in state %d",
 			   attr.state);
