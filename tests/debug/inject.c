@@ -65,6 +65,15 @@ static const struct kind {
 	{ "verbs.mtu", VERBS "datagram.past_mtu", .only = "@datagram.c" },
 	{ "verbs.pages", VERBS "limit.pages.send", .only = "@limit.c" },
 	{ "verbs.depths", VERBS "limit.depth", .only = "@limit.c" },
+	{ "verbs.memory", VERBS "map.memory.local.write", .only = "@memory.c" },
+	{ "verbs.map", VERBS "map.pool", .only = "@map.c" },
+	{ "verbs.rw", VERBS "rw.lists.write", .only = "@rw.c" },
+	{ "verbs.port", VERBS "object.port", .only = "@object.c" },
+	{ "verbs.resize", VERBS "cq.resize", .only = "ib_resize_cq" },
+	{ "verbs.moderated", VERBS "cq.moderated", .only = "rdma_set_cq_moderation" },
+	{ "verbs.limit", VERBS "srq.limit", .only = "@srq.c" },
+	{ "verbs.reply", VERBS "datagram.reply", .only = "@datagram.c" },
+	{ "verbs.handle", VERBS "datagram.handle", .only = "@datagram.c" },
 };
 
 /* The calls whose failure a run may survive, as patterns for the probe's "struck". */

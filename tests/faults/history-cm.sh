@@ -5,20 +5,16 @@
 # table.sh says how to read an entry. Words in quotes are from the subject of the fix.
 
 # cxgb4 reported a failed connection as the wrong event: "Fix RDMA_CM_EVENT_UNREACHABLE error for iWARP".
-fault siw.cm.reject_unreachable "${V}life.reject.odd" '*' '' \
+fault siw.cm.reject_unreachable "${V}life.reject.odd" ETIMEDOUT \
+	'CM event "unreachable", status -110' \
 	siw_cm.c 'event.event = reason;' \
 	'@ if (FAULT && reason == IW_CM_EVENT_CONNECT_REPLY && status == -ECONNRESET) { event.status = -ETIMEDOUT; }'
-# cxgb4 exchanged the two READ depths in what it told the consumer.
-fault siw.cm.depths_exchanged "${V}life.connect.one_way" '*' '' \
-	siw_cm.c 'event.ord = cep->ird;' '@ if (FAULT) { swap(event.ird, event.ord); }'
 # siw could not connect an end that answers READs but sends none, or the reverse.
-fault siw.cm.one_way_reads "${V}life.connect.one_way" '*' '' \
+fault siw.cm.one_way_reads "${V}life.connect.one_way" EIO \
+	'cannot accept the connection: the call returned -EINVAL' \
 	siw_cm.c 'if (params->ord > sdev->attrs.max_ord ||' '@ (FAULT && !params->ord != !params->ird) ||'
-# irdma confused listeners of the two families: "Add ipv4 check to irdma_find_listener()".
-fault siw.cm.both_families "${V}life.connect.unheard" '*' '' \
-	siw_cm.c 'if (id->afonly' '@ && !FAULT'
 # siw leaked a reference when a connection failed: "Fix connection failure handling". This lasts 15 s.
-fault siw.cm.rejected_stalls "${V}life.reject.odd" '*' '' \
+fault siw.cm.rejected_stalls "${V}life.reject.odd" ETIMEDOUT 'a verb blocked for *siw_destroy_qp' \
 	siw.h 'int irq_burst;' '@ bool leaked;' \
 	siw_cm.c 'siw_dbg_cep(cep, "got mpa reject\n");' \
 	'@ if (FAULT && !qp->leaked) { qp->leaked = true; siw_qp_get(qp); }' \

@@ -11,7 +11,7 @@ static void access(struct verbs_trial *t)
 	struct verbs_wr wr;
 
 	verbs_pair(t, sizeof(u64), &wr);
-	wr.remote->rkey ^= 0x10;
+	wr.remote->addr += SZ_256M;
 	verbs_expect_errors(t);
 	verbs_meet(t);
 	verbs_await(t, verbs_send(t, &wr));

@@ -179,7 +179,9 @@ static void reuse(struct verbs_trial *t)
 		verbs_wipe(t);
 	}
 	verbs_enter(t, IB_QPS_INIT, &path);
-	fill_receives(t, VERBS_DEPTH);
+	/* All that it was granted, if the completion queue can hold their flush. */
+	if (verbs_ok(t))
+		fill_receives(t, min_t(u32, t->link->conn->cap.max_recv_wr, 2 * VERBS_DEPTH - 1));
 }
 
 static void denied(struct verbs_trial *t)

@@ -89,17 +89,20 @@ static void move(struct verbs_trial *t, const struct verbs_scatter *how)
 
 #define MOVE(t, ...)	move(t, &(struct verbs_scatter){ __VA_ARGS__ })
 
-/* One request with one segment, one with several, and several requests; each more than once. */
+/*
+ * Several requests, one with one segment, and one with several; each more than once. The chain
+ * goes first, when no timer of an earlier request is running that could push it along.
+ */
 static void lists(struct verbs_trial *t)
 {
 	u32 round;
 
 	open_for_rw(t);
 	for (round = 0; round < 2; round++) {
+		MOVE(t, VERBS_VMALLOC, .start = SZ_4K, .len = 23 * SZ_4K + 1);
 		MOVE(t, VERBS_SLAB, .start = 128 + round, .len = 3000);
 		MOVE(t, VERBS_COMPOUND, .start = SZ_4K, .len = SZ_64K);
 		MOVE(t, VERBS_VMALLOC, .start = SZ_4K, .len = 3 * SZ_4K - 512 * round);
-		MOVE(t, VERBS_VMALLOC, .start = SZ_4K, .len = 23 * SZ_4K + 1);
 	}
 }
 

@@ -211,7 +211,21 @@ static void disarmed(struct verbs_trial *t)
 	verbs_linger(t);
 }
 
-/* The receives that it holds lie across the end of its ring. */
+/* Move the ring's position on by @n, so that a stock no longer starts at a round number. */
+static void skew(struct verbs_trial *t, u32 n)
+{
+	struct stock stock = {};
+
+	while (n-- && verbs_ok(t)) {
+		stock.sgls[0] = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
+		stock.recvs[0] = verbs_add_recv(t, &t->shared, VERBS_SERVER, stock.sgls[0]);
+		if (verbs_at(t, VERBS_SERVER))
+			verbs_post(t, &t->shared);
+		draw_some(t, &stock, 1);
+	}
+}
+
+/* The receives that it holds lie across the end of its ring, be that of 18 slots or of 32. */
 static void resize(struct verbs_trial *t)
 {
 	struct ib_srq_attr attr = { .max_wr = 8 * VERBS_BATCH, .max_sge = 1 };
@@ -222,10 +236,11 @@ static void resize(struct verbs_trial *t)
 	    !(t->s->path.ib->attrs.device_cap_flags & IB_DEVICE_SRQ_RESIZE))
 		verbs_skip(t, "the device cannot resize a shared receive queue");
 	verbs_open_shared(t, NULL, 1, VERBS_BATCH + 2, 1);
-	for (round = 0; round < 5; round++) {
+	skew(t, VERBS_BATCH / 2);
+	for (round = 0; round < 4; round++) {
 		restock(t, &stock, LEN, 1);
 		draw_some(t, &stock, 3);
-		if (round == 2) {
+		if (round == 1) {
 			modify(t, attr, IB_SRQ_MAX_WR);
 			query(t, attr);
 		}

@@ -16,8 +16,11 @@
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 #include <linux/xarray.h>
+#include <rdma/ib_cache.h>
 #include <rdma/ib_verbs.h>
+#include <rdma/mr_pool.h>
 #include <rdma/rdma_cm.h>
+#include <rdma/rw.h>
 
 #include "probe.h"
 
@@ -123,9 +126,10 @@ static inline int probe_refuse(void *queue, const void *wr, void *bad)
 #define ib_dma_sync_single_for_device	probe_sync
 #define ib_dma_unmap_page(...)		GONE(DMA_MAP, ib_dma_unmap_page(__VA_ARGS__))
 #define __ib_alloc_pd(...)		NEW(PD, PTR(__ib_alloc_pd, __VA_ARGS__))
-#define ib_dealloc_pd(...)		GONE(PD, ib_dealloc_pd(__VA_ARGS__))
+#define ib_dealloc_pd_user(...)		GONE(PD, ib_dealloc_pd_user(__VA_ARGS__))
 #define __ib_create_cq(...)		NEW(CQ, PTR(__ib_create_cq, __VA_ARGS__))
 #define ib_destroy_cq(...)		GONE(CQ, ib_destroy_cq(__VA_ARGS__))
+#define ib_destroy_cq_user(...)		GONE(CQ, ib_destroy_cq_user(__VA_ARGS__))
 #define ib_alloc_cq(...)		NEW(CQ, PTR(ib_alloc_cq, __VA_ARGS__))
 #define ib_free_cq(...)			GONE(CQ, ib_free_cq(__VA_ARGS__))
 #define ib_cq_pool_get(...)		NEW(CQ, PTR(ib_cq_pool_get, __VA_ARGS__))
@@ -135,15 +139,29 @@ static inline int probe_refuse(void *queue, const void *wr, void *bad)
 #define ib_destroy_qp(...)		GONE(QP, ib_destroy_qp(__VA_ARGS__))
 #define ib_create_srq(...)		NEW(SRQ, PTR(ib_create_srq, __VA_ARGS__))
 #define ib_destroy_srq(...)		GONE(SRQ, ib_destroy_srq(__VA_ARGS__))
+#define ib_destroy_srq_user(...)	GONE(SRQ, ib_destroy_srq_user(__VA_ARGS__))
 #define ib_alloc_mr(...)		NEW(MR, PTR(ib_alloc_mr, __VA_ARGS__))
 #define ib_dereg_mr(...)		GONE(MR, ib_dereg_mr(__VA_ARGS__))
 #define rdma_create_ah(...)		NEW(AH, PTR(rdma_create_ah, __VA_ARGS__))
-#define rdma_destroy_ah(...)		GONE(AH, rdma_destroy_ah(__VA_ARGS__))
+#define ib_create_ah_from_wc(...)	NEW(AH, PTR(ib_create_ah_from_wc, __VA_ARGS__))
+#define rdma_destroy_ah_user(...)	GONE(AH, rdma_destroy_ah_user(__VA_ARGS__))
 #define ib_attach_mcast(...)	probe_made(PROBE_ATTACHMENT, INT(ib_attach_mcast, __VA_ARGS__))
 #define ib_detach_mcast(...)		GONE(ATTACHMENT, ib_detach_mcast(__VA_ARGS__))
 
 #define ib_query_port(...)		INT(ib_query_port, __VA_ARGS__)
 #define ib_query_qp(...)		INT(ib_query_qp, __VA_ARGS__)
+#define ib_query_srq(...)		INT(ib_query_srq, __VA_ARGS__)
+#define ib_query_pkey(...)		INT(ib_query_pkey, __VA_ARGS__)
+#define rdma_query_gid(...)		INT(rdma_query_gid, __VA_ARGS__)
+#define rdma_query_ah(...)		INT(rdma_query_ah, __VA_ARGS__)
+#define rdma_modify_ah(...)		INT(rdma_modify_ah, __VA_ARGS__)
+#define ib_modify_srq(...)		INT(ib_modify_srq, __VA_ARGS__)
+#define ib_resize_cq(...)		INT(ib_resize_cq, __VA_ARGS__)
+#define rdma_set_cq_moderation(...)	INT(rdma_set_cq_moderation, __VA_ARGS__)
+#define ib_mr_pool_init(...)		INT(ib_mr_pool_init, __VA_ARGS__)
+#define rdma_rw_ctx_init(...)		INT(rdma_rw_ctx_init, __VA_ARGS__)
+#define rdma_rw_ctx_post(...)		INT(rdma_rw_ctx_post, __VA_ARGS__)
+#define ib_dma_map_sg(...)		(FAILS("ib_dma_map_sg") ? 0 : ib_dma_map_sg(__VA_ARGS__))
 #define ib_modify_qp(...)		INT(ib_modify_qp, __VA_ARGS__)
 #define ib_map_mr_sg(...)		INT(ib_map_mr_sg, __VA_ARGS__)
 #define ib_post_send(...)		POST(ib_post_send, __VA_ARGS__)
