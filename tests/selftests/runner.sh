@@ -307,7 +307,9 @@ run_case() {
 resources() {
 	local task name
 
-	rdma resource show | while read -r _ name; do echo "$name"; done | sort
+	rdma resource show | sed -E 's/^[0-9]+: //; s/ cq [0-9]+//' | sort
+	# The core keeps the completion queues of its pool until the device goes.
+	rdma resource show cq | grep -cv 'comm \[ib_core\]'
 	for task in /proc/[0-9]*; do
 		read -r name <"$task/comm" && [[ $name == krping* && ! -e $task/exe ]] &&
 			echo "thread $name"

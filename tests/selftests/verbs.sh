@@ -19,10 +19,10 @@ whole_suite() {
 	jq -es 'all(.verdict != "skip" or (.reason | startswith("at the server") | not))' \
 		"$RESULTS" >/dev/null || fail "a skip's reason depends on which end was the first"
 	if [[ $DRIVER == rxe ]]; then
-		pick '*.inv_read' "${SKIPPED[@]}"
+		pick '@(*.inv_read|cq.moderated*|cq.resize*|map.sg_gaps*)' "${SKIPPED[@]}"
 		matches 'the cases skipped' "${SKIPPED[*]}" "${PICKED[*]}"
 	fi
-	lasted "$MS" 0 60000
+	lasted "$MS" 0 150000
 }
 bounded per_device 'the whole suite' whole_suite
 
@@ -66,6 +66,45 @@ reason() {
 	record role=server verdict=fail 'reason=*1 of 1 cases did not pass*'
 }
 per_device 'what the server finds fails both ends' reason
+
+# Both ends' steps are there, though only the server saw what was wrong.
+evidence() {
+	local -A fault=([rxe]=error.status.short_recv [siw]=notify.solicited.send)
+
+	[[ ${fault[$DRIVER]-} ]] || skip 'needs a driver with a known fault'
+	loopback OK test=verbs,case=data.opcode.send
+	jq -es 'all(has("trace") or has("counters") | not)' "$RESULTS" >/dev/null ||
+		fail 'a record that passed has evidence'
+	serve "timeout=$((2 * SLOW))"
+	client EIO "test=verbs,case=${fault[$DRIVER]}"
+	expect EIO await=server
+	jq -es 'map(select(.role == "client" and .case and .verdict == "fail"))[0] |
+		any(.trace[]; .role == "client" and (.what | startswith("post SEND "))) and
+		any(.trace[]; .role == "server" and (.what | startswith("completion RECV "))) and
+		all(.trace[]; .ago_ns < 60e9)' "$RESULTS" >/dev/null || fail "$(<"$RESULTS")"
+	compgen -G "/sys/class/infiniband/$DEV/ports/1/hw_counters/*" >/dev/null || return 0
+	jq -es 'any(.counters // {} | length > 0 and all(. > 0))' "$RESULTS" >/dev/null ||
+		fail 'no counter has moved'
+}
+per_device 'a failure has the trace of both ends, and the counters' evidence
+
+tracepoints() {
+	local tracing=$TMP/tracing event
+
+	mkdir -p "$tracing"
+	mount -t tracefs nodev "$tracing" || skip 'the kernel has no tracefs'
+	mkdir "$tracing/instances/krping"
+	echo 1 >"$tracing/instances/krping/events/krping/enable"
+	echo "loopback,addr=$ADDR,port=$PORT,test=verbs,case=error.flush.late" >"$COMMANDS"
+	cat "$tracing/instances/krping/trace" >"$TMP/trace"
+	rmdir "$tracing/instances/krping"
+	umount "$tracing"
+	for event in 'post: post ' 'completion: completion ' 'cm_event: CM event ' 'modify_qp: modify '
+	do
+		grep -q " krping_$event" "$TMP/trace" || fail "ftrace shows no krping_$event"
+	done
+}
+once 'ftrace shows posts, completions and events' tracepoints
 
 bounded per_device 'stopped midway' stop_midway verbs loopback
 

@@ -185,8 +185,38 @@ TEST(record_longest_fits)
 		.local = word, .peer = word,
 		.stats = { .valid = true, .iters = U64_MAX, .bytes = U64_MAX, .elapsed_ns = 1 },
 	};
+	struct krping_evidence *evidence = scratch(sizeof(*evidence));
+	size_t i;
 
+	*evidence = (struct krping_evidence){ .nr_lines = ARRAY_SIZE(evidence->lines),
+					      .nr_counters = ARRAY_SIZE(evidence->counters) };
+	for (i = 0; i < evidence->nr_lines; i++) {
+		evidence->lines[i] = (struct krping_trace_line){ "server", U64_MAX };
+		memset(evidence->lines[i].what, '"', sizeof(evidence->lines[i].what) - 1);
+	}
+	for (i = 0; i < evidence->nr_counters; i++) {
+		evidence->counters[i] = (struct krping_moved_counter){ .by = U64_MAX };
+		memset(evidence->counters[i].name, '"', sizeof(evidence->counters[i].name) - 1);
+	}
+	record.evidence = evidence;
 	CHECK_STR(query(".options | length", json(&record)), "2048");
+}
+
+TEST(record_has_its_evidence)
+{
+	static const struct krping_evidence evidence = {
+		.nr_lines = 2,
+		.lines = { { "client", 900, "post \"SEND\"" }, { "server", 0, "completion" } },
+		.nr_counters = 2,
+		.counters = { { "rcvd_rnr_err", 3 }, { "a\\b", 1 } },
+	};
+	struct krping_record record = example;
+
+	CHECK_STR(query("has(\"trace\") or has(\"counters\")", json(&record)), "false");
+	record.evidence = &evidence;
+	CHECK_STR(query(".trace[] | .role, .ago_ns, .what", json(&record)),
+		  "client900post \"SEND\"server0completion");
+	CHECK_STR(query(".counters | tojson", json(&record)), "{\"rcvd_rnr_err\":3,\"a\\\\b\":1}");
 }
 
 TEST(record_only_a_failure_sounds_like_one)
