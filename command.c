@@ -37,15 +37,13 @@ static int check_role(const struct krping_opts *opts, struct seq_buf *why)
 				      "\"clients\" is for a server; a loopback run has one client");
 	if (opts->verb == KRPING_CLIENT && many)
 		return krping_invalid(why, "\"clients\" is for a server; a client can have qps=");
-	if (opts->verb == KRPING_CLIENT && (opts->barrier || *opts->allow)) {
-		seq_buf_printf(why, "\"%s\" is for a server; give it in the server's command",
-			       opts->barrier ? "barrier" : "allow");
-		return -EINVAL;
-	}
-	if (opts->barrier && many && (!opts->clients || opts->clients > KRPING_MAX_CLIENTS)) {
-		seq_buf_printf(why, "\"barrier\" needs clients= from 1 to %u", KRPING_MAX_CLIENTS);
-		return -EINVAL;
-	}
+	if (opts->verb == KRPING_CLIENT && (opts->barrier || *opts->allow))
+		return krping_reason(why, -EINVAL,
+				     "\"%s\" is for a server; give it in the server's command",
+				     opts->barrier ? "barrier" : "allow");
+	if (opts->barrier && many && (!opts->clients || opts->clients > KRPING_MAX_CLIENTS))
+		return krping_reason(why, -EINVAL, "\"barrier\" needs clients= from 1 to %u",
+				     KRPING_MAX_CLIENTS);
 	return 0;
 }
 
@@ -53,10 +51,9 @@ static int parse(struct command *cmd, const char *line, size_t len, struct seq_b
 {
 	int err;
 
-	if (memchr(line, '\0', len)) {
-		seq_buf_printf(why, "a NUL byte: commands are ASCII or UTF-8 text, not UTF-16");
-		return -EINVAL;
-	}
+	if (memchr(line, '\0', len))
+		return krping_invalid(why,
+				      "a NUL byte: commands are ASCII or UTF-8 text, not UTF-16");
 	memcpy(cmd->line, line, len);
 	cmd->line[len] = '\0';
 	err = krping_opts_parse(&cmd->opts, cmd->line, why);

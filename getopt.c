@@ -314,8 +314,7 @@ static int split_address(struct parser *p, const struct option *opt, char **text
 	}
 	if (!port)
 		return 0;
-	seq_buf_printf(p->why, ": %s takes no port", opt->name);
-	return -EINVAL;
+	return krping_reason(p->why, -EINVAL, ": %s takes no port", opt->name);
 }
 
 /* Every option that is ONCE is a string. */
@@ -327,10 +326,11 @@ static int check_once(struct parser *p, const struct option *opt, char *text)
 		krping_fold(text);
 	if (!*earlier || !strcmp(earlier, text))
 		return 0;
-	seq_buf_printf(p->why, ": the command already has %s=%s; %s", opt->name, earlier,
-		       opt->value.type == &krping_type_networks ? "join them with +" :
-								  "give each a command of its own");
-	return -EINVAL;
+	return krping_reason(p->why, -EINVAL, ": the command already has %s=%s; %s", opt->name,
+			     earlier,
+			     opt->value.type == &krping_type_networks ?
+				     "join them with +" :
+				     "give each a command of its own");
 }
 
 /* A label may hold blanks, and so could swallow an option that follows it without a comma. */
@@ -345,10 +345,9 @@ static int check_label(struct parser *p, const char *text)
 			continue;
 		strscpy(name, text, len + 1);
 		krping_fold(name);
-		if (find_option(name) || find_alias(name)) {
-			seq_buf_printf(p->why, ": put a comma between the label and %s=", name);
-			return -EINVAL;
-		}
+		if (find_option(name) || find_alias(name))
+			return krping_reason(p->why, -EINVAL,
+					     ": put a comma between the label and %s=", name);
 	}
 	return 0;
 }
@@ -368,16 +367,14 @@ static int store(struct parser *p, const struct option *opt, char *text)
 {
 	struct krping_opts *opts = p->opts;
 
-	if (!in_group(opt, p->group)) {
-		seq_buf_printf(p->why, ": %s is not the peer's to choose", opt->name);
-		return -EINVAL;
-	}
+	if (!in_group(opt, p->group))
+		return krping_reason(p->why, -EINVAL, ": %s is not the peer's to choose",
+				     opt->name);
 	if (opt->value.type) {
 		if (store_value(p, opt, text))
 			return -EINVAL;
 	} else if (text) {
-		seq_buf_printf(p->why, ": %s takes no value", opt->name);
-		return -EINVAL;
+		return krping_reason(p->why, -EINVAL, ": %s takes no value", opt->name);
 	} else if (!opt->verb) {
 		*(bool *)field(opts, opt) = true;
 	}
@@ -385,11 +382,10 @@ static int store(struct parser *p, const struct option *opt, char *text)
 		p->settings++;
 		return 0;
 	}
-	if (opts->verb && opts->verb != opt->verb) {
-		seq_buf_printf(p->why, ": a command has exactly one of %s",
-			       "client, server, loopback, stop, await, clear, help and follow");
-		return -EINVAL;
-	}
+	if (opts->verb && opts->verb != opt->verb)
+		return krping_reason(
+			p->why, -EINVAL, ": a command has exactly one of %s",
+			"client, server, loopback, stop, await, clear, help and follow");
 	opts->verb = opt->verb;
 	return 0;
 }
@@ -436,11 +432,9 @@ static int parse_item(struct parser *p, char *item)
 
 	if (*item == '-')
 		return refuse_flag(p, item);
-	if (looks_like_address(item) && *p->opts->addr) {
-		seq_buf_printf(p->why, ": the command already has addr=%s; %s", p->opts->addr,
-			       "the client's own address is src=");
-		return -EINVAL;
-	}
+	if (looks_like_address(item) && *p->opts->addr)
+		return krping_reason(p->why, -EINVAL, ": the command already has addr=%s; %s",
+				     p->opts->addr, "the client's own address is src=");
 	if (looks_like_address(item))
 		return store(p, find_option("addr"), item);
 	name = krping_trim(strsep(&item, "="));
@@ -448,10 +442,8 @@ static int parse_item(struct parser *p, char *item)
 	krping_fold(name);
 	alias = find_alias(name);
 	if ((alias && alias->value) || find_test(name, strlen(name))) {
-		if (text) {
-			seq_buf_printf(p->why, ": %s takes no value", name);
-			return -EINVAL;
-		}
+		if (text)
+			return krping_reason(p->why, -EINVAL, ": %s takes no value", name);
 		p->opts->lenient |= !!alias;
 		return store_test(p, name);
 	}
@@ -490,29 +482,25 @@ static int split_case(struct krping_opts *opts, struct seq_buf *why)
 
 	if (!test)
 		return 0;
-	if (*opts->test && strcmp(opts->test, test)) {
-		seq_buf_printf(why, "\"case=%s\" belongs to test=%s, not to test=%s", opts->cases,
-			       test, opts->test);
-		return -EINVAL;
-	}
+	if (*opts->test && strcmp(opts->test, test))
+		return krping_reason(why, -EINVAL, "\"case=%s\" belongs to test=%s, not to test=%s",
+				     opts->cases, test, opts->test);
 	strscpy_pad(opts->test, test, sizeof(opts->test));
 	strscpy(rest, opts->cases + len + !!opts->cases[len], sizeof(rest));
 	strscpy_pad(opts->cases, rest, sizeof(opts->cases));
 	if (!find_test(rest, strcspn(rest, ".")))
 		return 0;
-	seq_buf_printf(why, "\"case=%s.%s\" names two tests", test, rest);
-	return -EINVAL;
+	return krping_reason(why, -EINVAL, "\"case=%s.%s\" names two tests", test, rest);
 }
 
 static int check_addresses(struct parser *p)
 {
 	struct krping_opts *opts = p->opts;
 
-	if (p->addr_port && krping_given(opts->port) && opts->port != p->addr_port) {
-		seq_buf_printf(p->why, "addr= names port %u and port= names %u; give only one",
-			       p->addr_port, opts->port);
-		return -EINVAL;
-	}
+	if (p->addr_port && krping_given(opts->port) && opts->port != p->addr_port)
+		return krping_reason(p->why, -EINVAL,
+				     "addr= names port %u and port= names %u; give only one",
+				     p->addr_port, opts->port);
 	if (p->addr_port)
 		opts->port = p->addr_port;
 	if (opts->verb == KRPING_CLIENT && !*opts->addr)
@@ -630,9 +618,9 @@ int krping_opts_restrict(struct krping_opts *opts, const char *used, struct seq_
 			continue;
 		if (opts->lenient && (opt->flags & (LENIENT | EITHER)))
 			continue;
-		seq_buf_printf(why, "\"%s\" does not apply to test=%s, which takes: %s", opt->name,
-			       opts->test, used);
-		return -EINVAL;
+		return krping_reason(why, -EINVAL,
+				     "\"%s\" does not apply to test=%s, which takes: %s", opt->name,
+				     opts->test, used);
 	}
 	krping_opts_drop(opts, used);
 	return 0;

@@ -28,6 +28,9 @@ void krping_text_json(struct seq_buf *text, const char *s);
 void krping_text_calm(char *line);
 int krping_invalid(struct seq_buf *why, const char *reason);
 
+/* Add to @why the reason for @err, and return that. */
+#define krping_reason(why, err, ...)	({ seq_buf_printf(why, __VA_ARGS__); (err); })
+
 int krping_printable_chars(const char *s);
 
 /* Finds the known word that an unknown one was most likely meant to be. */

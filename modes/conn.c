@@ -24,8 +24,7 @@ static int conn_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 	krping_timed_defaults(opts, 1);
 	if (krping_size(opts) <= LONGEST)
 		return 0;
-	seq_buf_printf(why, "test=conn takes size=%u or less", LONGEST);
-	return -EINVAL;
+	return krping_reason(why, -EINVAL, "test=conn takes size=%u or less", LONGEST);
 }
 
 static struct krping_pattern pattern_of(const struct churn *c)

@@ -56,18 +56,17 @@ int krping_within(const char *option, u32 value, u32 limit, struct seq_buf *why)
 {
 	if (!krping_given(value) || value <= limit)
 		return 0;
-	seq_buf_printf(why,
-		       "%s=%u is past the limit of the device, or the peer's; use %s=%u or less",
-		       option, value, option, limit);
-	return -EINVAL;
+	return krping_reason(
+		why, -EINVAL,
+		"%s=%u is past the limit of the device, or the peer's; use %s=%u or less", option,
+		value, option, limit);
 }
 
 int krping_needs(bool present, const char *feature, struct seq_buf *why)
 {
 	if (present)
 		return 0;
-	seq_buf_printf(why, "the device, or the peer's, has no %s", feature);
-	return -EOPNOTSUPP;
+	return krping_reason(why, -EOPNOTSUPP, "the device, or the peer's, has no %s", feature);
 }
 
 /* Less than this, whatever a peer claims, is of no use. */

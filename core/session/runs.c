@@ -288,9 +288,9 @@ static struct krping_run *get_stopping(const char *name)
 
 static int no_such_run(const char *verb, const char *name, struct seq_buf *why)
 {
-	seq_buf_printf(why, "\"%s=%s\": no such run; start it with background,name=%s", verb, name,
-		       name);
-	return -ENOENT;
+	return krping_reason(why, -ENOENT,
+			     "\"%s=%s\": no such run; start it with background,name=%s", verb, name,
+			     name);
 }
 
 static int follow(struct krping_follower *follower, struct krping_run *run)

@@ -31,9 +31,9 @@ int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opt
 	if (!krping_given(opts->threads) || !krping_given(opts->qps) ||
 	    opts->threads * opts->qps <= KRPING_MAX_QPS)
 		return 0;
-	seq_buf_printf(why, "\"threads=%u,qps=%u\" is past the limit of %u queue pairs in a run",
-		       opts->threads, opts->qps, KRPING_MAX_QPS);
-	return -EINVAL;
+	return krping_reason(why, -EINVAL,
+			     "\"threads=%u,qps=%u\" is past the limit of %u queue pairs in a run",
+			     opts->threads, opts->qps, KRPING_MAX_QPS);
 }
 
 /* The caller gives each thread a completion queue. */

@@ -132,11 +132,10 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 		return err;
 	if (!opts->size.n)
 		krping_set_size(opts, test->latency ? LAT_BYTES : mtu);
-	if (krping_size(opts) > mtu) {
-		seq_buf_printf(why, "size=%u is past the MTU; a datagram holds %u bytes or less",
-			       krping_size(opts), mtu);
-		return -EINVAL;
-	}
+	if (krping_size(opts) > mtu)
+		return krping_reason(why, -EINVAL,
+				     "size=%u is past the MTU; a datagram holds %u bytes or less",
+				     krping_size(opts), mtu);
 	krping_timed_defaults(opts, test->latency ? WARMUP : 0);
 	krping_default(&opts->txdepth,
 		       max(min_t(u32, BW_DEPTH, most), krping_given_or(opts->batch, 1)));
