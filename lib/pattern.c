@@ -98,15 +98,6 @@ void krping_pattern_fill(const struct krping_pattern *pattern, void *buf, size_t
 	fill_noise(pattern, (u8 *)buf + text, pos + text, len - text);
 }
 
-/* Make every bit wrong, so that a byte which never arrives cannot pass by chance. */
-void krping_pattern_poison(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len)
-{
-	struct krping_pattern spoiled = *pattern;
-
-	spoiled.inverted = !pattern->inverted;
-	krping_pattern_fill(&spoiled, buf, pos, len);
-}
-
 static void note(struct krping_mismatch *bad, size_t offset, u8 expected, u8 found)
 {
 	if (expected == found || bad->wrong++)

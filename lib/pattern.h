@@ -43,9 +43,8 @@ static inline struct krping_pattern krping_flip(struct krping_pattern pattern, b
 
 struct krping_pattern krping_ping_pattern(u64 seed, u64 ping, size_t size, bool old_peer);
 
-/* In all of these, @buf holds @len bytes of the stream, from offset @pos on. */
+/* In both of these, @buf holds @len bytes of the stream, from offset @pos on. */
 void krping_pattern_fill(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len);
-void krping_pattern_poison(const struct krping_pattern *pattern, void *buf, size_t pos, size_t len);
 bool krping_pattern_check(const struct krping_pattern *pattern, const void *buf, size_t pos,
 			  size_t len, struct krping_mismatch *bad);
 

@@ -28,13 +28,12 @@ void krping_mw_fill(void *region, const struct krping_mw_request *request)
 	krping_pattern_fill(&pattern, region, 0, KRPING_MW_REGION_LEN);
 }
 
-static void check_range(const u8 *region, size_t from, size_t to, u64 seed, bool spoiled,
+static void check_range(const u8 *region, size_t from, size_t to, u64 seed, bool flipped,
 			struct krping_mw_reply *reply)
 {
-	struct krping_pattern pattern = krping_noise(seed);
+	struct krping_pattern pattern = krping_flip(krping_noise(seed), flipped);
 	struct krping_mismatch bad;
 
-	pattern.inverted = spoiled;
 	if (krping_pattern_check(&pattern, region + from, from, to - from, &bad))
 		return;
 	if (!reply->wrong) {

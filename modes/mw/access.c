@@ -12,7 +12,7 @@ struct access {
 	const struct mw_window *window;
 	struct mw_range at;
 	u32 mirror;		/* where in the client's buffer */
-	const char *what;
+	const char *what, *should;
 	char tried[192];
 };
 
@@ -24,32 +24,25 @@ static u64 owners_value(const struct mw_trial *t, const void *bytes)
 
 static int prepare(struct access *a)
 {
+	static const char * const names[MW_OPS] = { "a read", "a write", "an atomic" };
 	struct mw_trial *t = a->t;
 	struct krping_pattern pattern;
 	u8 *data;
 
-	snprintf(a->tried, sizeof(a->tried), "%s %s of %llu bytes at %+lld in a window of %llu, %s",
-		 t->op == MW_ATOMIC ? "an" : "a", mw_op_name(t->op), a->at.len,
-		 (s64)(a->at.offset - a->window->range.offset), a->window->range.len, a->what);
+	snprintf(a->tried, sizeof(a->tried), "%s of %llu bytes at %+lld in a window of %llu, %s",
+		 names[t->op], a->at.len, (s64)(a->at.offset - a->window->range.offset),
+		 a->window->range.len, a->what);
 	a->mirror = krping_mw_in_region(a->at.offset, a->at.len) ? a->at.offset : t->at.offset;
 	t->seed = krping_mix(t->seed, 0);
-	pattern = krping_noise(t->seed);
+	pattern = krping_flip(krping_noise(t->seed), true);
 	data = krping_buf_sync_for_cpu(t->buf, a->mirror, a->at.len);
-	krping_pattern_poison(&pattern, data, a->mirror, a->at.len);
+	krping_pattern_fill(&pattern, data, a->mirror, a->at.len);
 	/* An atomic returns a number, not bytes: flip that instead. */
 	if (t->op == MW_ATOMIC)
 		*(u64 *)data = owners_value(t, data);
 	krping_buf_sync_for_device(t->buf, a->mirror, a->at.len);
 	return mw_ask(t, &(struct krping_mw_request) {
 		.op = KRPING_MW_FILL, .region = a->window->region, .seed = t->seed });
-}
-
-static u64 mirrored_value(struct access *a)
-{
-	u64 value;
-
-	krping_buf_read(a->t->buf, a->mirror, &value, sizeof(value));
-	return value;
 }
 
 static int post(struct access *a)
@@ -67,7 +60,7 @@ static int post(struct access *a)
 		return krping_post(a->link->conn, &rdma.wr);
 	}
 	/* Either kind turns the value into its complement. */
-	flipped = mirrored_value(a);
+	krping_buf_read(a->t->buf, a->mirror, &flipped, sizeof(flipped));
 	atomic.wr.opcode = a->at.offset & 8 ? IB_WR_ATOMIC_CMP_AND_SWP : IB_WR_ATOMIC_FETCH_AND_ADD;
 	atomic.compare_add = a->at.offset & 8 ? ~flipped : flipped - ~flipped;
 	atomic.swap = flipped;
@@ -80,7 +73,7 @@ static bool over(const struct mw_trial *t, struct krping_conn *conn)
 }
 
 /* Returns with the link idle if the access succeeded, and broken if it did not. */
-static int attempt(struct access *a, const char *should)
+static int attempt(struct access *a)
 {
 	struct mw_trial *t = a->t;
 	int err = krping_error(t->w);
@@ -101,7 +94,7 @@ static int attempt(struct access *a, const char *should)
 		err = krping_wait_until(t->w, over(t, conn), 0, jiffies + t->w->timeout);
 	if (err == -ETIME || (!err && conn->wc_status == IB_WC_RETRY_EXC_ERR))
 		return krping_fail(t->w, -ETIMEDOUT, "%s, should have %s, but was never answered",
-				   a->tried, should);
+				   a->tried, a->should);
 	if (err)
 		return err;
 	return krping_catch_up(t->w);
@@ -112,19 +105,20 @@ static bool succeeded(const struct access *a)
 	return krping_idle(&a->link->conn->sq) && !krping_conn_broken(a->link->conn);
 }
 
-static int blame(struct access *a, const char *should, const char *did)
+static void blame(struct access *a, const char *did)
 {
 	struct krping_conn *conn = a->link->conn;
+	struct krping_wire_verdict v = {
+		.err = -EIO, .wc_status = conn->wc_status, .vendor_err = conn->vendor_err,
+		.event = conn->event,
+	};
 
-	return krping_error_report(a->t->w->error, &(struct krping_wire_verdict) {
-					.err = -EIO, .wc_status = conn->wc_status,
-					.vendor_err = conn->vendor_err, .event = conn->event },
-				   "%s, should have %s, but %s", a->tried, should, did);
+	krping_error_report(a->t->w->error, &v, "%s, should have %s, but %s", a->tried, a->should,
+			    did);
 }
 
-/* Adds to @damage what the owner finds changed outside @range, or with @flipped, not in it. */
-static int check_region(struct access *a, struct mw_range range, bool flipped,
-			struct seq_buf *damage)
+/* Fail for @damage, and for what the owner finds changed outside @range, or not @flipped in it. */
+static void judge(struct access *a, struct mw_range range, bool flipped, struct seq_buf *damage)
 {
 	const struct krping_mw_reply *reply = &a->t->reply;
 	int err = mw_ask(a->t, &(struct krping_mw_request) {
@@ -143,18 +137,18 @@ static int check_region(struct access *a, struct mw_range range, bool flipped,
 			damage->len ? ", and " : "", reply->wrong,
 			(s64)(reply->offset - a->window->range.offset), reply->expected,
 			reply->found);
-	return err;
+	if (!err && damage->len)
+		blame(a, damage->buffer);
 }
 
 /* What a READ or an atomic has brought back, as the bytes that the owner had. */
 static bool fetched(struct access *a, u32 from, u32 len, bool poisoned, struct krping_mismatch *bad)
 {
-	struct krping_pattern pattern = krping_noise(a->t->seed);
+	struct krping_pattern pattern = krping_flip(krping_noise(a->t->seed), poisoned);
 	const u8 *data = krping_buf_sync_to_read(a->t->buf, a->mirror, a->at.len);
 	bool same;
 	u64 value;
 
-	pattern.inverted = poisoned;
 	if (a->t->op == MW_ATOMIC) {
 		value = owners_value(a->t, data);
 		same = krping_pattern_check(&pattern, &value, a->mirror, sizeof(value), bad);
@@ -166,27 +160,24 @@ static bool fetched(struct access *a, u32 from, u32 len, bool poisoned, struct k
 }
 
 /* The access @at must succeed, and move exactly the right bytes. @what says how it is made. */
-int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
-	       struct mw_range at, const char *what)
+void mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
+		struct mw_range at, const char *what)
 {
-	struct access a = { .t = t, .link = link, .window = window, .at = at, .what = what };
-	static const char should[] = "succeeded";
+	struct access a = { t, link, window, at, .what = what, .should = "succeeded" };
 	char buf[192];
 	struct seq_buf damage = krping_text(buf, sizeof(buf));
 	struct krping_mismatch bad;
-	int err = attempt(&a, should);
 
-	if (err)
-		return err;
-	if (!succeeded(&a))
-		return blame(&a, should, "was refused");
+	if (attempt(&a))
+		return;
+	if (!succeeded(&a)) {
+		blame(&a, "was refused");
+		return;
+	}
 	if (t->op != MW_WRITE && !fetched(&a, 0, at.len, false, &bad))
 		seq_buf_printf(&damage, "it fetched %zu wrong bytes, first at %+lld", bad.wrong,
 			       (s64)(bad.offset - window->range.offset));
-	err = check_region(&a, t->op == MW_READ ? (struct mw_range){} : at, true, &damage);
-	if (err)
-		return err;
-	return damage.len ? blame(&a, should, buf) : 0;
+	judge(&a, t->op == MW_READ ? (struct mw_range){} : at, true, &damage);
 }
 
 static bool refused_by_peer(const struct mw_trial *t, const struct krping_conn *conn)
@@ -209,17 +200,15 @@ static bool leaked(struct access *a, struct mw_range open)
  * The access @at must be refused, change nothing and reveal nothing. Only its part @open
  * is exempt: a transport may place the packets before the one that it refuses.
  */
-int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
-	       struct mw_range at, struct mw_range open, const char *what)
+void mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
+		struct mw_range at, struct mw_range open, const char *what)
 {
-	struct access a = { .t = t, .link = link, .window = window, .at = at, .what = what };
-	static const char should[] = "been refused";
+	struct access a = { t, link, window, at, .what = what, .should = "been refused" };
 	char buf[256];
 	struct seq_buf damage = krping_text(buf, sizeof(buf));
-	int err = attempt(&a, should);
 
-	if (err)
-		return err;
+	if (attempt(&a))
+		return;
 	if (t->op == MW_ATOMIC)
 		open = (struct mw_range){};
 	if (succeeded(&a))
@@ -230,8 +219,5 @@ int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window 
 	if (leaked(&a, open))
 		seq_buf_printf(&damage, "%sprotected bytes reached the reader",
 			       damage.len ? ", and " : "");
-	err = check_region(&a, t->op == MW_WRITE ? open : (struct mw_range){}, false, &damage);
-	if (err)
-		return err;
-	return damage.len ? blame(&a, should, buf) : 0;
+	judge(&a, t->op == MW_WRITE ? open : (struct mw_range){}, false, &damage);
 }

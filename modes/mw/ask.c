@@ -130,16 +130,13 @@ struct mw_link *mw_connect(struct mw_trial *t, bool foreign)
 int mw_begin(struct mw_trial *t)
 {
 	u32 i;
-	int err;
 
 	t->nr_links = 0;
 	for (i = 0; i < KRPING_MW_WINDOWS; i++)
 		t->windows[i] = (struct mw_window){ .index = i };
-	err = mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_BEGIN });
-	if (!err)
-		err = mw_expect(t, KRPING_MW_DONE, "allocate regions and windows");
-	if (err)
-		return err;
+	mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_BEGIN });
+	if (mw_expect(t, KRPING_MW_DONE, "allocate regions and windows"))
+		return krping_error(t->w);
 	t->big_endian = t->reply.flag;
 	t->home = mw_connect(t, false);
 	return krping_error(t->w);
@@ -149,14 +146,12 @@ int mw_begin(struct mw_trial *t)
  * Ask for a bind through @link; with @over, without unbinding first. @window then
  * describes what was asked for, whether or not @t->reply says that it was done.
  */
-int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *window,
-		struct mw_range range, u32 rights, bool over)
+void mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *window,
+		 struct mw_range range, u32 rights, bool over)
 {
-	int err = krping_error(t->w);
-
-	if (err)
-		return err;
-	err = mw_ask(t, &(struct krping_mw_request) {
+	if (krping_error(t->w))
+		return;
+	mw_ask(t, &(struct krping_mw_request) {
 		.op	= KRPING_MW_BIND,
 		.link	= link->index,
 		.window	= window->index,
@@ -166,35 +161,30 @@ int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *wind
 		.rights	= rights,
 		.flag	= over,
 	});
-	if (err || !range.len)
-		return err;
+	if (krping_error(t->w) || !range.len)
+		return;
 	window->base = t->reply.addr ?: window->base;
 	window->key = t->reply.key;
 	window->range = range;
-	window->rights = rights;
-	return 0;
 }
 
-int mw_bind(struct mw_trial *t, struct mw_window *window, struct mw_range range, u32 rights)
+void mw_bind(struct mw_trial *t, struct mw_window *window, struct mw_range range, u32 rights)
 {
-	int err = mw_try_bind(t, t->home, window, range, rights, false);
-
-	if (err)
-		return err;
-	return mw_expect(t, KRPING_MW_DONE, range.len ? "bind a window" : "unbind a window");
+	mw_try_bind(t, t->home, window, range, rights, false);
+	mw_expect(t, KRPING_MW_DONE, range.len ? "bind a window" : "unbind a window");
 }
 
 /* @window keeps the key that it had. */
-int mw_unbind(struct mw_trial *t, struct mw_window *window)
+void mw_unbind(struct mw_trial *t, struct mw_window *window)
 {
-	return mw_bind(t, window, (struct mw_range){}, 0);
+	mw_bind(t, window, (struct mw_range){}, 0);
 }
 
-int mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_window *window)
+void mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_window *window)
 {
 	if (krping_error(t->w))
-		return krping_error(t->w);
-	return mw_ask(t, &(struct krping_mw_request) {
+		return;
+	mw_ask(t, &(struct krping_mw_request) {
 		.op = KRPING_MW_INVALIDATE, .link = link->index, .window = window->index });
 }
 
@@ -202,7 +192,7 @@ int mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_
  * @t->reply tells of the owner's receive. The SEND's own completion says nothing: it may
  * be acknowledged before the key is looked at.
  */
-int mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key)
+void mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key)
 {
 	struct ib_sge sge;
 	struct ib_send_wr wr = {
@@ -212,23 +202,10 @@ int mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key)
 		.num_sge		= 1,
 		.ex.invalidate_rkey	= key,
 	};
-	int err = krping_error(t->w);
 
-	if (err)
-		return err;
+	if (krping_error(t->w))
+		return;
 	sge = (struct ib_sge){ link->mr->ib->iova, KRPING_MW_SEND_LEN, link->mr->ib->lkey };
-	err = krping_post(link->conn, &wr);
-	if (err)
-		return err;
-	return mw_ask(t, &(struct krping_mw_request) {
-		.op = KRPING_MW_RECEIVE, .link = link->index });
-}
-
-int mw_unbound_key(struct mw_trial *t, struct mw_window *window)
-{
-	int err = mw_ask(t, &(struct krping_mw_request) {
-		.op = KRPING_MW_KEY, .window = window->index });
-
-	window->key = t->reply.key;
-	return err;
+	krping_post(link->conn, &wr);
+	mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_RECEIVE, .link = link->index });
 }

@@ -199,8 +199,8 @@ static void bound_again(struct mw_trial *t)
 static void never_bound(struct mw_trial *t)
 {
 	prove(t, t->windows);
-	mw_unbound_key(t, &t->windows[1]);
-	t->windows->key = t->windows[1].key;
+	mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_KEY, .window = 1 });
+	t->windows->key = t->reply.key;
 	fails(t, t->windows, "with the key of a window that was never bound");
 }
 
@@ -249,11 +249,8 @@ static void all_the_way_round(struct mw_trial *t)
 
 static void from_elsewhere(struct mw_trial *t, bool foreign, const char *what)
 {
-	struct mw_link *link;
-
 	prove(t, t->windows);
-	link = mw_connect(t, foreign);
-	mw_refused(t, link, t->windows, t->at, NOTHING, what);
+	mw_refused(t, mw_connect(t, foreign), t->windows, t->at, NOTHING, what);
 }
 
 static void foreign_access(struct mw_trial *t)
@@ -268,11 +265,9 @@ static void sibling_refused(struct mw_trial *t)
 
 static void sibling_allowed(struct mw_trial *t)
 {
-	struct mw_link *link;
-
 	prove(t, t->windows);
-	link = mw_connect(t, false);
-	mw_allowed(t, link, t->windows, t->at, "from another queue pair of its domain");
+	mw_allowed(t, mw_connect(t, false), t->windows, t->at,
+		   "from another queue pair of its domain");
 }
 
 /* Try to invalidate the window through a new link. It must be refused, and the window live. */

@@ -22,7 +22,6 @@ struct mw_window {
 	u64 base;		/* the address of its region's first byte */
 	u32 key;
 	struct mw_range range;
-	u32 rights;
 };
 
 struct mw_link {
@@ -81,24 +80,18 @@ int mw_ask(struct mw_trial *t, struct krping_mw_request *request);
 int mw_begin(struct mw_trial *t);
 int mw_probe(struct mw_trial *t, struct mw_link *link);
 struct mw_link *mw_connect(struct mw_trial *t, bool foreign);
-int mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *window,
-		struct mw_range range, u32 rights, bool over);
-int mw_bind(struct mw_trial *t, struct mw_window *window, struct mw_range range, u32 rights);
-int mw_unbind(struct mw_trial *t, struct mw_window *window);
-int mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_window *window);
-int mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key);
-int mw_unbound_key(struct mw_trial *t, struct mw_window *window);
+void mw_try_bind(struct mw_trial *t, struct mw_link *link, struct mw_window *window,
+		 struct mw_range range, u32 rights, bool over);
+void mw_bind(struct mw_trial *t, struct mw_window *window, struct mw_range range, u32 rights);
+void mw_unbind(struct mw_trial *t, struct mw_window *window);
+void mw_try_invalidate(struct mw_trial *t, struct mw_link *link, const struct mw_window *window);
+void mw_send_invalidate(struct mw_trial *t, struct mw_link *link, u32 key);
 int mw_expect(struct mw_trial *t, enum krping_mw_status status, const char *what);
 
 /* access.c: an access, and its judgement */
-int mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
-	       struct mw_range at, const char *what);
-int mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
-	       struct mw_range at, struct mw_range open, const char *what);
-
-static inline const char *mw_op_name(enum mw_op op)
-{
-	return op == MW_READ ? "read" : op == MW_WRITE ? "write" : "atomic";
-}
+void mw_allowed(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
+		struct mw_range at, const char *what);
+void mw_refused(struct mw_trial *t, struct mw_link *link, const struct mw_window *window,
+		struct mw_range at, struct mw_range open, const char *what);
 
 #endif

@@ -107,7 +107,9 @@ PROPERTY(pattern_spoiled_is_wrong_in_every_bit, 1000)
 	u8 *right = filled(pattern, pos, len), *buf = scratch(len);
 	struct krping_mismatch bad;
 
-	krping_pattern_poison(&pattern, buf, pos, len);
+	pattern = krping_flip(pattern, true);
+	krping_pattern_fill(&pattern, buf, pos, len);
+	pattern = krping_flip(pattern, true);
 	for (i = 0; i < len; i++)
 		CHECK_INT(buf[i] ^ right[i], 0xff);
 	CHECK(!krping_pattern_check(&pattern, buf, pos, len, &bad));
