@@ -32,18 +32,6 @@ static struct krping_pattern pattern_of(const struct churn *c)
 	return krping_noise(krping_mix(c->s->opts.seed, c->n));
 }
 
-static int check(struct churn *c, u32 len)
-{
-	struct krping_worker *w = &c->s->worker;
-
-	if (len != c->sge.length)
-		return krping_fail(w, -EBADMSG, "message %llu arrived with %u bytes, not %u", c->n,
-				   len, c->sge.length);
-	if (!c->s->opts.validate)
-		return 0;
-	return krping_slice_check(w, &c->message, len, pattern_of(c), "the message", c->n);
-}
-
 static int post_recv(struct krping_session *s, struct krping_conn *conn, void *arg)
 {
 	struct churn *c = arg;
@@ -69,11 +57,16 @@ static int say(struct churn *c, struct krping_conn *conn)
 
 static int hear(struct churn *c, struct krping_conn *conn)
 {
-	int err = krping_wait(&c->s->worker, krping_idle(&conn->rq), "the client's message");
+	struct krping_worker *w = &c->s->worker;
+	int err = krping_wait(w, krping_idle(&conn->rq), "the client's message");
+	u32 len = conn->rq.slots->byte_len;
 
-	if (err)
+	if (!err && len != c->sge.length)
+		return krping_fail(w, -EBADMSG, "message %llu arrived with %u bytes, not %u", c->n,
+				   len, c->sge.length);
+	if (err || !c->s->opts.validate)
 		return err;
-	return check(c, conn->rq.slots->byte_len);
+	return krping_slice_check(w, &c->message, len, pattern_of(c), "the message", c->n);
 }
 
 static int one_connection(struct churn *c)

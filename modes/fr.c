@@ -35,11 +35,6 @@ struct fr_range {
 	u32 offset, len;
 };
 
-static u32 requests_each(const struct krping_opts *opts)
-{
-	return opts->validate ? 3 : 2;
-}
-
 static int fr_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		   struct seq_buf *why)
 {
@@ -91,12 +86,12 @@ static int post_recv(struct fr *fr, u32 slot)
 	return krping_post_recv(fr->conn, &fr->conn->rq, slot, &sge, 1);
 }
 
-static void fill(struct krping_buf *buf, const struct fr_range *range)
+static void fill(struct krping_buf *buf, const struct fr_range *range, bool flip)
 {
 	struct krping_slice slice = { buf, range->offset, range->len, GUARD };
 
 	krping_slice_set_guards(&slice);
-	krping_slice_fill(&slice, slice.len, range->pattern);
+	krping_slice_fill(&slice, slice.len, krping_flip(range->pattern, flip));
 }
 
 static int check(struct fr *fr, struct krping_buf *buf, const struct fr_range *range,
@@ -143,7 +138,7 @@ static int begin_one(struct fr *fr, struct krping_thread *thread)
 		return krping_error(&thread->worker);
 	reg->next = validate ? &send : invalidation(fr);
 	if (validate) {
-		fill(key->buf, &range);
+		fill(key->buf, &range, false);
 		advert = krping_advert(key->mr->ib->iova, key->mr->ib->rkey, range.len);
 		krping_buf_write(fr->msgs, msg_at(slot, true), &advert, sizeof(advert));
 		krping_count(fr->s, KRPING_SENDS, sizeof(advert), 1);
@@ -228,16 +223,13 @@ static int use_one(struct fr *fr)
 
 	krping_buf_read(fr->msgs, msg_at(slot, false), &advert, sizeof(advert));
 	range.offset = PAGE_SIZE;
-	range.pattern.inverted = true;
-	fill(buf, &range);
-	range.pattern.inverted = false;
+	fill(buf, &range, true);
 	err = move_range(fr, IB_WR_RDMA_READ, &range, &advert);
 	if (!err)
 		err = check(fr, buf, &range, "the data that the server read");
 	if (err)
 		return err;
-	range.pattern.inverted = true;
-	fill(buf, &range);
+	fill(buf, &range, true);
 	fr->used++;
 	err = move_range(fr, IB_WR_RDMA_WRITE, &range, &advert);
 	if (!err)
@@ -304,8 +296,9 @@ static int fr_setup(struct fr *fr)
 	reg = krping_mr_bind(&s->worker, fr->keys->mr, fr->keys->buf, PAGE_SIZE,
 			     krping_size(&s->opts),
 			     krping_read_sink_access(s->path.ib, s->path.port));
-	return reg ? krping_post_wait(fr->conn, reg, "a buffer to be registered") :
-		     krping_error(&s->worker);
+	if (!reg)
+		return krping_error(&s->worker);
+	return krping_post_wait(fr->conn, reg, "a buffer to be registered");
 }
 
 static int fr_run(struct krping_session *s)
@@ -317,7 +310,8 @@ static int fr_run(struct krping_session *s)
 	if (!fr)
 		return krping_error(&s->worker);
 	fr->s = s;
-	fr->window = max(s->opts.txdepth / requests_each(&s->opts), 1U);
+	/* A registration and its invalidation, and with validate the key's message. */
+	fr->window = max(s->opts.txdepth / (s->opts.validate ? 3 : 2), 1U);
 	if (fr_setup(fr))
 		return krping_error(&s->worker);
 	fr->conn->sq.on_done = on_send;

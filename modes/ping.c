@@ -167,6 +167,14 @@ static void log_payload(struct ping *p)
 		   line);
 }
 
+static struct ib_send_wr *take_chain(struct ping *p)
+{
+	struct ib_send_wr *first = p->chain.first;
+
+	p->chain.first = NULL;
+	return first;
+}
+
 /*
  * Post the chain, ending in our 16-byte message. The peer's answer shows that all of it
  * has run, so few need a completion. It is not inline, as no storage protocol's is.
@@ -174,8 +182,6 @@ static void log_payload(struct ping *p)
 static int post_message(struct ping *p, enum ib_wr_opcode opcode, unsigned int flags,
 			u32 invalidate)
 {
-	struct ib_send_wr *first;
-
 	p->send = (struct ib_send_wr) {
 		.opcode			= opcode,
 		.send_flags		= (p->messages++ % SIGNAL_EVERY ? 0 : IB_SEND_SIGNALED) |
@@ -185,10 +191,8 @@ static int post_message(struct ping *p, enum ib_wr_opcode opcode, unsigned int f
 		.ex.invalidate_rkey	= invalidate,
 	};
 	krping_chain_add(&p->chain, &p->send);
-	first = p->chain.first;
-	p->chain.first = NULL;
 	krping_count(p->s, KRPING_SENDS, sizeof(struct krping_advert), 1);
-	return krping_post(p->conn, first);
+	return krping_post(p->conn, take_chain(p));
 }
 
 static bool exchanged(struct ping *p)
@@ -310,7 +314,9 @@ static int ping_client(struct krping_session *s)
 	while (!err && !(s->stats.iters && krping_stop_now(&stop, s->stats.iters)))
 		err = ping_once(p);
 	stop_clock(p);
-	return err || s->old_peer ? err : krping_same_count(s, p->n, "pings");
+	if (err || s->old_peer)
+		return err;
+	return krping_same_count(s, p->n, "pings");
 }
 
 /* Copy the advertisement that has come, and be ready for the next. */
@@ -358,14 +364,6 @@ static int add_transfer(struct ping *p, u32 i, enum ib_wr_opcode opcode)
 	return err;
 }
 
-static int finish_transfer(struct ping *p, const char *what)
-{
-	struct ib_send_wr *first = p->chain.first;
-
-	p->chain.first = NULL;
-	return krping_post_wait(p->conn, first, what);
-}
-
 static int go_ahead(struct ping *p, unsigned int flags)
 {
 	if (p->s->opts.server_inv)
@@ -383,7 +381,7 @@ static int read_piece(struct ping *p, u32 i)
 	prepare_piece(p, payload, i, true);
 	err = add_transfer(p, i, invalidate ? IB_WR_RDMA_READ_WITH_INV : IB_WR_RDMA_READ);
 	if (!err && p->s->old_peer)
-		err = finish_transfer(p, "the READ of the client's source");
+		err = krping_post_wait(p->conn, take_chain(p), "the READ of the client's source");
 	if (invalidate)
 		krping_payload_invalidated(payload);
 	if (!err && (last || !p->s->old_peer)) {
@@ -413,7 +411,7 @@ static int write_piece(struct ping *p, u32 i)
 	if (!err)
 		err = add_transfer(p, i, IB_WR_RDMA_WRITE);
 	if (!err && p->s->old_peer)
-		err = finish_transfer(p, "the WRITE to the client's sink");
+		err = krping_post_wait(p->conn, take_chain(p), "the WRITE to the client's sink");
 	return err;
 }
 
@@ -468,14 +466,9 @@ static bool client_finished(struct ping *p)
 /* The break may have overtaken a last message, or the failed receive that caused it. */
 static int await_last_receive(struct ping *p)
 {
-	struct krping_worker *w = &p->s->worker;
-	int err;
-
 	krping_conn_flush(p->conn);
-	err = krping_wait(w, krping_retired(&p->conn->rq), "the last receive to be flushed");
-	if (err)
-		return err;
-	return krping_error(w);
+	krping_wait(&p->s->worker, krping_retired(&p->conn->rq), "the last receive to be flushed");
+	return krping_error(&p->s->worker);
 }
 
 static int serve_pings(struct ping *p)
@@ -495,8 +488,8 @@ static int serve_pings(struct ping *p)
 		if (err || client_finished(p))
 			return err;
 		err = take_advert(p);
-		if (!err)
-			err = s->old_peer ? fit_old_client(p, scope) : 0;
+		if (!err && s->old_peer)
+			err = fit_old_client(p, scope);
 		if (!err)
 			err = serve_once(p);
 	} while (!err);

@@ -38,9 +38,9 @@ struct endpoint {
 
 struct txn_thread {
 	struct krping_thread *thread;
-	struct endpoint *endpoints;
 	struct list_head ready;
 	u32 busy;
+	struct endpoint endpoints[];
 };
 
 struct txn {
@@ -50,7 +50,6 @@ struct txn {
 	u32 longest_send, longest_reply;
 	u64 bytes;
 	struct krping_threads *group;
-	struct txn_thread *threads;
 };
 
 static int txn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
@@ -260,11 +259,10 @@ static int take_message(struct endpoint *e, const struct step *step)
 static int transfer(struct endpoint *e, const struct step *step)
 {
 	struct krping_payload *payload = &e->payloads[step->index];
-	bool read = step->op == KRPING_TXN_READ, invalidate = read && e->txn->s->opts.read_inv;
+	bool read = step->op == KRPING_TXN_READ;
 	struct ib_rdma_wr wr = {
 		.wr = {
-			.opcode		= invalidate ? IB_WR_RDMA_READ_WITH_INV :
-					  read ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE,
+			.opcode		= read ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE,
 			.send_flags	= read ? IB_SEND_SIGNALED : 0,
 			.sg_list	= &payload->sge,
 			.num_sge	= 1,
@@ -277,7 +275,8 @@ static int transfer(struct endpoint *e, const struct step *step)
 
 	prepare_payload(e, step, read);
 	err = krping_payload_open(payload, payload->uses, &chain);
-	if (invalidate) {
+	if (read && e->txn->s->opts.read_inv) {
+		wr.wr.opcode = IB_WR_RDMA_READ_WITH_INV;
 		wr.wr.ex.invalidate_rkey = payload->sge.lkey;
 		krping_payload_invalidated(payload);
 	}
@@ -371,36 +370,36 @@ static int advance(struct endpoint *e)
 }
 
 /* The client has been driven only when it has had every reply. */
-static bool over(struct txn_thread *tl)
+static bool over(struct txn_thread *self)
 {
-	const struct krping_threads *group = tl->thread->group;
+	const struct krping_threads *group = self->thread->group;
 
-	return group->s->client ? !tl->busy : krping_threads_settled(group);
+	return group->s->client ? !self->busy : krping_threads_settled(group);
 }
 
 static int txn_loop(struct krping_thread *thread)
 {
-	struct txn_thread *tl = thread->context;
+	struct txn_thread *self = thread->context;
 	struct krping_session *s = thread->group->s;
 	struct endpoint *e;
 	int err = 0;
 
 	if (s->client) {
 		krping_thread_start(thread);
-		tl->busy = s->opts.qps;
-		for (e = tl->endpoints; e < tl->endpoints + s->opts.qps; e++) {
+		self->busy = s->opts.qps;
+		for (e = self->endpoints; e < self->endpoints + s->opts.qps; e++) {
 			e->first = e->n;
 			e->started = thread->stats.start_ns;
-			list_move_tail(&e->ready, &tl->ready);
+			list_move_tail(&e->ready, &self->ready);
 		}
 	} else {
 		krping_thread_driven(thread);
 	}
-	while (!err && !over(tl)) {
-		err = krping_wait(&thread->worker, !list_empty(&tl->ready) || over(tl),
+	while (!err && !over(self)) {
+		err = krping_wait(&thread->worker, !list_empty(&self->ready) || over(self),
 				  "the next step of a transaction");
-		if (!err && !list_empty(&tl->ready))
-			err = advance(list_first_entry(&tl->ready, struct endpoint, ready));
+		if (!err && !list_empty(&self->ready))
+			err = advance(list_first_entry(&self->ready, struct endpoint, ready));
 	}
 	return err;
 }
@@ -446,7 +445,7 @@ static int equip(struct endpoint *e)
 static int setup_thread(struct txn *txn, u32 index)
 {
 	struct krping_session *s = txn->s;
-	struct txn_thread *tl = &txn->threads[index];
+	struct txn_thread *self;
 	struct krping_plan plan = {
 		.shape = {
 			/* A step may invalidate one key and register another. */
@@ -456,17 +455,19 @@ static int setup_thread(struct txn *txn, u32 index)
 	};
 	u32 qps = s->opts.qps, i;
 
-	tl->thread = &txn->group->threads[index];
-	tl->thread->context = tl;
-	INIT_LIST_HEAD(&tl->ready);
-	tl->endpoints = krping_alloc(&s->worker, qps * sizeof(*tl->endpoints));
+	self = krping_alloc(&s->worker, struct_size(self, endpoints, qps));
+	if (!self)
+		return krping_error(&s->worker);
+	self->thread = &txn->group->threads[index];
+	self->thread->context = self;
+	INIT_LIST_HEAD(&self->ready);
 	plan.cq = krping_tracked_cq(&s->worker, s->path.ib, s->opts.cq, &plan.shape, qps, 0);
-	tl->thread->cq = plan.cq;
+	self->thread->cq = plan.cq;
 	for (i = 0; i < qps && !krping_error(&s->worker); i++) {
-		struct endpoint *e = &tl->endpoints[i];
+		struct endpoint *e = &self->endpoints[i];
 
 		e->txn = txn;
-		e->thread = tl;
+		e->thread = self;
 		e->key = krping_mix(s->opts.seed, index * qps + i);
 		INIT_LIST_HEAD(&e->ready);
 		e->conn = krping_connect(s, &plan);
@@ -488,7 +489,6 @@ static int txn_run(struct krping_session *s)
 	txn->s = s;
 	read_script(txn, &s->opts.ops);
 	txn->group = krping_threads_create(s, threads, true);
-	txn->threads = krping_alloc(&s->worker, threads * sizeof(*txn->threads));
 	err = krping_error(&s->worker);
 	if (!err)
 		err = krping_check_memory(&s->worker, txn->bytes * threads * s->opts.qps);

@@ -143,7 +143,9 @@ int krping_dev_describe(struct krping_worker *w, struct ib_device *ib, u32 port,
 	strscpy(info->name, dev_name(&ib->dev), sizeof(info->name));
 	strscpy(info->driver, driver_name(ib), sizeof(info->driver));
 	ib_get_device_fw_str(ib, info->firmware);
-	info->transport = iwarp ? "iwarp" : rdma_protocol_roce(ib, port) ? "roce" : "ib";
+	info->transport = rdma_protocol_roce(ib, port) ? "roce" : "ib";
+	if (iwarp)
+		info->transport = "iwarp";
 	info->node = ibdev_to_node(ib);
 
 	err = ib_query_port(ib, port, &port_attr);

@@ -166,9 +166,8 @@ int krping_probe(struct krping_worker *w, struct ib_pd *pd, u32 port, unsigned i
 		return 0;
 	if (answer == KRPING_UNANSWERED) {
 		p = probe_new(w, pd, port);
-		if (!p)
-			return krping_error(w);
-		answer = ask(p, feature);
+		if (p)
+			answer = ask(p, feature);
 		krping_release(w, scope);
 		if (krping_error(w))
 			return krping_error(w);

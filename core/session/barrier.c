@@ -3,18 +3,11 @@
 #include "core/session/barrier.h"
 #include "core/task/wait.h"
 
-static void kick_sessions(struct krping_run *run)
-{
-	struct krping_session *s;
-
-	list_for_each_entry(s, &run->sessions, node)
-		krping_kick(&s->worker);
-}
-
 /* Call with the run's lock held. A client that has ended holds nobody up. */
 void krping_barrier_check(struct krping_run *run)
 {
 	struct krping_barrier *barrier = &run->barrier;
+	struct krping_session *s;
 
 	if (!barrier->waiting ||
 	    barrier->waiting + run->admitted - run->undecided < run->opts.clients)
@@ -22,7 +15,8 @@ void krping_barrier_check(struct krping_run *run)
 	barrier->waiting = 0;
 	barrier->first = NULL;
 	WRITE_ONCE(barrier->openings, barrier->openings + 1);
-	kick_sessions(run);
+	list_for_each_entry(s, &run->sessions, node)
+		krping_kick(&s->worker);
 }
 
 /* With barrier, returns when every client of this server is ready. */

@@ -68,17 +68,6 @@ int krping_use_device(struct krping_session *s, struct rdma_cm_id *id)
 	return s->pd ? probe_device(s) : krping_error(w);
 }
 
-/* Refuse a number past our own device's limits before the server is troubled. */
-static int tune_all_rounds(struct krping_session *s)
-{
-	u32 round = s->rounds;
-	int err = 0;
-
-	while (round-- && !err)
-		err = krping_session_tune(s, &s->run->opts, round);
-	return err;
-}
-
 /* One connection being made. */
 struct attempt {
 	const struct krping_plan *plan;
@@ -139,6 +128,7 @@ static int dial_once(struct krping_session *s, struct attempt *a)
 	struct krping_link link = link_for(s, a);
 	struct krping_run *run = s->run;
 	int err = 0;
+	u32 round;
 
 	a->conn = krping_cm_resolve(w, run->net, &link, run->src.ss_family ? &run->src : NULL,
 				    &run->addr);
@@ -146,8 +136,9 @@ static int dial_once(struct krping_session *s, struct attempt *a)
 		return krping_error(w);
 	if (a->first) {
 		err = krping_use_device(s, a->conn->id);
-		if (!err)
-			err = tune_all_rounds(s);
+		/* Refuse a number past our own device's limits before the server is troubled. */
+		for (round = s->rounds; round && !err; round--)
+			err = krping_session_tune(s, &run->opts, round - 1);
 	} else if (a->conn->id->device != s->path.ib) {
 		err = krping_fail(w, -ENODEV,
 				  "the route to the server has moved to another device");
@@ -181,7 +172,7 @@ static bool port_clash(int err, const struct krping_conn *conn)
 
 static int dial(struct krping_session *s, struct attempt *a)
 {
-	u32 wait = a->first && krping_given(s->opts.wait) ? s->opts.wait : 0;
+	u32 wait = a->first ? krping_given_or(s->opts.wait, 0) : 0;
 	unsigned long deadline = krping_in_ms(wait);
 	struct krping_worker *w = &s->worker;
 	struct krping_scope scope = krping_scope(w);

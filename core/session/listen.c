@@ -69,7 +69,7 @@ int krping_resolve_addresses(struct krping_run *run)
 		err = resolve(run, opts->src, &run->src);
 	if (!err && *opts->dev && opts->verb != KRPING_SERVER)
 		err = choose_addresses(run);
-	*krping_port_of(&run->addr) = htons(krping_given(opts->port) ? opts->port : 0);
+	*krping_port_of(&run->addr) = htons(krping_given_or(opts->port, 0));
 	return err;
 }
 
@@ -88,8 +88,10 @@ static int serves(struct krping_run *run, const struct sockaddr_storage *client)
 		return 1;
 	locals = krping_rdma_addresses(w, run->net, run->opts.dev, &ip);
 	/* The CM gives no device for a loopback address, which only this host can come from. */
-	ret = locals ? locals->count || (locals->room && krping_is_wildcard(client)) :
-		       krping_error(w);
+	if (locals)
+		ret = locals->count || (locals->room && krping_is_wildcard(client));
+	else
+		ret = krping_error(w);
 	krping_release(w, scope);
 	return ret;
 }

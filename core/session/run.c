@@ -199,7 +199,6 @@ void krping_run_main(struct krping_run *run)
 {
 	struct krping_worker *w = &run->worker;
 	struct krping_session *s, *next;
-	bool passed;
 
 	if (!begin(run)) {
 		run->began = true;
@@ -211,9 +210,8 @@ void krping_run_main(struct krping_run *run)
 			  KRPING_WAIT_ALWAYS, krping_in_ms(STUCK_MS));
 	krping_release_all(w);
 
-	passed = !READ_ONCE(run->verdict.v.err) &&
-		 !krping_wait_until(w, all_torn_down(run), 0, jiffies + w->timeout);
-	if (!passed)
+	if (READ_ONCE(run->verdict.v.err) ||
+	    krping_wait_until(w, all_torn_down(run), 0, jiffies + w->timeout))
 		krping_wait_until(w, all_torn_down(run), KRPING_WAIT_ALWAYS,
 				  krping_in_ms(LINGER_MS));
 	krping_run_conclude(run);

@@ -227,10 +227,8 @@ int krping_run_command(const struct krping_opts *opts, const struct krping_mode 
 	struct krping_run *run = run_new(opts, mode);
 	int err;
 
-	if (!run)
-		return -ENOMEM;
-	if (krping_follow(writer->follower, &run->origin)) {
-		run_put(run);
+	if (!run || krping_follow(writer->follower, &run->origin)) {
+		kfree(run);
 		return -ENOMEM;
 	}
 	if (opts->background)

@@ -21,9 +21,7 @@ int krping_session_tune(struct krping_session *s, const struct krping_opts *aske
 	int err;
 
 	s->opts = *asked;
-	krping_set_size(&s->opts, asked->size.v[round]);
-	if (!s->opts.size.n)
-		krping_set_size(&s->opts, s->mode->size);
+	krping_set_size(&s->opts, asked->size.v[round] ?: s->mode->size);
 	err = krping_mode_check(s->mode, &s->opts, &why);
 	if (!err && probe_local_inv(s))
 		return krping_error(&s->worker);

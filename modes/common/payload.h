@@ -33,5 +33,4 @@ int krping_payload_open(struct krping_payload *payload, unsigned int use,
 void krping_payload_close(struct krping_payload *payload, struct krping_chain *chain);
 void krping_payload_invalidated(struct krping_payload *payload);
 
-
 #endif

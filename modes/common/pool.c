@@ -11,7 +11,7 @@
 
 static u32 in_page(const struct krping_opts *opts)
 {
-	return krping_given(opts->offset) ? opts->offset : 0;
+	return krping_given_or(opts->offset, 0);
 }
 
 /* The longest slice. */

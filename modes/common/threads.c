@@ -123,12 +123,9 @@ static bool all_threads(struct krping_threads *group, enum progress progress)
 static int await_threads(struct krping_threads *group, enum progress progress)
 {
 	struct krping_worker *w = &group->s->worker;
-	int err;
 
-	err = krping_wait_as(w, all_threads(group, progress), .what = "the test's threads",
-			     .flags = KRPING_WAIT_FOREVER);
-	if (err)
-		return err;
+	krping_wait_as(w, all_threads(group, progress), .what = "the test's threads",
+		       .flags = KRPING_WAIT_FOREVER);
 	return krping_error(w);
 }
 
@@ -252,7 +249,9 @@ static int warm_up(struct krping_threads *group, const struct krping_phase_ops *
 	u32 i;
 
 	group->stop.count = group->s->opts.warmup;
-	err = group->stop.count ? run_phase(group, ops) : 0;
+	if (!group->stop.count)
+		return 0;
+	err = run_phase(group, ops);
 	for (i = 0; i < group->nr_threads; i++) {
 		struct krping_thread *thread = &group->threads[i];
 
@@ -265,7 +264,7 @@ static int warm_up(struct krping_threads *group, const struct krping_phase_ops *
 	return err;
 }
 
-/* Run the warm-up and the test, and set the session's figures however they end. */
+/* Run the warm-up and the test, and set the session's stats however they end. */
 int krping_threads_run(struct krping_threads *group, const struct krping_phase_ops *ops)
 {
 	struct krping_session *s = group->s;

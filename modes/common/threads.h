@@ -21,7 +21,7 @@ struct krping_thread {
 	u64 answered, answered_bytes;	/* of the peer's, in case the peer never tells */
 };
 
-/* The threads of a test, for threads= and cpu=, and the figures that they add up to. */
+/* The threads of a test, for threads= and cpu=, and the stats that they add up to. */
 struct krping_threads {
 	struct krping_session *s;
 	int (*fn)(struct krping_thread *thread);

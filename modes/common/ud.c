@@ -37,16 +37,10 @@ static int on_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		route->qkey = event->param.ud.qkey;
 		route->joined = true;
 	}
-	/* Pairs with answered(). */
+	/* Pairs with become_member(). */
 	smp_store_release(&route->answered, true);
 	krping_kick(route->waiter);
 	return 0;
-}
-
-static bool answered(struct route *route)
-{
-	/* Pairs with on_event(). */
-	return smp_load_acquire(&route->answered);
 }
 
 /* Sets *@id to one on the address of the control connection, and so on its device. */
@@ -159,7 +153,9 @@ static int become_member(struct krping_session *s, struct route *route)
 		return krping_fail(w, -EOPNOTSUPP, "the CM has no IPv6 multicast on RoCEv2");
 	if (err)
 		return krping_fail_call(w, err, "join the multicast group");
-	err = krping_wait(w, answered(route), "the multicast group to be joined");
+	/* Pairs with on_event(). */
+	err = krping_wait(w, smp_load_acquire(&route->answered),
+			  "the multicast group to be joined");
 	if (!err && !route->joined)
 		err = krping_fail(w, -EIO,
 				  "cannot join %s: CM event \"multicast error\", status %d",

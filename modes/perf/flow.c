@@ -81,12 +81,13 @@ static void check_arrival(struct perf_flow *flow, const struct ib_wc *wc, u32 le
 {
 	const struct perf_plan *plan = &flow->perf->plan;
 	bool imm = wc->wc_flags & IB_WC_WITH_IMM;
+	u32 want = plan->marks ? 1 : len;
 	u64 n = flow->arrived.n;
 
-	if (unlikely(!perf_is_target(flow) || wc->byte_len != (plan->marks ? 1 : len)))
+	if (unlikely(!perf_is_target(flow) || wc->byte_len != want))
 		krping_fail(perf_worker(flow), -EBADMSG,
 			    "message %llu arrived with %u bytes, not %u", n,
-			    wc->byte_len, !perf_is_target(flow) ? 0 : plan->marks ? 1 : len);
+			    wc->byte_len, perf_is_target(flow) ? want : 0);
 	else if (unlikely(imm != flow->perf->s->opts.imm))
 		krping_fail(perf_worker(flow), -EBADMSG, "message %llu arrived %s immediate data",
 			    n, imm ? "with" : "without its");

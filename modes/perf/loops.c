@@ -159,10 +159,10 @@ static int answer_turns(struct perf_thread *thread)
 	return min(ret, 0);
 }
 
-static int drive_turns(struct perf_thread *pl)
+static int drive_turns(struct perf_thread *self)
 {
-	unsigned int halve = pl->perf->plan.ping_pong;
-	struct krping_thread *thread = pl->thread;
+	unsigned int halve = self->perf->plan.ping_pong;
+	struct krping_thread *thread = self->thread;
 	u64 before, now, rounds = 0;
 	struct perf_flow *flow;
 	int err = 0;
@@ -171,7 +171,7 @@ static int drive_turns(struct perf_thread *pl)
 	before = thread->stats.start_ns;
 	now = before;
 	do {
-		for (flow = pl->flows; flow < end_of(pl); flow++) {
+		for (flow = self->flows; flow < end_of(self); flow++) {
 			flow->turns++;
 			err = take_turn(flow);
 			if (!err)
@@ -288,29 +288,29 @@ static bool keep_time(struct perf_flow *flow)
 	return true;
 }
 
-static int drive_flows(struct perf_thread *pl)
+static int drive_flows(struct perf_thread *self)
 {
-	struct krping_thread *thread = pl->thread;
+	struct krping_thread *thread = self->thread;
 	bool timing = thread->group->stop.duration_ns;
 	struct perf_flow *flow;
 	int err = 0;
 
-	start_flows(pl);
+	start_flows(self);
 	krping_thread_start(thread);
-	while (pl->driving && !err) {
-		err = krping_wait(&thread->worker, !list_empty(&pl->ready),
+	while (self->driving && !err) {
+		err = krping_wait(&thread->worker, !list_empty(&self->ready),
 				  "a transfer to complete, or the peer to have room for more");
 		if (unlikely(err))
 			break;
-		flow = list_first_entry(&pl->ready, struct perf_flow, ready);
+		flow = list_first_entry(&self->ready, struct perf_flow, ready);
 		if (timing)
 			timing = keep_time(flow);
 		err = drive_flow(flow);
 	}
 	krping_stats_until(&thread->stats, ktime_get_ns());
-	for (flow = pl->flows; flow < end_of(pl); flow++)
+	for (flow = self->flows; flow < end_of(self); flow++)
 		thread->stats.iters += div_u64(flow->completed.n - flow->first,
-					       pl->perf->plan.pieces);
+					       self->perf->plan.pieces);
 	return err;
 }
 
@@ -320,19 +320,19 @@ static int drive_flows(struct perf_thread *pl)
  */
 int perf_loop(struct krping_thread *thread)
 {
-	struct perf_thread *pl = thread->context;
-	const struct perf_plan *plan = &pl->perf->plan;
-	u64 before = answered(pl);
+	struct perf_thread *self = thread->context;
+	const struct perf_plan *plan = &self->perf->plan;
+	u64 before = answered(self);
 	int err = 0;
 
-	if (pl->flows->drives)
-		err = plan->latency ? drive_turns(pl) : drive_flows(pl);
+	if (self->flows->drives)
+		err = plan->latency ? drive_turns(self) : drive_flows(self);
 	else if (plan->ping_pong)
-		err = answer_turns(pl);
+		err = answer_turns(self);
 	if (!err)
-		err = answer_to_the_end(pl);
+		err = answer_to_the_end(self);
 	thread->stats.bytes = thread->stats.iters * plan->size;
-	thread->answered = answered(pl) - before;
+	thread->answered = answered(self) - before;
 	thread->answered_bytes = thread->answered * plan->size;
 	return err;
 }

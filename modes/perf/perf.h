@@ -115,7 +115,7 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 		    const struct krping_opts *opts, const u32 *limits);
 
 /* setup.c */
-int perf_run(struct krping_session *s);
+int perf_run_connected(struct krping_session *s);
 
 /* datagram.c */
 int perf_run_datagrams(struct krping_session *s);

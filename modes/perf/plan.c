@@ -65,8 +65,8 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 	plan->shape = (struct krping_shape) {
 		.send		= opts->txdepth * (plan->marks ? 2 : 1) + PERF_NOTES,
 		.recv		= plan->receives ? opts->rxdepth + PERF_NOTES : 1,
-		.send_sge	= krping_given(opts->sge) ? opts->sge : 1,
+		.send_sge	= krping_given_or(opts->sge, 1),
 		.recv_sge	= plan->op == PERF_SEND ? opts->sge : 1,
-		.max_inline	= krping_given(opts->max_inline) ? opts->max_inline : 0,
+		.max_inline	= krping_given_or(opts->max_inline, 0),
 	};
 }

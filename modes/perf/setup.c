@@ -90,7 +90,7 @@ static struct perf *perf_create(struct krping_session *s)
 	perf->validate = opts->validate;
 	perf->iwarp = rdma_protocol_iwarp(s->path.ib, s->path.port);
 	perf->txdepth = opts->txdepth;
-	perf->batch = krping_given(opts->batch) ? opts->batch : 1;
+	perf->batch = krping_given_or(opts->batch, 1);
 	perf->signal = opts->signal;
 	perf->sge = perf->plan.shape.send_sge;
 	perf->qps = opts->qps;
@@ -258,9 +258,9 @@ static int perf_setup(struct perf *perf)
 		err = connect_thread(perf, i);
 	if (perf->iwarp)
 		access |= IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE;
-	/* One slice is only read, and the other only written. */
 	if (!err)
 		err = settle_inline(perf);
+	/* One slice is only read, and the other only written. */
 	if (!err)
 		err = krping_pool_create(&perf->note, s, perf->flows[0].conn, 2, NOTE_BYTES, access,
 					 false);
@@ -292,7 +292,7 @@ static int settle_counts(void *context)
 	return err;
 }
 
-static int run_connected(struct krping_session *s)
+int perf_run_connected(struct krping_session *s)
 {
 	struct perf *perf = perf_create(s);
 	struct krping_phase_ops ops = { .thread = perf_loop, .settle = settle_counts,
@@ -308,9 +308,4 @@ static int run_connected(struct krping_session *s)
 	for (i = 0; i < perf->nr_flows && !err; i++)
 		err = perf_verify_end(&perf->flows[i]);
 	return err;
-}
-
-int perf_run(struct krping_session *s)
-{
-	return s->opts.ud ? perf_run_datagrams(s) : run_connected(s);
 }

@@ -62,22 +62,18 @@ static int check_features(const struct perf_test *test, const struct krping_opts
 			  const u32 *limits, struct seq_buf *why)
 {
 	u32 most_sge = limits[test->op == PERF_READ ? KRPING_LIMIT_READ_SGE : KRPING_LIMIT_SGE];
-	int err;
+	int err = krping_needs_fast_reg(limits, why);
 
 	if (opts->srq && test->op == PERF_SEND)
 		most_sge = min(most_sge, limits[KRPING_LIMIT_SRQ_SGE]);
-	err = krping_needs_fast_reg(limits, why);
-	if (!err)
-		err = krping_needs(test->op != PERF_ATOMIC || limits[KRPING_LIMIT_ATOMICS],
-				   "atomics", why);
-	if (!err)
-		err = krping_needs(test->op < PERF_READ || limits[KRPING_LIMIT_READS], "READs",
-				   why);
-	if (!err)
-		err = krping_needs(!opts->imm || limits[KRPING_LIMIT_IMM], "immediate data", why);
-	if (!err)
-		err = krping_needs(!opts->srq || limits[KRPING_LIMIT_SRQ_DEPTH],
-				   "shared receive queues", why);
+	if (!err && test->op == PERF_ATOMIC)
+		err = krping_needs(limits[KRPING_LIMIT_ATOMICS], "atomics", why);
+	if (!err && test->op >= PERF_READ)
+		err = krping_needs(limits[KRPING_LIMIT_READS], "READs", why);
+	if (!err && opts->imm)
+		err = krping_needs(limits[KRPING_LIMIT_IMM], "immediate data", why);
+	if (!err && opts->srq)
+		err = krping_needs(limits[KRPING_LIMIT_SRQ_DEPTH], "shared receive queues", why);
 	if (err)
 		return err;
 	return krping_within("sge", opts->sge, most_sge, why);
@@ -175,6 +171,11 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 	if (test->op <= PERF_WRITE)
 		krping_default(&opts->max_inline, size <= INLINE_MOST ? size : 0);
 	return tune_depths(test, opts, limits, why);
+}
+
+static int perf_run(struct krping_session *s)
+{
+	return s->opts.ud ? perf_run_datagrams(s) : perf_run_connected(s);
 }
 
 #define COMMON	"size count duration warmup validate seed mem_mode local_dma_lkey txdepth signal " \
