@@ -14,8 +14,8 @@ rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o listen.o m
 rdma_krping-y += $(addprefix modes/common/, payload.o pool.o suite.o threads.o ud.o)
 rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o txn.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
-rdma_krping-y += $(addprefix modes/perf/, datagram.o flow.o loops.o plan.o setup.o \
-	tests.o verify.o)
+rdma_krping-y += $(addprefix modes/perf/, datagram.o datagram_setup.o flow.o loops.o \
+	plan.o setup.o tests.o verify.o)
 rdma_krping-y += $(addprefix modes/verbs/, keys.o link.o move.o sgl.o suite.o talk.o \
 	tracker.o)
 rdma_krping-y += $(addprefix modes/verbs/cases/, atomic.o completion.o data.o datagram.o \

@@ -4,64 +4,24 @@
  * nothing here waits long for any one of them. Each carries its number as immediate data.
  */
 #include <linux/bitmap.h>
-#include <linux/jhash.h>
 
-#include "core/session/barrier.h"
-#include "core/task/wait.h"
-#include "lib/number.h"
-#include "modes/common/ud.h"
-#include "modes/perf/perf.h"
+#include "modes/perf/datagram.h"
 
 #define IMM_NUMBER	GENMASK(23, 0)
 #define IMM_TAG		GENMASK(30, 24)	/* tells streams apart in a group */
 #define IMM_ECHO	BIT(31)
-/* How far back a datagram that comes twice is recognised. */
-#define HISTORY		4096
 /* Silence after which the rest count as lost. */
 #define SILENCE_MS	300
 #define ECHO_SLACK_MS	50
 /* How often a session looks whether a broadcast has lost its sender. */
 #define STANDBY_MS	50
-/* Enough for a card's round trip, and less than a soft device's backlog of packets. */
-#define WINDOW_MOST	512U
 /* How long a sender waits for an acknowledgment. */
 #define ACK_MS		200
-#define DEFAULT_MAX_LOSS	KRPING_ONE_PERCENT
 
 /* What a stream's receiver sends back. The length tells which, and the number says: */
 enum {
 	ACK_LEN,	/* the newest datagram that has come */
 	LOSS_LEN,	/* how many before that have not */
-};
-
-struct datagrams {
-	struct krping_session *s;
-	struct krping_threads *group;
-	struct krping_conn *conn;
-	bool latency, drives, answers;
-	u32 size, batch;
-	struct krping_pool out, in;
-	struct krping_stream mine, theirs;
-	struct krping_dest to, peer;
-	struct krping_broadcast *broadcast;	/* only at a server that has barrier */
-	struct ib_ud_wr *wrs;
-	struct ib_sge *sges;
-	u32 slice;
-
-	u64 sent, first_sent;
-	u64 echoed;		/* the number of the newest of ours that came back, plus one */
-	u64 echoes;		/* that have come back, in time or not */
-	u64 late, late_since;	/* the first whose echo is overdue, and when it was sent or 0 */
-	u64 next, got;		/* the peer's: the newest number plus one, and how many */
-	DECLARE_BITMAP(seen, HISTORY);
-	u64 answered;		/* as far as it has been echoed or acknowledged */
-	u64 expected, first_expected;
-
-	bool paced;		/* both ends know of acknowledgments */
-	u32 window;
-	struct krping_pacer own_pacer, *pacer;
-	struct krping_receiver *receiver;	/* the peer, if this end sends a paced stream */
-	u64 loss_told, loss_heard;
 };
 
 static u32 tag(const struct krping_stream *stream)
@@ -87,7 +47,7 @@ static u64 widen(u32 imm, u64 near)
 	return near + sign_extend32((imm - (u32)near) & IMM_NUMBER, 23);
 }
 
-static int post_recv(struct datagrams *d, u32 buffer)
+int perf_ud_post_recv(struct datagrams *d, u32 buffer)
 {
 	const struct krping_slice *slice = &d->in.slices[buffer % d->in.nr_slices];
 	struct ib_sge sge = krping_slice_sge(slice, slice->len);
@@ -172,10 +132,10 @@ static void take(struct datagrams *d, u32 buffer, const struct ib_wc *wc)
 		krping_count(d->s, KRPING_RECVS, d->size, 1);
 }
 
-static void on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
+void perf_ud_on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc)
 {
 	take(rq->context, buffer, wc);
-	post_recv(rq->context, buffer);
+	perf_ud_post_recv(rq->context, buffer);
 }
 
 static struct ib_send_wr *build(struct datagrams *d, u32 i, u64 n, u32 len, bool echo)
@@ -260,7 +220,7 @@ static int answer(struct datagrams *d)
 	return err;
 }
 
-static int all_lost(struct datagrams *d, struct krping_worker *w, int err)
+int perf_ud_all_lost(struct datagrams *d, struct krping_worker *w, int err)
 {
 	return krping_fail(w, err, "%s; check the MTU%s", err == -ETIMEDOUT ?
 			   "no datagram has come for as long as timeout=" :
@@ -313,8 +273,9 @@ static int ping_pong(struct datagrams *d, struct krping_thread *thread)
 				d->late = d->sent - 1;
 				d->late_since = before;
 			}
-			err = time_after(jiffies, heard + thread->worker.timeout) ?
-			      all_lost(d, &thread->worker, -ETIMEDOUT) : 0;
+			if (time_after(jiffies, heard + thread->worker.timeout))
+				return perf_ud_all_lost(d, &thread->worker, -ETIMEDOUT);
+			err = 0;
 		}
 		before = now;
 	} while (!err && !krping_stop_at(&thread->stop, d->sent - d->first_sent, now));
@@ -462,7 +423,7 @@ static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
 			err = answer(d);
 	}
 	if (err == -ETIME)
-		return all_lost(d, w, -ETIMEDOUT);
+		return perf_ud_all_lost(d, w, -ETIMEDOUT);
 	while (!err && !d->latency && d->got < d->expected - d->first_expected) {
 		u64 got = d->got;
 
@@ -472,7 +433,7 @@ static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
 	return err == -ETIME ? 0 : err;
 }
 
-static int datagram_loop(struct krping_thread *thread)
+int perf_ud_loop(struct krping_thread *thread)
 {
 	struct datagrams *d = thread->context;
 	struct krping_worker *w = &thread->worker;
@@ -500,210 +461,5 @@ static int datagram_loop(struct krping_thread *thread)
 		d->got = 0;
 		d->loss_told = 0;
 	}
-	return err;
-}
-
-static int swap_counts(void *context)
-{
-	struct datagrams *d = context;
-
-	return krping_exchange(d->s, &d->sent, &d->expected, 1, "the peer's count");
-}
-
-/* Only what has arrived counts. */
-static void take_off(struct datagrams *d, u64 lost)
-{
-	struct krping_stats *stats = &d->s->stats;
-
-	stats->iters -= min(lost, stats->iters);
-	stats->bytes = stats->iters * d->size;
-}
-
-/* For a test that was cut short: those of this end's that are not known to have arrived. */
-static u64 unconfirmed(struct datagrams *d)
-{
-	u64 sent = d->sent - d->first_sent;
-
-	if (d->latency)
-		return sent - d->echoes;
-	if (!d->receiver)
-		return 0;
-	return d->sent - clamp(d->receiver->acked, d->first_sent, d->sent) +
-	       min(d->loss_heard, sent);
-}
-
-static int judge_loss(struct datagrams *d, u64 lost, u64 sent)
-{
-	u32 max_loss = d->s->opts.max_loss;
-	char percent[16];
-	struct seq_buf text = krping_text(percent, sizeof(percent));
-
-	if (!krping_given(max_loss) ||
-	    lost <= mul_u64_u32_div(sent, max_loss, 100 * KRPING_ONE_PERCENT))
-		return 0;
-	krping_number_format(&text, KRPING_PERCENT, max_loss);
-	return krping_fail(&d->s->worker, -EIO,
-			   "%llu of %llu datagrams were lost, which is past max_loss=%s percent; %s",
-			   lost, sent, percent,
-			   d->paced || d->latency ? "check the link, or raise max_loss=" :
-			   "release 1.0 cannot pace them: upgrade it, or give the newer end max_loss=");
-}
-
-/* A round trip's loss is seen by its sender, a stream's by its receiver. */
-static int count_lost(struct datagrams *d)
-{
-	u64 ours = d->sent - d->first_sent, theirs = d->expected - d->first_expected;
-	u64 of = d->latency ? ours : theirs, lost = of - (d->latency ? d->echoes : d->got), peers;
-	struct krping_session *s = d->s;
-	int err;
-
-	if (!d->latency && d->got > of)
-		return krping_fail(&s->worker, -EBADMSG,
-				   "%llu datagrams came, of %llu that were sent", d->got, of);
-	s->stats.has_sent = true;
-	s->stats.sent = s->stats.iters;
-	s->stats.has_lost = true;
-	s->stats.lost = lost;
-	take_off(d, lost);
-	err = krping_exchange(s, &lost, &peers, 1, "the peer's losses");
-	if (err)
-		return err;
-	s->stats.lost += peers;
-	take_off(d, peers);
-	if (s->opts.validate && krping_pool_check_guards(&s->worker, &d->in, "a datagram", of))
-		return krping_error(&s->worker);
-	if ((of && lost == of) || (peers && peers == ours + theirs - of))
-		return all_lost(d, &s->worker, -EIO);
-	err = judge_loss(d, lost, of);
-	if (err)
-		return err;
-	return judge_loss(d, peers, ours + theirs - of);
-}
-
-static int find_stream(struct datagrams *d)
-{
-	struct krping_session *s = d->s;
-	const struct krping_opts *opts = &s->opts;
-	struct krping_stream mine = {
-		.qpn	= d->conn->qp->qp_num,
-		/* The two ends' tags differ, since their queue pairs' numbers may not. */
-		.key	= (krping_mix(opts->seed, s->client) & ~BIT_ULL(24)) | (u64)s->client << 24,
-		.size	= d->size,
-		.terms	= krping_mix(krping_mix(opts->count, opts->duration),
-				     jhash(opts->mcast, strlen(opts->mcast), opts->validate)),
-	};
-
-	d->mine = mine;
-	if (!s->client && s->run->opts.barrier && perf_fans_out(s->mode->data, opts)) {
-		if (opts->warmup)
-			return krping_fail(&s->worker, -EINVAL,
-					   "one sender for several clients needs warmup=0");
-		mine.qpn = KRPING_ANY_QPN;
-		d->broadcast = krping_broadcast_join(s, &mine);
-		if (!d->broadcast)
-			return krping_error(&s->worker);
-		d->mine = d->broadcast->stream;
-		if (d->mine.size != mine.size || d->mine.terms != mine.terms)
-			return krping_fail(&s->worker, -EINVAL,
-					   "all clients of one sender must ask for the same group, size, count, duration and validate");
-	}
-	return 0;
-}
-
-/* Returns the peer's queue pair in *@qpn, which a stream that several share does not name. */
-static int start_pacing(struct datagrams *d, u64 *qpn)
-{
-	struct krping_session *s = d->s;
-	u64 own = d->conn->qp->qp_num;
-
-	krping_pacer_init(&d->own_pacer);
-	d->pacer = d->broadcast ? &d->broadcast->pacer : &d->own_pacer;
-	d->paced = !d->latency && (s->ctl->conn->cm.greeting.features & KRPING_PACED_DATAGRAMS);
-	*qpn = d->theirs.qpn;
-	if (!d->paced)
-		return 0;
-	/* With duplex the receives also take acknowledgments, and a group's copy of our own. */
-	d->window = clamp(s->opts.rxdepth / (s->opts.duplex ? 4 : 2), 1U, WINDOW_MOST);
-	if (d->drives) {
-		d->receiver = krping_receiver_add(&s->worker, d->pacer, d->window);
-		if (!d->receiver)
-			return krping_error(&s->worker);
-	}
-	return krping_exchange(s, &own, qpn, 1, "the queue pair for acknowledgments");
-}
-
-static int setup(struct datagrams *d)
-{
-	struct krping_session *s = d->s;
-	const struct krping_opts *opts = &s->opts;
-	struct krping_shape shape = {
-		.send = opts->txdepth, .recv = opts->rxdepth, .send_sge = 1, .recv_sge = 1
-	};
-	struct krping_worker *w = &s->worker;
-	u64 qpn;
-	int err;
-	u32 i;
-
-	d->wrs = krping_alloc(w, array_size(d->batch, sizeof(*d->wrs)));
-	d->sges = krping_alloc(w, array_size(d->batch, sizeof(*d->sges)));
-	d->conn = krping_ud_open(s, &shape);
-	if (!d->conn)
-		return krping_error(w);
-	d->conn->rq.on_done = on_recv;
-	d->conn->rq.context = d;
-	err = krping_pool_create(&d->out, s, NULL, opts->validate ? shape.send : 1, d->size, 0,
-				 false);
-	if (!err)
-		err = krping_pool_create(&d->in, s, NULL, opts->validate ? shape.recv : 1,
-					 KRPING_GRH_BYTES + d->size, IB_ACCESS_LOCAL_WRITE, false);
-	for (i = 0; i < shape.recv && !err; i++)
-		err = post_recv(d, i);
-	if (!err)
-		err = find_stream(d);
-	if (!err)
-		err = krping_exchange(s, (u64 *)&d->mine, (u64 *)&d->theirs,
-				      sizeof(d->mine) / sizeof(u64), "the peer's queue pair");
-	if (!err)
-		err = start_pacing(d, &qpn);
-	if (!err)
-		err = krping_ud_peer(s, qpn, &d->peer);
-	d->to = d->peer;
-	if (!err && *opts->mcast)
-		err = krping_ud_join(s, d->answers ? d->conn : NULL, &d->to);
-	return err;
-}
-
-int perf_run_datagrams(struct krping_session *s)
-{
-	const struct perf_test *test = s->mode->data;
-	struct krping_threads *group = krping_threads_create(s, 1, test->latency);
-	struct datagrams *d = krping_alloc(&s->worker, sizeof(*d));
-	struct krping_phase_ops ops = {
-		.thread = datagram_loop, .settle = swap_counts, .context = d
-	};
-	const struct krping_opts *opts = &s->opts;
-	int err;
-
-	if (!d)
-		return krping_error(&s->worker);
-	d->s = s;
-	d->group = group;
-	d->latency = test->latency;
-	d->drives = opts->duplex || s->client != opts->reverse;
-	d->answers = opts->duplex || s->client == opts->reverse;
-	d->size = krping_size(opts);
-	d->batch = test->latency ? 1 : opts->batch;
-	if (setup(d))
-		return krping_error(&s->worker);
-	group->threads->cq = d->conn->cq;
-	group->threads->context = d;
-	/* Each end has a limit of its own, and a server leaves the default to its client. */
-	if (s->client || !(s->ctl->conn->cm.greeting.features & KRPING_PACED_DATAGRAMS))
-		krping_default(&s->opts.max_loss, DEFAULT_MAX_LOSS);
-	err = krping_threads_run(group, &ops);
-	if (!err)
-		return count_lost(d);
-	if (s->stats.valid)
-		take_off(d, unconfirmed(d));
 	return err;
 }

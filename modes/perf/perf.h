@@ -117,7 +117,7 @@ void perf_make_plan(struct perf_plan *plan, const struct perf_test *test,
 /* setup.c */
 int perf_run_connected(struct krping_session *s);
 
-/* datagram.c */
+/* datagram_setup.c */
 int perf_run_datagrams(struct krping_session *s);
 
 /* flow.c */
