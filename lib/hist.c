@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Percentiles and deviation from a histogram. Minimum, maximum and mean are exact. */
-#include <linux/kernel.h>
 #include <linux/math64.h>
 
 #include "lib/hist.h"

@@ -5,7 +5,6 @@
 #include <linux/types.h>
 
 #include "lib/number.h"
-#include "lib/text.h"
 
 struct krping_value;
 

@@ -2,7 +2,6 @@
 /* test=conn: the client connects and sends one message, and the server disconnects. */
 #include "core/fabric/slice.h"
 #include "core/session/barrier.h"
-#include "core/task/wait.h"
 #include "modes/common/threads.h"
 #include "modes/modes.h"
 

@@ -5,7 +5,6 @@
  */
 #include "core/fabric/slice.h"
 #include "core/task/resource.h"
-#include "core/task/wait.h"
 #include "modes/common/threads.h"
 #include "modes/modes.h"
 

@@ -6,7 +6,6 @@
  */
 #include "core/session/barrier.h"
 #include "core/session/report.h"
-#include "core/task/wait.h"
 #include "modes/common/payload.h"
 #include "modes/common/stats.h"
 #include "modes/modes.h"

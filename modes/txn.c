@@ -4,7 +4,6 @@
  * server the reads, writes and replies. Every endpoint has one transaction in flight.
  */
 #include "core/task/resource.h"
-#include "core/task/wait.h"
 #include "modes/common/payload.h"
 #include "modes/common/pool.h"
 #include "modes/common/threads.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The start barrier that a server's clients wait at, and what its sessions tell each other. */
 #include "core/session/barrier.h"
-#include "core/task/wait.h"
 
 /* Call with the run's lock held. A client that has ended holds nobody up. */
 void krping_barrier_check(struct krping_run *run)

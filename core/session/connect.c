@@ -8,7 +8,6 @@
 #include "core/session/settings.h"
 #include "core/session/verdict.h"
 #include "core/task/resource.h"
-#include "core/task/wait.h"
 
 #define RETRY_MS	50
 #define PORT_TRIES	16

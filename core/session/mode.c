@@ -2,7 +2,6 @@
 /* Finding a test, and fitting a command's settings to it and to the devices. */
 #include <linux/errno.h>
 #include <linux/minmax.h>
-#include <linux/string.h>
 
 #include "core/session/mode.h"
 #include "lib/wire.h"

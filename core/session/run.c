@@ -8,7 +8,6 @@
 #include "core/session/verdict.h"
 #include "core/task/netns.h"
 #include "core/task/resource.h"
-#include "core/task/wait.h"
 
 /*
  * A verdict normally waits for the teardown, so that the port and the memory are

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A timed test on several threads: warm-up, a common start, and totals for both ends. */
 #include "core/session/barrier.h"
-#include "core/task/resource.h"
-#include "core/task/wait.h"
 #include "modes/common/threads.h"
 
 #define DEFAULT_DURATION_MS	2000

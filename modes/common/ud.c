@@ -7,7 +7,6 @@
 
 #include "core/fabric/qp.h"
 #include "core/task/resource.h"
-#include "core/task/wait.h"
 #include "modes/common/ud.h"
 
 struct route {

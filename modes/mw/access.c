@@ -3,7 +3,6 @@
  * One access to a window, and what must be true after it. The client's buffer mirrors
  * the region with every bit flipped, so a byte that moves either way always shows.
  */
-#include "core/task/wait.h"
 #include "modes/mw/mw.h"
 
 struct access {

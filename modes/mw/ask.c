@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The client's requests to the windows' owner. */
-#include "core/task/wait.h"
 #include "modes/mw/mw.h"
 
 static int hear(void *trial)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The latency loop and the bandwidth loop. */
-#include "core/task/wait.h"
 #include "modes/perf/perf.h"
 
 /* In a long run the horizon is looked at again after nearly this many queues of requests. */

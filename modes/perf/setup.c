@@ -3,7 +3,6 @@
 #include "core/fabric/probe.h"
 #include "core/fabric/srq.h"
 #include "core/task/resource.h"
-#include "core/task/wait.h"
 #include "modes/perf/perf.h"
 
 #define NOTE_BYTES	8
