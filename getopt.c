@@ -383,9 +383,8 @@ static int store(struct parser *p, const struct option *opt, char *text)
 		return 0;
 	}
 	if (opts->verb && opts->verb != opt->verb)
-		return krping_reason(
-			p->why, -EINVAL, ": a command has exactly one of %s",
-			"client, server, loopback, stop, await, clear, help and follow");
+		return krping_invalid(p->why,
+				      ": a command has exactly one of client, server, loopback, stop, await, clear, help and follow");
 	opts->verb = opt->verb;
 	return 0;
 }

@@ -55,10 +55,9 @@ int krping_within(const char *option, u32 value, u32 limit, struct seq_buf *why)
 {
 	if (!krping_given(value) || value <= limit)
 		return 0;
-	return krping_reason(
-		why, -EINVAL,
-		"%s=%u is past the limit of the device, or the peer's; use %s=%u or less", option,
-		value, option, limit);
+	return krping_reason(why, -EINVAL,
+			     "%s=%u is past the limit of the device, or the peer's; use %s=%u or less",
+			     option, value, option, limit);
 }
 
 int krping_needs(bool present, const char *feature, struct seq_buf *why)

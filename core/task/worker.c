@@ -127,10 +127,9 @@ int krping_check_cpus(struct krping_worker *w, const struct krping_list *cpus, b
 						   "\"cpu=%u\" is not online; these are: %*pbl",
 						   cpu, cpumask_pr_args(cpu_online_mask));
 			if (!any && !cpumask_test_cpu(cpu, w->cpus))
-				return krping_fail(
-					w, -EINVAL,
-					"\"cpu=%u\" is outside the writer's cpuset or affinity, which has %*pbl",
-					cpu, cpumask_pr_args(w->cpus));
+				return krping_fail(w, -EINVAL,
+						   "\"cpu=%u\" is outside the writer's cpuset or affinity, which has %*pbl",
+						   cpu, cpumask_pr_args(w->cpus));
 		}
 	}
 	return 0;

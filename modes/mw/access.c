@@ -130,12 +130,11 @@ static void judge(struct access *a, struct mw_range range, bool flipped, struct 
 	});
 
 	if (!err && reply->wrong)
-		seq_buf_printf(
-			damage,
-			"%sthe owner finds %llu wrong bytes, first at %+lld: expected 0x%02llx, found 0x%02llx",
-			damage->len ? ", and " : "", reply->wrong,
-			(s64)(reply->offset - a->window->range.offset), reply->expected,
-			reply->found);
+		seq_buf_printf(damage,
+			       "%sthe owner finds %llu wrong bytes, first at %+lld: expected 0x%02llx, found 0x%02llx",
+			       damage->len ? ", and " : "", reply->wrong,
+			       (s64)(reply->offset - a->window->range.offset), reply->expected,
+			       reply->found);
 	if (!err && damage->len)
 		blame(a, damage->buffer);
 }

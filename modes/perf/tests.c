@@ -33,8 +33,8 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	const struct perf_test *test = mode->data;
 
 	if (opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW)
-		return krping_invalid(
-			why, "\"mem_mode\": this test registers once, so it takes mr or dma");
+		return krping_invalid(why,
+				      "\"mem_mode\": this test registers once, so it takes mr or dma");
 	if (exceeds(opts->batch, opts->txdepth) || exceeds(opts->signal, opts->txdepth))
 		return krping_invalid(why, "\"batch\" and \"signal\" can be at most txdepth");
 	if (test->op == PERF_ATOMIC) {
@@ -53,8 +53,8 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	if (!opts->ud && krping_given(opts->max_loss))
 		return krping_invalid(why, "\"max_loss\" is for datagrams; add ud");
 	if (krping_given(opts->rxdepth) && !perf_takes_receives(test, opts))
-		return krping_invalid(
-			why, "\"rxdepth\": a WRITE takes no receive without imm or validate");
+		return krping_invalid(why,
+				      "\"rxdepth\": a WRITE takes no receive without imm or validate");
 	return krping_threads_check(mode, opts, why);
 }
 
