@@ -19,7 +19,7 @@
 #include <linux/kthread.h>
 #include <linux/stacktrace.h>
 
-#include "core/run.h"
+#include "core/session/state.h"
 #include "probe.h"
 
 #define DEPTH	32
