@@ -65,5 +65,5 @@ char *random_label(size_t most)
 		else
 			seq_buf_printf(label, "%c", c);
 	}
-	return label->buf;
+	return label->buffer;
 }

@@ -163,7 +163,7 @@ TEST(wire_long_text_is_cut)
 
 	CHECK_INT(krping_reject_encode(repeat("x", 2000), buf), 148);
 	CHECK(krping_reject_decode(reject, buf, 148));
-	CHECK_STR(reject->buf, repeat("x", 128));
+	CHECK_STR(reject->buffer, repeat("x", 128));
 	krping_msg_put_text(msg, KRPING_MSG_SETTINGS, repeat("x", 2000));
 	CHECK_STR(krping_msg_get_text(msg), repeat("x", 1015));
 	krping_msg_put_verdict(msg, &verdict, repeat("x", 2000));
