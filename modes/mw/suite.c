@@ -57,6 +57,7 @@ static int finish(void *trial)
 static int mw_client(struct krping_session *s)
 {
 	static const struct krping_suite_ops ops = { wanted, run_case, finish };
+	struct krping_mw_request offer = { .op = KRPING_MW_OFFER };
 	struct krping_case c = { &krping_mw_catalog };
 	struct krping_worker *w = &s->worker;
 	struct mw_trial *t = krping_alloc(w, sizeof(*t));
@@ -68,7 +69,7 @@ static int mw_client(struct krping_session *s)
 	t->iwarp = rdma_protocol_iwarp(s->path.ib, s->path.port);
 	/* The last page takes the probes. */
 	t->buf = krping_buf_alloc(w, s->path.ib, KRPING_MW_REGION_LEN + SZ_4K, KRPING_SCATTERED);
-	if (mw_ask(t, &(struct krping_mw_request){ .op = KRPING_MW_OFFER }))
+	if (mw_ask(t, &offer))
 		return krping_error(w);
 	t->served = t->reply.key;
 	t->present = t->reply.addr;

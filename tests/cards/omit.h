@@ -8,9 +8,12 @@ extern unsigned int omit;
 #define OMIT_SYNC(n, call)	do { if (omit != (n)) call; } while (0)
 #define OMIT_ACCESS(n, call, buf, offset, ...)	(omit == (n) ? (buf)->cpu + (offset) : (call))
 
-#define omit_krping_buf_sync_to_read(n, ...)	OMIT_ACCESS(n, krping_buf_sync_to_read(__VA_ARGS__), __VA_ARGS__)
-#define omit_krping_buf_sync_for_cpu(n, ...)	OMIT_ACCESS(n, krping_buf_sync_for_cpu(__VA_ARGS__), __VA_ARGS__)
-#define omit_krping_buf_sync_for_device(n, ...)	OMIT_SYNC(n, krping_buf_sync_for_device(__VA_ARGS__))
+#define omit_krping_buf_sync_to_read(n, ...) \
+	OMIT_ACCESS(n, krping_buf_sync_to_read(__VA_ARGS__), __VA_ARGS__)
+#define omit_krping_buf_sync_for_cpu(n, ...) \
+	OMIT_ACCESS(n, krping_buf_sync_for_cpu(__VA_ARGS__), __VA_ARGS__)
+#define omit_krping_buf_sync_for_device(n, ...) \
+	OMIT_SYNC(n, krping_buf_sync_for_device(__VA_ARGS__))
 #define omit_ib_dma_unmap_page(n, ...)	OMIT_SYNC(n, ib_dma_unmap_page(__VA_ARGS__))
 #define omit_ib_dma_sync_single_for_cpu(n, ...) \
 	OMIT_SYNC(n, ib_dma_sync_single_for_cpu(__VA_ARGS__))
