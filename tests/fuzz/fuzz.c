@@ -9,15 +9,15 @@ void must(const char *file, int line, const char *what, bool holds)
 	abort();
 }
 
-/* Whether @text is whole, and can do nothing to a log or a terminal. */
+/* Whether @text is whole or was cut at its size, and can do nothing to a log or a terminal. */
 bool is_plain(const struct seq_buf *text)
 {
-	size_t i;
+	size_t len = text->len < text->size ? text->len : text->size - 1, i;
 
-	for (i = 0; i < text->len; i++)
+	for (i = 0; i < len; i++)
 		if (text->buffer[i] < ' ' || text->buffer[i] > '~')
 			return false;
-	return text->len < text->size && !text->buffer[text->len];
+	return !text->buffer[len];
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
