@@ -78,11 +78,12 @@ make -s -j"$(nproc)" tools >&2 || exit
 WORK=$(mktemp -d -t krping-install.XXXXXX) || exit
 trap 'rm -rf "$WORK"' EXIT
 
-ktap_plan 6
+ktap_plan 7
 ktap_check 'the packages are built' packages_are_built
 ktap_check 'dkms builds the packaged source' dkms_builds_the_packaged_source
 ktap_check 'make install and make uninstall agree' install_and_uninstall_agree
 ktap_check 'OFED= puts its headers first' ofed_headers_come_first
 ktap_check 'the selftests install as a kselftest collection' tools/kselftest "$WORK/kselftest"
+ktap_nested 'with other releases of json-c and gnuplot' tests/install/releases.sh
 ktap_nested 'in a guest, away from the checkout' in_the_guest
 ktap_exit
