@@ -9,10 +9,10 @@ static struct krping_hist *new_hist(void)
 
 static struct krping_stats summary(const struct krping_hist *hist)
 {
-	struct krping_stats figures = {};
+	struct krping_stats stats = {};
 
-	krping_hist_summarise(hist, &figures);
-	return figures;
+	krping_hist_summarise(hist, &stats);
+	return stats;
 }
 
 static int rising(const void *a, const void *b)
@@ -34,14 +34,14 @@ TEST(hist_of_1_to_100_is_exact)
 {
 	static const u64 want[KRPING_LATS] = { 1, 50, 99, 100, 100, 50, 28 };
 	struct krping_hist *hist = new_hist();
-	struct krping_stats figures;
+	struct krping_stats stats;
 	u64 ns;
 
 	for (ns = 100; ns; ns--)
 		krping_hist_add(hist, ns);
-	figures = summary(hist);
-	CHECK(figures.has_lat);
-	CHECK_MEM(figures.lat_ns, want, sizeof(want));
+	stats = summary(hist);
+	CHECK(stats.has_lat);
+	CHECK_MEM(stats.lat_ns, want, sizeof(want));
 }
 
 TEST(hist_deviation_of_seconds_does_not_overflow)
@@ -67,7 +67,7 @@ PROPERTY(hist_merged_percentiles_are_within_a_percent, 100)
 	struct krping_hist *halves[] = { new_hist(), new_hist() };
 	size_t n = random_in(1, 3000), i;
 	u64 *samples = scratch(n * sizeof(*samples)), sum = 0;
-	struct krping_stats figures;
+	struct krping_stats stats;
 
 	for (i = 0; i < n; i++) {
 		samples[i] = random_magnitude() >> 24;
@@ -76,12 +76,12 @@ PROPERTY(hist_merged_percentiles_are_within_a_percent, 100)
 	}
 	qsort(samples, n, sizeof(*samples), rising);
 	krping_hist_merge(halves[0], halves[1]);
-	figures = summary(halves[0]);
-	CHECK_INT(figures.lat_ns[KRPING_LAT_MIN], samples[0]);
-	CHECK_INT(figures.lat_ns[KRPING_LAT_MAX], samples[n - 1]);
-	CHECK_INT(figures.lat_ns[KRPING_LAT_MEAN], sum / n);
-	CHECK(within_a_percent(figures.lat_ns[KRPING_LAT_P50], samples[(n + 1) / 2 - 1]));
-	CHECK(within_a_percent(figures.lat_ns[KRPING_LAT_P99], samples[(99 * n + 99) / 100 - 1]));
-	CHECK(within_a_percent(figures.lat_ns[KRPING_LAT_P999],
+	stats = summary(halves[0]);
+	CHECK_INT(stats.lat_ns[KRPING_LAT_MIN], samples[0]);
+	CHECK_INT(stats.lat_ns[KRPING_LAT_MAX], samples[n - 1]);
+	CHECK_INT(stats.lat_ns[KRPING_LAT_MEAN], sum / n);
+	CHECK(within_a_percent(stats.lat_ns[KRPING_LAT_P50], samples[(n + 1) / 2 - 1]));
+	CHECK(within_a_percent(stats.lat_ns[KRPING_LAT_P99], samples[(99 * n + 99) / 100 - 1]));
+	CHECK(within_a_percent(stats.lat_ns[KRPING_LAT_P999],
 			       samples[(999 * n + 999) / 1000 - 1]));
 }
