@@ -14,8 +14,8 @@ rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o evidence.o
 rdma_krping-y += $(addprefix modes/common/, payload.o pool.o suite.o threads.o ud.o watch.o)
 rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o txn.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
-rdma_krping-y += $(addprefix modes/perf/, datagram.o flow.o loops.o plan.o setup.o \
-	tests.o verify.o)
+rdma_krping-y += $(addprefix modes/perf/, datagram.o datagram_setup.o flow.o loops.o \
+	plan.o setup.o tests.o verify.o)
 rdma_krping-y += $(addprefix modes/verbs/, drain.o handler.o keys.o link.o memory.o move.o \
 	sgl.o states.o suite.o talk.o tracker.o)
 rdma_krping-y += $(addprefix modes/verbs/cases/, atomic.o cm.o completion.o cq.o data.o \

@@ -227,10 +227,8 @@ int krping_run_command(const struct krping_opts *opts, const struct krping_mode 
 	struct krping_run *run = run_new(opts, mode);
 	int err;
 
-	if (!run)
-		return -ENOMEM;
-	if (krping_follow(writer->follower, &run->origin)) {
-		run_put(run);
+	if (!run || krping_follow(writer->follower, &run->origin)) {
+		kfree(run);
 		return -ENOMEM;
 	}
 	if (opts->background)
@@ -288,9 +286,9 @@ static struct krping_run *get_stopping(const char *name)
 
 static int no_such_run(const char *verb, const char *name, struct seq_buf *why)
 {
-	seq_buf_printf(why, "\"%s=%s\": no such run; start it with background,name=%s", verb, name,
-		       name);
-	return -ENOENT;
+	return krping_reason(why, -ENOENT,
+			     "\"%s=%s\": no such run; start it with background,name=%s", verb, name,
+			     name);
 }
 
 static int follow(struct krping_follower *follower, struct krping_run *run)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A timed test on several threads: warm-up, a common start, and totals for both ends. */
 #include "core/session/barrier.h"
-#include "core/task/resource.h"
-#include "core/task/wait.h"
 #include "modes/common/threads.h"
 
 #define DEFAULT_DURATION_MS	2000
@@ -31,9 +29,9 @@ int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opt
 	if (!krping_given(opts->threads) || !krping_given(opts->qps) ||
 	    opts->threads * opts->qps <= KRPING_MAX_QPS)
 		return 0;
-	seq_buf_printf(why, "\"threads=%u,qps=%u\" is past the limit of %u queue pairs in a run",
-		       opts->threads, opts->qps, KRPING_MAX_QPS);
-	return -EINVAL;
+	return krping_reason(why, -EINVAL,
+			     "\"threads=%u,qps=%u\" is past the limit of %u queue pairs in a run",
+			     opts->threads, opts->qps, KRPING_MAX_QPS);
 }
 
 /* The caller gives each thread a completion queue. */
@@ -124,12 +122,9 @@ static bool all_threads(struct krping_threads *group, enum progress progress)
 static int await_threads(struct krping_threads *group, enum progress progress)
 {
 	struct krping_worker *w = &group->s->worker;
-	int err;
 
-	err = krping_wait_as(w, all_threads(group, progress), .what = "the test's threads",
-			     .flags = KRPING_WAIT_FOREVER);
-	if (err)
-		return err;
+	krping_wait_as(w, all_threads(group, progress), .what = "the test's threads",
+		       .flags = KRPING_WAIT_FOREVER);
 	return krping_error(w);
 }
 
@@ -253,7 +248,9 @@ static int warm_up(struct krping_threads *group, const struct krping_phase_ops *
 	u32 i;
 
 	group->stop.count = group->s->opts.warmup;
-	err = group->stop.count ? run_phase(group, ops) : 0;
+	if (!group->stop.count)
+		return 0;
+	err = run_phase(group, ops);
 	for (i = 0; i < group->nr_threads; i++) {
 		struct krping_thread *thread = &group->threads[i];
 
@@ -266,7 +263,7 @@ static int warm_up(struct krping_threads *group, const struct krping_phase_ops *
 	return err;
 }
 
-/* Run the warm-up and the test, and set the session's figures however they end. */
+/* Run the warm-up and the test, and set the session's stats however they end. */
 int krping_threads_run(struct krping_threads *group, const struct krping_phase_ops *ops)
 {
 	struct krping_session *s = group->s;

@@ -33,8 +33,8 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	const struct perf_test *test = mode->data;
 
 	if (opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW)
-		return krping_invalid(
-			why, "\"mem_mode\": this test registers once, so it takes mr or dma");
+		return krping_invalid(why,
+				      "\"mem_mode\": this test registers once, so it takes mr or dma");
 	if (exceeds(opts->batch, opts->txdepth) || exceeds(opts->signal, opts->txdepth))
 		return krping_invalid(why, "\"batch\" and \"signal\" can be at most txdepth");
 	if (test->op == PERF_ATOMIC) {
@@ -53,8 +53,8 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	if (!opts->ud && krping_given(opts->max_loss))
 		return krping_invalid(why, "\"max_loss\" is for datagrams; add ud");
 	if (krping_given(opts->rxdepth) && !perf_takes_receives(test, opts))
-		return krping_invalid(
-			why, "\"rxdepth\": a WRITE takes no receive without imm or validate");
+		return krping_invalid(why,
+				      "\"rxdepth\": a WRITE takes no receive without imm or validate");
 	return krping_threads_check(mode, opts, why);
 }
 
@@ -62,22 +62,18 @@ static int check_features(const struct perf_test *test, const struct krping_opts
 			  const u32 *limits, struct seq_buf *why)
 {
 	u32 most_sge = limits[test->op == PERF_READ ? KRPING_LIMIT_READ_SGE : KRPING_LIMIT_SGE];
-	int err;
+	int err = krping_needs_fast_reg(limits, why);
 
 	if (opts->srq && test->op == PERF_SEND)
 		most_sge = min(most_sge, limits[KRPING_LIMIT_SRQ_SGE]);
-	err = krping_needs_fast_reg(limits, why);
-	if (!err)
-		err = krping_needs(test->op != PERF_ATOMIC || limits[KRPING_LIMIT_ATOMICS],
-				   "atomics", why);
-	if (!err)
-		err = krping_needs(test->op < PERF_READ || limits[KRPING_LIMIT_READS], "READs",
-				   why);
-	if (!err)
-		err = krping_needs(!opts->imm || limits[KRPING_LIMIT_IMM], "immediate data", why);
-	if (!err)
-		err = krping_needs(!opts->srq || limits[KRPING_LIMIT_SRQ_DEPTH],
-				   "shared receive queues", why);
+	if (!err && test->op == PERF_ATOMIC)
+		err = krping_needs(limits[KRPING_LIMIT_ATOMICS], "atomics", why);
+	if (!err && test->op >= PERF_READ)
+		err = krping_needs(limits[KRPING_LIMIT_READS], "READs", why);
+	if (!err && opts->imm)
+		err = krping_needs(limits[KRPING_LIMIT_IMM], "immediate data", why);
+	if (!err && opts->srq)
+		err = krping_needs(limits[KRPING_LIMIT_SRQ_DEPTH], "shared receive queues", why);
 	if (err)
 		return err;
 	return krping_within("sge", opts->sge, most_sge, why);
@@ -132,11 +128,10 @@ static int tune_datagrams(const struct perf_test *test, struct krping_opts *opts
 		return err;
 	if (!opts->size.n)
 		krping_set_size(opts, test->latency ? LAT_BYTES : mtu);
-	if (krping_size(opts) > mtu) {
-		seq_buf_printf(why, "size=%u is past the MTU; a datagram holds %u bytes or less",
-			       krping_size(opts), mtu);
-		return -EINVAL;
-	}
+	if (krping_size(opts) > mtu)
+		return krping_reason(why, -EINVAL,
+				     "size=%u is past the MTU; a datagram holds %u bytes or less",
+				     krping_size(opts), mtu);
 	krping_timed_defaults(opts, test->latency ? WARMUP : 0);
 	krping_default(&opts->txdepth,
 		       max(min_t(u32, BW_DEPTH, most), krping_given_or(opts->batch, 1)));
@@ -176,6 +171,11 @@ static int perf_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 	if (test->op <= PERF_WRITE)
 		krping_default(&opts->max_inline, size <= INLINE_MOST ? size : 0);
 	return tune_depths(test, opts, limits, why);
+}
+
+static int perf_run(struct krping_session *s)
+{
+	return s->opts.ud ? perf_run_datagrams(s) : perf_run_connected(s);
 }
 
 #define COMMON	"size count duration warmup validate seed mem_mode local_dma_lkey txdepth signal " \
