@@ -223,6 +223,8 @@ static void skew(struct verbs_trial *t, u32 n)
 			verbs_post(t, &t->shared);
 		draw_some(t, &stock, 1);
 	}
+	verbs_meet(t);
+	verbs_wipe(t);
 }
 
 /* The receives that it holds lie across the end of its ring, be that of 18 slots or of 32. */
