@@ -37,7 +37,7 @@ fault rxe.reset.fresh "${V}qp.transitions" EIO 'is in ERR, but it should be in R
 	'if (FAULT && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_RESET &&
 		qp_state(qp) == IB_QPS_RESET) { rxe_qp_error(qp); return 0; } @'
 # hns kept the receive queue's position over a reset, so that its old entries still counted.
-fault rxe.reset.receives_counted "${V}qp.reuse.stranded.send" EIO 'refused at the post: -ENOMEM' \
+fault rxe.reset.receives_counted "${V}qp.reuse.stocked" EIO 'refused at the post: -ENOMEM' \
 	rxe_verbs.h 'struct rxe_rq {' '@ u32 stale;' \
 	rxe_qp.c '/* drain work and packet queuesc */' \
 	'if (FAULT && qp->rq.queue) { qp->rq.stale = queue_count(qp->rq.queue, QUEUE_TYPE_FROM_CLIENT); } @' \

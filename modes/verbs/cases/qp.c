@@ -126,9 +126,12 @@ static void fill_receives(struct verbs_trial *t, u32 n)
 	verbs_linger(t);
 }
 
-enum past { IDLE, FAILED, STRANDED };
+enum past { IDLE, FAILED, STOCKED, STRANDED };
 
-/* Leave the queue pairs as @past says. A stranded one has requests that will never be answered. */
+/*
+ * Leave the queue pairs as @past says. A stocked one has receives, and a stranded one also has
+ * requests that will never be answered.
+ */
 static void wear(struct verbs_trial *t, enum past past)
 {
 	struct verbs_sgl *spare = verbs_sink(t, VERBS_SERVER, LEN, NULL, NULL);
@@ -143,6 +146,8 @@ static void wear(struct verbs_trial *t, enum past past)
 		return;
 	for (i = 0; i < 3; i++)
 		verbs_recv(t, spare);
+	if (past == STOCKED)
+		return;
 	if (t->side == VERBS_SERVER) {
 		verbs_enter(t, past == FAILED ? IB_QPS_ERR : IB_QPS_RESET, &plain);
 		verbs_await_idle(t, &t->link->rq);
@@ -160,6 +165,19 @@ static void wear(struct verbs_trial *t, enum past past)
 	verbs_meet(t);
 }
 
+/* The peer allows no access, so any request but the one SEND ends the connection. */
+static void sends_nothing_old(struct verbs_trial *t)
+{
+	struct verbs_path path = {
+		.denied = IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC
+	};
+
+	verbs_bring_up(t, &path);
+	verbs_mark(t);
+	verbs_meet(t);
+	verbs_enter(t, IB_QPS_RESET, &path);
+}
+
 static void reuse(struct verbs_trial *t)
 {
 	struct verbs_path path = {};
@@ -175,6 +193,9 @@ static void reuse(struct verbs_trial *t)
 		verbs_finish(t);
 		wear(t, t->c->arg);
 		verbs_enter(t, IB_QPS_RESET, &path);
+		verbs_meet(t);
+		if (t->c->arg == STRANDED)
+			sends_nothing_old(t);
 		verbs_meet(t);
 		verbs_wipe(t);
 	}

@@ -366,6 +366,9 @@ static void duplicate_midway(struct verbs_trial *t)
 	for (pass = 0; pass < 2 && t->side == VERBS_CLIENT; pass++) {
 		if (pass) {
 			verbs_linger(t);
+			verbs_expect_errors(t);
+			verbs_break(t);
+			verbs_flushed(t, send);
 			verbs_enter(t, IB_QPS_RESET, &path);
 			/* What is still on its way must not answer the duplicates. */
 			verbs_linger(t);
