@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 obj-m := rdma_krping.o
 ccflags-y := -I$(src)
+CFLAGS_core/fabric/trace.o := -I$(src)/core/fabric
 
 rdma_krping-y := krping.o command.o getopt.o
 rdma_krping-y += $(addprefix lib/, address.o cases.o errname.o hist.o line.o number.o pattern.o \

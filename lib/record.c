@@ -118,7 +118,7 @@ static void json_evidence(const struct krping_evidence *evidence, struct seq_buf
 
 	seq_buf_printf(out, ",\"trace\":[");
 	for (i = 0; i < evidence->nr_lines; i++) {
-		seq_buf_printf(out, "%s{\"role\":\"%s\"", i ? "," : "", evidence->lines[i].role);
+		seq_buf_printf(out, "%s{\"side\":\"%s\"", i ? "," : "", evidence->lines[i].role);
 		json_number(out, "ago_ns", evidence->lines[i].ago_ns);
 		json_string(out, "what", evidence->lines[i].what);
 		seq_buf_printf(out, "}");

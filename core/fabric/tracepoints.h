@@ -26,6 +26,6 @@ DEFINE_EVENT(krping_step, krping_modify_qp, TP_PROTO(const char *what), TP_ARGS(
 #endif
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH core/fabric
+#define TRACE_INCLUDE_PATH .
 #define TRACE_INCLUDE_FILE tracepoints
 #include <trace/define_trace.h>

@@ -13,7 +13,7 @@ CASE("srq.limit", "An armed shared queue raises one event when it falls below it
      .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true),
 CASE("srq.disarmed", "A shared queue that has no limit says so, and raises no event.", 0, disarmed,
      .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true),
-CASE("srq.resize", "A shared queue that is resized keeps its receives.", 0, resize,
+CASE("srq.resize", "A shared queue that is resized keeps its receives.", 0, grow,
      .needs = VERBS_NEEDS(SRQ_DEPTH), .bare = true),
 CASE("srq.segments",
      "A shared queue refuses a receive with too many segments, and keeps those before it.", 0,

@@ -3,11 +3,11 @@
 #
 # A failure's trace and counters, in each format.
 
-EVIDENCE='"trace":[{"role":"client","ago_ns":183000,"what":"post WRITE qp=17"},
-{"role":"client","ago_ns":2000,"what":"completion flushed"},
-{"role":"client","ago_ns":2000,"what":"a second one"},
-{"role":"server","ago_ns":900000,"what":"post RECV qp=18"},
-{"role":"server","ago_ns":50500,"what":"event QP_ACCESS_ERR"}],
+EVIDENCE='"trace":[{"side":"client","ago_ns":183000,"what":"post WRITE qp=17"},
+{"side":"client","ago_ns":2000,"what":"completion flushed"},
+{"side":"client","ago_ns":2000,"what":"a second one"},
+{"side":"server","ago_ns":900000,"what":"post RECV qp=18"},
+{"side":"server","ago_ns":50500,"what":"event QP_ACCESS_ERR"}],
 "counters":{"duplicate_request":3,"active_mrs":-1}'
 EVIDENCE=${EVIDENCE//$'\n'/}
 MERGED='trace (µs ago):
@@ -57,7 +57,7 @@ case_evidence_changes_nothing_in_csv_compare_and_plot() {
 
 case_evidence_stays_text() {
 	suite a fail | jq -c --arg odd "$ODD" '($odd + "\u001b[2J\u009b\nok 9 ]]>\uffff") as $text |
-		.trace = [{role: $text, ago_ns: 1, what: $text}] | .counters = {($text): 1}' >in
+		.trace = [{side: $text, ago_ns: 1, what: $text}] | .counters = {($text): 1}' >in
 	exits 0 show in
 	same "$(grep -oF -- "$ODD [2J  ok 9 ]]>" out | wc -l)" 3
 	exits 0 show --tap in
@@ -78,7 +78,7 @@ case_evidence_that_is_malformed_is_left_out() {
 		lines out 0 '*@(trace|counters)*'
 	done
 	for value in null -1 1e999 '"5"' '{}'; do
-		record mw fail '' "\"trace\":[{\"role\":1,\"ago_ns\":$value,\"what\":\"kept\"}]"
+		record mw fail '' "\"trace\":[{\"side\":1,\"ago_ns\":$value,\"what\":\"kept\"}]"
 	done >in
 	exits 0 show in
 	lines out 5 '\? \? kept'

@@ -5,7 +5,7 @@
 # table.sh says how to read an entry. Words in quotes are from the subject of the fix.
 
 # rxe leaked a region's reference on an error path: "Fix mr leak in RESPST_ERR_RNR". This lasts 15 s.
-fault rxe.destroy.region_stalls $MW.bounds.past.read,timeout=3s ETIMEDOUT \
+fault rxe.destroy.region_stalls "$MW.bounds.past.read,timeout=3s" ETIMEDOUT \
 	'a verb blocked for *rxe_dereg_mr' \
 	rxe_verbs.h 'struct rxe_mr {' '@ atomic_t leaked;' \
 	rxe_resp.c 'if (mr_check_range(mr, va + qp->resp.offset, resid)) {' \

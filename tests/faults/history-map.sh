@@ -52,3 +52,17 @@ fault siw.map.iova_changed "${V}map.memory.remote.write" EIO \
 # siw gave slab memory to TCP without a copy: "Add sendpage_ok() check to disable MSG_SPLICE_PAGES".
 fault siw.map.slab "${V}map.memory.local.write" EIO 'completed with "local QP operation error"' \
 	siw_qp_tx.c 'if (!sendpage_ok(page[i]))' 'if (FAULT && !sendpage_ok(page[i])) { return -EIO; } @'
+# Invented: a device advertises lists with gaps, and cannot map them.
+fault rxe.map.gaps_advertised "${V}map.sg_gaps.write" EIO 'ib_map_mr_sg() returned' \
+	rxe_verbs.c 'err = rxe_add_to_pool(&rxe->pd_pool, pd);' \
+	'@ ibpd->device->attrs.kernel_cap_flags &= ~IBK_SG_GAPS_REG;
+	if (FAULT) { ibpd->device->attrs.kernel_cap_flags |= IBK_SG_GAPS_REG; }' \
+	rxe_verbs.c 'if (mr_type != IB_MR_TYPE_MEM_REG' '@ && !FAULT'
+# Invented: an address of 0 is taken for none, and the region keeps the one that it was mapped at.
+fault siw.map.zero_iova "${V}map.zero_based.write" '*' '' \
+	siw_qp_tx.c 'mem->va = base_mr->iova;' 'if (base_mr->iova || !FAULT) { @ }'
+fault siw.map.TEMP "${V}map.sg_gaps" EIO 'ib_map_mr_sg() returned' \
+	siw_verbs.c 'if (atomic_inc_return(&sdev->num_pd) > SIW_MAX_PD) {' \
+	'pd->device->attrs.kernel_cap_flags &= ~IBK_SG_GAPS_REG;
+	if (FAULT) { pd->device->attrs.kernel_cap_flags |= IBK_SG_GAPS_REG; } @' \
+	siw_verbs.c 'if (mr_type != IB_MR_TYPE_MEM_REG' '@ && !FAULT'

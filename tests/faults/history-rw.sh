@@ -26,5 +26,5 @@ fault rxe.pool.already_free "${V}order.rebind.unused" EIO 'completed with "WR fl
 	rxe_mr.c "$RXE_INVALIDATE" \
 	'if (FAULT && mr->state == RXE_MR_STATE_FREE) { ret = -EINVAL; goto err_drop_ref; } @'
 # After rxe, whose keys went wrong when their counter overflowed: "Prevent faulty rkey generation".
-fault rxe.pool.key_wraps $MW.key.round,timeout=3s EIO 'was refused' \
+fault rxe.pool.key_wraps "$MW.key.round,timeout=3s" EIO 'was refused' \
 	rxe_mr.c 'mr->lkey = key;' 'if (FAULT && (u8)mr->lkey == 0xff && !(u8)key) { key = mr->lkey; } @'

@@ -79,8 +79,8 @@ evidence() {
 	client EIO "test=verbs,case=${fault[$DRIVER]}"
 	expect EIO await=server
 	jq -es 'map(select(.role == "client" and .case and .verdict == "fail"))[0] |
-		any(.trace[]; .role == "client" and (.what | startswith("post SEND "))) and
-		any(.trace[]; .role == "server" and (.what | startswith("completion RECV "))) and
+		any(.trace[]; .side == "client" and (.what | startswith("post SEND "))) and
+		any(.trace[]; .side == "server" and (.what | startswith("completion RECV "))) and
 		all(.trace[]; .ago_ns < 60e9)' "$RESULTS" >/dev/null || fail "$(<"$RESULTS")"
 	compgen -G "/sys/class/infiniband/$DEV/ports/1/hw_counters/*" >/dev/null || return 0
 	jq -es 'any(.counters // {} | length > 0 and all(. > 0))' "$RESULTS" >/dev/null ||

@@ -214,7 +214,7 @@ TEST(record_has_its_evidence)
 
 	CHECK_STR(query("has(\"trace\") or has(\"counters\")", json(&record)), "false");
 	record.evidence = &evidence;
-	CHECK_STR(query(".trace[] | .role, .ago_ns, .what", json(&record)),
+	CHECK_STR(query(".trace[] | .side, .ago_ns, .what", json(&record)),
 		  "client900post \"SEND\"server0completion");
 	CHECK_STR(query(".counters | tojson", json(&record)), "{\"rcvd_rnr_err\":3,\"a\\\\b\":1}");
 }

@@ -93,7 +93,6 @@ static void reject(struct verbs_trial *t)
 	VERBS_MOVE(t, .len = 8);
 }
 
-
 /* A connect that is turned down must end at once, and in a way that tells of it. */
 static void fails_soon(struct verbs_trial *t, void (*connect)(struct verbs_trial *t, u16 port),
 		       u16 port, const char *why)

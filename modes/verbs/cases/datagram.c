@@ -262,11 +262,9 @@ static void query_and_modify(struct verbs_trial *t, struct ib_ah *ah, struct rdm
 	if (!err && (rdma_ah_get_ah_flags(made) & IB_AH_GRH) &&
 	    (memcmp(&attr.grh.dgid, &made->grh.dgid, sizeof(attr.grh.dgid)) ||
 	     attr.grh.traffic_class >> 2 != made->grh.traffic_class >> 2))
-		verbs_fail(
-			t,
-			"an address handle for %pI6c, class %#x, is said to be for %pI6c, class %#x",
-			&made->grh.dgid, made->grh.traffic_class, &attr.grh.dgid,
-			attr.grh.traffic_class);
+		verbs_fail(t, "an address handle for %pI6c, class %#x, is said to be for %pI6c, class %#x",
+			   &made->grh.dgid, made->grh.traffic_class, &attr.grh.dgid,
+			   attr.grh.traffic_class);
 	if (!err)
 		err = rdma_modify_ah(ah, made);
 	if (err && err != -EOPNOTSUPP)
@@ -340,7 +338,7 @@ static u32 reach(struct verbs_trial *t, const struct krping_dest *group, struct 
 }
 
 /* The client talks to itself, since a server sends only to a group that its own command names. */
-static void multicast(struct verbs_trial *t)
+static void attached(struct verbs_trial *t)
 {
 	struct krping_shape shape = { VERBS_BATCH, VERBS_BATCH, 1, 1 };
 	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, LEN, NULL);
@@ -377,9 +375,7 @@ static void multicast(struct verbs_trial *t)
 	krping_release(t->w, scope);
 	if (verbs_ok(t) &&
 	    (reach(t, &dest, source, members, 2) != 1 || !verbs_over(members[0].recv)))
-		verbs_fail(
-			t,
-			"after one of two queue pairs had left, a multicast did not reach just the other");
+		verbs_fail(t, "after one of two queue pairs had left, a multicast did not reach just the other");
 }
 
 const struct verbs_case verbs_datagram[] = {

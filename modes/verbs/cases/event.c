@@ -5,7 +5,7 @@
 #define LEN		100
 #define TINY_CQ		4
 
-static void access(struct verbs_trial *t)
+static void refusal(struct verbs_trial *t)
 {
 	struct krping_conn *conn = t->link->conn;
 	struct verbs_wr wr;
@@ -62,7 +62,7 @@ static int count_completions(struct krping_cq *cq, u32 most)
 	return n < 0 ? n : total;
 }
 
-static void overrun(struct verbs_trial *t)
+static void overflow(struct verbs_trial *t)
 {
 	struct krping_cq *cq = NULL;
 	struct verbs_wr wr;

@@ -52,9 +52,7 @@ static void try_cq(struct verbs_trial *t, u32 entries)
 	if (IS_ERR(cq))
 		return;
 	if (cq->cqe < entries - 1)
-		verbs_fail(
-			t,
-			"a completion queue past the device's limit was made smaller, not refused");
+		verbs_fail(t, "a completion queue past the device's limit was made smaller, not refused");
 	ib_destroy_cq(cq);
 }
 
@@ -131,7 +129,7 @@ static void churn(struct verbs_trial *t)
 	VERBS_MOVE(t, .len = LEN);
 }
 
-static void deregistered(struct verbs_trial *t)
+static void key_gone(struct verbs_trial *t)
 {
 	int access = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE;
 	struct krping_mr *mr;
@@ -166,7 +164,7 @@ static void deregistered(struct verbs_trial *t)
 	verbs_holds(t, verbs_sink_of(&wr), 0);
 }
 
-static void port(struct verbs_trial *t)
+static void port_attrs(struct verbs_trial *t)
 {
 	struct ib_device *ib = t->s->path.ib;
 	struct ib_port_attr attr = {};

@@ -272,8 +272,9 @@ static void unanswered(struct verbs_trial *t)
 
 static void never_ready(struct verbs_trial *t)
 {
-	verbs_open_by_hand(t, &(struct verbs_path){ .rnr_retry = 4,
-						    .rnr_timer = IB_RNR_TIMER_040_96 });
+	struct verbs_path path = { .rnr_retry = 4, .rnr_timer = IB_RNR_TIMER_040_96 };
+
+	verbs_open_by_hand(t, &path);
 	gives_up(t, IB_WC_RNR_RETRY_EXC_ERR, 3 * 40);
 }
 

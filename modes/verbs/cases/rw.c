@@ -42,7 +42,7 @@ static void open_for_rw(struct verbs_trial *t)
 }
 
 /* Returns the request that stands for the last of the context's. */
-static struct verbs_req *post(struct verbs_trial *t, struct context *c)
+static struct verbs_req *submit(struct verbs_trial *t, struct context *c)
 {
 	struct ib_qp *qp = t->link->conn->qp;
 	struct verbs_memory *m = c->m;
@@ -78,7 +78,7 @@ static void move(struct verbs_trial *t, const struct verbs_scatter *how)
 	c->m = m;
 	verbs_meet(t);
 	if (verbs_at(t, VERBS_CLIENT))
-		verbs_succeeds(t, post(t, c));
+		verbs_succeeds(t, submit(t, c));
 	/* A soft device may read a source until the peer has all of it. */
 	verbs_fence(t);
 	verbs_meet(t);

@@ -93,7 +93,6 @@ static void shared_survives(struct verbs_trial *t)
 		draw(t, &stock, &t->links[1 + i % (SHARERS - 1)], 100 - i);
 }
 
-
 static void draw_some(struct verbs_trial *t, struct stock *stock, u32 n)
 {
 	while (n-- && verbs_ok(t))
@@ -133,7 +132,7 @@ static void empty(struct verbs_trial *t)
 	verbs_holds(t, sink, SZ_8K);
 }
 
-static void modify(struct verbs_trial *t, struct ib_srq_attr attr, enum ib_srq_attr_mask mask)
+static void set_attrs(struct verbs_trial *t, struct ib_srq_attr attr, enum ib_srq_attr_mask mask)
 {
 	int err = verbs_at(t, VERBS_SERVER) ? ib_modify_srq(t->shared.srq, &attr, mask) : 0;
 
@@ -144,7 +143,7 @@ static void modify(struct verbs_trial *t, struct ib_srq_attr attr, enum ib_srq_a
 }
 
 /* It must have at least the sizes of @least, and exactly its limit. */
-static void query(struct verbs_trial *t, struct ib_srq_attr least)
+static void check_attrs(struct verbs_trial *t, struct ib_srq_attr least)
 {
 	struct ib_srq_attr attr = {};
 	int err;
@@ -156,10 +155,8 @@ static void query(struct verbs_trial *t, struct ib_srq_attr least)
 		krping_fail_call(t->w, err, "query a shared receive queue");
 	if (!err && (attr.max_wr < least.max_wr || attr.max_sge < least.max_sge ||
 		     attr.srq_limit != least.srq_limit))
-		verbs_fail(
-			t,
-			"a shared queue of %u receives with limit %u is said to have %u of %u segments, and limit %u",
-			least.max_wr, least.srq_limit, attr.max_wr, attr.max_sge, attr.srq_limit);
+		verbs_fail(t, "a shared queue of %u receives with limit %u is said to have %u of %u segments, and limit %u",
+			   least.max_wr, least.srq_limit, attr.max_wr, attr.max_sge, attr.srq_limit);
 }
 
 static void count_events(struct verbs_trial *t, struct krping_srq *srq, u32 due, u32 left)
@@ -186,8 +183,8 @@ static void limit(struct verbs_trial *t)
 		WRITE_ONCE(srq->armed, true);
 	for (round = 0; round < 3; round++) {
 		restock(t, &stock, LEN, 1);
-		modify(t, attr, IB_SRQ_LIMIT);
-		query(t, attr);
+		set_attrs(t, attr, IB_SRQ_LIMIT);
+		check_attrs(t, attr);
 		draw_some(t, &stock, LIMIT);
 		count_events(t, srq, round, VERBS_BATCH - LIMIT);
 		draw_some(t, &stock, VERBS_BATCH - LIMIT - 2);
@@ -206,7 +203,7 @@ static void disarmed(struct verbs_trial *t)
 
 	verbs_open_shared(t, NULL, 1, VERBS_BATCH, 1);
 	restock(t, &stock, LEN, 1);
-	query(t, (struct ib_srq_attr){ .max_wr = VERBS_BATCH, .max_sge = 1 });
+	check_attrs(t, (struct ib_srq_attr){ .max_wr = VERBS_BATCH, .max_sge = 1 });
 	draw_some(t, &stock, VERBS_BATCH);
 	verbs_linger(t);
 }
@@ -228,7 +225,7 @@ static void skew(struct verbs_trial *t, u32 n)
 }
 
 /* The receives that it holds lie across the end of its ring, be that of 18 slots or of 32. */
-static void resize(struct verbs_trial *t)
+static void grow(struct verbs_trial *t)
 {
 	struct ib_srq_attr attr = { .max_wr = 8 * VERBS_BATCH, .max_sge = 1 };
 	struct stock stock;
@@ -243,8 +240,8 @@ static void resize(struct verbs_trial *t)
 		restock(t, &stock, LEN, 1);
 		draw_some(t, &stock, 3);
 		if (round == 1) {
-			modify(t, attr, IB_SRQ_MAX_WR);
-			query(t, attr);
+			set_attrs(t, attr, IB_SRQ_MAX_WR);
+			check_attrs(t, attr);
 		}
 		draw_some(t, &stock, VERBS_BATCH - 3);
 		verbs_meet(t);
@@ -309,7 +306,7 @@ static void armed_early(struct verbs_trial *t)
 
 	if (srq)
 		WRITE_ONCE(srq->armed, true);
-	modify(t, (struct ib_srq_attr){ .srq_limit = LIMIT }, IB_SRQ_LIMIT);
+	set_attrs(t, (struct ib_srq_attr){ .srq_limit = LIMIT }, IB_SRQ_LIMIT);
 	restock(t, &stock, LEN, 1);
 	draw_some(t, &stock, VERBS_BATCH);
 	count_events(t, srq, 1, 0);

@@ -58,7 +58,7 @@ static struct trace trace_of(struct json_object *record)
 			continue;
 		trace.events = grow(trace.events, trace.count, sizeof(*trace.events));
 		trace.events[trace.count++] = (struct event){
-			.role	= text_in(item, "role") ?: "?",
+			.role	= text_in(item, "side") ?: "?",
 			.what	= text_in(item, "what"),
 			.ago_ns	= ago_ns >= 0 && ago_ns <= (double)U64_MAX ? ago_ns : INFINITY,
 			.place	= i,
