@@ -59,10 +59,5 @@ fault rxe.map.gaps_advertised "${V}map.sg_gaps.write" EIO 'ib_map_mr_sg() return
 	if (FAULT) { ibpd->device->attrs.kernel_cap_flags |= IBK_SG_GAPS_REG; }' \
 	rxe_verbs.c 'if (mr_type != IB_MR_TYPE_MEM_REG' '@ && !FAULT'
 # Invented: an address of 0 is taken for none, and the region keeps the one that it was mapped at.
-fault siw.map.zero_iova "${V}map.zero_based.write" '*' '' \
+fault siw.map.zero_iova "${V}map.zero_based.write" EIO '' \
 	siw_qp_tx.c 'mem->va = base_mr->iova;' 'if (base_mr->iova || !FAULT) { @ }'
-fault siw.map.TEMP "${V}map.sg_gaps" EIO 'ib_map_mr_sg() returned' \
-	siw_verbs.c 'if (atomic_inc_return(&sdev->num_pd) > SIW_MAX_PD) {' \
-	'pd->device->attrs.kernel_cap_flags &= ~IBK_SG_GAPS_REG;
-	if (FAULT) { pd->device->attrs.kernel_cap_flags |= IBK_SG_GAPS_REG; } @' \
-	siw_verbs.c 'if (mr_type != IB_MR_TYPE_MEM_REG' '@ && !FAULT'

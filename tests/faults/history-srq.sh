@@ -23,7 +23,7 @@ fault rxe.srq.resize_ignored "${V}srq.resize" EIO \
 	'a shared queue of 128 receives with limit 0 is said to have 31 of 1 segments, and limit 0' \
 	rxe_srq.c 'struct mminfo __user *mi = NULL;' '@ if (FAULT) { mask &= ~IB_SRQ_MAX_WR; }'
 # rxe lost its place in a queue that it resized: "Fix resize_finish() in rxe_queue.c".
-fault rxe.srq.resize_wrapped "${V}srq.resize" '*' '' \
+fault rxe.srq.resize_wrapped "${V}srq.resize" ETIMEDOUT 'waiting for a' \
 	rxe_queue.c 'while ((prod - cons) & q->index_mask) {' \
 	'if (FAULT && type == QUEUE_TYPE_FROM_CLIENT && prod < cons) { prod = 0; } @'
 RXE_SRQ_TAKEN='queue_advance_consumer(q, QUEUE_TYPE_FROM_CLIENT);'
