@@ -3,7 +3,9 @@
 #
 # Two linked guests, a and b, each running "agent", and what can be done to them.
 
-declare -A KERNEL=([a]=6.1 [b]=6.12) vm_pid to_guest from_guest watch_started
+declare -A KERNEL=([a]=6.1 [b]=6.12) NAME=([a]=6.1 [b]=6.12)
+declare -A vm_pid to_guest from_guest watch_started
+VM_OPTIONS=()
 GUEST_LIMIT=2400 ASK_LIMIT=180
 
 # Ends the case. What it has printed so far is shown.
@@ -16,8 +18,8 @@ fail() {
 ask() {
 	local tag=@$EPOCHREALTIME deadline=$((SECONDS + ${3:-$ASK_LIMIT})) line='' part
 
-	[[ ! -e $DIR/$1.deaf ]] || fail "the ${KERNEL[$1]} guest no longer answers"
-	echo "${KERNEL[$1]}> $2"
+	[[ ! -e $DIR/$1.deaf ]] || fail "the ${NAME[$1]} guest no longer answers"
+	echo "${NAME[$1]}> $2"
 	echo "$tag $2" >&"${to_guest[$1]}"
 	ANSWER=''
 	while ((SECONDS < deadline)); do
@@ -36,7 +38,7 @@ ask() {
 	done
 	# Spare the later cases the same wait.
 	: >"$DIR/$1.deaf"
-	fail "the ${KERNEL[$1]} guest did not answer"
+	fail "the ${NAME[$1]} guest did not answer"
 }
 
 guests_start() {
@@ -58,8 +60,9 @@ guests_start() {
 		from_guest[$side]=$fd
 		setpriv --pdeathsig TERM tools/vm --kernel "${KERNEL[$side]}" --memory 1024 \
 			--link "$DIR" --side "$side" --input "$DIR/$side.to" \
-			--timeout "$GUEST_LIMIT" --log "$LOGS/wire-${KERNEL[$side]}.console" \
-			tests/wire/agent >"$DIR/$side.from" 2>"$DIR/$side.errors" &
+			--timeout "$GUEST_LIMIT" --log "$LOGS/wire-${NAME[$side]}.console" \
+			"${VM_OPTIONS[@]}" tests/wire/agent \
+			>"$DIR/$side.from" 2>"$DIR/$side.errors" &
 		vm_pid[$side]=$!
 	done
 }
@@ -118,7 +121,7 @@ watch_read() {
 guest_kill() {
 	local pid
 
-	pid=$(qemu_pid "$1") || fail "the ${KERNEL[$1]} guest is not running"
+	pid=$(qemu_pid "$1") || fail "the ${NAME[$1]} guest is not running"
 	kill -KILL "$pid"
 }
 

@@ -3,7 +3,12 @@
 #
 # The module between a 6.1 and a 6.12 guest: on a clean link, on a lossy one, and
 # when the link or the peer dies. Prints KTAP.
-# Usage: tests/wire/run.sh [WORD...]    (only the cases whose names hold a WORD)
+# Usage: tests/wire/run.sh [--lossy [--stock]] [WORD...]
+#
+#   --lossy  instead, test recovery between two guests of the newest kernel, whose
+#            drivers have patches/ applied
+#   --stock  leave those drivers as they are; rxe should then fail
+#   WORD     only the cases whose names hold one
 
 # The cases are called through a table.
 # shellcheck disable=SC2317
@@ -18,7 +23,6 @@ cd "$(dirname "$(realpath "$0")")/../.." || exit
 
 LOGS=build/logs
 TRANSCRIPT=$LOGS/wire.transcript
-WORDS=("$@")
 declare -A NETWORK=(
 	[rxe.ipv4]=192.0.2. [rxe.ipv6]=2001:db8:1::
 	[siw.ipv4]=198.51.100. [siw.ipv6]=2001:db8:2::
@@ -28,9 +32,16 @@ BOOT_LIMIT=600
 
 NETEM='loss 1% delay 1ms reorder 10% limit 10000'
 # Resend after 34 ms. The connection manager waits over 4 s for a lost packet.
-# Each packet out of order has all that is in flight sent again.
-LOSSY_OPTIONS=ack_timeout=13,timeout=30s,txdepth=4
-RESEND_FAULT_TRIES=4
+LOSSY_OPTIONS=ack_timeout=13,timeout=30s
+# None of these waits for a refusal. That is sent only once, so a lossy link may hide it.
+LOSSY_VERBS=(
+	data.opcode recovery.impatient.mixed
+	order.{write_before,read_after_write,fence.,fence_atomic}
+	order.{registered,take_turns,both_ways,rebind}
+	atomic.{sums,equal,unequal,in_order,contended}
+)
+# TCP then carries 79 bytes in a segment, so its cuts fall anywhere in a frame.
+SMALL_MTU=131
 
 # A survivor has this timeout=, and this much longer to tear down and tell us.
 SILENCE_MS=3000 SLACK_MS=2000
@@ -87,8 +98,8 @@ pair() {
 	[[ $verdicts/$VERDICT == OK/OK ]] || fail "the client got '$verdicts', the server '$VERDICT'"
 	holds "$BOTH" "all(.verdict == \"pass\" and .driver == \"${1%.*}\")" \
 		'.client.role == "client" and .server.role == "server"' \
-		".client.kernel | startswith(\"${KERNEL[$2]}.\")" \
-		".server.kernel | startswith(\"${KERNEL[$server]}.\")" \
+		".client.kernel == \"$(<"$DIR/$2.release")\"" \
+		".server.kernel == \"$(<"$DIR/$server.release")\"" \
 		".client.local | contains(\"$network${HOST[$2]}\")" \
 		".server.local | contains(\"$network${HOST[$server]}\")" \
 		'.client.peer == .server.local and .server.peer == .client.local'
@@ -97,12 +108,13 @@ pair() {
 # Cases
 
 boots() {
-	ask "$1" add_counters "$BOOT_LIMIT"
+	ask "$1" 'count_marked && uname -r' "$BOOT_LIMIT"
+	echo "${ANSWER##*$'\n'}" >"$DIR/$1.release"
 }
 
-# transfers DRIVER.FAMILY CLIENT-SIDE TEST SIZE COUNT
+# transfers DRIVER.FAMILY CLIENT-SIDE TEST SIZE COUNT [OPTIONS]
 transfers() {
-	pair "$1" "$2" "test=$3,size=$4,count=$5,validate"
+	pair "$1" "$2" "test=$3,size=$4,count=$5,validate${6:+,$6}"
 	holds "$BOTH" "all(.test == \"$3\" and .size == $4 and .iters == $5)" \
 		"all(.bytes == $4 * $5)" 'all(.options | contains(",validate"))'
 	case $3 in
@@ -124,47 +136,18 @@ conforms() {
 		"all(.driver == \"${1%.*}\" and (.case | startswith(\"$3\")))"
 }
 
-# unposted CLIENT-SIDE: sets UNPOSTED to how many requests of kinds that the module never
-# posts have left the guests. Its only empty ones are a server's credits.
-unposted() {
-	ask "$1" 'counted empty_send empty_write'
-	UNPOSTED=$ANSWER
-	ask "${OTHER[$1]}" 'counted empty_write'
-	UNPOSTED=$((UNPOSTED + ANSWER))
-}
-
-# lossy_transfers DRIVER.FAMILY CLIENT-SIDE TEST SIZE COUNT: now and then rxe resends a
-# finished message as an empty one (docs/driver-faults.md). A run that has failed with
-# such a packet on the wire is tried again, and any other failure stands.
-lossy_transfers() {
-	local try before
-
-	[[ $1 == rxe.* ]] || { transfers "$@"; return; }
-	for ((try = 0; try < RESEND_FAULT_TRIES; try++)); do
-		unposted "$2"
-		before=$UNPOSTED
-		(transfers "$@") && return
-		unposted "$2"
-		((UNPOSTED > before)) || fail 'that is not the known fault of rxe'
-		finish run "$2"
-		holds "$RECORD" '.errno | IN("EIO", "EBADMSG")'
-		echo "# $3 met the known fault of rxe: req_retry() sent an empty request" >&"$KTAP"
-	done
-	fail 'every try met the known fault of rxe'
-}
-
 # marked DRIVER.FAMILY: each end sends two packets or more for each ping.
 marked() {
 	local link_options=tos=0x60 side count=20
 	local -A before
 
 	for side in a b; do
-		ask "$side" 'counted tos'
+		ask "$side" marked
 		before[$side]=$ANSWER
 	done
 	transfers "$1" a ping 64 "$count"
 	for side in a b; do
-		ask "$side" 'counted tos'
+		ask "$side" marked
 		((ANSWER - before[$side] >= 2 * count)) || fail 'too few packets carried the tos='
 	done
 }
@@ -215,6 +198,22 @@ mend() {
 	ask b mend
 }
 
+shrink() {
+	ask a "shrink $SMALL_MTU"
+	ask b "shrink $SMALL_MTU"
+}
+
+# Nor do the small segments prove anything unless they cut frames in the awkward places.
+was_split() {
+	local side headers=0 trailers=0
+
+	for side in a b; do
+		ask "$side" pieces
+		headers=$((headers + ${ANSWER% *})) trailers=$((trailers + ${ANSWER#* }))
+	done
+	((headers && trailers)) || fail "$headers headers and $trailers trailers came in pieces"
+}
+
 # start_endless DRIVER.FAMILY/CLIENT-SIDE/TEST...: each is its own name.
 start_endless() {
 	local run path side test
@@ -233,7 +232,7 @@ start_endless() {
 gave_up() {
 	ask "$1" "$(printf 'krping await=%s; ' "${@:2}")"
 	watch_read "$1"
-	((MS <= SILENCE_MS + SLACK_MS)) || late+=" ${KERNEL[$1]} after $MS ms"
+	((MS <= SILENCE_MS + SLACK_MS)) || late+=" ${NAME[$1]} after $MS ms"
 }
 
 # says_why SIDE RUN...
@@ -310,19 +309,23 @@ add() {
 	done
 }
 
-# add_transfers LINK IPV4-CLIENT-SIDE COUNT: IPv6 goes the other way.
+# add_transfers LINK DRIVER.FAMILY CLIENT-SIDE COUNT [BANDWIDTH-OPTIONS]
 add_transfers() {
-	local path side run=transfers
+	local test
 
-	[[ $1 != lossy ]] || run=lossy_transfers
-	for path in {rxe,siw}.ipv{4,6}; do
-		side=$2
-		[[ $path == *4 ]] || side=${OTHER[$2]}
-		add "$1.$path.ping" "$run" "$path" "$side" ping 4000 "$3"
-		add "$1.$path.send_lat" "$run" "$path" "$side" send_lat 64 "$3"
-		add "$1.$path.send_bw" "$run" "$path" "$side" send_bw 8192 "$3"
-		add "$1.$path.write_bw" "$run" "$path" "$side" write_bw 8192 "$3"
-		add "$1.$path.read_bw" "$run" "$path" "$side" read_bw 8192 "$3"
+	add "$1.$2.ping" transfers "$2" "$3" ping 4000 "$4"
+	add "$1.$2.send_lat" transfers "$2" "$3" send_lat 64 "$4"
+	for test in {send,write,read}_bw; do
+		add "$1.$2.$test" transfers "$2" "$3" "$test" 8192 "$4" "${5-}"
+	done
+}
+
+# add_verbs LINK DRIVER CLIENT-SIDE CASE-PREFIX...
+add_verbs() {
+	local prefix
+
+	for prefix in "${@:4}"; do
+		add "$1.$2.verbs.${prefix%.}" conforms "$2.ipv4" "$3" "$prefix"
 	done
 }
 
@@ -331,39 +334,93 @@ add_datagrams() {
 	local side
 
 	for side in a b; do
-		add "$1.ud.from-${KERNEL[$side]}" "$1_datagrams" "$side" ud
-		add "$1.mcast.from-${KERNEL[$side]}" "$1_datagrams" "$side" mcast=239.1.2.3
+		add "$1.ud.from-${NAME[$side]}" "$1_datagrams" "$side" ud
+		add "$1.mcast.from-${NAME[$side]}" "$1_datagrams" "$side" mcast=239.1.2.3
 	done
 }
 
+plan_stock() {
+	local driver path
+
+	for driver in rxe siw; do
+		add_transfers clean "$driver.ipv4" a 50
+		add_transfers clean "$driver.ipv6" b 50
+	done
+	add_datagrams clean
+	add clean.rxe.verbs.opcode conforms rxe.ipv4 a data.opcode
+	add clean.siw.verbs.opcode conforms siw.ipv4 b data.opcode
+	add clean.rxe.verbs.datagram conforms rxe.ipv4 b datagram.lengths
+	# siw ignores the type of service.
+	for path in rxe.ipv{4,6}; do
+		add "clean.$path.tos" marked "$path"
+	done
+
+	link_options=$LOSSY_OPTIONS,txdepth=4
+	always lossy.begin impair
+	# The stock rxe recovers reliably only messages of one packet (docs/driver-faults.md).
+	add lossy.rxe.ipv4.send_lat transfers rxe.ipv4 b send_lat 64 30
+	add lossy.rxe.ipv6.send_lat transfers rxe.ipv6 a send_lat 64 30
+	add_transfers lossy siw.ipv4 b 30
+	add_transfers lossy siw.ipv6 a 30
+	add_datagrams lossy
+	[[ ${WORDS[*]} && ${WORDS[*]} != lossy ]] || always lossy.dropped was_lossy
+	always lossy.end mend
+
+	link_options=''
+	for driver in rxe siw; do
+		add "cut.$driver" cut_off "$driver".ipv4/a/ping "$driver".ipv6/b/write_bw
+	done
+	add killed peer_killed {rxe,siw}.ipv4/b/ping {rxe,siw}.ipv6/a/write_bw
+}
+
+plan_lossy() {
+	local test
+
+	link_options=$LOSSY_OPTIONS
+	always lossy.begin impair
+	add_transfers lossy rxe.ipv4 b 64 txdepth=64
+	# With a time-out of 4 ms, ACKs often come for a message that is being sent again.
+	link_options=ack_timeout=10,timeout=30s
+	for test in {send,write}_bw; do
+		add "lossy.rxe.deep.$test" transfers rxe.ipv4 a "$test" 8192 400 txdepth=128
+	done
+	link_options=$LOSSY_OPTIONS
+	add lossy.rxe.ipv6.ping transfers rxe.ipv6 a ping 4000 30
+	add_verbs lossy rxe a "${LOSSY_VERBS[@]}"
+	add_transfers lossy siw.ipv4 b 64 txdepth=64
+
+	always small.begin shrink
+	add small.siw.ping transfers siw.ipv4 a ping 1001 10
+	# siw starts a segment with each long frame, but short ones that queue up share theirs.
+	for test in {send,write,read}_bw; do
+		add "small.siw.$test" transfers siw.ipv4 a "$test" 13 500 txdepth=128
+	done
+	add_verbs small siw b data.opcode order.{take_turns,both_ways}
+	[[ ${WORDS[*]} && ${WORDS[*]} != small ]] || always small.split was_split
+	[[ ${WORDS[*]} ]] || always lossy.dropped was_lossy
+}
+
+plan=plan_stock mended=''
+if [[ ${1-} == --lossy ]]; then
+	shift
+	plan=plan_lossy mended=1 TRANSCRIPT=$LOGS/wire-lossy.transcript
+	KERNEL=([a]=latest [b]=latest) NAME=([a]=latest-a [b]=latest-b)
+	[[ ${1-} != --stock ]] || { shift; mended=''; }
+fi
+WORDS=("$@")
 link_options=''
-always boot.6.1 boots a
-always boot.6.12 boots b
-add_transfers clean a 50
-add_datagrams clean
-add clean.rxe.verbs.opcode conforms rxe.ipv4 a data.opcode
-add clean.siw.verbs.opcode conforms siw.ipv4 b data.opcode
-add clean.rxe.verbs.datagram conforms rxe.ipv4 b datagram.lengths
-# siw ignores the type of service.
-for path in rxe.ipv{4,6}; do
-	add "clean.$path.tos" marked "$path"
+for side in a b; do
+	always "boot.${NAME[$side]}" boots "$side"
 done
-link_options=$LOSSY_OPTIONS
-always lossy.begin impair
-add_transfers lossy b 30
-[[ $* && $* != lossy ]] || always lossy.dropped was_lossy
-add_datagrams lossy
-always lossy.end mend
-link_options=''
-for driver in rxe siw; do
-	add "cut.$driver" cut_off "$driver".ipv4/a/ping "$driver".ipv6/b/write_bw
-done
-add killed peer_killed {rxe,siw}.ipv4/b/ping {rxe,siw}.ipv6/a/write_bw
+$plan
 [[ $chosen ]] || { echo "no case's name holds '$*'" >&2; exit 2; }
 
+if [[ $mended ]]; then
+	tests/mended/run.sh --build >&2 || exit
+	VM_OPTIONS=(--driver build/mended/rdma_rxe.ko --driver build/mended/siw.ko)
+fi
 ktap_plan $((${#names[@]} + 2))
 guests_start
-exec {KTAP}>&1
 : >"$TRANSCRIPT"
 for i in "${!names[@]}"; do
 	link_options=${options[i]}
@@ -372,6 +429,6 @@ for i in "${!names[@]}"; do
 done
 for side in a b; do
 	guest_end "$side"
-	ktap_check "console.${KERNEL[$side]}" ended_well "$side" $?
+	ktap_check "console.${NAME[$side]}" ended_well "$side" $?
 done
 ktap_exit
