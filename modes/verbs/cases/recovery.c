@@ -15,6 +15,7 @@
 #define MIXED		BIT(0)	/* all operations take turns */
 #define GAP		BIT(1)	/* a later request shows the peer that it has missed some */
 #define ALONE		BIT(2)	/* no request follows */
+#define SINGLE		BIT(3)	/* each request is one packet of 256 bytes at most */
 
 static enum ib_wr_opcode nth_operation(struct verbs_trial *t, u32 n)
 {
@@ -30,18 +31,20 @@ static enum ib_wr_opcode nth_operation(struct verbs_trial *t, u32 n)
 	return op == IB_WR_RDMA_READ && !t->s->limits[KRPING_LIMIT_READS] ? IB_WR_SEND : op;
 }
 
-/* A batch of messages of one packet and of several, in which a SEND has others on both sides. */
+/* A batch of short messages and long ones, in which a SEND has others on both sides. */
 static void stage(struct verbs_trial *t, u32 longest)
 {
 	enum ib_wr_opcode op = t->op;
-	u32 first = verbs_random(t, 64), i;
+	u32 first = verbs_random(t, 64), len, i;
 
 	for (i = 0; i < 12; i++) {
 		t->op = i % 6 == 3 ? IB_WR_SEND : op;
 		if (t->c->arg & MIXED)
 			t->op = nth_operation(t, first + i);
-		VERBS_MOVE(t, .len = i % 3 == 1 ? 30 + i : longest - 37 * i, .changes = true,
-			   .unsignalled = i % 4 == 2);
+		len = i % 3 == 1 ? 30 + i : longest - 37 * i;
+		if ((t->c->arg & SINGLE) && t->op != IB_WR_RDMA_READ)
+			len = min(len, 256 - i);
+		VERBS_MOVE(t, .len = len, .changes = true, .unsignalled = i % 4 == 2);
 	}
 	t->op = op;
 }
@@ -114,7 +117,10 @@ static void not_ready(struct verbs_trial *t)
 	verbs_linger(t);
 }
 
-/* The requester resends before the answers can be there, from wherever it has got to. */
+/*
+ * The requester resends before the answers can be there. Where a timer cuts a message of several
+ * packets is chance, and so would the verdict be; resumed() and duplicate_long() cut those.
+ */
 static void impatient(struct verbs_trial *t)
 {
 	u32 round;
