@@ -4,6 +4,7 @@
 # Two linked guests, a and b, each running "agent", and what can be done to them.
 
 declare -A KERNEL=([a]=6.1 [b]=6.12) NAME=([a]=6.1 [b]=6.12)
+declare -A MODULE=()	# for a side that is not to have this tree's
 declare -A vm_pid to_guest from_guest watch_started
 VM_OPTIONS=()
 GUEST_LIMIT=2400 ASK_LIMIT=180
@@ -61,7 +62,7 @@ guests_start() {
 		setpriv --pdeathsig TERM tools/vm --kernel "${KERNEL[$side]}" --memory 1024 \
 			--link "$DIR" --side "$side" --input "$DIR/$side.to" \
 			--timeout "$GUEST_LIMIT" --log "$LOGS/wire-${NAME[$side]}.console" \
-			"${VM_OPTIONS[@]}" tests/wire/agent \
+			"${VM_OPTIONS[@]}" ${MODULE[$side]:+--module "${MODULE[$side]}"} tests/wire/agent \
 			>"$DIR/$side.from" 2>"$DIR/$side.errors" &
 		vm_pid[$side]=$!
 	done

@@ -3,12 +3,13 @@
 #
 # The module between a 6.1 and a 6.12 guest: on a clean link, on a lossy one, and
 # when the link or the peer dies. Prints KTAP.
-# Usage: tests/wire/run.sh [--lossy [--stock]] [WORD...]
+# Usage: tests/wire/run.sh [--lossy [--stock] | --release COMMIT] [WORD...]
 #
-#   --lossy  instead, test recovery between two guests of the newest kernel, whose
-#            drivers have patches/ applied
-#   --stock  leave those drivers as they are; rxe should then fail
-#   WORD     only the cases whose names hold one
+#   --lossy    instead, test recovery between two guests of the newest kernel, whose
+#              drivers have patches/ applied
+#   --stock    leave those drivers as they are; rxe should then fail
+#   --release  instead, test against the module of an earlier release, in both roles
+#   WORD       only the cases whose names hold one
 
 # The cases are called through a table.
 # shellcheck disable=SC2317
@@ -127,7 +128,7 @@ transfers() {
 conforms() {
 	ask a reset
 	ask b reset
-	start run "$1" "$2" "test=verbs,case=$3"
+	start run "$1" "$2" "test=${4:-verbs},case=$3"
 	finish run "${OTHER[$2]}"
 	[[ $VERDICT == OK ]] || fail "the server got '$VERDICT'"
 	finish run "$2"
@@ -400,12 +401,43 @@ plan_lossy() {
 	[[ ${WORDS[*]} ]] || always lossy.dropped was_lossy
 }
 
+plan_release() {
+	local driver side link test
+
+	for driver in rxe siw; do
+		for side in a b; do
+			link=from-${NAME[$side]}
+			add_transfers "$link" "$driver.ipv4" "$side" 20
+			for test in read_lat txn fr conn; do
+				add "$link.$driver.$test" pair "$driver.ipv4" "$side" \
+					"test=$test,count=10,validate"
+			done
+			add_verbs "$link" "$driver" "$side" data.opcode life.hang_up
+			add "$link.$driver.mw" conforms "$driver.ipv4" "$side" fastreg.stale mw
+		done
+	done
+}
+
+# build_release COMMIT
+build_release() {
+	local dir=build/release-$1
+
+	mkdir -p "$dir" && git archive "$1" | tar -x -C "$dir" &&
+		make -s -j"$(nproc)" -C "$dir" KDIR="$(tools/vm --print kdir)" &&
+		MODULE[a]=$dir/rdma_krping.ko
+}
+
 plan=plan_stock mended=''
 if [[ ${1-} == --lossy ]]; then
 	shift
 	plan=plan_lossy mended=1 TRANSCRIPT=$LOGS/wire-lossy.transcript
 	KERNEL=([a]=latest [b]=latest) NAME=([a]=latest-a [b]=latest-b)
 	[[ ${1-} != --stock ]] || { shift; mended=''; }
+elif [[ ${1-} == --release ]]; then
+	build_release "${2:?--release needs a commit}" >&2 || exit
+	shift 2
+	plan=plan_release TRANSCRIPT=$LOGS/wire-release.transcript
+	KERNEL[a]=6.12 NAME=([a]=release [b]=tree)
 fi
 WORDS=("$@")
 link_options=''
