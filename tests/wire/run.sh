@@ -124,7 +124,7 @@ transfers() {
 	esac
 }
 
-# conforms DRIVER.FAMILY CLIENT-SIDE CASE-PREFIX: of test=verbs, which has a record a case.
+# conforms DRIVER.FAMILY CLIENT-SIDE CASE-PREFIX [SUITE]: each case has a record.
 conforms() {
 	ask a reset
 	ask b reset
