@@ -22,7 +22,7 @@ CASE("map.page_size.local", PAGE_SIZES, RDMA_OPS, page_sizes, .arg = VERBS_CLIEN
 CASE("map.page_size.remote", PAGE_SIZES, RDMA_OPS, page_sizes, .arg = VERBS_SERVER),
 CASE("map.sg_gaps", "A memory region of IB_MR_TYPE_SG_GAPS takes a list with gaps whole.", RDMA_OPS,
      sg_gaps, .arg = VERBS_SERVER),
-CASE("map.zero_based", "A key's addresses may start at 0.", RDMA_OPS, zero_based,
+CASE("map.zero_based", "A key's addresses may start at zero.", RDMA_OPS, zero_based,
      .arg = VERBS_SERVER),
 CASE("map.dma_key", "The DMA key reaches vmalloc, slab, compound and high-order memory.", RDMA_OPS,
      dma_key),
