@@ -34,9 +34,10 @@ TESTS=(
 	'loopback pass test=verbs,case=data.opcode.write'
 	'loopback pass test=send_lat,ud,count=4,validate'
 	logs_payload
-	finds_stray_write
 	'loopback pass test=write_lat,count=4'
 	'loopback pass test=verbs,case=map.memory.local.read'
+	# It leaves the device faulty, so it comes last.
+	finds_stray_write
 )
 
 # Stops at the first test that fails, and says which.
