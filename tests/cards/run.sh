@@ -31,7 +31,7 @@ cd "$TOP" || exit
 
 BUILD=$TOP/build/cards
 LOGS=build/logs
-QUICK=(ways syncs mlx5)
+QUICK=(mlx5)
 ALL=(ways syncs "${PROFILES[@]}")
 declare -A DOORBELL=([rxe]=rxe_sched_task [siw]=siw_sq_start)
 
