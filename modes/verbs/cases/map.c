@@ -70,9 +70,12 @@ static u32 map_next(struct verbs_trial *t, struct mapping *map, u32 done)
 		offset = asked;
 		mapped = ib_map_mr_sg(mr, sg, 1, &offset, map->page_size);
 	}
-	if (mapped < 0 || mapped > n || !mr->length || mr->length > map->m->how.len - done ||
-	    mr->length != answered(sg, mapped, offset) - asked ||
-	    (!map->in_pieces && mr->length < due))
+	/* Some cards start a region only at a multiple of 128 bytes, and map nothing otherwise. */
+	if (!mapped && offset == asked && !IS_ALIGNED(sg_dma_address(sg) + asked, 128))
+		verbs_skip(t, "the device cannot start a region at so odd an offset");
+	else if (mapped < 0 || mapped > n || !mr->length || mr->length > map->m->how.len - done ||
+		 mr->length != answered(sg, mapped, offset) - asked ||
+		 (!map->in_pieces && mr->length < due))
 		verbs_fail(t, "ib_map_mr_sg() returned %d for %d segments with pages of %u, moved sg_offset from %u to %u, and mapped %llu of %llu bytes",
 			   mapped, n, map->page_size, asked, offset, mr->length, due);
 	return mr->length;

@@ -72,7 +72,8 @@ static void too_large(struct verbs_trial *t)
 		try_srq(t, 4, dev->max_srq_sge + 1);
 		try_srq(t, dev->max_srq_wr + 1U, 1);
 	}
-	try_cq(t, dev->max_cqe + 1U);
+	/* One more may be within what it takes, and asking for that memory may warn. */
+	try_cq(t, 2U * dev->max_cqe);
 	if (dev->max_fast_reg_page_list_len < MOST_PAGES) {
 		mr = ib_alloc_mr(t->s->pd, IB_MR_TYPE_MEM_REG, dev->max_fast_reg_page_list_len + 1);
 		if (!IS_ERR(mr))

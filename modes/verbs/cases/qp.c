@@ -34,7 +34,7 @@ static void query_connected(struct verbs_trial *t)
 	}
 }
 
-/* A card may round a depth or a timer up, and some leave the timers out. */
+/* A card may round a depth or a timer up, and some leave a timer out or keep it at its least. */
 static void query_path(struct verbs_trial *t)
 {
 	const struct verbs_path path = {
@@ -61,7 +61,7 @@ static void query_path(struct verbs_trial *t)
 	expect(t, "max_dest_rd_atomic", attr.max_dest_rd_atomic, path.reads, U8_MAX);
 	if (attr.timeout)
 		expect(t, "timeout", attr.timeout, path.timeout, U8_MAX);
-	if (attr.min_rnr_timer)
+	if (attr.min_rnr_timer > IB_RNR_TIMER_000_01)
 		expect(t, "min_rnr_timer", attr.min_rnr_timer, path.rnr_timer, path.rnr_timer);
 	VERBS_MOVE(t, .len = SZ_4K);
 }

@@ -269,11 +269,24 @@ static void gives_up(struct verbs_trial *t, enum ib_wc_status status, u32 ms)
 static void unanswered(struct verbs_trial *t)
 {
 	struct verbs_path path = { .timeout = LOSS_TIMEOUT, .retry = 1 };
+	struct ib_qp_attr attr = {};
 
 	verbs_create(t, NULL);
-	if (t->side == VERBS_CLIENT)
+	if (t->side == VERBS_CLIENT) {
 		verbs_bring_up(t, &path);
-	gives_up(t, IB_WC_RETRY_EXC_ERR, path.retry * TIMEOUT_MS(path.timeout));
+		verbs_query(t, &attr, IB_QPS_RTS);
+	}
+	/* A card that reports no time-out keeps one of its own. */
+	gives_up(t, IB_WC_RETRY_EXC_ERR, attr.timeout ? path.retry * TIMEOUT_MS(path.timeout) : 0);
+}
+
+/* Some cards keep an RNR timer of their own, and say so when they are queried. */
+static bool has_rnr_timer(struct verbs_trial *t, const struct verbs_path *path)
+{
+	struct ib_qp_attr attr;
+
+	verbs_query(t, &attr, IB_QPS_RTS);
+	return verbs_share(t, VERBS_SERVER, attr.min_rnr_timer == path->rnr_timer);
 }
 
 static void never_ready(struct verbs_trial *t)
@@ -281,7 +294,7 @@ static void never_ready(struct verbs_trial *t)
 	struct verbs_path path = { .rnr_retry = 4, .rnr_timer = IB_RNR_TIMER_040_96 };
 
 	verbs_open_by_hand(t, &path);
-	gives_up(t, IB_WC_RNR_RETRY_EXC_ERR, 3 * 40);
+	gives_up(t, IB_WC_RNR_RETRY_EXC_ERR, has_rnr_timer(t, &path) ? 3 * 40 : 0);
 }
 
 /* Each message needs one retry of its two, so the third fails if they are not given back. */
@@ -296,6 +309,8 @@ static void renewed(struct verbs_trial *t)
 	unsigned long start;
 
 	verbs_open_by_hand(t, &path);
+	if (!losing && !has_rnr_timer(t, &path))
+		verbs_skip(t, "the device does not take the RNR timer that it is given");
 	verbs_expect_errors(t);
 	for (; path.psn < EPISODES; path.psn++) {
 		if (losing && t->side == VERBS_SERVER) {

@@ -254,16 +254,22 @@ static void too_many_segments(struct verbs_trial *t)
 	u32 most = verbs_share(t, VERBS_SERVER, t->s->path.ib->attrs.max_srq_sge);
 	struct verbs_req *good, *due, *bad;
 	struct verbs_sgl *source, *sink;
+	struct ib_srq_attr attr;
+	u32 granted = most;
 
-	if (most >= KRPING_MAX_SGE - 1)
+	verbs_open_shared(t, NULL, 1, 4, min_t(u32, most, KRPING_MAX_SGE));
+	if (verbs_at(t, VERBS_SERVER) && !ib_query_srq(t->shared.srq, &attr))
+		granted = max(most, attr.max_sge);
+	granted = verbs_share(t, VERBS_SERVER, granted);
+	if (granted >= KRPING_MAX_SGE)
 		verbs_skip(t, "the queue takes more segments than the suite can make");
-	verbs_open_shared(t, NULL, 1, 4, most);
 	source = verbs_source(t, VERBS_CLIENT, LEN, NULL);
 	sink = verbs_sink(t, VERBS_SERVER, LEN, &(struct verbs_layout){ .segs = most }, source);
 	good = verbs_add_recv(t, &t->shared, VERBS_SERVER, sink);
+	/* Only one too many: a driver that does not check would overrun its stack with more. */
 	due = verbs_add_recv(t, &t->shared, VERBS_SERVER,
 			     verbs_sink(t, VERBS_SERVER, LEN,
-					&(struct verbs_layout){ .segs = KRPING_MAX_SGE }, NULL));
+					&(struct verbs_layout){ .segs = granted + 1 }, NULL));
 	if (due) {
 		verbs_try_post(t, &t->shared, &bad);
 		if (bad != due)
