@@ -6,6 +6,7 @@
 #include "core/task/resource.h"
 
 #define EVENT_MS		100
+#define POLLER_MS	2000
 
 /* Roughly what a driver keeps for an entry, for the memory cap. */
 #define DRIVER_CQE_BYTES	128
@@ -71,14 +72,32 @@ static void cq_destroy(void *object)
 		ib_free_cq(cq->ib);
 }
 
-/* No done() of ours may run after this, even for a completion that raised no event. */
+/* A poller that others keep busy for all of the wait has long passed our completions. */
+static void run_poller(struct ib_cq *ib)
+{
+	unsigned long limit = krping_in_ms(POLLER_MS);
+
+	local_bh_disable();
+	ib->comp_handler(ib, ib->cq_context);
+	local_bh_enable();
+	if (ib->poll_ctx != IB_POLL_SOFTIRQ) {
+		flush_work(&ib->work);
+		return;
+	}
+	while (test_bit(IRQ_POLL_F_SCHED, &ib->iop.state) && time_before(jiffies, limit))
+		schedule_timeout_uninterruptible(1);
+}
+
+/*
+ * No done() of ours may run after this, even for a completion that raised no event. Others use the
+ * queue too, so only the core may poll it. Its first run may have been about to end.
+ */
 static void cq_return(struct krping_cq *cq)
 {
-	ib_process_cq_direct(cq->ib, -1);
+	run_poller(cq->ib);
+	run_poller(cq->ib);
 	if (cq->ib->poll_ctx == IB_POLL_SOFTIRQ)
 		synchronize_rcu();
-	else
-		flush_work(&cq->ib->work);
 	ib_cq_pool_put(cq->ib, cq->entries);
 }
 

@@ -20,7 +20,7 @@ void krping_evidence_restart(struct krping_session *s)
 
 /* @peers may be NULL. The caller kvfree()s the result; without memory, a record has none. */
 struct krping_evidence *krping_evidence_gather(struct krping_session *s,
-					       const struct krping_snapshot *peers)
+					       const struct krping_snapshot *peers, bool counters)
 {
 	struct gathering *g = kvzalloc(sizeof(*g), GFP_KERNEL | __GFP_NOWARN);
 
@@ -30,7 +30,7 @@ struct krping_evidence *krping_evidence_gather(struct krping_session *s,
 	krping_snapshot_describe(&g->own, s->client ? "client" : "server", &g->evidence);
 	if (peers)
 		krping_snapshot_describe(peers, krping_peer_role(s), &g->evidence);
-	if (s->hw_stats)
+	if (counters && s->hw_stats)
 		krping_hw_stats_moved(s->hw_stats, &g->evidence);
 	return &g->evidence;
 }

@@ -349,7 +349,6 @@ static void run_test(struct krping_session *s)
 		   krping_size(&s->opts));
 	w->turns_lost = 0;
 	krping_evidence_restart(s);
-	krping_klog_start(&scratch(s)->log);
 	krping_set_wait_policy(w, s->opts.poll ? KRPING_POLLING : KRPING_PROMPT);
 	err = s->client ? s->mode->client(s) : s->mode->server(s);
 	krping_set_wait_policy(w, KRPING_SLEEPING);
@@ -367,6 +366,7 @@ static void run_rounds(struct krping_session *s)
 	int err = s->client ? open_client(s) : open_server(s);
 	u32 round;
 
+	krping_klog_start(&scratch(s)->log);
 	for (round = 0;; round++) {
 		struct krping_scope scope = krping_scope(w);
 

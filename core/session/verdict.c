@@ -38,7 +38,7 @@ void krping_session_report(struct krping_session *s, const struct krping_cause *
 		flags |= KRPING_REPORT_LIMITED;
 	krping_session_describe(s, &record);
 	if (krping_verdict(cause->v.err) == KRPING_FAIL && (flags & KRPING_REPORT_STORE))
-		record.evidence = krping_evidence_gather(s, peers);
+		record.evidence = krping_evidence_gather(s, peers, true);
 	krping_report(&s->run->origin, &record, &s->opts, cause, flags);
 	kvfree(record.evidence);
 }

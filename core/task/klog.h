@@ -9,7 +9,7 @@
 /* A place in the kernel's log. */
 struct krping_klog {
 	struct kmsg_dump_iter iter;
-	char line[256];
+	char line[1200];	/* a record that does not fit is dropped, not cut */
 };
 
 void krping_klog_start(struct krping_klog *log);

@@ -60,8 +60,9 @@ static void report(struct suite *suite, const struct krping_cause *cause,
 	krping_unset(suite->opts.count);
 	strscpy_pad(suite->opts.cases, suite->c.name, sizeof(suite->opts.cases));
 	krping_session_describe(s, &record);
+	/* A driver that has one verb stuck may never answer for its counters either. */
 	if (krping_verdict(cause->v.err) == KRPING_FAIL)
-		record.evidence = krping_evidence_gather(s, peers);
+		record.evidence = krping_evidence_gather(s, peers, !suite->watch->gave_up);
 	krping_report(&s->run->origin, &record, &suite->opts, cause,
 		      KRPING_REPORT_STORE | KRPING_REPORT_FAILURE);
 	kvfree(record.evidence);

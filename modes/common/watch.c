@@ -35,8 +35,9 @@ static void give_up(struct krping_watch *watch, const struct krping_cause *cause
 {
 	struct krping_session *s = watch->s;
 
-	if (krping_error_code(&s->error))
+	if (watch->gave_up)
 		return;
+	watch->gave_up = true;
 	krping_error_raise(&s->error, cause);
 	if (watch->give_up)
 		watch->give_up(watch, cause);
@@ -98,6 +99,8 @@ struct krping_watch *krping_watch_create(struct krping_session *s)
 	watch->s = s;
 	watch->patience = max(w->timeout, msecs_to_jiffies(LEAST_PATIENCE_MS));
 	krping_error_init(&watch->found);
+	/* Only once, so that a warning between two cases fails the second. */
+	krping_klog_start(&watch->log);
 	WRITE_ONCE(w->notices, &watch->found);
 	INIT_IB_EVENT_HANDLER(&watch->events, s->path.ib, on_device_event);
 	ib_register_event_handler(&watch->events);
@@ -109,7 +112,6 @@ struct krping_watch *krping_watch_create(struct krping_session *s)
 void krping_watch_begin(struct krping_watch *watch)
 {
 	krping_error_clear(&watch->found);
-	krping_klog_start(&watch->log);
 	watch->pd_users = atomic_read(&watch->s->pd->usecnt);
 }
 

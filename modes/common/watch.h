@@ -15,6 +15,7 @@ struct krping_watch {
 	unsigned long patience;
 	unsigned long blocked_at;	/* the worker's seen_at, when it was last found blocked */
 	u32 stalls;
+	bool gave_up;
 	int pd_users;
 	/* Optional; writes the record of a case whose thread will not come back to do it. */
 	void (*give_up)(struct krping_watch *watch, const struct krping_cause *cause);

@@ -109,8 +109,8 @@ void verbs_drain(struct verbs_trial *t)
 		drain_through_stand_in(t, qp);
 	krping_progress(t->w);
 
-	while (krping_cq_poll(link->sq.cq))
-		;
+	while (verbs_ok(t) && krping_cq_poll(link->sq.cq))
+		cond_resched();
 	queue = list_empty(&link->sq.posted) ? &link->rq : &link->sq;
 	if (!list_empty(&queue->posted))
 		verbs_blame(t, list_first_entry(&queue->posted, struct verbs_req, node),

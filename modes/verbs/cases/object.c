@@ -181,7 +181,9 @@ static void port_attrs(struct verbs_trial *t)
 		err = ib_query_pkey(ib, t->s->path.port, 0, &pkey);
 	if (err)
 		krping_fail_call(t->w, err, "query the port, its first P_Key and the GID in use");
-	else if (attr.state != IB_PORT_ACTIVE && attr.state != IB_PORT_ACTIVE_DEFER)
+	/* The core says INIT of an iWARP port whose interface has no IPv4 address of its own. */
+	else if (attr.state != IB_PORT_ACTIVE && attr.state != IB_PORT_ACTIVE_DEFER &&
+		 !(t->terms.iwarp && attr.state == IB_PORT_INIT))
 		verbs_fail(t, "a port that carries a connection is said to be in state %d",
 			   attr.state);
 	else if (ib_mtu_enum_to_int(attr.active_mtu) < 0 || attr.gid_tbl_len < 1)

@@ -7,6 +7,7 @@
 #include "tools/krping/format/summary.h"
 
 #define BRIEF_FROM	13	/* rows of skips and failures that leave no room for the tables */
+#define BRIEF_ROWS	3	/* of a port's reasons to skip, on the last screen */
 #define FEW_FAILURES	3	/* so many lines of failures come with their whole traces */
 #define SHORT_TRACE	4	/* and more of them with so many events */
 
@@ -197,29 +198,47 @@ static unsigned int print_counts(const struct report *report)
 	return rows + print_line("%s", "");
 }
 
-/* As many reasons on a line as fit there whole. */
-static void print_brief_skips(const struct report *report)
+/* As many reasons on a line as fit there whole, and a count of the cases that find no room. */
+static void print_ports_skips(const struct report *report, const char *port)
 {
-	char *line = text_new("Skipped, and why:");
+	__autofree char *line = text_new("  %s  ", port);
+	unsigned int rows = 1, left = 0;
 	struct group group = {};
-	const char *port = "";
+	const char *glue = "";
 
 	while (next_group(report, SKIPPED, same_short_reason, &group)) {
-		bool opens = strcmp(port, group.first->port);
 		__autofree char *item = short_reason(group.first);
 
-		port = group.first->port;
+		if (strcmp(port, group.first->port))
+			continue;
 		text_add(&item, " ", "(%u)", group.count);
-		if (opens || text_width(line) + strlen("; ") + text_width(item) > SCREEN_WIDTH) {
+		if (!*glue || text_width(line) + strlen(glue) + text_width(item) <= SCREEN_WIDTH) {
+			text_add(&line, glue, "%s", item);
+			glue = "; ";
+		} else if (rows < BRIEF_ROWS) {
+			rows++;
 			print_line("%s", line);
 			free(line);
-			line = text_new("  %*s  %s", text_width(port), opens ? port : "", item);
+			line = text_new("  %*s  %s", text_width(port), "", item);
 		} else {
-			text_add(&line, "; ", "%s", item);
+			left += group.count;
 		}
 	}
 	print_line("%s", line);
-	free(line);
+	if (left)
+		print_line("  %*s  other reasons, given above (%u)", text_width(port), "", left);
+}
+
+static void print_brief_skips(const struct report *report)
+{
+	struct strtab ports = {};
+	const struct entry *entry;
+
+	puts("Skipped, and why:");
+	for (entry = report->entries; entry < end_of(report); entry++)
+		if (entry->status == SKIPPED && strtab_add_new(&ports, entry->port))
+			print_ports_skips(report, entry->port);
+	strtab_free(&ports);
 }
 
 /* The commands of the full list would take a line for each topic, and overrun it. */
