@@ -64,7 +64,7 @@ static void call_resize(struct verbs_trial *t, struct krping_cq *cq, int entries
 {
 	int err = verbs_at(t, VERBS_CLIENT) ? ib_resize_cq(cq->ib, entries) : 0;
 
-	if (err == -EOPNOTSUPP || err == -ENOSYS)
+	if (err == -EOPNOTSUPP)
 		verbs_skip(t, "the device, or this kernel, cannot resize a completion queue");
 	else if (err)
 		krping_fail_call(t->w, err, "resize a completion queue");

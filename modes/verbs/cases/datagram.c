@@ -262,7 +262,8 @@ static void query_and_modify(struct verbs_trial *t, struct ib_ah *ah, struct rdm
 	if (!err && (rdma_ah_get_ah_flags(made) & IB_AH_GRH) &&
 	    (memcmp(&attr.grh.dgid, &made->grh.dgid, sizeof(attr.grh.dgid)) ||
 	     attr.grh.traffic_class >> 2 != made->grh.traffic_class >> 2))
-		verbs_fail(t, "an address handle for %pI6c, class %#x, is said to be for %pI6c, class %#x",
+		verbs_fail(t,
+			   "an address handle for %pI6c, class %#x, is said to be for %pI6c, class %#x",
 			   &made->grh.dgid, made->grh.traffic_class, &attr.grh.dgid,
 			   attr.grh.traffic_class);
 	if (!err)
@@ -375,7 +376,8 @@ static void attached(struct verbs_trial *t)
 	krping_release(t->w, scope);
 	if (verbs_ok(t) &&
 	    (reach(t, &dest, source, members, 2) != 1 || !verbs_over(members[0].recv)))
-		verbs_fail(t, "after one of two queue pairs had left, a multicast did not reach just the other");
+		verbs_fail(t,
+			   "after one of two queue pairs had left, a multicast did not reach just the other");
 }
 
 const struct verbs_case verbs_datagram[] = {

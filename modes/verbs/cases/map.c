@@ -76,7 +76,8 @@ static u32 map_next(struct verbs_trial *t, struct mapping *map, u32 done)
 	else if (mapped < 0 || mapped > n || !mr->length || mr->length > map->m->how.len - done ||
 		 mr->length != answered(sg, mapped, offset) - asked ||
 		 (!map->in_pieces && mr->length < due))
-		verbs_fail(t, "ib_map_mr_sg() returned %d for %d segments with pages of %u, moved sg_offset from %u to %u, and mapped %llu of %llu bytes",
+		verbs_fail(t,
+			   "ib_map_mr_sg() returned %d for %d segments with pages of %u, moved sg_offset from %u to %u, and mapped %llu of %llu bytes",
 			   mapped, n, map->page_size, asked, offset, mr->length, due);
 	return mr->length;
 }

@@ -52,7 +52,8 @@ static void try_cq(struct verbs_trial *t, u32 entries)
 	if (IS_ERR(cq))
 		return;
 	if (cq->cqe < entries - 1)
-		verbs_fail(t, "a completion queue past the device's limit was made smaller, not refused");
+		verbs_fail(t,
+			   "a completion queue past the device's limit was made smaller, not refused");
 	ib_destroy_cq(cq);
 }
 

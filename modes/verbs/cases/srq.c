@@ -155,8 +155,10 @@ static void check_attrs(struct verbs_trial *t, struct ib_srq_attr least)
 		krping_fail_call(t->w, err, "query a shared receive queue");
 	if (!err && (attr.max_wr < least.max_wr || attr.max_sge < least.max_sge ||
 		     attr.srq_limit != least.srq_limit))
-		verbs_fail(t, "a shared queue of %u receives with limit %u is said to have %u of %u segments, and limit %u",
-			   least.max_wr, least.srq_limit, attr.max_wr, attr.max_sge, attr.srq_limit);
+		verbs_fail(t,
+			   "a shared queue of %u receives with limit %u is said to have %u of %u segments, and limit %u",
+			   least.max_wr, least.srq_limit, attr.max_wr, attr.max_sge,
+			   attr.srq_limit);
 }
 
 static void count_events(struct verbs_trial *t, struct krping_srq *srq, u32 due, u32 left)
