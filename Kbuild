@@ -4,16 +4,21 @@ ccflags-y := -I$(src)
 CFLAGS_core/fabric/trace.o := -I$(src)/core/fabric
 
 rdma_krping-y := krping.o command.o getopt.o
-rdma_krping-y += $(addprefix lib/, address.o cases.o errname.o hist.o line.o number.o pattern.o \
-	record.o text.o value.o window.o wire.o)
+rdma_krping-y += $(addprefix lib/, address.o cases.o completion.o errname.o hist.o line.o number.o \
+	pattern.o record.o text.o value.o window.o wire.o)
+rdma_krping-y += $(addprefix lib/explore/, blame.o events.o fate.o finding.o fit.o generate.o \
+	hazard.o judge.o layout.o memory.o plan.o post.o program.o queue.o settle.o shrink.o)
 rdma_krping-y += $(addprefix core/task/, budget.o error.o klog.o netns.o resource.o soft.o \
 	wait.o worker.o)
 rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o hw_stats.o \
 	mem.o mr.o probe.o qp.o slice.o srq.o trace.o tracker.o)
 rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o evidence.o listen.o \
 	mode.o pacer.o report.o run.o runs.o session.o settings.o store.o verdict.o)
-rdma_krping-y += $(addprefix modes/common/, payload.o pool.o suite.o threads.o ud.o watch.o)
+rdma_krping-y += $(addprefix modes/common/, path.o payload.o pool.o suite.o threads.o ud.o \
+	watch.o)
 rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o txn.o)
+rdma_krping-y += $(addprefix modes/explore/, await.o campaign.o failures.o link.o mode.o post.o \
+	run.o setup.o talk.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
 rdma_krping-y += $(addprefix modes/perf/, datagram.o datagram_setup.o flow.o loops.o \
 	plan.o setup.o tests.o verify.o)

@@ -74,8 +74,8 @@ static const struct option options[] = {
 	{ "test", "the test", SENT | ONCE, TYPED(test, name) },
 	{ "size", "bytes in a message", SENT | PER_TEST,
 	  RANGE(size, sizes, KRPING_BYTES, 1, KRPING_MAX_SIZE) },
-	{ "count", "iterations per size, or runs of a suite; 0 for no end", SENT | PER_TEST,
-	  NUMBER(count, 0, MAX_COUNT) },
+	{ "count", "iterations per size, runs of a suite, or programs; 0 for no end",
+	  SENT | PER_TEST, NUMBER(count, 0, MAX_COUNT) },
 	{ "duration", "time per size", SENT | PER_TEST, TIME(duration, 1, 100000 * HOUR) },
 	{ "warmup", "iterations before the clock starts", SENT | PER_TEST,
 	  NUMBER(warmup, 0, U32_MAX - 1) },
@@ -125,6 +125,9 @@ static const struct option options[] = {
 	  RANGE(max_loss, number, KRPING_PERCENT, 0, 100 * KRPING_ONE_PERCENT) },
 	{ "ops", "the steps of a transaction", SENT | PER_TEST,
 	  RANGE(ops, script, KRPING_BYTES, 1, KRPING_MAX_SIZE) },
+	{ "program", "what test=explore replays", PER_TEST | LENIENT | ONCE,
+	  TYPED(program, program) },
+	{ "risky", "explore also what crashes known drivers", PER_TEST | LENIENT, FLAG(risky) },
 	{ "clients", "how many a server serves, 0 for no end", 0, NUMBER(clients, 0, U32_MAX - 1) },
 	{ "barrier", "no client starts until all are ready", 0, FLAG(barrier) },
 
@@ -536,6 +539,8 @@ int krping_opts_parse(struct krping_opts *opts, char *line, struct seq_buf *why)
 		return krping_invalid(why, "stop, await, clear, help and follow take no options");
 	if (split_case(opts, why))
 		return -EINVAL;
+	if (*opts->program && !*opts->test)
+		strscpy(opts->test, "explore", sizeof(opts->test));
 	return check_addresses(&p);
 }
 

@@ -23,7 +23,8 @@
 #define KRPING_WORD_LEN		65
 #define KRPING_ADDR_LEN		64
 #define KRPING_NETWORKS_LEN	256
-#define KRPING_OPTIONS_LEN	3072	/* all options at their longest, as a command */
+#define KRPING_PROGRAM_LEN	2048
+#define KRPING_OPTIONS_LEN	5120	/* all options at their longest, as a command */
 #define KRPING_LINE_LEN		512	/* a reason, or a line of help */
 
 #define KRPING_DEFAULT_PORT	7174
@@ -95,6 +96,8 @@ struct krping_opts {
 	bool duplex, reverse, srq, imm, ud;
 	char mcast[KRPING_ADDR_LEN];
 	struct krping_list ops;		/* enum krping_txn_op and size of each */
+	char program[KRPING_PROGRAM_LEN];
+	bool risky;
 
 	bool lenient;			/* no option: see krping_opts_restrict() */
 };

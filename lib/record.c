@@ -112,6 +112,18 @@ static void json_latency(const struct krping_stats *stats, struct seq_buf *out)
 	seq_buf_printf(out, "}");
 }
 
+static void json_exploration(const struct krping_exploration *exploration, struct seq_buf *out)
+{
+	json_number(out, "programs", exploration->programs);
+	json_number(out, "steps", exploration->steps);
+	json_number(out, "failures", exploration->failures);
+	if (!exploration->program)
+		return;
+	json_string(out, "program", exploration->program);
+	json_number(out, "replays", exploration->replays);
+	json_number(out, "replays_failed", exploration->replays_failed);
+}
+
 static void json_evidence(const struct krping_evidence *evidence, struct seq_buf *out)
 {
 	u32 i;
@@ -167,6 +179,8 @@ void krping_record_json(const struct krping_record *record, struct seq_buf *out)
 	json_latency(&record->stats, out);
 	if (record->stats.has_off_cpu)
 		json_number(out, "off_cpu_ns", record->stats.off_cpu_ns);
+	if (record->exploration)
+		json_exploration(record->exploration, out);
 	json_string(out, "options", record->options);
 	if (record->evidence)
 		json_evidence(record->evidence, out);

@@ -60,6 +60,14 @@ struct krping_evidence {
 	} counters[KRPING_MOST_COUNTERS];
 };
 
+/* What a record of test=explore adds. */
+struct krping_exploration {
+	u64 programs, steps;		/* of the whole run */
+	const char *program;		/* the rest is a failure's */
+	u64 failures;
+	u32 replays, replays_failed;
+};
+
 /* A string that is NULL, or a size that is 0, does not apply and is left out. */
 struct krping_record {
 	u64 seq;
@@ -78,6 +86,7 @@ struct krping_record {
 	const char *local, *peer;
 	u32 size;
 	struct krping_stats stats;
+	const struct krping_exploration *exploration;
 	const char *options;
 	const struct krping_evidence *evidence;
 };

@@ -16,5 +16,6 @@ KRPING_TEST(atomic_bw, "rate of fetch-and-adds"),
 KRPING_TEST(fr, "rate of fast registrations"),
 KRPING_TEST(txn, "rate and latency of transactions like a storage command"),
 KRPING_TEST(conn, "rate and latency of connecting"),
+KRPING_TEST(explore, "random programs of verbs, checked against a model"),
 KRPING_TEST(mw, "a suite: are the bounds, rights and lives of keys enforced?"),
 KRPING_TEST(verbs, "a suite: do the verbs do what they must?")

@@ -6,6 +6,7 @@
 
 #include "krping.h"
 #include "lib/address.h"
+#include "lib/explore/program.h"
 #include "lib/line.h"
 #include "lib/value.h"
 
@@ -386,4 +387,22 @@ const struct krping_type krping_type_networks = {
 	.parse		= networks_parse,
 	.format		= string_format,
 	.describe	= networks_describe,
+};
+
+static bool program_vet(const char *text, struct seq_buf *why)
+{
+	return explore_parse(NULL, text, why);
+}
+
+static void program_describe(const struct krping_value *value, struct seq_buf *out)
+{
+	seq_buf_printf(out, "up to %u steps, such as %s", EXPLORE_STEPS,
+		       "write:len=100:unsignalled/read:same/break:server");
+}
+
+const struct krping_type krping_type_program = {
+	.vet		= program_vet,
+	.parse		= word_parse,
+	.format		= string_format,
+	.describe	= program_describe,
 };

@@ -50,5 +50,6 @@ extern const struct krping_type krping_type_word;
 extern const struct krping_type krping_type_name;
 extern const struct krping_type krping_type_addr;
 extern const struct krping_type krping_type_networks;
+extern const struct krping_type krping_type_program;
 
 #endif

@@ -1,92 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/*
- * Queue pairs that are taken through their states by hand, on the path of the control
- * connection. A case can so choose sequence numbers and timers, and have packets lost or sent
- * twice with no help from the network.
- */
-#include "core/fabric/qp.h"
+/* A case's queue pairs that are taken through their states by hand. */
 #include "modes/verbs/verbs.h"
-
-#define DEFAULT_TIMEOUT		17	/* 537 ms */
-#define PSN_MASK		GENMASK(23, 0)
 
 static const struct verbs_setup plain;
 
 /* A queue pair in the RESET state at each end. The case's first connection registers its keys. */
 void verbs_create(struct verbs_trial *t, const struct verbs_setup *setup)
 {
-	struct krping_shape shape = verbs_shape(setup ?: &plain);
-	struct krping_cq *cq = verbs_cq(t, setup ?: &plain, 1, 0);
-	struct krping_conn *conn = krping_resource_alloc(t->w, sizeof(*conn), &krping_conn_ops);
-	u64 qpn = 0;
+	struct krping_plan plan = { verbs_shape(setup ?: &plain) };
+	struct krping_conn *conn;
+	u64 qpn;
 
-	shape.port = t->s->path.port;
-	if (conn && !krping_conn_create_qp(t->w, conn, t->s->pd, cq, &shape, NULL)) {
-		krping_conn_attach(conn, cq);
-		qpn = conn->qpn;
-	}
+	plan.cq = verbs_cq(t, setup ?: &plain, 1, 0);
+	conn = krping_create_by_hand(t->s, &plan);
+	qpn = conn ? conn->qpn : 0;
 	verbs_add_link(t, verbs_ok(t) ? conn : NULL);
 	verbs_swap(t, &qpn, 1);
 	t->link->peer_qpn = qpn;
 }
 
-/* Fill in what it takes to reach @attr->qp_state from the state before it. Returns the mask. */
-int verbs_path_attr(struct verbs_trial *t, const struct verbs_path *path, struct ib_qp_attr *attr)
-{
-	bool reliable = t->link->conn->qp->qp_type == IB_QPT_RC;
-	int mask, err = 0;
-
-	if (attr->qp_state == IB_QPS_INIT || attr->qp_state == IB_QPS_RTR)
-		err = rdma_init_qp_attr(t->s->ctl->conn->id, attr, &mask);
-	if (err)
-		krping_fail_call(t->w, err, "get the path to the peer");
-
-	switch (attr->qp_state) {
-	case IB_QPS_INIT:
-		attr->qp_access_flags = IB_ACCESS_REMOTE_WRITE;
-		if (reliable)
-			attr->qp_access_flags |= IB_ACCESS_REMOTE_READ;
-		if (reliable && t->s->limits[KRPING_LIMIT_ATOMICS])
-			attr->qp_access_flags |= IB_ACCESS_REMOTE_ATOMIC;
-		attr->qp_access_flags &= ~path->denied;
-		if (t->terms.iwarp)
-			return IB_QP_ACCESS_FLAGS;
-		return IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS;
-	case IB_QPS_RTR:
-		attr->path_mtu = path->mtu ?: attr->path_mtu;
-		attr->dest_qp_num = t->link->peer_qpn;
-		attr->rq_psn = path->psn & PSN_MASK;
-		attr->max_dest_rd_atomic = path->reads ?: t->s->opts.reads;
-		attr->min_rnr_timer = path->rnr_timer ?: IB_RNR_TIMER_001_28;
-		mask = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
-		return reliable ? mask | IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER : mask;
-	case IB_QPS_RTS:
-		attr->sq_psn = path->psn & PSN_MASK;
-		attr->timeout = path->timeout ?: DEFAULT_TIMEOUT;
-		attr->retry_cnt = path->retry ?: KRPING_RETRY_MOST;
-		attr->rnr_retry = path->rnr_retry ?: KRPING_RETRY_MOST;
-		attr->max_rd_atomic = path->reads ?: t->s->opts.reads;
-		mask = IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC;
-		return reliable ? mask | IB_QP_SQ_PSN : IB_QP_SQ_PSN;
-	default:
-		return 0;
-	}
-}
-
 /* Take this end's queue pair one step, to @state. */
-void verbs_enter(struct verbs_trial *t, enum ib_qp_state state, const struct verbs_path *path)
+void verbs_enter(struct verbs_trial *t, enum ib_qp_state state, const struct krping_qp_path *path)
 {
-	struct ib_qp_attr attr = { .qp_state = state };
 	struct verbs_link *link = t->link;
-	int mask, err;
 
 	if (!verbs_ok(t))
 		return;
-	mask = verbs_path_attr(t, path, &attr);
-	err = verbs_ok(t) ? krping_conn_modify(link->conn, &attr, mask) : 0;
-	if (err)
-		verbs_fail(t, "a queue pair could not be moved to %s: %pe",
-			   krping_qp_state_name(state), ERR_PTR(err));
+	krping_path_enter(t->s, link->conn, link->peer_qpn, path, state);
 	if (state != IB_QPS_RESET || krping_catch_up(t->w))
 		return;
 	verbs_discard(&link->sq);
@@ -95,14 +35,14 @@ void verbs_enter(struct verbs_trial *t, enum ib_qp_state state, const struct ver
 }
 
 /* From RESET to RTS, at this end. */
-void verbs_bring_up(struct verbs_trial *t, const struct verbs_path *path)
+void verbs_bring_up(struct verbs_trial *t, const struct krping_qp_path *path)
 {
 	verbs_enter(t, IB_QPS_INIT, path);
 	verbs_enter(t, IB_QPS_RTR, path);
 	verbs_enter(t, IB_QPS_RTS, path);
 }
 
-void verbs_open_by_hand(struct verbs_trial *t, const struct verbs_path *path)
+void verbs_open_by_hand(struct verbs_trial *t, const struct krping_qp_path *path)
 {
 	verbs_create(t, NULL);
 	verbs_bring_up(t, path);

@@ -7,6 +7,7 @@
 
 /* How long to watch for what must not happen. */
 #define LINGER_MS	20
+#define DID_LEN		192
 
 struct tracker {
 	struct verbs_trial *t;
@@ -67,7 +68,7 @@ static const char *req_name(const struct verbs_req *req)
 static __printf(4, 0) void vblame(struct verbs_trial *t, const struct verbs_req *req,
 				  struct krping_wire_verdict v, const char *fmt, va_list args)
 {
-	char did[192];
+	char did[DID_LEN];
 
 	vsnprintf(did, sizeof(did), fmt, args);
 	v.wc_status = req->wc.status;
@@ -107,25 +108,14 @@ static void should_succeed(struct verbs_trial *t, const struct verbs_req *req)
 			     ib_wc_status_msg(req->wc.status));
 }
 
-static enum ib_wc_opcode completes_as(enum ib_wr_opcode opcode)
+static void judge_opcode(struct verbs_trial *t, const struct verbs_req *req)
 {
-	if (verbs_is(opcode, VERBS_SENDS))
-		return IB_WC_SEND;
-	switch (opcode) {
-	case IB_WR_RDMA_READ:
-	case IB_WR_RDMA_READ_WITH_INV:
-		return IB_WC_RDMA_READ;
-	case IB_WR_ATOMIC_CMP_AND_SWP:
-		return IB_WC_COMP_SWAP;
-	case IB_WR_ATOMIC_FETCH_AND_ADD:
-		return IB_WC_FETCH_ADD;
-	case IB_WR_REG_MR:
-		return IB_WC_REG_MR;
-	case IB_WR_LOCAL_INV:
-		return IB_WC_LOCAL_INV;
-	default:
-		return IB_WC_RDMA_WRITE;
-	}
+	struct krping_wc wc = krping_wc_of(&req->wc);
+	char buf[DID_LEN];
+	struct seq_buf did = krping_text(buf, sizeof(buf));
+
+	if (!krping_wc_has_opcode(&wc, krping_completes_as((u32)req->send.opcode), &did))
+		verbs_blame(t, req, "%s", buf);
 }
 
 /* Of a failure, only the status, the request and the queue pair are defined. */
@@ -148,9 +138,8 @@ static void judge(struct verbs_trial *t, struct verbs_req *req, struct krping_cq
 		verbs_blame(t, req, "succeeded after an earlier request had failed");
 	} else if (!req->signalled) {
 		verbs_blame(t, req, "gave a completion");
-	} else if (!queue->recv && req->wc.opcode != completes_as(req->send.opcode)) {
-		verbs_blame(t, req, "completed with opcode %d, not %d", req->wc.opcode,
-			    completes_as(req->send.opcode));
+	} else if (!queue->recv) {
+		judge_opcode(t, req);
 	}
 }
 
@@ -175,7 +164,7 @@ static void retire_earlier(struct verbs_trial *t, struct verbs_req *req, bool ju
 		if (earlier->signalled && judged)
 			verbs_blame(t, req, "completed while an earlier %s had not",
 				    req_name(earlier));
-		earlier->state = VERBS_IMPLIED;
+		earlier->state = KRPING_IMPLIED;
 		list_del(&earlier->node);
 	}
 }
@@ -197,12 +186,6 @@ static struct ib_qp *qp_of(const struct verbs_queue *queue)
 
 static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 {
-	static const char * const out_of_turn[] = {
-		[VERBS_UNPOSTED]	= "completed, although it was refused at the post",
-		[VERBS_IMPLIED]		= "completed after a later request",
-		[VERBS_COMPLETED]	= "completed twice",
-		[VERBS_DISCARDED]	= "completed after its queue pair was reset",
-	};
 	struct verbs_trial *t = cq->context;
 	struct verbs_req *req = request_of(t, wc->wr_cqe);
 	/*
@@ -213,17 +196,17 @@ static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 
 	if (req)
 		krping_trace_wc(t->w, qp_of(req->queue), wc, req->queue->recv, req->send.opcode);
-	if (req && req->state == VERBS_POSTED) {
+	if (req && req->state == KRPING_POSTED) {
 		req->wc = *wc;
 		if (!req->queue->unordered)
 			retire_earlier(t, req, judged);
-		req->state = VERBS_COMPLETED;
+		req->state = KRPING_COMPLETED;
 		list_del(&req->node);
 		if (judged)
 			judge(t, req, cq);
 		judge_handler(t, req);
 	} else if (judged && req) {
-		verbs_blame(t, req, "%s (\"%s\")", out_of_turn[req->state],
+		verbs_blame(t, req, "%s (\"%s\")", krping_out_of_turn(req->state),
 			    ib_wc_status_msg(wc->status));
 	} else if (judged) {
 		verbs_fail(t, "a completion (\"%s\") has the wr_id of no request",
@@ -253,7 +236,7 @@ static struct verbs_req *new_req(struct verbs_trial *t, struct verbs_queue *queu
 {
 	struct verbs_req *req = &t->reqs[t->next_req++ % t->nr_reqs];
 
-	if (req->state == VERBS_POSTED) {
+	if (req->state == KRPING_POSTED) {
 		verbs_blame(t, req, "never completed");
 		return NULL;
 	}
@@ -398,7 +381,7 @@ int verbs_try_post(struct verbs_trial *t, struct verbs_queue *queue, struct verb
 			*bad = req;
 			break;
 		}
-		req->state = VERBS_POSTED;
+		req->state = KRPING_POSTED;
 		list_move_tail(&req->node, &queue->posted);
 	}
 	INIT_LIST_HEAD(&queue->built);
@@ -422,7 +405,7 @@ void verbs_as_posted(struct verbs_req *req)
 {
 	if (!req)
 		return;
-	req->state = VERBS_POSTED;
+	req->state = KRPING_POSTED;
 	list_move_tail(&req->node, &req->queue->posted);
 }
 
@@ -432,7 +415,7 @@ void verbs_discard(struct verbs_queue *queue)
 	struct verbs_req *req;
 
 	list_for_each_entry(req, &queue->posted, node)
-		req->state = VERBS_DISCARDED;
+		req->state = KRPING_DISCARDED;
 	INIT_LIST_HEAD(&queue->posted);
 	queue->failed = false;
 }
@@ -500,44 +483,26 @@ void verbs_has_status(struct verbs_trial *t, struct verbs_req *req, enum ib_wc_s
 			    ib_wc_status_msg(status), ib_wc_status_msg(req->wc.status));
 }
 
-static void check_flag(struct verbs_trial *t, const struct verbs_req *recv, int flag, bool due,
-		       const char *name)
-{
-	if (!!(recv->wc.wc_flags & flag) != due)
-		verbs_blame(t, recv, "completed %s %s", due ? "without" : "with a stray", name);
-}
-
 /* @recv must succeed, and tell of a message of @len bytes that was @sent with @word. */
 void verbs_received(struct verbs_trial *t, struct verbs_req *recv, enum ib_wr_opcode sent, u32 len,
 		    u32 word)
 {
-	enum ib_wc_opcode opcode = verbs_is(sent, VERBS_SENDS) ? IB_WC_RECV :
-				   IB_WC_RECV_RDMA_WITH_IMM;
-	bool imm = verbs_is(sent, VERBS_IMM), inv = sent == IB_WR_SEND_WITH_INV;
-	const struct ib_wc *wc;
+	char buf[DID_LEN];
+	struct seq_buf did = krping_text(buf, sizeof(buf));
+	struct krping_wc wc;
 
 	verbs_succeeds(t, recv);
 	if (!recv || !verbs_ok(t))
 		return;
-	wc = &recv->wc;
-	if (wc->opcode != opcode)
-		verbs_blame(t, recv, "completed with opcode %d, not %d", wc->opcode, opcode);
-	if (wc->byte_len != len)
-		verbs_blame(t, recv, "completed with byte_len %u, not %u", wc->byte_len, len);
-	check_flag(t, recv, IB_WC_WITH_IMM, imm, "IB_WC_WITH_IMM");
-	check_flag(t, recv, IB_WC_WITH_INVALIDATE, inv, "IB_WC_WITH_INVALIDATE");
-	if (imm && be32_to_cpu(wc->ex.imm_data) != word)
-		verbs_blame(t, recv, "completed with immediate data 0x%08x, not 0x%08x",
-			    be32_to_cpu(wc->ex.imm_data), word);
-	if (inv && wc->ex.invalidate_rkey != word)
-		verbs_blame(t, recv, "completed with invalidated key 0x%08x, not 0x%08x",
-			    wc->ex.invalidate_rkey, word);
+	wc = krping_wc_of(&recv->wc);
+	if (!krping_wc_tells_of(&wc, (u32)sent, len, word, &did))
+		verbs_blame(t, recv, "%s", buf);
 }
 
 /* Its queue pair is in the error state. */
 void verbs_flushed(struct verbs_trial *t, struct verbs_req *req)
 {
-	if (req && (!verbs_within(t, verbs_over(req), t->grace) || req->state == VERBS_IMPLIED))
+	if (req && (!verbs_within(t, verbs_over(req), t->grace) || req->state == KRPING_IMPLIED))
 		verbs_blame(t, req, "was not flushed after the error");
 	verbs_has_status(t, req, IB_WC_WR_FLUSH_ERR);
 }

@@ -12,8 +12,10 @@
 #include "core/fabric/slice.h"
 #include "core/fabric/srq.h"
 #include "core/task/wait.h"
+#include "modes/common/path.h"
 #include "modes/common/suite.h"
 #include "modes/common/ud.h"
+#include "modes/common/wc.h"
 
 #define VERBS_BATCH	16	/* transfers in flight together; words in a meeting */
 #define VERBS_SGLS	(2 * VERBS_BATCH + 2)
@@ -61,19 +63,11 @@ struct verbs_arena {
 	struct verbs_sgl sgls[VERBS_SGLS];
 };
 
-enum verbs_state {
-	VERBS_UNPOSTED,
-	VERBS_POSTED,
-	VERBS_IMPLIED,		/* unsignalled, and a later one has completed */
-	VERBS_COMPLETED,
-	VERBS_DISCARDED,	/* by a reset of its queue pair */
-};
-
 struct verbs_req {
 	struct ib_cqe cqe;
 	struct list_head node;
 	struct verbs_queue *queue;
-	enum verbs_state state;
+	enum krping_request_state state;
 	bool signalled;
 	u32 len;
 	struct ib_sge part;
@@ -321,22 +315,11 @@ int verbs_hear_verdict(struct verbs_trial *t, struct krping_error *verdict);
 			   jiffies + (time)) && verbs_ok(__trial);		\
 })
 
-/* How a queue pair is connected by hand. What is left out is the default. */
-struct verbs_path {
-	u32 psn;		/* the first, both ways */
-	enum ib_mtu mtu;
-	u8 timeout;		/* as ack_timeout= */
-	u8 retry, rnr_retry, reads;
-	enum ib_rnr_timeout rnr_timer;
-	int denied;		/* IB_ACCESS_* flags */
-};
-
 /* states.c: queue pairs that are taken through their states by hand */
 void verbs_create(struct verbs_trial *t, const struct verbs_setup *setup);
-int verbs_path_attr(struct verbs_trial *t, const struct verbs_path *path, struct ib_qp_attr *attr);
-void verbs_enter(struct verbs_trial *t, enum ib_qp_state state, const struct verbs_path *path);
-void verbs_bring_up(struct verbs_trial *t, const struct verbs_path *path);
-void verbs_open_by_hand(struct verbs_trial *t, const struct verbs_path *path);
+void verbs_enter(struct verbs_trial *t, enum ib_qp_state state, const struct krping_qp_path *path);
+void verbs_bring_up(struct verbs_trial *t, const struct krping_qp_path *path);
+void verbs_open_by_hand(struct verbs_trial *t, const struct krping_qp_path *path);
 void verbs_query(struct verbs_trial *t, struct ib_qp_attr *attr, enum ib_qp_state state);
 
 /* drain.c */
@@ -415,7 +398,7 @@ void verbs_linger(struct verbs_trial *t);
 
 static inline bool verbs_over(const struct verbs_req *req)
 {
-	return req->state != VERBS_POSTED;
+	return req->state != KRPING_POSTED;
 }
 
 static inline bool verbs_link_idle(const struct verbs_link *link)
@@ -425,7 +408,7 @@ static inline bool verbs_link_idle(const struct verbs_link *link)
 
 static inline bool verbs_succeeded(const struct verbs_req *req)
 {
-	return req->state == VERBS_COMPLETED && req->wc.status == IB_WC_SUCCESS;
+	return req->state == KRPING_COMPLETED && req->wc.status == IB_WC_SUCCESS;
 }
 
 /* handler.c: what is done in a completion handler */

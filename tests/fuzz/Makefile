@@ -12,7 +12,8 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -I$(TOP)/tools/shim -I$(TOP) -funsigned-char \
 	-Wno-unused-parameter -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 TARGETS := command wire
-SHARED := $(TOP)/getopt.c $(sort $(wildcard $(TOP)/lib/*.c)) $(TOP)/tests/fuzz/fuzz.c
+SHARED := $(TOP)/getopt.c $(sort $(wildcard $(TOP)/lib/*.c $(TOP)/lib/*/*.c)) \
+	$(TOP)/tests/fuzz/fuzz.c
 OBJECTS := $(SHARED:$(TOP)/%.c=$(O)/%.o)
 
 .PHONY: all

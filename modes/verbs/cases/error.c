@@ -119,19 +119,23 @@ static void post_flawed(struct verbs_trial *t, struct mishap *m, bool completion
 	}
 }
 
+static enum krping_mistake mistake_of(const struct mishap *m)
+{
+	if (m->at_recv)
+		return m->flaw == SHORT_RECV ? KRPING_SHORT_RECV : KRPING_BAD_RECV_KEY;
+	return m->flaw == WRONG_RKEY ? KRPING_BAD_RKEY : KRPING_BAD_LKEY;
+}
+
 static void judge_status(struct verbs_trial *t, const struct mishap *m)
 {
-	bool too_long = m->flaw == SHORT_RECV;
+	const struct krping_statuses *due = &krping_statuses[mistake_of(m)];
 
 	if (m->at_recv) {
-		verbs_has_status(t, m->recv, too_long ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_PROT_ERR);
+		verbs_has_status(t, m->recv, (u32)due->recv);
 		/* If both ends are wrong, always tell of the same one. */
 		verbs_meet(t);
-		verbs_has_status(t, m->send, too_long ? IB_WC_REM_INV_REQ_ERR : IB_WC_REM_OP_ERR);
-	} else {
-		verbs_has_status(t, m->send,
-				 m->flaw == WRONG_RKEY ? IB_WC_REM_ACCESS_ERR : IB_WC_LOC_PROT_ERR);
 	}
+	verbs_has_status(t, m->send, (u32)due->send);
 }
 
 static void judge(struct verbs_trial *t, const struct mishap *m)

@@ -7,7 +7,7 @@
 #define TRIES		3
 #define MOST_GRANTED	200
 
-static const struct verbs_path plain;
+static const struct krping_qp_path plain;
 
 static void expect(struct verbs_trial *t, const char *name, u32 value, u32 least, u32 most)
 {
@@ -37,7 +37,7 @@ static void query_connected(struct verbs_trial *t)
 /* A card may round a depth or a timer up, and some leave a timer out or keep it at its least. */
 static void query_path(struct verbs_trial *t)
 {
-	const struct verbs_path path = {
+	const struct krping_qp_path path = {
 		.psn = 0x123456, .mtu = IB_MTU_512, .timeout = 19, .retry = 5, .rnr_retry = 3,
 		.rnr_timer = IB_RNR_TIMER_005_12, .reads = min_t(u32, t->s->opts.reads, 5),
 	};
@@ -73,7 +73,7 @@ static void refuses(struct verbs_trial *t, enum ib_qp_state from, enum ib_qp_sta
 
 	if (!verbs_ok(t))
 		return;
-	mask = verbs_path_attr(t, &plain, &attr) & ~missing;
+	mask = krping_path_attr(t->s, t->link->conn, t->link->peer_qpn, &plain, &attr) & ~missing;
 	if (verbs_ok(t) && !krping_conn_modify(t->link->conn, &attr, mask))
 		verbs_fail(t, "a queue pair went from %s to %s%s", krping_qp_state_name(from),
 			   krping_qp_state_name(to),
@@ -168,7 +168,7 @@ static void wear(struct verbs_trial *t, enum past past)
 /* The peer allows no access, so any request but the one SEND ends the connection. */
 static void sends_nothing_old(struct verbs_trial *t)
 {
-	struct verbs_path path = {
+	struct krping_qp_path path = {
 		.denied = IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC
 	};
 
@@ -180,7 +180,7 @@ static void sends_nothing_old(struct verbs_trial *t)
 
 static void reuse(struct verbs_trial *t)
 {
-	struct verbs_path path = {};
+	struct krping_qp_path path = {};
 	u32 round, i;
 
 	verbs_create(t, NULL);
@@ -207,7 +207,7 @@ static void reuse(struct verbs_trial *t)
 
 static void denied(struct verbs_trial *t)
 {
-	struct verbs_path path = { .denied = IB_ACCESS_REMOTE_ATOMIC };
+	struct krping_qp_path path = { .denied = IB_ACCESS_REMOTE_ATOMIC };
 	struct verbs_wr wr;
 
 	if (t->op != IB_WR_ATOMIC_FETCH_AND_ADD)
@@ -367,7 +367,7 @@ static void no_resources(struct verbs_trial *t)
 	verbs_enter(t, IB_QPS_INIT, &plain);
 	if (!verbs_ok(t))
 		return;
-	mask = verbs_path_attr(t, &plain, &attr);
+	mask = krping_path_attr(t->s, t->link->conn, t->link->peer_qpn, &plain, &attr);
 	attr.max_dest_rd_atomic = 0;
 	if (verbs_ok(t) && krping_conn_modify(t->link->conn, &attr, mask))
 		verbs_skip(t, "the device wants room for at least one READ");

@@ -59,7 +59,7 @@ static void meet_within(struct verbs_trial *t, unsigned long start, u32 ms)
 
 static void lost(struct verbs_trial *t)
 {
-	struct verbs_path path = { .psn = 0x5000, .timeout = LOSS_TIMEOUT };
+	struct krping_qp_path path = { .psn = 0x5000, .timeout = LOSS_TIMEOUT };
 	struct verbs_req *recv = NULL, *send = NULL;
 	unsigned long start;
 
@@ -99,7 +99,7 @@ static void not_ready(struct verbs_trial *t)
 	struct verbs_req *recv, *next;
 	LIST_HEAD(recvs);
 
-	verbs_open_by_hand(t, &(struct verbs_path){ .psn = 0x6000 });
+	verbs_open_by_hand(t, &(struct krping_qp_path){ .psn = 0x6000 });
 	stage(t, 5000);
 	/* The batch then needs no mark, whose receive would be posted before the others. */
 	t->op = IB_WR_SEND;
@@ -125,7 +125,7 @@ static void impatient(struct verbs_trial *t)
 {
 	u32 round;
 
-	verbs_open_by_hand(t, &(struct verbs_path){ .timeout = 1, .mtu = IB_MTU_256 });
+	verbs_open_by_hand(t, &(struct krping_qp_path){ .timeout = 1, .mtu = IB_MTU_256 });
 	t->link->sq.may_give_up = true;
 	for (round = 0; round < 4; round++) {
 		stage(t, 30000);
@@ -138,7 +138,7 @@ static void impatient(struct verbs_trial *t)
 static void wrap(struct verbs_trial *t)
 {
 	static const u32 firsts[] = { 0xfffffe, 0xfffff5, 0xffffe0, 0x7ffffd };
-	struct verbs_path path = { .mtu = IB_MTU_256 };
+	struct krping_qp_path path = { .mtu = IB_MTU_256 };
 	size_t i;
 
 	verbs_create(t, NULL);
@@ -176,7 +176,7 @@ static void judge_duplicate(struct verbs_trial *t, const struct verbs_wr *wr, u6
 		krping_fail(t->w, -EBADMSG, "an atomic was run again for its duplicate");
 }
 
-static void duplicate_once(struct verbs_trial *t, const struct verbs_path *path, u32 len)
+static void duplicate_once(struct verbs_trial *t, const struct krping_qp_path *path, u32 len)
 {
 	const u64 before = 0x0123456789abcdef;
 	struct verbs_req *spare;
@@ -223,7 +223,7 @@ static void duplicate_once(struct verbs_trial *t, const struct verbs_path *path,
 
 static void duplicate(struct verbs_trial *t)
 {
-	struct verbs_path path = { .psn = 0x7000, .mtu = IB_MTU_512 };
+	struct krping_qp_path path = { .psn = 0x7000, .mtu = IB_MTU_512 };
 	bool atomic = verbs_is(t->op, VERBS_ATOMIC);
 
 	verbs_create(t, NULL);
@@ -237,7 +237,7 @@ static void duplicate(struct verbs_trial *t)
 static void duplicate_long(struct verbs_trial *t)
 {
 	verbs_create(t, NULL);
-	duplicate_once(t, &(struct verbs_path){ .mtu = IB_MTU_256, .timeout = LOSS_TIMEOUT },
+	duplicate_once(t, &(struct krping_qp_path){ .mtu = IB_MTU_256, .timeout = LOSS_TIMEOUT },
 		       220 * 256);
 }
 
@@ -268,7 +268,7 @@ static void gives_up(struct verbs_trial *t, enum ib_wc_status status, u32 ms)
 
 static void unanswered(struct verbs_trial *t)
 {
-	struct verbs_path path = { .timeout = LOSS_TIMEOUT, .retry = 1 };
+	struct krping_qp_path path = { .timeout = LOSS_TIMEOUT, .retry = 1 };
 	struct ib_qp_attr attr = {};
 
 	verbs_create(t, NULL);
@@ -281,7 +281,7 @@ static void unanswered(struct verbs_trial *t)
 }
 
 /* Some cards keep an RNR timer of their own, and say so when they are queried. */
-static bool has_rnr_timer(struct verbs_trial *t, const struct verbs_path *path)
+static bool has_rnr_timer(struct verbs_trial *t, const struct krping_qp_path *path)
 {
 	struct ib_qp_attr attr;
 
@@ -291,7 +291,7 @@ static bool has_rnr_timer(struct verbs_trial *t, const struct verbs_path *path)
 
 static void never_ready(struct verbs_trial *t)
 {
-	struct verbs_path path = { .rnr_retry = 4, .rnr_timer = IB_RNR_TIMER_040_96 };
+	struct krping_qp_path path = { .rnr_retry = 4, .rnr_timer = IB_RNR_TIMER_040_96 };
 
 	verbs_open_by_hand(t, &path);
 	gives_up(t, IB_WC_RNR_RETRY_EXC_ERR, has_rnr_timer(t, &path) ? 3 * 40 : 0);
@@ -300,7 +300,7 @@ static void never_ready(struct verbs_trial *t)
 /* Each message needs one retry of its two, so the third fails if they are not given back. */
 static void renewed(struct verbs_trial *t)
 {
-	struct verbs_path path = {
+	struct krping_qp_path path = {
 		.timeout = LOSS_TIMEOUT + 1, .retry = 2, .rnr_retry = 2,
 		.rnr_timer = IB_RNR_TIMER_491_52,
 	};
@@ -346,7 +346,7 @@ static struct verbs_wr long_write(struct verbs_trial *t)
 						       source) };
 }
 
-static void open_long(struct verbs_trial *t, const struct verbs_path *path)
+static void open_long(struct verbs_trial *t, const struct krping_qp_path *path)
 {
 	verbs_create(t, &(struct verbs_setup){ .shape.send_sge = min(t->terms.send_sge, 3U) });
 	verbs_bring_up(t, path);
@@ -368,7 +368,7 @@ static void resumed(struct verbs_trial *t)
 {
 	struct verbs_wr wr = long_write(t);
 
-	open_long(t, &(struct verbs_path){ .mtu = IB_MTU_256 });
+	open_long(t, &(struct krping_qp_path){ .mtu = IB_MTU_256 });
 	verbs_meet(t);
 	receive_at_last(t, &wr, verbs_send(t, &wr));
 }
@@ -378,7 +378,7 @@ static void duplicate_midway(struct verbs_trial *t)
 {
 	struct verbs_sgl *source = verbs_source(t, VERBS_SERVER, 700, NULL);
 	struct verbs_sgl *sink = verbs_sink(t, VERBS_CLIENT, source->len, NULL, source);
-	struct verbs_path path = { .mtu = IB_MTU_256 };
+	struct krping_qp_path path = { .mtu = IB_MTU_256 };
 	struct verbs_req *read, *send = NULL;
 	struct verbs_wr wr = long_write(t);
 	u32 pass;
@@ -412,7 +412,7 @@ static void abandoned(struct verbs_trial *t)
 	struct verbs_wr wr = long_write(t);
 	struct verbs_req *send;
 
-	open_long(t, &(struct verbs_path){ .rnr_timer = IB_RNR_TIMER_491_52 });
+	open_long(t, &(struct krping_qp_path){ .rnr_timer = IB_RNR_TIMER_491_52 });
 	verbs_expect_errors(t);
 	verbs_meet(t);
 	send = verbs_send(t, &wr);

@@ -174,7 +174,7 @@ static void full_queue(struct verbs_trial *t)
 		last = i < SMALL_DEPTH ? req : last;
 	}
 	verbs_try_post(t, queue, &bad);
-	if (last && last->state == VERBS_UNPOSTED)
+	if (last && last->state == KRPING_UNPOSTED)
 		verbs_fail(t, "a queue of depth %u took fewer requests", SMALL_DEPTH);
 	if (side == VERBS_SERVER && verbs_at(t, side))
 		krping_conn_flush(t->link->conn);

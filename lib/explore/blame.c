@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Putting a broken rule into words, and giving it its name. */
+#include "lib/explore/blame.h"
+
+static enum explore_subject subject_of(enum explore_op op)
+{
+	if (explore_is(op, EXPLORE_SENDS))
+		return EXPLORE_OF_SEND;
+	if (explore_is(op, EXPLORE_WRITES))
+		return EXPLORE_OF_WRITE;
+	if (explore_is(op, EXPLORE_READS))
+		return EXPLORE_OF_READ;
+	if (explore_is(op, EXPLORE_ATOMICS))
+		return EXPLORE_OF_ATOMIC;
+	return op == EXPLORE_RECV ? EXPLORE_OF_RECV : EXPLORE_OF_KEY;
+}
+
+static enum explore_cause cause_of(const struct explore_model *m, const struct explore_request *req)
+{
+	const struct explore_link *link = &m->links[req->link];
+	bool moves = explore_is(req->op, EXPLORE_TRANSFERS);
+
+	if (req->cause)
+		return req->cause;
+	if (link->resends)
+		return EXPLORE_BY_RESEND;
+	if (moves && !req->own.len)
+		return EXPLORE_BY_EMPTY;
+	if (req->inlined)
+		return EXPLORE_BY_INLINE;
+	if (moves && (req->lkey || req->rkey))
+		return EXPLORE_BY_KEY;
+	if (req->own.nr > 1 || m->requests[req->partner].own.nr > 1)
+		return EXPLORE_BY_SEGMENTS;
+	return link->how.shared ? EXPLORE_BY_SHARED : EXPLORE_PLAIN;
+}
+
+struct explore_name explore_name_of(const struct explore_model *m, enum explore_rule rule,
+				    const struct explore_request *req)
+{
+	return (struct explore_name){ rule, subject_of(req->op), cause_of(m, req) };
+}
+
+/* The first finding stands, unless it only says that something else has broken a connection. */
+static bool takes_lead(const struct explore_model *m, enum explore_rule rule)
+{
+	enum explore_rule first = m->finding.name.rule;
+
+	return !first || (first == EXPLORE_RULE_BROKE && rule < first);
+}
+
+/* Both return whether this is now the end's finding. */
+bool explore_find(struct explore_model *m, struct explore_name name, const char *fmt, ...)
+{
+	va_list args;
+
+	if (!takes_lead(m, name.rule))
+		return false;
+	m->finding.name = name;
+	m->finding.wc_status = 0;
+	va_start(args, fmt);
+	vscnprintf(m->finding.reason, sizeof(m->finding.reason), fmt, args);
+	va_end(args);
+	return true;
+}
+
+/* The sentence starts by naming @req. */
+bool explore_blame(struct explore_model *m, enum explore_rule rule,
+		   const struct explore_request *req, const char *fmt, ...)
+{
+	char did[192];
+	va_list args;
+
+	va_start(args, fmt);
+	vscnprintf(did, sizeof(did), fmt, args);
+	va_end(args);
+	return explore_find(m, explore_name_of(m, rule, req), "the %s's %s%s of %u bytes %s step %u %s",
+			    req->end == EXPLORE_CLIENT ? "client" : "server",
+			    req->signalled ? "" : "unsignalled ", explore_op_names[req->op],
+			    req->own.len, req->marker ? "that marks a wait at" : "from",
+			    req->step + 1, did);
+}

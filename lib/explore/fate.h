@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_LIB_EXPLORE_FATE_H
+#define KRPING_LIB_EXPLORE_FATE_H
+
+#include "lib/explore/model.h"
+
+struct explore_key *explore_key_changed(struct explore_model *m, const struct explore_request *req);
+void explore_end_link(struct explore_model *m, u32 index, enum explore_cause cause);
+void explore_condemn(struct explore_model *m, struct explore_request *req,
+		     enum explore_cause cause, u32 reach);
+void explore_inherit_fate(struct explore_model *m, struct explore_request *req);
+
+static inline bool explore_at_responder(enum explore_cause cause)
+{
+	return cause == EXPLORE_BY_RKEY || cause == EXPLORE_BY_SHORT ||
+	       cause == EXPLORE_BY_RECV_KEY;
+}
+
+#endif

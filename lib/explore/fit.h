@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_LIB_EXPLORE_FIT_H
+#define KRPING_LIB_EXPLORE_FIT_H
+
+#include "lib/explore/model.h"
+
+u32 explore_most_sge(const struct explore_terms *terms, enum explore_op op);
+bool explore_step_fits(const struct explore_terms *terms, const struct explore_step *step,
+		       struct explore_refusal *refusal);
+bool explore_refuse(struct explore_model *m, const u32 *field, const char *reason);
+
+#endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Waiting for what is due. Only a wait of full length shows that something never comes. Once it
+ * has, the same failure is taken for granted after a brief one, or a faulty driver would leave
+ * no time to explore.
+ */
+#include <linux/delay.h>
+
+#include "modes/explore/explore.h"
+
+#define BRIEF_MS	150
+/* The part of timeout= that is enough for what must follow at once. */
+#define GRACE_SHARE	5
+#define NAP_US		100
+
+static bool is_hurried(const struct explorer *x, struct explore_name name)
+{
+	return x->pace == EXPLORE_HASTY ||
+	       (x->pace == EXPLORE_LEARNING && test_bit(explore_name_index(name), x->waited_out));
+}
+
+static unsigned long grace(const struct explorer *x)
+{
+	return x->w->timeout / GRACE_SHARE + 1;
+}
+
+static unsigned long brief(const struct explorer *x)
+{
+	return min(msecs_to_jiffies(BRIEF_MS), grace(x));
+}
+
+static unsigned long patience(const struct explorer *x, struct explore_name name)
+{
+	return is_hurried(x, name) ? brief(x) : grace(x);
+}
+
+static void give_up_on(struct explorer *x, struct explore_name name, const char *what)
+{
+	__set_bit(explore_name_index(name), x->waited_out);
+	explore_find(x->m, name, "at the %s, %s", x->s->client ? "client" : "server", what);
+}
+
+/* Returns whether time ran out. */
+static bool await_lazily(struct explorer *x, struct krping_cq *cq, const struct explore_request *req,
+			 unsigned long time)
+{
+	unsigned long deadline = jiffies + time;
+	bool late = false;
+
+	while (!explore_stopped(x) && !explore_is_over(x->m, req)) {
+		krping_catch_up(x->w);
+		if (krping_cq_poll(cq))
+			continue;
+		if (late)
+			return true;
+		usleep_range_state(NAP_US, 2 * NAP_US, TASK_IDLE);
+		late = time_after(jiffies, deadline);
+	}
+	return false;
+}
+
+static bool await_for(struct explorer *x, const struct explore_action *action, unsigned long time)
+{
+	const struct explore_request *req = &x->m->requests[action->request];
+
+	if (x->m->cqs[action->cq].lazy)
+		return await_lazily(x, x->o.cqs[action->cq], req, time);
+	return explore_overdue(x, explore_is_over(x->m, req), time);
+}
+
+/* A flush follows the error at once, but all else may have to wait for the link. */
+static unsigned long time_for(struct explorer *x, const struct explore_request *req)
+{
+	const struct explore_side *side = &x->m->links[req->link].sides[x->m->end];
+
+	if (req->cause && (side->sq.failed || side->rq.failed || x->o.flushed[req->link]))
+		return grace(x);
+	return x->w->timeout;
+}
+
+/* The sleep does not poll, so a completion that is there afterwards has lost its event. */
+void explore_await_request(struct explorer *x, const struct explore_action *action)
+{
+	const struct explore_request *req = &x->m->requests[action->request];
+	struct explore_name name = explore_name_of(x->m, explore_overdue_rule(x->m, req), req);
+	static const struct explore_name lost = { EXPLORE_RULE_SILENT, EXPLORE_OF_CQ };
+	bool full = false;
+
+	for (; await_for(x, action, full ? time_for(x, req) : brief(x)); full = true) {
+		if (!full && !is_hurried(x, name) && !is_hurried(x, lost))
+			continue;
+		krping_catch_up(x->w);
+		if (explore_is_over(x->m, req)) {
+			if (!x->m->cqs[action->cq].lazy && (full || is_hurried(x, lost)))
+				give_up_on(x, lost, "a completion raised no event on an armed queue");
+			return;
+		}
+		if (!explore_stopped(x) && (full || is_hurried(x, name))) {
+			__set_bit(explore_name_index(name), x->waited_out);
+			explore_blame(x->m, name.rule, req, "%s", req->end != x->m->end ?
+				      "was never received" : "neither completed nor was flushed");
+		}
+	}
+}
+
+static struct explore_name event_name(struct explorer *x, enum explore_rule rule,
+				      const struct explore_action *action)
+{
+	const struct explore_action *arm = action;
+
+	while (arm->verb != EXPLORE_DO_ARM || arm->cq != action->cq)
+		arm--;
+	return (struct explore_name) {
+		rule, EXPLORE_OF_CQ,
+		x->m->program->steps[arm->step].solicited ? EXPLORE_BY_SOLICITED : EXPLORE_PLAIN
+	};
+}
+
+/* Polling could keep a card from raising the event, so that comes only after a wait in vain. */
+void explore_await_events(struct explorer *x, const struct explore_action *action)
+{
+	struct explore_name name = event_name(x, EXPLORE_RULE_SILENT, action);
+	unsigned long deadline = jiffies + (is_hurried(x, name) ? 0 : x->w->timeout);
+	struct krping_cq *cq = x->o.cqs[action->cq];
+	struct explore_count due = action->events;
+	bool came = false, coming;
+
+	if (x->o.excused[action->cq])
+		due = (struct explore_count){ 0, x->m->cqs[action->cq].armings };
+	while (explore_overdue(x, READ_ONCE(cq->events) >= due.least, patience(x, name))) {
+		for (coming = false; !explore_stopped(x) && krping_cq_poll(cq); coming = true)
+			came = true;
+		if (!coming && (came || time_after(jiffies, deadline)))
+			give_up_on(x, name, "a queue was armed for a completion that came, but raised no event");
+	}
+	if (!explore_stopped(x) && READ_ONCE(cq->events) > due.most)
+		explore_find(x->m, event_name(x, EXPLORE_RULE_SPURIOUS, action),
+			     "a queue has raised %u events, where %u were called for",
+			     READ_ONCE(cq->events), due.most);
+}
+
+void explore_await_limits(struct explorer *x, const struct explore_action *action)
+{
+	static const struct explore_name name = { EXPLORE_RULE_SILENT, EXPLORE_OF_SRQ };
+	const u32 *events = &x->o.srq->limit_events;
+
+	if (x->o.no_limit)
+		return;
+	if (explore_overdue(x, READ_ONCE(*events) >= action->events.least, patience(x, name)))
+		give_up_on(x, name, "a shared queue fell below its limit, but raised no event");
+	if (!explore_stopped(x) && READ_ONCE(*events) > action->events.most)
+		explore_find(x->m, (struct explore_name){ EXPLORE_RULE_SPURIOUS, EXPLORE_OF_SRQ },
+			     "a shared queue has raised %u limit events, where %u were called for",
+			     READ_ONCE(*events), action->events.most);
+}
+
+/* iWARP may tell of it by closing the connection. */
+void explore_await_access_event(struct explorer *x, const struct explore_action *action)
+{
+	struct explore_name name = { EXPLORE_RULE_SILENT, EXPLORE_OF_QP, EXPLORE_BY_RKEY };
+	const struct krping_conn *conn = x->o.conns[action->link];
+
+	if (explore_overdue(x, READ_ONCE(conn->event) ||
+			    (x->m->terms.iwarp && READ_ONCE(conn->closed)), patience(x, name)))
+		give_up_on(x, name, "a queue pair refused an access, but raised no event");
+	name.rule = EXPLORE_RULE_STATUS;
+	if (READ_ONCE(conn->event) == IB_EVENT_QP_FATAL + 1)
+		explore_find(x->m, name,
+			     "a queue pair refused an access, but told of a fatal error of its own");
+}
+
+/* Until then the queue pair may still hold a shared receive. */
+void explore_await_last_wqe(struct explorer *x, const struct explore_action *action)
+{
+	struct explore_name name = { EXPLORE_RULE_SILENT, EXPLORE_OF_QP, EXPLORE_BY_SHARED };
+
+	if (explore_overdue(x, READ_ONCE(x->o.conns[action->link]->last_wqe), patience(x, name)))
+		give_up_on(x, name, "a queue pair on a shared queue entered ERR, but raised no event");
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The distinct failures of a run, and their records. These come at its end, with their counts. */
+#include "core/session/evidence.h"
+#include "core/session/report.h"
+#include "core/session/verdict.h"
+#include "modes/explore/failures.h"
+
+static void failures_free(void *object)
+{
+	struct explore_failures *list = object;
+	u32 i;
+
+	for (i = 0; i < EXPLORE_FAILURES; i++)
+		kvfree(list->all[i].evidence);
+}
+
+static const struct krping_resource_ops failures_ops = { .free = failures_free };
+
+struct explore_failures *explore_failures_create(struct explorer *x)
+{
+	struct explore_failures *list = krping_resource_alloc(x->w, sizeof(*list), &failures_ops);
+
+	if (list)
+		list->x = x;
+	return list;
+}
+
+struct explore_failure *explore_failure_known(struct explore_failures *list,
+					      struct explore_name name)
+{
+	u32 n = list->known_as[explore_name_index(name)];
+
+	return n ? &list->all[n - 1] : NULL;
+}
+
+void explore_failure_alias(struct explore_failures *list, struct explore_name name,
+			   const struct explore_failure *failure)
+{
+	list->known_as[explore_name_index(name)] = failure - list->all + 1;
+}
+
+/* @program has just failed, and is what @failure's record will show. */
+void explore_failure_note(struct explore_failures *list, struct explore_failure *failure,
+			  const struct explore_program *program)
+{
+	struct krping_session *s = list->x->s;
+
+	failure->finding = list->x->m->finding;
+	explore_format(program, failure->program);
+	krping_ctl_ask_trace(s);
+	kvfree(failure->evidence);
+	failure->evidence = krping_evidence_gather(s, krping_ctl_await_trace(s), true);
+}
+
+static void report(struct explore_failures *list, struct krping_record *record,
+		   struct krping_exploration exploration)
+{
+	struct krping_session *s = list->x->s;
+
+	s->tally[krping_verdict(list->cause.v.err)]++;
+	exploration.programs = list->programs;
+	exploration.steps = list->steps;
+	record->exploration = &exploration;
+	krping_session_describe(s, record);
+	krping_report(&s->run->origin, record, &list->opts, &list->cause, KRPING_REPORT_STORE);
+}
+
+/* Its options are the command that replays it. */
+static void report_failure(struct explore_failures *list, const struct explore_failure *failure)
+{
+	const struct explore_finding *finding = &failure->finding;
+	char name[KRPING_CASE_LEN];
+	struct krping_record record = {
+		.test_case	= name,
+		.rule		= explore_rule_text(finding->name.rule),
+		.evidence	= failure->evidence,
+	};
+
+	explore_name_format(finding->name, name);
+	list->opts = list->x->s->opts;
+	memset(list->opts.cases, 0, sizeof(list->opts.cases));
+	krping_unset(list->opts.duration);
+	krping_unset(list->opts.count);
+	strscpy_pad(list->opts.program, failure->program, sizeof(list->opts.program));
+	list->cause.v = (struct krping_wire_verdict) {
+		.err = explore_rule_errno(finding->name.rule), .wc_status = finding->wc_status
+	};
+	strscpy(list->cause.reason, finding->reason, sizeof(list->cause.reason));
+	report(list, &record, (struct krping_exploration) {
+		.program	= failure->program,
+		.failures	= failure->count,
+		.replays	= failure->replays,
+		.replays_failed	= failure->replays_failed,
+	});
+}
+
+static void report_passes(struct explore_failures *list, u64 failures)
+{
+	struct krping_record record = {
+		.test_case = EXPLORE_PASSED_CASE, .rule = EXPLORE_PASSED_RULE
+	};
+
+	list->opts = list->x->s->opts;
+	list->cause = (struct krping_cause){};
+	report(list, &record, (struct krping_exploration){ .failures = failures });
+}
+
+/* Returns the verdict over all. A session that has ended early keeps its own. */
+int explore_failures_report(struct explore_failures *list)
+{
+	struct krping_session *s = list->x->s;
+	int err = krping_error(&s->worker);
+	char first[KRPING_CASE_LEN];
+	u64 failures = 0;
+	u32 i;
+
+	for (i = 0; i < list->nr; i++) {
+		report_failure(list, &list->all[i]);
+		failures += list->all[i].count;
+	}
+	/* A replay that fails only now and then has not passed. */
+	if (list->passed && !(failures && *s->opts.program))
+		report_passes(list, failures);
+	if (err)
+		return err;
+	if (!list->nr && !list->passed)
+		return krping_fail(&s->worker, -EOPNOTSUPP, "no program came to a verdict: %s",
+				   "the device ran out of retries, or lacks something for it");
+	s->tallied = true;
+	if (!list->nr)
+		return 0;
+	explore_name_format(list->all->finding.name, first);
+	s->tally_err = -EIO;
+	return krping_fail(&s->worker, -EIO, "%llu of %llu programs failed, in %u ways, first %s",
+			   failures, list->programs, list->nr, first);
+}
