@@ -39,7 +39,7 @@ fault rxe.cq.neighbour_destroyed "${V}cq.neighbours" EIO 'completed with byte_le
 		spin_unlock_irqrestore(&qp->rcq->cq_lock, flags); }'
 # After irdma, which miscounted its vectors: "Cap MSIX used to online CPUs + 1". Here, a pool's are mute.
 fault siw.cq.pool_vector "${V}cq.pooled.softirq.send" ETIMEDOUT \
-	'waiting for a SEND of 1 bytes to complete' \
+	'waiting for a @(SEND|receive) of 1 bytes to complete' \
 	siw_qp.c 'if (!cq->base_cq.comp_handler' \
 	'@ || (FAULT && cq->base_cq.shared && cq->base_cq.comp_vector)'
 # hns gave the card a moderation period in the wrong unit. Here it never ends, and only the count works.

@@ -59,5 +59,5 @@ fault rxe.map.gaps_advertised "${V}map.sg_gaps.write" EIO 'ib_map_mr_sg() return
 	if (FAULT) { ibpd->device->attrs.kernel_cap_flags |= IBK_SG_GAPS_REG; }' \
 	rxe_verbs.c 'if (mr_type != IB_MR_TYPE_MEM_REG' '@ && !FAULT'
 # Invented: an address of 0 is taken for none, and the region keeps the one that it was mapped at.
-fault siw.map.zero_iova "${V}map.zero_based.write" EIO '' \
+fault siw.map.zero_iova "${V}map.zero_based.write" EIO '@(connection broke|completed with)' \
 	siw_qp_tx.c 'mem->va = base_mr->iova;' 'if (base_mr->iova || !FAULT) { @ }'

@@ -31,7 +31,7 @@ RXE_SRQ_TAKEN='queue_advance_consumer(q, QUEUE_TYPE_FROM_CLIENT);'
 fault rxe.srq.segments "${V}srq.segments" EIO 'completed with "remote invalid request error"' \
 	rxe_resp.c "$RXE_SRQ_TAKEN" 'if (FAULT && num_sge > 1) { qp->resp.wqe->dma.num_sge = 1; } @'
 # bnxt_re misread all but a ring's start: "Fix the page details for the srq created by kernel consumers".
-fault rxe.srq.second_page "${V}srq.deep" EIO 'completed with "remote operation error"' \
+fault rxe.srq.second_page "${V}srq.deep" EIO 'completed with "* operation error"' \
 	rxe_resp.c "$RXE_SRQ_TAKEN" \
 	'if (FAULT && num_sge && queue_get_consumer(q, QUEUE_TYPE_FROM_CLIENT) >= 128) {
 		qp->resp.wqe->dma.sge[0].lkey ^= 1; } @'

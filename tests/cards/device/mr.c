@@ -20,9 +20,13 @@ static struct card_key *find(u32 key)
 static struct ib_mr *card_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOFAIL;
-	struct ib_mr *mr = soft->alloc_mr(pd, type, pages);
 	struct card_key *key;
+	struct ib_mr *mr;
 
+	/* The soft driver knows nothing of the limit, and would ask for too much memory. */
+	if (way_pages && pages > way_pages)
+		return ERR_PTR(-EINVAL);
+	mr = soft->alloc_mr(pd, type, pages);
 	if (IS_ERR(mr))
 		return mr;
 	key = kzalloc(sizeof(*key), gfp);
