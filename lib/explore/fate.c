@@ -106,14 +106,18 @@ static void bar(struct explore_model *m, struct explore_request *req)
 		req->fate = EXPLORE_FAILS;
 }
 
-/* A bad sink shows only when the answer comes, and later requests may have gone out by then. */
+/*
+ * A bad sink shows only when the answer comes, and later requests may have gone out by then. iWARP
+ * also looks at a READ's source only when it has answered the READs before.
+ */
 static void follow_culprit(struct explore_model *m, struct explore_request *req,
 			   const struct explore_request *culprit)
 {
 	enum explore_cause cause = culprit->cause;
+	bool fetched = explore_is(culprit->op, EXPLORE_FETCHES);
 
-	if (explore_at_responder(cause) ||
-	    (cause == EXPLORE_BY_LKEY && !explore_is(culprit->op, EXPLORE_FETCHES)))
+	if (explore_at_responder(cause) ? !fetched || !m->terms.iwarp :
+					  !fetched && cause == EXPLORE_BY_LKEY)
 		bar(m, req);
 	else if (!m->terms.iwarp)
 		req->fate = EXPLORE_FAILS;

@@ -164,7 +164,9 @@ static void merge_findings(struct explorer *x)
 {
 	struct explore_finding *own = &x->m->finding, *peers = &x->o.peer_finding;
 
-	if (peers->name.rule && (!own->name.rule || peers->name.rule < own->name.rule))
+	/* A server that has stopped refuses the next connection. */
+	if (peers->name.rule && (!own->name.rule || peers->name.rule < own->name.rule ||
+				 own->name.rule == EXPLORE_RULE_VERB))
 		*own = *peers;
 	x->m->abandoned |= x->o.peer_abandoned;
 	if (x->m->abandoned)

@@ -46,7 +46,10 @@ int explore_announce(struct explorer *x, const char *text)
 		strscpy(chunk, text + at, CHUNK_LEN + 1);
 		err = krping_send_text(x->s, chunk);
 	}
-	return err;
+	if (err || !len)
+		return err;
+	/* The server has room for no more messages than these. */
+	return krping_recv_words(x->s, KRPING_MSG_READY, NULL, 0, 0, "the server to take a program");
 }
 
 static int hear_text(struct explorer *x, size_t len)
@@ -89,7 +92,7 @@ int explore_await_program(struct explorer *x)
 		return err;
 	if (explore_parse(&x->program, x->text, &why)) {
 		if (explore_plan(x->m, &x->program))
-			return 0;
+			return krping_send_words(x->s, KRPING_MSG_READY, NULL, 0);
 		explore_explain_refusal(x->m, &why);
 	}
 	return krping_fail(x->w, -EPROTO, "the client sent a bad program: %s", buf);
@@ -201,9 +204,15 @@ int explore_swap_findings(struct explorer *x, bool starved)
 	err = tell(x, &msg);
 	if (!err && !x->s->client && (finding->name.rule || starved))
 		err = krping_send_text(x->s, finding->reason);
-	/* The client may be waiting for a connection, and deaf until that is refused. */
-	krping_refuse_requests(x->s, x->w, "the program is over");
-	while (!err && !x->o.peer_ended)
-		err = take(x);
+	while (!err && !x->o.peer_ended) {
+		err = krping_wait_as(x->w, krping_ctl_pending(x->s) || krping_ctl_lost(x->s->ctl) ||
+				     krping_requested(x->s),
+				     .what = "the other end", .flags = KRPING_WAIT_FOREVER);
+		/* The client may be waiting for a connection, and deaf until that is refused. */
+		if (krping_requested(x->s))
+			krping_refuse_requests(x->s, x->w, "the program is over");
+		else if (!err)
+			err = take(x);
+	}
 	return err ? err : hear_reason(x);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The cases that "krping check" knows: which of them --only picks, and --list. */
+#include "lib/explore/finding.h"
 #include "tools/krping/cmd/cases.h"
 #include "tools/krping/format/grid.h"
 #include "tools/krping/records/steps.h"
@@ -45,7 +46,7 @@ static void insist_on_case(const char *prefix)
 	__autofree char *stem = must(strdup(prefix)), *words = words_after(prefix);
 	size_t len = strlen(stem);
 
-	if (words)
+	if (words || (starts_with(prefix, "explore.") && explore_name_exists(case_of(prefix))))
 		return;
 	while (!words) {
 		for (len--; len && stem[len - 1] != '.'; len--)

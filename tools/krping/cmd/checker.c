@@ -27,8 +27,8 @@ struct checker {
 	bool has_failure;		/* a record has the step's failure */
 };
 
-/* For a shell. A suite's ends in @name. */
-static char *repeat_command(const struct checker *c, const char *name)
+/* For a shell. A suite's ends in @name, and the explorer's in the program of @record. */
+static char *repeat_command(const struct checker *c, const char *name, struct json_object *record)
 {
 	__autofree char *program = NULL, *word = NULL;
 	char *command;
@@ -37,7 +37,11 @@ static char *repeat_command(const struct checker *c, const char *name)
 	if (!c->command || c->step->kind == STEP_WINDOWS)
 		return report_command(c->report, c->port->name, c->seed, name);
 	program = text_for_shell(program_invocation_name);
-	word = text_for_shell(c->command);
+	command = text_new("%s", c->command);
+	if (member(record, "program"))
+		text_add(&command, ",", "program=%s", string_of(record, "program"));
+	word = text_for_shell(command);
+	free(command);
 	command = text_new("%s run %s", program, word);
 	if (c->step->kind == STEP_SUITE && *case_of(name))
 		text_add(&command, ",", "case=%s", case_of(name));
@@ -59,7 +63,7 @@ static void add(struct checker *c, struct json_object *record)
 	entry = report_add(c->report, c->port->name, name, record);
 	entry->step = c->step;
 	entry->seed = c->seed;
-	entry->repeat = repeat_command(c, of_suite ? name : step_picked(c->step, c->only));
+	entry->repeat = repeat_command(c, of_suite ? name : step_picked(c->step, c->only), record);
 	c->last = entry->status;
 	/* A suite that cannot run has its own name, once for each --only. */
 	key = text_new("%s %s %s", c->port->name, name, c->only ?: "");
@@ -156,7 +160,9 @@ static void run_command(struct checker *c, char *command)
 	struct outcome outcome;
 	struct plan plan;
 
-	text_add(&command, ",", "dev=%s,%s,seed=%llu", c->port->device, c->step->options, c->seed);
+	text_add(&command, ",", "dev=%s,%s", c->port->device, c->step->options);
+	if (c->step->kind != STEP_EXPLORE)
+		text_add(&command, ",", "seed=%llu", c->seed);
 	full = text_new("%s", command);
 	if (step_is_suite(c->step) && *prefix)
 		text_add(&full, ",", "case=%s", prefix);

@@ -160,7 +160,7 @@ static unsigned int print_failures(const struct report *report)
 		int len = strlen(first->repeat);
 
 		/* With less of the case's name, the command runs all that start so. */
-		if (member(first->record, "case"))
+		if (member(first->record, "case") && !member(first->record, "program"))
 			len -= strlen(first->name + stem_len(&group));
 		rows += print_line("  %s %s%s: %s", first->port, names,
 				   group.count > 1 ? ", first" : "", reason_of(first));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What "krping check" runs. The suites come last: they provoke errors, and may upset a driver. */
+#include "lib/explore/finding.h"
 #include "tools/krping/records/steps.h"
 #include "tools/krping/util/text.h"
 
@@ -60,12 +61,13 @@ const struct step steps[] = {
 	{ "mw", "mw.fastreg",		"test=mw", NULL, STEP_SUITE, &krping_mw_catalog },
 	{ "windows", "mw.type",		"test=mw", NULL, STEP_WINDOWS, &krping_mw_catalog },
 	{ "verbs", "verbs",		"test=verbs", NULL, STEP_SUITE, &krping_verbs_catalog },
+	{ "explore", "explore",		"test=explore,count=25,seed=1", NULL, STEP_EXPLORE },
 	{}
 };
 
 bool step_is_suite(const struct step *step)
 {
-	return step->kind == STEP_SUITE || step->kind == STEP_WINDOWS;
+	return step->kind >= STEP_SUITE;
 }
 
 /* The start of the names that @prefix, which may be NULL, picks of @step; NULL if it picks none. */
@@ -100,7 +102,9 @@ static void visit_suite(const struct step *step, case_fn *visit, void *context)
 void steps_visit_cases(case_fn *visit, void *context)
 {
 	for (const struct step *step = steps; step->name; step++) {
-		if (step_is_suite(step))
+		if (step->kind == STEP_EXPLORE)
+			visit(context, "explore." EXPLORE_PASSED_CASE, EXPLORE_PASSED_RULE);
+		else if (step_is_suite(step))
 			visit_suite(step, visit, context);
 		else
 			visit(context, step->name, step->rule);

@@ -11,6 +11,7 @@ enum step_kind {
 	STEP_IPV6,	/* on the port's second family */
 	STEP_SUITE,
 	STEP_WINDOWS,	/* a suite against krping-mw-peer */
+	STEP_EXPLORE,	/* its failures get their names as they are found, and its seed is fixed */
 };
 
 struct step {
