@@ -20,6 +20,10 @@ static enum explore_cause cause_of(const struct explore_model *m, const struct e
 	const struct explore_link *link = &m->links[req->link];
 	bool moves = explore_is(req->op, EXPLORE_TRANSFERS);
 
+	if (link->fences && (link->ops & EXPLORE_FETCHES))
+		return EXPLORE_BY_FENCE;
+	if (link->resends && (link->ops & EXPLORE_OP(REG_MR)))
+		return EXPLORE_BY_RESENT_KEY;
 	if (req->cause)
 		return req->cause;
 	if (link->resends)
@@ -35,10 +39,18 @@ static enum explore_cause cause_of(const struct explore_model *m, const struct e
 	return link->how.shared ? EXPLORE_BY_SHARED : EXPLORE_PLAIN;
 }
 
+/* Which request is the one to be stuck or flushed is a matter of chance. */
 struct explore_name explore_name_of(const struct explore_model *m, enum explore_rule rule,
 				    const struct explore_request *req)
 {
-	return (struct explore_name){ rule, subject_of(req->op), cause_of(m, req) };
+	struct explore_name name = { rule, subject_of(req->op), cause_of(m, req) };
+
+	if (rule == EXPLORE_RULE_MISSING || rule == EXPLORE_RULE_BROKE ||
+	    name.cause >= EXPLORE_BY_RESENT_KEY)
+		name.subject = EXPLORE_OF_QP;
+	else if (rule == EXPLORE_RULE_UNFLUSHED && req->op != EXPLORE_RECV)
+		name.subject = EXPLORE_OF_SQ;
+	return name;
 }
 
 /* The first finding stands, unless it only says that something else has broken a connection. */

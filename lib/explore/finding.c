@@ -34,12 +34,13 @@ static const struct {
 };
 
 static const char * const subjects[EXPLORE_SUBJECTS] = {
-	"qp", "cq", "srq", "send", "write", "read", "atomic", "key", "recv",
+	"qp", "cq", "srq", "sq", "send", "write", "read", "atomic", "key", "recv",
 };
 
 static const char * const causes[EXPLORE_CAUSES] = {
 	"plain", "solicited", "shared", "segments", "keyed", "inline", "empty", "resend", "lkey",
 	"rkey", "short", "recv_key", "misaligned", "rebind", "break", "disconnect", "destroy",
+	"resent_key", "fence",
 };
 
 /* @text has KRPING_CASE_LEN bytes. */

@@ -38,6 +38,7 @@ enum explore_subject {
 	EXPLORE_OF_QP,
 	EXPLORE_OF_CQ,
 	EXPLORE_OF_SRQ,
+	EXPLORE_OF_SQ,
 	EXPLORE_OF_SEND,
 	EXPLORE_OF_WRITE,
 	EXPLORE_OF_READ,
@@ -57,7 +58,7 @@ enum explore_cause {
 	EXPLORE_BY_INLINE,
 	EXPLORE_BY_EMPTY,
 	EXPLORE_BY_RESEND,
-	EXPLORE_BY_LKEY,	/* from here on, they end a connection */
+	EXPLORE_BY_LKEY,	/* from here to DESTROY, they end a connection */
 	EXPLORE_BY_RKEY,
 	EXPLORE_BY_SHORT,
 	EXPLORE_BY_RECV_KEY,
@@ -66,6 +67,8 @@ enum explore_cause {
 	EXPLORE_BY_BREAK,
 	EXPLORE_BY_DISCONNECT,
 	EXPLORE_BY_DESTROY,
+	EXPLORE_BY_RESENT_KEY,	/* its connection resends, and registers keys */
+	EXPLORE_BY_FENCE,	/* its connection has fences, and READs or atomics */
 	EXPLORE_CAUSES,
 };
 
@@ -90,6 +93,12 @@ static inline bool explore_same_name(struct explore_name a, struct explore_name 
 static inline u32 explore_name_index(struct explore_name name)
 {
 	return (name.rule * EXPLORE_SUBJECTS + name.subject) * EXPLORE_CAUSES + name.cause;
+}
+
+/* Only a wait in vain shows such a failure. */
+static inline bool explore_is_overdue(struct explore_name name)
+{
+	return name.rule >= EXPLORE_RULE_UNFLUSHED;
 }
 
 void explore_name_format(struct explore_name name, char *text);

@@ -115,7 +115,9 @@ struct explore_side {
 struct explore_link {
 	struct explore_step how;
 	struct explore_side sides[EXPLORE_ENDS];
-	bool deaf, spoken, resends;
+	bool deaf, spoken;
+	bool resends, fences;
+	u32 ops;		/* that the program posts on it */
 	bool busy;		/* a request of it is not done */
 	enum explore_cause cause;
 	u32 causes;

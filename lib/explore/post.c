@@ -290,6 +290,8 @@ static struct explore_request *post_send(struct post *p)
 	explore_make_room(m, &p->req);
 	provide_receive(p);
 	link->resends |= p->step->late;
+	link->fences |= p->step->fence;
+	link->ops |= BIT(p->req.op);
 	req = explore_enqueue(m, &p->req, false);
 	if (req && p->mistake)
 		explore_condemn(m, req, p->mistake, p->reach);

@@ -1,42 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/*
- * Waiting for what is due. Only a wait of full length shows that something never comes. Once it
- * has, the same failure is taken for granted after a brief one, or a faulty driver would leave
- * no time to explore.
- */
+/* Waiting for what is due, for as long as the pace of the program allows. */
 #include <linux/delay.h>
 
 #include "modes/explore/explore.h"
 
-#define BRIEF_MS	150
+#define HASTY_MS	120
 /* The part of timeout= that is enough for what must follow at once. */
 #define GRACE_SHARE	5
 #define NAP_US		100
 
-static bool is_hurried(const struct explorer *x, struct explore_name name)
-{
-	return x->pace == EXPLORE_HASTY ||
-	       (x->pace == EXPLORE_LEARNING && test_bit(explore_name_index(name), x->waited_out));
-}
-
 static unsigned long grace(const struct explorer *x)
 {
-	return x->w->timeout / GRACE_SHARE + 1;
+	unsigned long time = x->w->timeout / GRACE_SHARE + 1;
+
+	return x->pace == EXPLORE_HASTY ? min(msecs_to_jiffies(HASTY_MS), time) : time;
 }
 
-static unsigned long brief(const struct explorer *x)
+static unsigned long patience(const struct explorer *x)
 {
-	return min(msecs_to_jiffies(BRIEF_MS), grace(x));
-}
-
-static unsigned long patience(const struct explorer *x, struct explore_name name)
-{
-	return is_hurried(x, name) ? brief(x) : grace(x);
+	return x->pace == EXPLORE_PATIENT ? x->w->timeout : grace(x);
 }
 
 static void give_up_on(struct explorer *x, struct explore_name name, const char *what)
 {
-	__set_bit(explore_name_index(name), x->waited_out);
 	explore_find(x->m, name, "at the %s, %s", x->s->client ? "client" : "server", what);
 }
 
@@ -75,32 +61,26 @@ static unsigned long time_for(struct explorer *x, const struct explore_request *
 
 	if (req->cause && (side->sq.failed || side->rq.failed || x->o.flushed[req->link]))
 		return grace(x);
-	return x->w->timeout;
+	return patience(x);
 }
 
 /* The sleep does not poll, so a completion that is there afterwards has lost its event. */
 void explore_await_request(struct explorer *x, const struct explore_action *action)
 {
-	const struct explore_request *req = &x->m->requests[action->request];
-	struct explore_name name = explore_name_of(x->m, explore_overdue_rule(x->m, req), req);
 	static const struct explore_name lost = { EXPLORE_RULE_SILENT, EXPLORE_OF_CQ };
-	bool full = false;
+	const struct explore_request *req = &x->m->requests[action->request];
 
-	for (; await_for(x, action, full ? time_for(x, req) : brief(x)); full = true) {
-		if (!full && !is_hurried(x, name) && !is_hurried(x, lost))
-			continue;
-		krping_catch_up(x->w);
-		if (explore_is_over(x->m, req)) {
-			if (!x->m->cqs[action->cq].lazy && (full || is_hurried(x, lost)))
-				give_up_on(x, lost, "a completion raised no event on an armed queue");
-			return;
-		}
-		if (!explore_stopped(x) && (full || is_hurried(x, name))) {
-			__set_bit(explore_name_index(name), x->waited_out);
-			explore_blame(x->m, name.rule, req, "%s", req->end != x->m->end ?
-				      "was never received" : "neither completed nor was flushed");
-		}
-	}
+	if (!await_for(x, action, time_for(x, req)))
+		return;
+	krping_catch_up(x->w);
+	if (explore_stopped(x))
+		return;
+	if (!explore_is_over(x->m, req))
+		explore_blame(x->m, explore_overdue_rule(x->m, req), req, "%s",
+			      req->end != x->m->end ? "was never received" :
+						      "neither completed nor was flushed");
+	else if (!x->m->cqs[action->cq].lazy)
+		give_up_on(x, lost, "a completion raised no event on an armed queue");
 }
 
 static struct explore_name event_name(struct explorer *x, enum explore_rule rule,
@@ -120,17 +100,17 @@ static struct explore_name event_name(struct explorer *x, enum explore_rule rule
 void explore_await_events(struct explorer *x, const struct explore_action *action)
 {
 	struct explore_name name = event_name(x, EXPLORE_RULE_SILENT, action);
-	unsigned long deadline = jiffies + (is_hurried(x, name) ? 0 : x->w->timeout);
+	unsigned long deadline = jiffies + patience(x);
 	struct krping_cq *cq = x->o.cqs[action->cq];
 	struct explore_count due = action->events;
 	bool came = false, coming;
 
 	if (x->o.excused[action->cq])
 		due = (struct explore_count){ 0, x->m->cqs[action->cq].armings };
-	while (explore_overdue(x, READ_ONCE(cq->events) >= due.least, patience(x, name))) {
+	while (explore_overdue(x, READ_ONCE(cq->events) >= due.least, grace(x))) {
 		for (coming = false; !explore_stopped(x) && krping_cq_poll(cq); coming = true)
 			came = true;
-		if (!coming && (came || time_after(jiffies, deadline)))
+		if (!coming && (came || time_after_eq(jiffies, deadline)))
 			give_up_on(x, name, "a queue was armed for a completion that came, but raised no event");
 	}
 	if (!explore_stopped(x) && READ_ONCE(cq->events) > due.most)
@@ -146,7 +126,7 @@ void explore_await_limits(struct explorer *x, const struct explore_action *actio
 
 	if (x->o.no_limit)
 		return;
-	if (explore_overdue(x, READ_ONCE(*events) >= action->events.least, patience(x, name)))
+	if (explore_overdue(x, READ_ONCE(*events) >= action->events.least, grace(x)))
 		give_up_on(x, name, "a shared queue fell below its limit, but raised no event");
 	if (!explore_stopped(x) && READ_ONCE(*events) > action->events.most)
 		explore_find(x->m, (struct explore_name){ EXPLORE_RULE_SPURIOUS, EXPLORE_OF_SRQ },
@@ -161,7 +141,7 @@ void explore_await_access_event(struct explorer *x, const struct explore_action 
 	const struct krping_conn *conn = x->o.conns[action->link];
 
 	if (explore_overdue(x, READ_ONCE(conn->event) ||
-			    (x->m->terms.iwarp && READ_ONCE(conn->closed)), patience(x, name)))
+			    (x->m->terms.iwarp && READ_ONCE(conn->closed)), grace(x)))
 		give_up_on(x, name, "a queue pair refused an access, but raised no event");
 	name.rule = EXPLORE_RULE_STATUS;
 	if (READ_ONCE(conn->event) == IB_EVENT_QP_FATAL + 1)
@@ -174,6 +154,6 @@ void explore_await_last_wqe(struct explorer *x, const struct explore_action *act
 {
 	struct explore_name name = { EXPLORE_RULE_SILENT, EXPLORE_OF_QP, EXPLORE_BY_SHARED };
 
-	if (explore_overdue(x, READ_ONCE(x->o.conns[action->link]->last_wqe), patience(x, name)))
+	if (explore_overdue(x, READ_ONCE(x->o.conns[action->link]->last_wqe), grace(x)))
 		give_up_on(x, name, "a queue pair on a shared queue entered ERR, but raised no event");
 }

@@ -22,6 +22,7 @@ struct campaign {
 	struct explore_name target;
 	struct explore_failure *same_as;	/* a known failure that the target has turned into */
 	unsigned long deadline;
+	enum explore_pace pace;
 };
 
 /* Run @program, which has just been planned. */
@@ -36,8 +37,8 @@ static int run_planned(struct explorer *x, const struct explore_program *program
 /* A smaller program may have lost what was special about the subject. */
 static bool is_alike(struct explore_name found, struct explore_name target)
 {
-	return found.rule == target.rule && found.subject == target.subject &&
-	       found.cause <= target.cause;
+	return found.rule == target.rule && found.cause <= target.cause &&
+	       (found.subject == target.subject || target.cause >= EXPLORE_BY_RESENT_KEY);
 }
 
 static enum explore_trial try_candidate(struct explore_shrinker *shrinker,
@@ -66,13 +67,13 @@ static bool fails_again(struct campaign *c, const struct explore_program *progra
 	       explore_same_name(c->x->m->finding.name, name);
 }
 
-/* Hasty runs may take a slow answer for none, so the shrunk program must stand a patient one. */
+/* Hasty runs may take a slow answer for none, so the shrunk program must stand a slower one. */
 static void confirm(struct campaign *c, struct explore_failure *failure)
 {
 	const struct explore_program *program = &c->shrinker.best;
 	u32 tries = PATIENT_REPLAYS * c->shrinker.tries;
 
-	while (tries && !fails_again(c, program, c->target, EXPLORE_PATIENT))
+	while (tries && !fails_again(c, program, c->target, EXPLORE_BRISK))
 		tries--;
 	if (tries)
 		explore_failure_note(c->failures, failure, program);
@@ -124,6 +125,23 @@ static bool is_wanted(const struct explorer *x, struct explore_name name)
 	return strstarts(text, prefix) || strstarts(EXPLORE_PASSED_CASE, prefix);
 }
 
+/*
+ * Only a wait of full length shows that something never comes. Once one has, programs run hastily,
+ * or a faulty driver would leave no time to explore. A new failure of that kind is then run again.
+ */
+static struct explore_name wait_out(struct campaign *c, struct explore_name name)
+{
+	struct explorer *x = c->x;
+
+	if (c->pace == EXPLORE_HASTY && is_wanted(x, name) &&
+	    !explore_failure_known(c->failures, name)) {
+		explore_plan(x->m, &c->program);
+		run_planned(x, &c->program, EXPLORE_BRISK);
+	}
+	c->pace = EXPLORE_HASTY;
+	return x->m->finding.name;
+}
+
 static void judge(struct campaign *c)
 {
 	struct explore_failures *list = c->failures;
@@ -132,8 +150,10 @@ static void judge(struct campaign *c)
 
 	list->programs++;
 	list->steps += c->program.nr;
+	if (explore_is_overdue(name))
+		name = wait_out(c, name);
 	list->passed += !name.rule && !c->x->m->abandoned;
-	if (!name.rule || !is_wanted(c->x, name))
+	if (!name.rule || !is_wanted(c->x, name) || krping_error(c->x->w))
 		return;
 	failure = explore_failure_known(list, name) ?: investigate(c);
 	explore_failure_alias(list, name, failure);
@@ -167,7 +187,7 @@ static void run_programs(struct campaign *c)
 					 x->text);
 		else if (prepare_replay(c))
 			return;
-		if (run_planned(x, &c->program, EXPLORE_LEARNING))
+		if (run_planned(x, &c->program, c->pace))
 			return;
 		judge(c);
 	} while (!krping_error(x->w) && list->nr < EXPLORE_FAILURES &&

@@ -6,8 +6,6 @@
 #ifndef KRPING_MODES_EXPLORE_H
 #define KRPING_MODES_EXPLORE_H
 
-#include <linux/bitmap.h>
-
 #include "core/fabric/mr.h"
 #include "core/fabric/srq.h"
 #include "core/task/resource.h"
@@ -31,9 +29,9 @@ enum explore_base {
 
 /* How long to wait for what may never come. */
 enum explore_pace {
-	EXPLORE_LEARNING,	/* briefly for a failure that has been waited out before */
-	EXPLORE_HASTY,
-	EXPLORE_PATIENT,
+	EXPLORE_PATIENT,	/* timeout=, or a part of it for what must follow at once */
+	EXPLORE_BRISK,		/* only that part */
+	EXPLORE_HASTY,		/* so briefly that a sound device may miss it */
 	EXPLORE_PACES,
 };
 
@@ -81,7 +79,6 @@ struct explore_objects {
  * @peer_addr: of the peer's first page
  * @peer_rkey: for those pages
  * @peer_foreign_rkey: the same in the other protection domain
- * @waited_out: names of failures, by explore_name_index(); see EXPLORE_LEARNING
  * @pace: of the program that is running
  * @o: its objects
  * @catch: its scope for errors
@@ -102,7 +99,6 @@ struct explorer {
 	struct krping_mr *bases[EXPLORE_BASES];
 	u64 peer_addr;
 	u32 peer_rkey, peer_foreign_rkey;
-	DECLARE_BITMAP(waited_out, EXPLORE_NAMES);
 
 	enum explore_pace pace;
 	struct explore_objects o;

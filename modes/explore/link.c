@@ -139,33 +139,46 @@ void explore_open(struct explorer *x, const struct explore_action *action)
 	meet(x, action, 0);
 }
 
-/* iWARP goes on from ERR by itself. */
-void explore_query(struct explorer *x, const struct explore_action *action)
+static void check_attr(struct explorer *x, const char *attr, u32 value, u32 least, u32 most)
 {
-	static const struct explore_name name = { EXPLORE_RULE_QUERY, EXPLORE_OF_QP };
+	if (value < least || value > most)
+		explore_find(x->m, (struct explore_name){ EXPLORE_RULE_QUERY },
+			     "a query says that %s is %u, but it was set to %u", attr, value, least);
+}
+
+/* iWARP goes on from ERR by itself, and a queue pair that may give up may have done so. */
+static void check_state(struct explorer *x, const struct explore_action *action,
+			enum ib_qp_state state)
+{
 	const struct explore_step *how = &x->m->links[action->link].how;
 	enum ib_qp_state due = action->flag ? IB_QPS_ERR : IB_QPS_RTS;
-	int mask = IB_QP_STATE | IB_QP_PORT | IB_QP_MAX_QP_RD_ATOMIC, err;
+
+	if (state == due || (state == IB_QPS_ERR && (how->deaf || how->ack_timeout)) ||
+	    (x->m->terms.iwarp && due == IB_QPS_ERR && state != IB_QPS_RTS))
+		return;
+	explore_find(x->m, (struct explore_name){ EXPLORE_RULE_QUERY },
+		     "a query says that a queue pair is in %s, not in %s",
+		     krping_qp_state_name(state), krping_qp_state_name(due));
+}
+
+void explore_query(struct explorer *x, const struct explore_action *action)
+{
+	int mask = IB_QP_STATE | IB_QP_PORT | IB_QP_MAX_QP_RD_ATOMIC | IB_QP_RNR_RETRY, err;
+	const struct explore_step *how = &x->m->links[action->link].how;
 	struct ib_qp_init_attr init = {};
 	struct ib_qp_attr attr = {};
 
 	err = ib_query_qp(x->o.conns[action->link]->qp, &attr, mask, &init);
-	if (err == -EOPNOTSUPP)
-		return;
-	if (err)
+	if (err && err != -EOPNOTSUPP)
 		krping_fail_call(x->w, err, "query a queue pair");
-	else if (attr.qp_state == IB_QPS_ERR && (how->deaf || how->ack_timeout))
+	if (err)
 		return;
-	else if (attr.qp_state != due &&
-		 !(x->m->terms.iwarp && due == IB_QPS_ERR && attr.qp_state != IB_QPS_RTS))
-		explore_find(x->m, name, "a query says that a queue pair is in %s, not in %s",
-			     krping_qp_state_name(attr.qp_state), krping_qp_state_name(due));
-	else if (how->by_hand && due == IB_QPS_RTS && attr.port_num != x->s->path.port)
-		explore_find(x->m, name, "a query says that a queue pair is on port %u, not on %u",
-			     attr.port_num, x->s->path.port);
-	else if (how->by_hand && due == IB_QPS_RTS && attr.max_rd_atomic < how->reads)
-		explore_find(x->m, name, "a query says that max_rd_atomic is %u, below the %u set",
-			     attr.max_rd_atomic, how->reads);
+	check_state(x, action, attr.qp_state);
+	if (!how->by_hand || attr.qp_state != IB_QPS_RTS)
+		return;
+	check_attr(x, "port_num", attr.port_num, x->s->path.port, x->s->path.port);
+	check_attr(x, "max_rd_atomic", attr.max_rd_atomic, how->reads, U8_MAX);
+	check_attr(x, "rnr_retry", attr.rnr_retry, KRPING_RETRY_MOST, KRPING_RETRY_MOST);
 }
 
 /* Up to twice the size and back, with whatever the queue holds. */

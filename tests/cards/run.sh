@@ -8,7 +8,8 @@
 #   syncs    that a test fails without any one of the module's DMA calls
 #   PROFILE  "krping check" under a profile of profiles.sh
 #
-# With "all", KRPING_CARDS picks the parts.
+# With "all", KRPING_CARDS picks the parts. With KRPING_EXPLORE_SECONDS, a profile is explored
+# for so long instead of being checked.
 
 # The parts are called through ktap_nested, and the builders through locked.
 # shellcheck disable=SC2317
@@ -82,7 +83,13 @@ part() {
 		locked "$BUILD-omit.lock" build_omitting &&
 			"${vm[@]}" --module "$WORK/rdma_krping.ko" tests/cards/syncs.sh "$WORK/sites"
 		;;
-	*) "${vm[@]}" tests/cards/check.sh "$1" ;;
+	*)
+		if [[ ${KRPING_EXPLORE_SECONDS-} ]]; then
+			"${vm[@]}" --timeout $((KRPING_EXPLORE_SECONDS + 600)) tests/cards/explore.sh "$1"
+		else
+			"${vm[@]}" tests/cards/check.sh "$1"
+		fi
+		;;
 	esac
 }
 

@@ -163,7 +163,8 @@ locked "$BUILD.lock" build
 mkdir -p "$LOGS"
 make -s -j"$(nproc)" tools >&2 || exit
 if (($#)); then
-	"${DRIVERS_VM[@]}" "${VM_OPTIONS[@]}" --log "$LOGS/mended.console" "$@"
+	"${DRIVERS_VM[@]}" "${VM_OPTIONS[@]}" --log "$LOGS/mended.console" \
+		--timeout "${KRPING_GUEST_SECONDS:-$CHECK_SECONDS}" "$@"
 else
 	check
 fi

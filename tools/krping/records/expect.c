@@ -148,6 +148,11 @@ static bool names(const struct expectation *e, const char *name, const char *ful
 	       (fits(e->pattern, full) || fits(e->pattern, string_of(record, "case")));
 }
 
+static bool is_explorers(const struct expectation *e)
+{
+	return e->test ? !strcmp(e->test, "explore") : starts_with(e->pattern, "explore.");
+}
+
 /* Wrong data, or a device that cannot connect, is not the fault that somebody meant. */
 static bool allows(const struct expectation *e, const char *error)
 {
@@ -174,6 +179,8 @@ const char *expect_match(struct expectations *list, const char *port, const char
 		if (!on_its_device(e, port, record))
 			continue;
 		e->applied |= verdict == KRPING_PASS || verdict == KRPING_FAIL;
+		/* The explorer need not meet every failure in every run. */
+		e->skipped |= member(record, "programs") && is_explorers(e);
 		if (!names(e, name, full, record))
 			continue;
 		e->passed |= verdict == KRPING_PASS;
@@ -231,7 +238,7 @@ void expect_warn_stale(const struct expectations *list, bool complete)
 			warnx("%s:%u: %s fails with %s%s, which the line does not name", e->path,
 			      e->line, e->pattern, e->unnamed,
 			      strcmp(e->unnamed, WRONG_DATA_ERRNO) ? "" : " (wrong data)");
-		else if (e->passed && !e->failed)
+		else if (e->passed && !e->failed && !is_explorers(e))
 			warnx("%s:%u: %s is expected to fail, but now passes", e->path, e->line,
 			      e->pattern);
 		else if (complete && is_unmatched(e, true))
