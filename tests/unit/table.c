@@ -297,6 +297,11 @@ PROPERTY(table_each_option_sets_itself_alone, 50)
 		char *back = formatted(accepted(line), KRPING_OPTS_ALL);
 
 		check_same(back, line);
+		/* A program also chooses the test that runs it. */
+		if (!strcmp(table[i].name, "program")) {
+			CHECK_HAS(back, "server,test=explore,program=");
+			back = format("server,%s", after(back, "test=explore,"));
+		}
 		CHECK(!strchr(back + strlen("server,"), ','));
 		CHECK_STR(strsep(&back, "="), format("server,%s", table[i].name));
 	}

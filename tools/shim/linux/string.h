@@ -9,9 +9,13 @@
 
 static inline ssize_t strscpy(char *to, const char *from, size_t size)
 {
-	size_t len = strnlen(from, size);
-	bool cut = len == size;
+	size_t len = 0;
+	bool cut;
 
+	/* With strnlen(), gcc warns of a literal that is shorter than @size. */
+	while (len < size && from[len])
+		len++;
+	cut = len == size;
 	if (size) {
 		memcpy(to, from, len - cut);
 		to[len - cut] = '\0';
