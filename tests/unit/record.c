@@ -80,6 +80,20 @@ TEST(record_leaves_out_what_does_not_apply)
 	CHECK_STR(log_line(&record), "result verdict=pass");
 }
 
+TEST(record_of_an_exploration)
+{
+	struct krping_exploration exploration = { .programs = 200, .steps = 4000, .replays = 10 };
+	struct krping_record record = example;
+
+	record.exploration = &exploration;
+	CHECK_HAS(json(&record), ",\"programs\":200,\"steps\":4000,\"failures\":0,\"options\":");
+	exploration.program = repeat("sync/", KRPING_PROGRAM_LEN / 5);
+	exploration.failures = 3;
+	exploration.replays_failed = 4;
+	CHECK_STR(query(".program", json(&record)), exploration.program);
+	CHECK_STR(query("[.failures, .replays, .replays_failed] | @csv", json(&record)), "3,10,4");
+}
+
 TEST(record_verdicts)
 {
 	static const struct {
