@@ -12,7 +12,8 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -I$(TOP)/tools/shim -I$(TOP) \
 	-Wno-unused-parameter -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
-SOURCES := $(TOP)/getopt.c $(sort $(wildcard $(TOP)/lib/*.c $(TOP)/lib/*/*.c $(TOP)/tests/unit/*.c))
+SOURCES := $(TOP)/getopt.c \
+	$(sort $(wildcard $(addprefix $(TOP)/,lib/*.c lib/*/*.c tests/unit/*.c tests/unit/*/*.c)))
 OBJECTS := $(SOURCES:$(TOP)/%.c=$(O)/%.o)
 
 .PHONY: all run
