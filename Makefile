@@ -123,7 +123,7 @@ help:
 	@echo '               show that faults planted in rxe and siw are caught; FAULTS=WORD picks'
 	@echo 'make test-debug'
 	@echo "               look for the module's own crashes, hangs and leaks; PARTS=chaos picks"
-	@echo 'make fuzz      fuzz the parser and the wire decoders, each for FUZZ_SECONDS=600'
+	@echo 'make fuzz      fuzz the parsers and the wire decoders, each for FUZZ_SECONDS=600'
 	@echo 'make lint      run checkpatch, shellcheck, the check of layers, sparse, W=1 and two cross builds'
 	@echo 'make bench     compare with perftest and rping; BENCH=--help lists the choices'
 	@echo 'make clean     remove what was built; downloaded kernels stay in the cache'

@@ -11,7 +11,7 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -I$(TOP)/tools/shim -I$(TOP) -funsigned-char \
 	-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-sign-compare \
 	-Wno-unused-parameter -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-TARGETS := command wire
+TARGETS := command program wire
 SHARED := $(TOP)/getopt.c $(sort $(wildcard $(TOP)/lib/*.c $(TOP)/lib/*/*.c)) \
 	$(TOP)/tests/fuzz/fuzz.c
 OBJECTS := $(SHARED:$(TOP)/%.c=$(O)/%.o)

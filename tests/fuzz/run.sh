@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# Fuzz the command parser and the wire decoders, as KTAP.
+# Fuzz the command parser, the programs of test=explore and the wire decoders, as KTAP.
 # Usage: tests/fuzz/run.sh [SECONDS]
 #
 # By default each target gets a fixed number of inputs from a fixed seed. With SECONDS
@@ -22,7 +22,7 @@ cd "$(dirname "$(realpath "$0")")/../.."
 . tests/ktap.sh
 
 OUT=build/fuzz
-declare -A RUNS=([command]=50000 [wire]=100000)
+declare -A RUNS=([command]=50000 [program]=10000 [wire]=100000)
 # More than a control message holds.
 MAX_LEN=1100
 
@@ -67,10 +67,12 @@ make -s -j"$(nproc)" -C tests/fuzz
 {
 	cat tests/fuzz/dictionary
 	grep -oP '\{ \K"\w+"' getopt.c
+	grep -oP '"\w+"(?=,)' lib/explore/program.c
+	sed -n 's/^\tATTR(\(\w*\),.*/":\1"/p' lib/explore/program.c
 } >"$OUT/dictionary"
 
-ktap_plan 2
-for target in command wire; do
+ktap_plan 3
+for target in command program wire; do
 	ktap_check "$target" fuzz "$target"
 	sed -n 's/^#\([0-9]*\)\sDONE *cov: \([0-9]*\).*/# \1 inputs reached \2 edges/p' "$OUT/$target.log"
 done
