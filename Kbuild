@@ -6,8 +6,9 @@ CFLAGS_core/fabric/trace.o := -I$(src)/core/fabric
 rdma_krping-y := krping.o command.o getopt.o
 rdma_krping-y += $(addprefix lib/, address.o cases.o completion.o errname.o hist.o line.o number.o \
 	pattern.o record.o text.o value.o window.o wire.o)
-rdma_krping-y += $(addprefix lib/explore/, blame.o events.o fate.o finding.o fit.o generate.o \
-	hazard.o judge.o layout.o memory.o plan.o post.o program.o queue.o settle.o shrink.o)
+rdma_krping-y += $(addprefix lib/explore/, blame.o draw.o events.o fate.o finding.o fit.o \
+	generate.o hazard.o judge.o layout.o memory.o plan.o post.o program.o queue.o settle.o \
+	shrink.o)
 rdma_krping-y += $(addprefix core/task/, budget.o error.o klog.o netns.o resource.o soft.o \
 	wait.o worker.o)
 rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o hw_stats.o \

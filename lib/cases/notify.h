@@ -19,6 +19,8 @@ CASE("notify.solicited.flush", "A completion with an error counts as solicited."
 CASE("notify.unsolicited.sender", UNSOLICITED, 0, unsolicited, .bare = true, .arg = VERBS_CLIENT),
 CASE("notify.unsolicited.receiver", UNSOLICITED, VERBS_SEND | VERBS_IMM, unsolicited, .bare = true,
      .arg = VERBS_SERVER),
+CASE("notify.soliciting", "A solicited message raises no event at its sender.", 0, soliciting,
+     .bare = true),
 CASE("notify.rearm.wider", BOTH_KINDS, 0, both_kinds, .bare = true, .arg = IB_CQ_SOLICITED),
 CASE("notify.rearm.narrower", BOTH_KINDS, 0, both_kinds, .bare = true, .arg = IB_CQ_NEXT_COMP),
 CASE("notify.missed.sender", MISSED, 0, arm_late, .bare = true, .arg = VERBS_CLIENT),

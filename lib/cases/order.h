@@ -10,6 +10,7 @@ CASE("order.fence", "A fenced request starts only when all READs before it have 
      VERBS_SEND | VERBS_WRITE, fence, .needs = VERBS_NEEDS(READS)),
 CASE("order.fence_atomic", "A fenced request starts only when atomics before it have completed.",
      VERBS_SEND | VERBS_WRITE, fence_atomic, .needs = VERBS_NEEDS(ATOMICS)),
+CASE("order.fenced_read", "A READ may be fenced.", VERBS_READ, fenced_reads),
 CASE("order.fenced_invalidate", "A fenced LOCAL_INV ends a key only after the READ into it.",
      VERBS_READ, read_and_invalidate, .needs = VERBS_NEEDS(LOCAL_INV)),
 CASE("order.sink_invalidated", "A READ_WITH_INV fills its sink, and leaves its key invalid.",

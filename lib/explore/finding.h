@@ -95,6 +95,13 @@ static inline u32 explore_name_index(struct explore_name name)
 	return (name.rule * EXPLORE_SUBJECTS + name.subject) * EXPLORE_CAUSES + name.cause;
 }
 
+/* A smaller program may have lost what was special about the subject. */
+static inline bool explore_is_alike(struct explore_name found, struct explore_name target)
+{
+	return found.rule == target.rule && found.cause <= target.cause &&
+	       (found.subject == target.subject || target.cause >= EXPLORE_BY_RESENT_KEY);
+}
+
 /* Only a wait in vain shows such a failure. */
 static inline bool explore_is_overdue(struct explore_name name)
 {

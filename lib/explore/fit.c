@@ -78,7 +78,7 @@ static void fit_buffers(struct fit *f)
 	}
 }
 
-static u32 ops_with_flaw(enum explore_flaw flaw)
+u32 explore_ops_with_flaw(enum explore_flaw flaw)
 {
 	switch (flaw) {
 	case EXPLORE_FLAW_READ_ONLY:
@@ -96,7 +96,7 @@ static u32 ops_with_flaw(enum explore_flaw flaw)
 	case EXPLORE_FLAW_SEGMENTS:
 		return EXPLORE_OP(SEND) | EXPLORE_OP(WRITE) | EXPLORE_OP(RECV);
 	default:
-		return ~0;
+		return EXPLORE_TRANSFERS | EXPLORE_OP(RECV);
 	}
 }
 
@@ -107,7 +107,8 @@ static void fit_flaw(struct fit *f)
 	bool local = s->flaw <= EXPLORE_FLAW_READ_ONLY;
 	bool aimed = s->lkey || (s->rkey && s->op != EXPLORE_INV_SEND);
 
-	exclude(f, &s->flaw, !explore_is(s->op, ops_with_flaw(s->flaw)), "the step cannot have it");
+	exclude(f, &s->flaw, !explore_is(s->op, explore_ops_with_flaw(s->flaw)),
+		"the step cannot have it");
 	exclude(f, &s->flaw, !s->len, "nothing is checked of an empty request");
 	exclude(f, &s->flaw, local && (s->own.dma || s->own.mixed || s->inlined || s->relay),
 		"it needs a buffer of its own under a registered key");

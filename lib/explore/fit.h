@@ -5,6 +5,7 @@
 #include "lib/explore/model.h"
 
 u32 explore_most_sge(const struct explore_terms *terms, enum explore_op op);
+u32 explore_ops_with_flaw(enum explore_flaw flaw);
 bool explore_step_fits(const struct explore_terms *terms, const struct explore_step *step,
 		       struct explore_refusal *refusal);
 bool explore_refuse(struct explore_model *m, const u32 *field, const char *reason);

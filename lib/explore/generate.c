@@ -1,208 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/*
- * Random programs. Each has a mix of its own, from which most steps and attributes are missing
- * altogether, so that the others meet more often than they would by chance (swarm testing).
- */
+/* Random programs: steps that build on each other, and now and then a mistake. */
+#include "lib/explore/draw.h"
+#include "lib/explore/events.h"
 #include "lib/explore/fit.h"
 #include "lib/explore/generate.h"
 #include "lib/explore/plan.h"
-#include "lib/pattern.h"
 
-#define MOST_ATTRS	64
-#define ODDS		16	/* a chance is so many in this */
+#define WORD	8U
 
 /* Roughly what the steps so far have left. The model has the last word. */
 struct key_guess {
-	bool made, valid, local;
+	bool valid, local;
 	u32 len;
+};
+
+struct qp_guess {
+	bool open, shared;
+	u32 doomed;		/* steps until it is opened again */
+	u32 spare[EXPLORE_ENDS], spare_len[EXPLORE_ENDS];
 };
 
 struct generator {
-	const struct explore_terms *terms;
+	struct explore_mix mix;
 	struct explore_program *program;
-	u64 seed, draws;
-	u8 weights[EXPLORE_OPS], chances[MOST_ATTRS];
-	u32 qps, longest, mistakes;	/* the last is a chance too */
-	u32 qp, server, stay;
+	u32 qp, server;
 	struct key_guess keys[EXPLORE_ENDS][EXPLORE_KEYS + 1];
-	bool open[EXPLORE_QPS];
-	u32 doomed[EXPLORE_QPS];	/* steps until it is opened again */
-	u32 spare[EXPLORE_QPS][EXPLORE_ENDS], spare_len[EXPLORE_QPS][EXPLORE_ENDS];
+	struct qp_guess qps[EXPLORE_QPS];
 };
-
-static u32 below(struct generator *g, u32 n)
-{
-	return (u32)krping_mix(g->seed, g->draws++) % n;
-}
-
-static u32 between(struct generator *g, u32 least, u32 most)
-{
-	return least + below(g, most - least + 1);
-}
 
 static bool chance(struct generator *g, u32 in_odds)
 {
-	return below(g, ODDS) < in_odds;
+	return explore_chance(&g->mix, in_odds);
 }
 
-/* Often an end of the range, or next to a power of two. */
-static u32 edgy(struct generator *g, u32 least, u32 most)
+static void draw(struct generator *g, struct explore_step *s, enum explore_op op, u32 server)
 {
-	u32 value, bits = 1;
-
-	while (most >> bits)
-		bits++;
-	switch (below(g, 8)) {
-	case 0:
-		return least;
-	case 1:
-		return most;
-	case 2:
-	case 3:
-	case 4:
-		value = BIT(below(g, bits));
-		value += below(g, 3) - 1;
-		break;
-	case 5:
-	case 6:
-		value = below(g, BIT(between(g, 1, bits)));
-		break;
-	default:
-		value = below(g, most + 1);
+	explore_draw_step(&g->mix, s, op);
+	if (op != EXPLORE_SYNC && op != EXPLORE_PAUSE) {
+		s->qp = g->qp;
+		s->server = server && op != EXPLORE_OPEN;
 	}
-	return min(max(value, least), most);
-}
-
-static u32 pick_len(struct generator *g)
-{
-	u32 len;
-
-	if (g->longest < SZ_1K || !chance(g, 3))
-		return edgy(g, !chance(g, 8), g->longest);
-	len = between(g, 1, g->longest / 256) * 256;
-	return len + below(g, 3) - 1;
-}
-
-/* Odd, or so that a page edge falls near the buffer's start, its end or anywhere in it. */
-static u32 pick_skew(struct generator *g, const struct explore_step *step)
-{
-	u32 skew = between(g, 1, 15);
-
-	if (chance(g, 4))
-		skew = EXPLORE_PAGE - skew;
-	else if (chance(g, 5))
-		skew = below(g, 8) - step->len;
-	else if (chance(g, 8))
-		skew = EXPLORE_PAGE - below(g, step->len + 1);
-	skew %= EXPLORE_PAGE;
-	return explore_is(step->op, EXPLORE_ATOMICS) ? skew & ~7 : skew;
-}
-
-static u32 pick_value(struct generator *g, const struct explore_step *s,
-		      const struct explore_attr *attr)
-{
-	const u32 *field = explore_field(s, attr);
-
-	if (field == &s->own.skew || field == &s->peer.skew)
-		return pick_skew(g, s);
-	if (field == &s->own.sge)
-		return edgy(g, 1, min(explore_most_sge(g->terms, s->op), attr->most));
-	if (field == &s->peer.sge)
-		return edgy(g, 1, min(g->terms->recv_sge, attr->most));
-	if (field == &s->times)
-		return edgy(g, 2, max(min_t(u32, 40, SZ_64K / (s->len + 512)), 2U));
-	if (field == &s->psn)
-		return (chance(g, 12) ? BIT(24) : BIT(23)) - edgy(g, 1, 64);
-	if (field == &s->mtu)
-		return 256 << below(g, 3);
-	if (field == &s->ack_timeout)
-		return between(g, 1, 12);
-	if (field == &s->ms)
-		return edgy(g, 1, 8);
-	if (field == &s->offset)
-		return below(g, s->own.skew + 1);
-	return edgy(g, max(attr->least, 1U), attr->most);
-}
-
-/* These depend on what has gone before, and are not left to their chances alone. */
-static bool is_steered(const struct explore_step *s, const u32 *field)
-{
-	return field == &s->qp || field == &s->server || field == &s->key || field == &s->len ||
-	       field == &s->lkey || field == &s->rkey || field == &s->at || field == &s->flaw ||
-	       field == &s->deny || field == &s->local;
-}
-
-static void pick_attrs(struct generator *g, struct explore_step *s)
-{
-	const struct explore_attr *attr;
-
-	for (attr = explore_attrs; attr->name; attr++)
-		if (explore_is(s->op, attr->ops) && !is_steered(s, explore_field(s, attr)) &&
-		    chance(g, g->chances[attr - explore_attrs]))
-			*explore_field(s, attr) = pick_value(g, s, attr);
-	if (s->inlined && s->len > g->terms->max_inline)
-		s->len = edgy(g, 0, g->terms->max_inline);
-	s->by_hand |= s->psn || s->mtu || s->ack_timeout || s->deaf;
-}
-
-/* Returns its number, or 0. */
-static u32 find_key(struct generator *g, enum explore_end end, bool local, bool valid)
-{
-	u32 first = below(g, EXPLORE_KEYS), i, n;
-
-	for (i = 0; i < EXPLORE_KEYS; i++) {
-		n = (first + i) % EXPLORE_KEYS + 1;
-		if (g->keys[end][n].made && g->keys[end][n].valid == valid &&
-		    g->keys[end][n].local == local)
-			return n;
-	}
-	return 0;
-}
-
-/* At the key's start, up to its end, or anywhere; or, if @wrong, just past its end. */
-static void aim(struct generator *g, struct explore_step *s, const struct key_guess *key, bool wrong)
-{
-	bool atomic = explore_is(s->op, EXPLORE_ATOMICS);
-	u32 room;
-
-	if (!atomic)
-		s->len = chance(g, 3) ? key->len : min(s->len, key->len);
-	room = key->len - min(s->len, key->len);
-	s->at = edgy(g, 0, room);
-	if (wrong)
-		s->at = room + (atomic ? 7 : 1);
-	if (atomic)
-		s->at &= ~7;
-	s->relay = 0;
-	s->same = 0;
-}
-
-/* Returns whether the step is now illegal. */
-static bool pick_key(struct generator *g, struct explore_step *s, bool wrong)
-{
-	bool own = !explore_is(s->op, EXPLORE_ONE_SIDED) || s->op == EXPLORE_INV_READ ||
-		   chance(g, 5);
-	enum explore_end end = s->server ^ !own;
-	u32 n = wrong && chance(g, 8) ? find_key(g, end, own, false) : 0;
-	bool stale = n;
-
-	if (s->op == EXPLORE_INV_SEND) {
-		s->rkey = find_key(g, !s->server, false, true);
-		g->keys[!s->server][s->rkey].valid = false;
-		return false;
-	}
-	n = n ?: find_key(g, end, own, true);
-	if (!n || (!stale && s->op != EXPLORE_INV_READ && chance(g, 5)))
-		return false;
-	*(own ? &s->lkey : &s->rkey) = n;
-	wrong = wrong && !stale && chance(g, 10);
-	aim(g, s, &g->keys[end][n], wrong);
-	if (wrong && chance(g, 6)) {
-		s->at = 0;
-		s->flaw = EXPLORE_FLAW_BEFORE;
-	}
-	g->keys[end][n].valid &= s->op != EXPLORE_INV_READ;
-	return stale || wrong;
 }
 
 /* Drop what the step cannot have. Returns whether anything is left of it. */
@@ -219,142 +56,331 @@ static bool make_fit(const struct explore_terms *terms, struct explore_step *s)
 	return true;
 }
 
-static bool pick_flaw(struct generator *g, struct explore_step *s)
+/* A message is kept short enough for the receives that wait for one. */
+static void note_receives(struct generator *g, struct explore_step *s)
 {
-	u32 tries;
+	bool receives = s->op == EXPLORE_RECV;
+	u32 *spare = &g->qps[s->qp].spare[s->server ^ !receives];
+	u32 *len = &g->qps[s->qp].spare_len[s->server ^ !receives];
 
-	for (tries = 0; tries < 4 && !s->flaw; tries++) {
-		s->flaw = between(g, 1, EXPLORE_FLAWS - 1);
-		make_fit(g->terms, s);
-	}
-	return s->flaw && s->flaw != EXPLORE_FLAW_SEGMENTS;
-}
-
-static bool pick_transfer(struct generator *g, struct explore_step *s)
-{
-	bool wrong = chance(g, g->mistakes), illegal = false;
-	u32 *spare = &g->spare[s->qp][s->server ^ (s->op != EXPLORE_RECV)];
-	u32 *spare_len = &g->spare_len[s->qp][s->server ^ (s->op != EXPLORE_RECV)];
-
-	if (s->op != EXPLORE_RECV)
-		illegal = pick_key(g, s, wrong);
-	if (wrong && !illegal)
-		illegal = pick_flaw(g, s);
-	if (wrong)
-		s->times = 1;
-	if (s->op == EXPLORE_RECV) {
-		*spare_len = *spare ? min(*spare_len, s->len) : s->len;
+	if (receives) {
+		*len = *spare ? min(*len, s->len) : s->len;
 		*spare += s->times;
-		return false;
+		return;
 	}
 	if (*spare && explore_is(s->op, EXPLORE_SENDS))
-		s->len = min(s->len, *spare_len);
+		s->len = min(s->len, *len);
 	if (explore_is(s->op, EXPLORE_MESSAGES))
 		*spare -= min(*spare, s->times);
-	return illegal;
 }
 
-static bool pick_key_op(struct generator *g, struct explore_step *s)
+static void emit(struct generator *g, struct explore_step *s)
 {
-	bool wrong = chance(g, g->mistakes), registers = s->op == EXPLORE_REG_MR;
-	struct key_guess *key;
+	note_receives(g, s);
+	if (g->program->nr == EXPLORE_STEPS || !make_fit(g->mix.terms, s))
+		return;
+	g->program->steps[g->program->nr++] = *s;
+	if (s->op == EXPLORE_OPEN)
+		g->qps[s->qp] = (struct qp_guess){ true, s->shared };
+	else if (s->op == EXPLORE_REG_MR)
+		g->keys[s->server][s->key] = (struct key_guess){ true, s->local, s->len };
+	else if (s->op == EXPLORE_LOCAL_INV || s->op == EXPLORE_INV_READ)
+		g->keys[s->server][s->op == EXPLORE_INV_READ ? s->lkey : s->key].valid = false;
+	else if (s->op == EXPLORE_INV_SEND)
+		g->keys[!s->server][s->rkey].valid = false;
+}
 
-	s->key = between(g, 1, EXPLORE_KEYS);
-	key = &g->keys[s->server][s->key];
-	if (registers && key->valid && !wrong)
-		explore_step_init(s, EXPLORE_LOCAL_INV);
-	s->qp = g->qp;
-	s->server = g->server;
-	s->key = key - g->keys[s->server];
-	if (s->op == EXPLORE_LOCAL_INV) {
-		key->valid = false;
-		return false;
+/* At the key's start, up to its end, or anywhere. */
+static void aim(struct generator *g, struct explore_step *s, bool local, u32 n)
+{
+	u32 len = g->keys[s->server ^ !local][n].len;
+
+	*(local ? &s->lkey : &s->rkey) = n;
+	s->relay = 0;
+	s->same = 0;
+	s->inlined = 0;
+	if (s->op == EXPLORE_INV_SEND && !local) {
+		s->times = 1;
+		return;
 	}
-	wrong = key->valid;
-	s->len = max(s->len, 1U);
-	s->local = chance(g, 6);
-	if (g->mistakes && chance(g, 4))
-		s->deny = s->local ? EXPLORE_DENY_WRITE : between(g, 1, EXPLORE_DENY_ATOMIC);
-	*key = (struct key_guess){ true, true, s->local, s->len };
-	return wrong;
+	if (!explore_is(s->op, EXPLORE_ATOMICS))
+		s->len = chance(g, 3) ? len : min(s->len, len);
+	s->at = explore_edgy(&g->mix, 0, len - min(s->len, len));
+	if (explore_is(s->op, EXPLORE_ATOMICS))
+		s->at &= ~(WORD - 1);
+	if (s->op == EXPLORE_INV_READ)
+		s->times = 1;
 }
 
-static enum explore_op pick_op(struct generator *g)
+/* In any of the ways that the devices have. */
+static void end_key(struct generator *g, enum explore_end end, u32 n)
 {
-	u32 total = 0, op, n;
+	bool local = g->keys[end][n].local;
+	enum explore_op op = explore_draw_among(&g->mix, EXPLORE_OP(LOCAL_INV) |
+						BIT(local ? EXPLORE_INV_READ : EXPLORE_INV_SEND));
+	struct explore_step s;
 
-	for (op = 0; op < EXPLORE_OPS; op++)
-		total += g->weights[op];
-	n = below(g, total);
-	for (op = 0; n >= g->weights[op]; op++)
-		n -= g->weights[op];
-	return op;
+	if (op == EXPLORE_OPS)
+		return;
+	draw(g, &s, op, end ^ (op == EXPLORE_INV_SEND));
+	if (op == EXPLORE_LOCAL_INV) {
+		s.key = n;
+	} else {
+		s.len = max(s.len, 1U);
+		aim(g, &s, local, n);
+	}
+	s.inlined = op == EXPLORE_INV_SEND && s.len <= g->mix.terms->max_inline && chance(g, 2);
+	emit(g, &s);
+}
+
+/* Register a key that suits @op, and return its number. */
+static u32 make_key(struct generator *g, enum explore_end end, bool local, enum explore_op op,
+		    enum explore_right deny)
+{
+	u32 n = explore_between(&g->mix, 1, EXPLORE_KEYS);
+	struct explore_step s;
+
+	if (g->keys[end][n].valid)
+		end_key(g, end, n);
+	draw(g, &s, EXPLORE_REG_MR, end);
+	s.key = n;
+	s.local = local;
+	s.deny = deny;
+	s.len = max(s.len, 1U);
+	if (explore_is(op, EXPLORE_ATOMICS)) {
+		s.len = max(s.len, WORD);
+		s.own.skew &= ~(WORD - 1);
+	}
+	emit(g, &s);
+	return n;
+}
+
+/* A key that is there already, or 0. */
+static u32 find_key(struct generator *g, enum explore_end end, bool local)
+{
+	u32 first = explore_below(&g->mix, EXPLORE_KEYS), i, n;
+
+	for (i = 0; i < EXPLORE_KEYS; i++) {
+		n = (first + i) % EXPLORE_KEYS + 1;
+		if (g->keys[end][n].valid && g->keys[end][n].local == local)
+			return n;
+	}
+	return 0;
+}
+
+static bool wants_local_key(struct generator *g, enum explore_op op)
+{
+	if (op == EXPLORE_INV_SEND)
+		return false;
+	return !explore_is(op, EXPLORE_ONE_SIDED) || op == EXPLORE_INV_READ || chance(g, 4);
+}
+
+/* An atomic that went by a key of any alignment would mostly be a mistake. */
+static void add_transfer(struct generator *g, enum explore_op op)
+{
+	bool needs_key = op == EXPLORE_INV_SEND || op == EXPLORE_INV_READ;
+	bool local = wants_local_key(g, op), atomic = explore_is(op, EXPLORE_ATOMICS);
+	u32 n = atomic ? 0 : find_key(g, g->server ^ !local, local);
+	struct explore_step s;
+
+	if (!n && (needs_key || (atomic && g->mix.weights[EXPLORE_REG_MR] && chance(g, 3))))
+		n = make_key(g, g->server ^ !local, local, op, 0);
+	draw(g, &s, op, g->server);
+	if (n && (needs_key || atomic || chance(g, 11)))
+		aim(g, &s, local, n);
+	emit(g, &s);
+}
+
+/* Two requests of which the second needs the first to be over. */
+static void add_pair(struct generator *g)
+{
+	struct explore_step first, second;
+	bool keyed = chance(g, 3);
+
+	draw(g, &first, keyed ? EXPLORE_READ : explore_draw_among(&g->mix, EXPLORE_ONE_SIDED &
+								  ~EXPLORE_OP(INV_READ)), g->server);
+	first.times = 1;
+	first.chain = chance(g, 12);
+	if (keyed) {
+		aim(g, &first, true, make_key(g, g->server, true, EXPLORE_READ, 0));
+		draw(g, &second, EXPLORE_LOCAL_INV, g->server);
+		second.key = first.lkey;
+	} else {
+		draw(g, &second, explore_draw_among(&g->mix, EXPLORE_TRANSFERS & ~(EXPLORE_OP(INV_SEND) |
+						    EXPLORE_OP(INV_READ))), g->server);
+		second.own = (struct explore_shape){ 1 };
+		second.inlined = 0;
+		second.same = explore_is(second.op, EXPLORE_ONE_SIDED) && chance(g, 8);
+		second.relay = !second.same;
+		if (!explore_is(second.op, EXPLORE_ATOMICS))
+			second.len = first.len;
+	}
+	second.fence = explore_is(first.op, EXPLORE_FETCHES);
+	emit(g, &first);
+	emit(g, &second);
+}
+
+static enum explore_right right_of(enum explore_op op, bool local)
+{
+	if (local || explore_is(op, EXPLORE_WRITES))
+		return EXPLORE_DENY_WRITE;
+	return explore_is(op, EXPLORE_READS) ? EXPLORE_DENY_READ : EXPLORE_DENY_ATOMIC;
+}
+
+/* A request that its key does not allow. The key may have had other bounds and rights before. */
+static void misuse_key(struct generator *g)
+{
+	enum { PAST, BEFORE, DENIED, ENDED, OLD, REBOUND, WAYS } way = explore_below(&g->mix, WAYS);
+	u32 ops = EXPLORE_OP(WRITE) | EXPLORE_OP(READ) | (chance(g, 6) ? EXPLORE_TRANSFERS : 0);
+	enum explore_op op = explore_draw_among(&g->mix, ops & ~EXPLORE_OP(INV_SEND));
+	bool local = wants_local_key(g, op);
+	enum explore_end end = g->server ^ !local;
+	struct explore_step s;
+	u32 n;
+
+	if (chance(g, 6))
+		make_key(g, end, local, op, 0);
+	n = make_key(g, end, local, op, way == DENIED ? right_of(op, local) : 0);
+	if (way == ENDED)
+		end_key(g, end, n);
+	if (way == REBOUND) {
+		draw(g, &s, EXPLORE_REG_MR, end);
+		s.key = n;
+		emit(g, &s);
+		return;
+	}
+	draw(g, &s, op, g->server);
+	s.len = max(s.len, 1U);
+	aim(g, &s, local, n);
+	s.times = 1;
+	if (way == PAST)
+		s.at = g->keys[end][n].len - s.len + 1;
+	if (way == PAST && explore_is(op, EXPLORE_ATOMICS))
+		s.at = (s.at + WORD - 1) & ~(WORD - 1);
+	if (way == BEFORE) {
+		s.at = 0;
+		s.flaw = EXPLORE_FLAW_BEFORE;
+	}
+	if (way == OLD)
+		s.flaw = local ? EXPLORE_FLAW_LKEY : EXPLORE_FLAW_RKEY;
+	emit(g, &s);
+}
+
+/* A flawed receive is given its message. */
+static void add_flaw(struct generator *g)
+{
+	u32 flaw = explore_between(&g->mix, 1, EXPLORE_FLAWS - 1);
+	enum explore_op op = explore_draw_among(&g->mix, explore_ops_with_flaw(flaw) &
+						~(EXPLORE_OP(INV_SEND) | EXPLORE_OP(INV_READ)));
+	struct explore_step s;
+
+	if (op == EXPLORE_OPS)
+		return;
+	draw(g, &s, op, g->server);
+	s.len = max(s.len, 1U);
+	s.times = 1;
+	s.flaw = flaw;
+	s.own.dma = 0;
+	s.own.mixed = 0;
+	s.inlined = 0;
+	s.relay = 0;
+	s.slack = 0;
+	emit(g, &s);
+	if (op == EXPLORE_RECV) {
+		draw(g, &s, EXPLORE_SEND, !g->server);
+		s.len = max(s.len, 1U);
+		emit(g, &s);
+	}
+}
+
+static void doom(struct generator *g)
+{
+	g->qps[g->qp].doomed = g->qps[g->qp].doomed ?: explore_between(&g->mix, 1, 4);
+}
+
+static void add_mistake(struct generator *g)
+{
+	if (chance(g, 8))
+		misuse_key(g);
+	else
+		add_flaw(g);
+	doom(g);
+}
+
+/* Enough messages follow to reach it. */
+static void add_limit(struct generator *g)
+{
+	struct explore_step s;
+
+	if (!g->qps[g->qp].shared)
+		return;
+	draw(g, &s, EXPLORE_LIMIT, g->server);
+	emit(g, &s);
+	draw(g, &s, EXPLORE_SEND, !g->server);
+	s.len %= SZ_1K;
+	s.times = EXPLORE_ABOVE_LIMIT + EXPLORE_BELOW_LIMIT + 1;
+	emit(g, &s);
 }
 
 static void add_step(struct generator *g, enum explore_op op)
 {
-	struct explore_step *s = &g->program->steps[g->program->nr];
-	bool ends = explore_is(op, EXPLORE_ENDINGS);
+	struct explore_step s;
 
-	explore_step_init(s, op);
-	if (op != EXPLORE_SYNC && op != EXPLORE_PAUSE) {
-		s->qp = g->qp;
-		s->server = g->server && op != EXPLORE_OPEN;
+	if (explore_is(op, EXPLORE_TRANSFERS)) {
+		add_transfer(g, op);
+	} else if (op == EXPLORE_REG_MR) {
+		make_key(g, g->server, chance(g, 6), op, 0);
+	} else if (op == EXPLORE_LIMIT) {
+		add_limit(g);
+	} else {
+		draw(g, &s, op, g->server);
+		if (op == EXPLORE_LOCAL_INV)
+			s.key = explore_between(&g->mix, 1, EXPLORE_KEYS);
+		if (op == EXPLORE_OPEN && g->mix.weights[EXPLORE_LIMIT])
+			s.shared |= chance(g, 3);
+		emit(g, &s);
 	}
-	if (explore_is(op, explore_attr_of(s, &s->len)->ops))
-		s->len = pick_len(g);
-	pick_attrs(g, s);
-	if (explore_is(op, EXPLORE_KEY_OPS))
-		ends = pick_key_op(g, s);
-	else if (explore_is(op, EXPLORE_POSTS))
-		ends = pick_transfer(g, s);
-	if (!make_fit(g->terms, s))
-		return;
-	g->program->nr++;
-	if (ends && !g->doomed[g->qp])
-		g->doomed[g->qp] = between(g, 1, 4);
-	if (op == EXPLORE_OPEN) {
-		g->open[g->qp] = true;
-		g->spare[g->qp][EXPLORE_CLIENT] = 0;
-		g->spare[g->qp][EXPLORE_SERVER] = 0;
-	}
+	if (explore_is(op, EXPLORE_ENDINGS))
+		doom(g);
 }
 
-static void pick_weights(struct generator *g)
+static void add_next(struct generator *g)
 {
-	static const u8 usual[EXPLORE_OPS] = {
-		[EXPLORE_SEND] = 8, [EXPLORE_IMM_SEND] = 4, [EXPLORE_INV_SEND] = 4,
-		[EXPLORE_WRITE] = 8, [EXPLORE_IMM_WRITE] = 4, [EXPLORE_READ] = 8,
-		[EXPLORE_INV_READ] = 4, [EXPLORE_ADD] = 4, [EXPLORE_SWAP] = 4, [EXPLORE_REG_MR] = 6,
-		[EXPLORE_LOCAL_INV] = 2, [EXPLORE_RECV] = 3, [EXPLORE_SYNC] = 3, [EXPLORE_PAUSE] = 1,
-		[EXPLORE_ARM] = 3, [EXPLORE_QUERY] = 1, [EXPLORE_RESIZE] = 1, [EXPLORE_LIMIT] = 1,
-		[EXPLORE_BREAK] = 1, [EXPLORE_DISCONNECT] = 1, [EXPLORE_DESTROY] = 1,
-	};
-	bool endings = chance(g, 5);
-	u32 op;
+	struct qp_guess *qp = &g->qps[g->qp];
 
-	for (op = 0; op < EXPLORE_OPS; op++)
-		if (explore_is(op, g->terms->ops) && chance(g, 8) &&
-		    (endings || !explore_is(op, EXPLORE_ENDINGS)))
-			g->weights[op] = usual[op] * between(g, 1, 3);
-	op = chance(g, 8) ? EXPLORE_SEND : EXPLORE_WRITE;
-	g->weights[op] = max_t(u8, g->weights[op], 2);
+	if (!qp->open || (qp->doomed && !--qp->doomed))
+		add_step(g, EXPLORE_OPEN);
+	else if (!qp->doomed && chance(g, g->mix.mistakes))
+		add_mistake(g);
+	else if (chance(g, g->mix.pairs))
+		add_pair(g);
+	else
+		add_step(g, explore_draw_op(&g->mix));
 }
 
-static void pick_mix(struct generator *g)
+/* A connection is about to end anyway, so a mistake at the end costs nothing. */
+static void fill(struct generator *g)
 {
-	static const u32 longest[] = { 20, 130, 130, 1100, 1100, 4200, 9000, 40000 };
-	static const u8 chances[] = { 2, 6, 14 };
-	u32 i;
+	u32 steps = explore_edgy(&g->mix, 6, 40), tries;
+	bool ends_badly = chance(g, 12);
 
-	pick_weights(g);
-	for (i = 0; explore_attrs[i].name; i++)
-		if (chance(g, 5))
-			g->chances[i] = chances[below(g, ARRAY_SIZE(chances))];
-	g->qps = chance(g, 10) ? 1 : between(g, 2, EXPLORE_QPS - 1);
-	g->longest = longest[below(g, ARRAY_SIZE(longest))];
-	g->mistakes = chance(g, 6) ? between(g, 1, 2) : 0;
-	g->stay = between(g, 8, ODDS);
+	g->program->nr = 0;
+	for (tries = 0; tries < 2 * steps && g->program->nr < steps; tries++) {
+		if (!chance(g, g->mix.stay)) {
+			g->qp = explore_below(&g->mix, g->mix.qps);
+			g->server = explore_below(&g->mix, EXPLORE_ENDS);
+		}
+		add_next(g);
+	}
+	for (g->qp = 0; ends_badly && g->qp < g->mix.qps; g->qp++) {
+		if (g->qps[g->qp].doomed || !g->qps[g->qp].open)
+			continue;
+		if (chance(g, 8))
+			add_step(g, EXPLORE_SYNC);
+		add_mistake(g);
+		for (tries = explore_below(&g->mix, 3); tries; tries--)
+			add_step(g, explore_draw_op(&g->mix));
+	}
 }
 
 /* Take out what does not go with the steps before it, an attribute or a step at a time. */
@@ -376,23 +402,6 @@ static void repair(struct explore_model *m, struct explore_program *program, cha
 	explore_format(program, text);
 }
 
-static void fill(struct generator *g)
-{
-	u32 steps = edgy(g, 8, 48), tries;
-
-	g->program->nr = 0;
-	for (tries = 0; tries < 2 * steps && g->program->nr < steps; tries++) {
-		if (!chance(g, g->stay)) {
-			g->qp = below(g, g->qps);
-			g->server = below(g, EXPLORE_ENDS);
-		}
-		if (!g->open[g->qp] || (g->doomed[g->qp] && !--g->doomed[g->qp]))
-			add_step(g, EXPLORE_OPEN);
-		else
-			add_step(g, pick_op(g));
-	}
-}
-
 /* Make a program that can run on @m's terms, and its @text. It depends on those and @seed alone. */
 void explore_generate(struct explore_model *m, u64 seed, struct explore_program *program,
 		      char *text)
@@ -400,8 +409,8 @@ void explore_generate(struct explore_model *m, u64 seed, struct explore_program 
 	struct generator g;
 
 	do {
-		g = (struct generator){ &m->terms, program, seed++ };
-		pick_mix(&g);
+		g = (struct generator){ .program = program };
+		explore_draw_mix(&g.mix, &m->terms, seed++);
 		fill(&g);
 		repair(m, program, text);
 	} while (!program->nr);

@@ -72,8 +72,10 @@ static void apply_atomic(struct explore_model *m, struct explore_request *req)
 	req->compare_add = operand;
 	if (req->op == EXPLORE_SWAP)
 		req->compare_add = miss ? word ^ BIT_ULL(miss - 1) : word;
-	if (req->reach < WORD)
+	if (req->reach < WORD) {
+		set_loose(own, req->reach, true);
 		return;
+	}
 	req->firm = copy(own, peer, WORD);
 	if (req->op == EXPLORE_ADD)
 		word += operand;

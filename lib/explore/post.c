@@ -272,6 +272,19 @@ static void provide_receive(struct post *p)
 		explore_add_receive(p->m, &p->req, true);
 }
 
+/* A wait may have given a late message a bad receive, and so put keys in doubt since the draft. */
+static bool recheck_keys(struct post *p)
+{
+	bool own = p->req.lkey && key_of(p, true)->state == EXPLORE_UNKNOWN;
+	bool peers = p->req.rkey && key_of(p, false)->state == EXPLORE_UNKNOWN;
+
+	if (p->req.op == EXPLORE_REG_MR && !p->mistake)
+		p->req.replaces = own;
+	else if (own || peers)
+		return explore_refuse(p->m, NULL, "an error has left that key's state unknown");
+	return true;
+}
+
 static struct explore_request *post_send(struct post *p)
 {
 	struct explore_model *m = p->m;
@@ -289,6 +302,8 @@ static struct explore_request *post_send(struct post *p)
 	}
 	explore_make_room(m, &p->req);
 	provide_receive(p);
+	if (!recheck_keys(p))
+		return NULL;
 	link->resends |= p->step->late;
 	link->fences |= p->step->fence;
 	link->ops |= BIT(p->req.op);

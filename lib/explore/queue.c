@@ -140,6 +140,8 @@ static void pair(struct explore_model *m, struct explore_request *message,
 	m->links[recv->link].busy = true;
 	if (recv->flaw && (!sends || !message->own.len))
 		explore_refuse(m, NULL, "nothing says what a flawed receive does without data");
+	else if (recv->flaw && message->own.len > recv->own.len)
+		explore_refuse(m, NULL, "a flawed receive must be long enough for its message");
 	else if (recv->flaw)
 		explore_condemn(m, message, EXPLORE_BY_RECV_KEY, 0);
 	else if (sends && message->own.len > recv->own.len)

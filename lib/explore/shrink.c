@@ -27,7 +27,7 @@ static u32 runs_to_fail(struct explore_shrinker *s, u32 most)
 	return trial == EXPLORE_FAILS_ALIKE ? runs : 0;
 }
 
-/* Keep the candidate if it fails. One that has needed several runs shows that others may too. */
+/* Keep the candidate if it fails. */
 static bool keep(struct explore_shrinker *s)
 {
 	u32 runs;
@@ -57,6 +57,26 @@ static bool cut_steps(struct explore_shrinker *s)
 	return smaller;
 }
 
+/* Where only the number of requests counts, one step can stand for the next as well. */
+static bool fold_steps(struct explore_shrinker *s)
+{
+	const struct explore_attr *times = explore_attr_of(s->best.steps, &s->best.steps->times);
+	struct explore_step *step;
+	bool smaller = false;
+	u32 n;
+
+	for (n = s->best.nr - 1; n; n--) {
+		step = &start_candidate(s)->steps[n - 1];
+		if (!explore_is(step[0].op, times->ops) || !explore_is(step[1].op, times->ops) ||
+		    step[0].times + step[1].times > times->most)
+			continue;
+		step[0].times += step[1].times;
+		explore_cut(&s->candidate, n, 1);
+		smaller |= keep(s);
+	}
+	return smaller;
+}
+
 /* These tie steps together, so they are first dropped from all at once. */
 static bool drop_everywhere(struct explore_shrinker *s)
 {
@@ -73,7 +93,7 @@ static bool drop_everywhere(struct explore_shrinker *s)
 	return keep(s) || smaller;
 }
 
-/* Drop those of a step's attributes whose places in the table are in @mask, by halves. */
+/* Drop a step's attributes: all at once, then by thirds, then one by one. */
 static bool drop_attrs(struct explore_shrinker *s, u32 n)
 {
 	const struct explore_attr *given[64], *attr;
@@ -130,25 +150,29 @@ static bool measure(struct explore_shrinker *s)
 	if (!first)
 		return false;
 	second = runs_to_fail(s, MOST_TRIES) ?: MOST_TRIES;
-	s->tries = first + second == 2 ? 1 : min_t(u32, first + second, MOST_TRIES / 2);
+	if (first + second > 2)
+		s->tries = max(s->tries, min_t(u32, 2 * (first + second), MOST_TRIES / 2));
 	return true;
 }
 
 void explore_shrink(struct explore_shrinker *s)
 {
+	u32 n, tries;
 	bool smaller;
-	u32 n;
 
 	s->stopped = false;
+	s->tries = 1;
 	if (!measure(s))
 		return;
+	/* A smaller program may fail less often, so each round measures anew. */
 	do {
-		cut_steps(s);
-		smaller = drop_everywhere(s);
+		tries = s->tries;
+		smaller = cut_steps(s);
+		smaller |= drop_everywhere(s);
 		for (n = 0; n < s->best.nr; n++)
 			smaller |= drop_attrs(s, n);
-		/* Steps that a flaky failure needs may by luck have seemed to be all needed. */
-	} while (smaller && s->best.nr > 1 && cut_steps(s) && measure(s));
+		smaller |= fold_steps(s);
+	} while (measure(s) && (smaller || s->tries > tries));
 	for (n = 0; n < s->best.nr; n++)
 		halve_sizes(s, n);
 }

@@ -34,13 +34,6 @@ static int run_planned(struct explorer *x, const struct explore_program *program
 	return explore_announce(x, x->text) ?: explore_run(x);
 }
 
-/* A smaller program may have lost what was special about the subject. */
-static bool is_alike(struct explore_name found, struct explore_name target)
-{
-	return found.rule == target.rule && found.cause <= target.cause &&
-	       (found.subject == target.subject || target.cause >= EXPLORE_BY_RESENT_KEY);
-}
-
 static enum explore_trial try_candidate(struct explore_shrinker *shrinker,
 					const struct explore_program *program)
 {
@@ -53,7 +46,7 @@ static enum explore_trial try_candidate(struct explore_shrinker *shrinker,
 		return EXPLORE_CANNOT_RUN;
 	if (run_planned(x, program, EXPLORE_HASTY))
 		return EXPLORE_ENOUGH;
-	if (!is_alike(x->m->finding.name, c->target))
+	if (!explore_is_alike(x->m->finding.name, c->target))
 		return EXPLORE_DOES_NOT_FAIL;
 	c->target = x->m->finding.name;
 	c->same_as = explore_failure_known(c->failures, c->target);

@@ -6,7 +6,7 @@
 TEST_PROGS := grammar.sh reports.sh ping.sh addresses.sh admission.sh rping.sh
 TEST_PROGS += old_peers.sh endings.sh privilege.sh lifecycle.sh host.sh
 TEST_PROGS += latency.sh bandwidth.sh perf_faults.sh
-TEST_PROGS += windows.sh verbs.sh fr.sh
+TEST_PROGS += windows.sh verbs.sh explore.sh fr.sh
 TEST_PROGS += clients.sh datagrams.sh txn.sh
 TEST_PROGS += hostile.sh
 TEST_FILES := lib.sh perf.sh crowd.sh far.sh suite.sh memory.sh runner.sh run.sh

@@ -37,8 +37,7 @@ static enum explore_trial try_candidate(struct explore_shrinker *s,
 
 	if (!found)
 		return EXPLORE_CANNOT_RUN;
-	if (found->name.rule != hunt.target.rule || found->name.subject != hunt.target.subject ||
-	    found->name.cause > hunt.target.cause)
+	if (!explore_is_alike(found->name, hunt.target))
 		return EXPLORE_DOES_NOT_FAIL;
 	hunt.target = found->name;
 	return EXPLORE_FAILS_ALIKE;
@@ -94,6 +93,7 @@ static const struct planted on_infiniband[] = {
 	{ PLANT(STAYS_ARMED, SPURIOUS) },
 	{ PLANT(LOST_LAST_WQE_EVENT, SILENT) },
 	{ PLANT(LOST_ACCESS_EVENT, SILENT) },
+	{ PLANT(LOST_LIMIT_EVENT, SILENT) },
 };
 
 static const struct planted on_iwarp[] = {
@@ -126,16 +126,6 @@ TEST(explore_finds_bugs_on_infiniband)
 TEST(explore_finds_bugs_on_iwarp)
 {
 	check_bugs(on_iwarp, ARRAY_SIZE(on_iwarp), ample_terms(true));
-}
-
-/* With all kinds of step, about one program in a thousand drains a queue below its limit. */
-TEST(explore_finds_a_lost_limit_event)
-{
-	static const struct planted lost = { PLANT(LOST_LIMIT_EVENT, SILENT) };
-	struct explore_terms terms = ample_terms(false);
-
-	terms.ops = EXPLORE_OP(OPEN) | EXPLORE_OP(LIMIT) | EXPLORE_SENDS;
-	check_bugs(&lost, 1, terms);
 }
 
 /* Chance may leave a program too long, but seldom. */

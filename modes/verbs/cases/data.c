@@ -208,6 +208,14 @@ static void inline_segments(struct verbs_trial *t)
 				   .flags = IB_SEND_INLINE, .local.segs = n);
 }
 
+/* A consumer may send inline whatever is short enough. */
+static void inline_one(struct verbs_trial *t)
+{
+	u32 most = open_for_inline(t);
+
+	VERBS_MOVE(t, .len = min(t->c->arg, most), .flags = IB_SEND_INLINE);
+}
+
 static void open_with_room(struct verbs_trial *t)
 {
 	verbs_equip(t, min_t(u32, t->s->limits[KRPING_LIMIT_MR_BYTES], SZ_512K), 0);

@@ -152,6 +152,17 @@ static void unsolicited(struct verbs_trial *t)
 	expect_none(&w, w.events, "armed for solicited messages, and none was");
 }
 
+static void soliciting(struct verbs_trial *t)
+{
+	struct watch w = watch(t, VERBS_CLIENT);
+
+	take_over(&w);
+	arm(&w, IB_CQ_SOLICITED);
+	provoke(&w, IB_SEND_SOLICITED);
+	settle(&w);
+	expect_none(&w, w.events, "armed for solicited messages, and had only sent one");
+}
+
 static void both_kinds(struct verbs_trial *t)
 {
 	struct watch w = watch(t, VERBS_SERVER);

@@ -78,6 +78,18 @@ static void fence(struct verbs_trial *t)
 		relay(t, IB_WR_RDMA_READ, 12 * SZ_4K, TAIL_LEN, 1 + i % 4);
 }
 
+static void fenced_reads(struct verbs_trial *t)
+{
+	u32 i;
+
+	for (i = 1; i <= ROUNDS; i++) {
+		VERBS_MOVE(t, .len = i * SZ_1K, .flags = IB_SEND_FENCE);
+		/* The first has none before it. */
+		if (i == 1)
+			verbs_finish(t);
+	}
+}
+
 static void fence_atomic(struct verbs_trial *t)
 {
 	u32 i;

@@ -423,6 +423,29 @@ static void abandoned(struct verbs_trial *t)
 	verbs_flushed(t, send);
 }
 
+/* The READ has been sent once by the time that the SEND before it is sent again. */
+static void fenced(struct verbs_trial *t)
+{
+	struct verbs_sgl *message = verbs_source(t, VERBS_CLIENT, LEN, NULL);
+	struct verbs_sgl *inbox = verbs_sink(t, VERBS_SERVER, LEN, NULL, message);
+	struct verbs_sgl *source = verbs_source(t, VERBS_SERVER, LEN, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_CLIENT, LEN, NULL, source);
+	struct verbs_req *send, *read;
+
+	verbs_meet(t);
+	send = verbs_add_send(t, VERBS_WR(IB_WR_SEND, .local = message));
+	read = verbs_send(t, VERBS_WR(IB_WR_RDMA_READ, .local = sink, .remote = source,
+				      .flags = IB_SEND_FENCE));
+	verbs_linger(t);
+	verbs_meet(t);
+	verbs_succeeds(t, verbs_recv(t, inbox));
+	verbs_succeeds(t, send);
+	if (read && !verbs_within(t, verbs_over(read), t->grace))
+		verbs_blame(t, read, "was fenced, and never completed after a resend");
+	verbs_succeeds(t, read);
+	verbs_holds(t, sink, LEN);
+}
+
 const struct verbs_case verbs_recovery[] = {
 #include "lib/cases/recovery.h"
 	{}
