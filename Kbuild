@@ -18,8 +18,8 @@ rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o evidence.o
 rdma_krping-y += $(addprefix modes/common/, path.o payload.o pool.o suite.o threads.o ud.o \
 	watch.o)
 rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o txn.o)
-rdma_krping-y += $(addprefix modes/explore/, await.o campaign.o failures.o link.o mode.o post.o \
-	run.o setup.o talk.o)
+rdma_krping-y += $(addprefix modes/explore/, await.o campaign.o failures.o inquiry.o link.o \
+	mode.o post.o run.o setup.o talk.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
 rdma_krping-y += $(addprefix modes/perf/, datagram.o datagram_setup.o flow.o loops.o \
 	plan.o setup.o tests.o verify.o)

@@ -127,6 +127,7 @@ static const struct option options[] = {
 	  RANGE(ops, script, KRPING_BYTES, 1, KRPING_MAX_SIZE) },
 	{ "program", "what test=explore replays", PER_TEST | LENIENT | ONCE,
 	  TYPED(program, program) },
+	{ "shrink", "make that program smaller if it fails", PER_TEST | LENIENT, FLAG(shrink) },
 	{ "risky", "explore also what crashes known drivers", PER_TEST | LENIENT, FLAG(risky) },
 	{ "clients", "how many a server serves, 0 for no end", 0, NUMBER(clients, 0, U32_MAX - 1) },
 	{ "barrier", "no client starts until all are ready", 0, FLAG(barrier) },

@@ -97,7 +97,7 @@ struct krping_opts {
 	char mcast[KRPING_ADDR_LEN];
 	struct krping_list ops;		/* enum krping_txn_op and size of each */
 	char program[KRPING_PROGRAM_LEN];
-	bool risky;
+	bool risky, shrink;
 
 	bool lenient;			/* no option: see krping_opts_restrict() */
 };

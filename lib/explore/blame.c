@@ -68,6 +68,9 @@ bool explore_find(struct explore_model *m, struct explore_name name, const char 
 
 	if (!takes_lead(m, name.rule))
 		return false;
+	/* Such a key's bytes may land in any buffer. */
+	if (name.rule <= EXPLORE_RULE_EARLY && m->maps_offset)
+		name = (struct explore_name){ name.rule, EXPLORE_OF_QP, EXPLORE_BY_OFFSET };
 	m->finding.name = name;
 	m->finding.wc_status = 0;
 	va_start(args, fmt);

@@ -13,6 +13,8 @@ static const struct {
 		"data", "A buffer holds what its requests have put there.", -EBADMSG },
 	[EXPLORE_RULE_GUARD] = {
 		"guard", "No byte changes outside the requests' buffers.", -EBADMSG },
+	[EXPLORE_RULE_EARLY] = {
+		"early", "An unsignalled READ is over when a later request completes.", -EBADMSG },
 	[EXPLORE_RULE_KERNEL] = {
 		"kernel", "No warning, blocked verb, uncalled-for event or leftover comes." },
 	[EXPLORE_RULE_ACCEPTED] = {
@@ -40,7 +42,7 @@ static const char * const subjects[EXPLORE_SUBJECTS] = {
 static const char * const causes[EXPLORE_CAUSES] = {
 	"plain", "solicited", "shared", "segments", "keyed", "inline", "empty", "resend", "lkey",
 	"rkey", "short", "recv_key", "misaligned", "rebind", "break", "disconnect", "destroy",
-	"resent_key", "fence",
+	"resent_key", "fence", "offset",
 };
 
 /* @text has KRPING_CASE_LEN bytes. */

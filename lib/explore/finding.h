@@ -16,6 +16,7 @@ enum explore_rule {
 	EXPLORE_NO_RULE,
 	EXPLORE_RULE_DATA,
 	EXPLORE_RULE_GUARD,
+	EXPLORE_RULE_EARLY,
 	EXPLORE_RULE_KERNEL,
 	EXPLORE_RULE_ACCEPTED,
 	EXPLORE_RULE_STRAY,
@@ -69,6 +70,7 @@ enum explore_cause {
 	EXPLORE_BY_DESTROY,
 	EXPLORE_BY_RESENT_KEY,	/* its connection resends, and registers keys */
 	EXPLORE_BY_FENCE,	/* its connection has fences, and READs or atomics */
+	EXPLORE_BY_OFFSET,	/* wrong bytes, in a program that maps a key with an sg_offset */
 	EXPLORE_CAUSES,
 };
 

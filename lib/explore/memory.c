@@ -200,9 +200,11 @@ static void blame_byte(struct explore_model *m, const struct explore_request *re
 			     "%u bytes have changed at the %s, far from every buffer", wrong, end);
 		return;
 	}
+	if (req && req->state == KRPING_IMPLIED && explore_is(req->op, EXPLORE_FETCHES))
+		rule = EXPLORE_RULE_EARLY;
 	explore_blame(m, rule, req ?: user,
 		      "has left wrong bytes %s its buffer at the %s: %u of them, the first at %d, 0x%02x for 0x%02x",
-		      rule == EXPLORE_RULE_DATA ? "in" : "beside", end, wrong, at, found,
+		      rule == EXPLORE_RULE_GUARD ? "beside" : "in", end, wrong, at, found,
 		      m->shadows[m->end].value[offset]);
 }
 

@@ -234,6 +234,7 @@ struct explore_model {
 	struct explore_cq cqs[EXPLORE_CQS];
 	struct explore_srq srqs[EXPLORE_ENDS];
 	struct explore_key keys[EXPLORE_ENDS][EXPLORE_KEYS + 1];
+	bool maps_offset;
 	u16 undone;		/* no request before this one is outstanding */
 
 	struct explore_request requests[EXPLORE_REQUESTS];

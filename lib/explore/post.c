@@ -227,6 +227,7 @@ static bool draft_key_op(struct post *p)
 	if (key->state == EXPLORE_VALID)
 		note_mistake(p, EXPLORE_BY_REBIND, 0);
 	p->req.replaces = key->state == EXPLORE_UNKNOWN;
+	p->m->maps_offset |= p->step->offset;
 	/* Its zone is @peer, since the request itself moves nothing. */
 	if (!explore_place(p->m, p->req.end, p->step->len, &p->own, &p->req.peer))
 		return false;

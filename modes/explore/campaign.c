@@ -1,113 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The client's side: running program after program, and shrinking each new failure. */
-#define pr_fmt(fmt) "krping: " fmt
-
+/* The client's side: running program after program, with a share of the time for shrinking. */
 #include "lib/explore/generate.h"
 #include "lib/explore/plan.h"
-#include "lib/explore/shrink.h"
 #include "lib/pattern.h"
 #include "modes/common/stats.h"
-#include "modes/explore/failures.h"
+#include "modes/explore/inquiry.h"
 
-/* For one failure. */
-#define SHRINK_MS	20000
-#define REPLAYS		10
-#define PATIENT_REPLAYS	3
+/* While there is time to explore, shrinking takes at most one part in so many of it. */
+#define SHRINK_SHARE	4
+#define LEAST_OVERTIME_MS	20000
 
 struct campaign {
 	struct explorer *x;
 	struct explore_failures *failures;
+	struct explore_inquiry *inquiry;
 	struct explore_program program;
-	struct explore_shrinker shrinker;
-	struct explore_name target;
-	struct explore_failure *same_as;	/* a known failure that the target has turned into */
-	unsigned long deadline;
 	enum explore_pace pace;
+	u64 start, shrinking_ns;
 };
-
-/* Run @program, which has just been planned. */
-static int run_planned(struct explorer *x, const struct explore_program *program,
-		       enum explore_pace pace)
-{
-	x->pace = pace;
-	explore_format(program, x->text);
-	return explore_announce(x, x->text) ?: explore_run(x);
-}
-
-static enum explore_trial try_candidate(struct explore_shrinker *shrinker,
-					const struct explore_program *program)
-{
-	struct campaign *c = container_of(shrinker, struct campaign, shrinker);
-	struct explorer *x = c->x;
-
-	if (c->same_as || time_after(jiffies, c->deadline))
-		return EXPLORE_ENOUGH;
-	if (!explore_format(program, x->text) || !explore_plan(x->m, program))
-		return EXPLORE_CANNOT_RUN;
-	if (run_planned(x, program, EXPLORE_HASTY))
-		return EXPLORE_ENOUGH;
-	if (!explore_is_alike(x->m->finding.name, c->target))
-		return EXPLORE_DOES_NOT_FAIL;
-	c->target = x->m->finding.name;
-	c->same_as = explore_failure_known(c->failures, c->target);
-	return EXPLORE_FAILS_ALIKE;
-}
-
-static bool fails_again(struct campaign *c, const struct explore_program *program,
-			struct explore_name name, enum explore_pace pace)
-{
-	return explore_plan(c->x->m, program) && !run_planned(c->x, program, pace) &&
-	       explore_same_name(c->x->m->finding.name, name);
-}
-
-/* Hasty runs may take a slow answer for none, so the shrunk program must stand a slower one. */
-static void confirm(struct campaign *c, struct explore_failure *failure)
-{
-	const struct explore_program *program = &c->shrinker.best;
-	u32 tries = PATIENT_REPLAYS * c->shrinker.tries;
-
-	while (tries && !fails_again(c, program, c->target, EXPLORE_BRISK))
-		tries--;
-	if (tries)
-		explore_failure_note(c->failures, failure, program);
-	else
-		program = &c->program;
-	for (; failure->replays < REPLAYS && !krping_error(c->x->w); failure->replays++)
-		failure->replays_failed += fails_again(c, program, failure->finding.name,
-						       EXPLORE_HASTY);
-}
-
-static void announce(const struct explore_failure *failure)
-{
-	char name[KRPING_CASE_LEN];
-
-	explore_name_format(failure->finding.name, name);
-	pr_err("explore %s failed: %s; program=%.400s\n", name, failure->finding.reason,
-	       failure->program);
-}
-
-/* Returns the failure that the program's has turned out to be. */
-static struct explore_failure *investigate(struct campaign *c)
-{
-	struct explore_failures *list = c->failures;
-	struct explore_failure *failure = &list->all[list->nr];
-
-	c->target = c->x->m->finding.name;
-	c->same_as = NULL;
-	explore_failure_note(list, failure, &c->program);
-	if (!*c->x->s->opts.program) {
-		c->shrinker.best = c->program;
-		c->deadline = krping_in_ms(SHRINK_MS);
-		explore_shrink(&c->shrinker);
-		if (c->same_as)
-			return c->same_as;
-		confirm(c, failure);
-	}
-	list->nr++;
-	explore_failure_alias(list, failure->finding.name, failure);
-	announce(failure);
-	return failure;
-}
 
 static bool is_wanted(const struct explorer *x, struct explore_name name)
 {
@@ -129,7 +39,7 @@ static struct explore_name wait_out(struct campaign *c, struct explore_name name
 	if (c->pace == EXPLORE_HASTY && is_wanted(x, name) &&
 	    !explore_failure_known(c->failures, name)) {
 		explore_plan(x->m, &c->program);
-		run_planned(x, &c->program, EXPLORE_BRISK);
+		explore_run_both(x, &c->program, EXPLORE_BRISK);
 	}
 	c->pace = EXPLORE_HASTY;
 	return x->m->finding.name;
@@ -139,18 +49,31 @@ static void judge(struct campaign *c)
 {
 	struct explore_failures *list = c->failures;
 	struct explore_name name = c->x->m->finding.name;
-	struct explore_failure *failure;
 
 	list->programs++;
 	list->steps += c->program.nr;
 	if (explore_is_overdue(name))
 		name = wait_out(c, name);
-	list->passed += !name.rule && !c->x->m->abandoned;
-	if (!name.rule || !is_wanted(c->x, name) || krping_error(c->x->w))
+	if (krping_error(c->x->w))
 		return;
-	failure = explore_failure_known(list, name) ?: investigate(c);
-	explore_failure_alias(list, name, failure);
-	failure->count++;
+	if (name.rule && is_wanted(c->x, name))
+		explore_failure_count(list, &c->program);
+	else
+		list->passed += !c->x->m->abandoned;
+}
+
+/* Returns whether there was a failure to shrink. */
+static bool shrink_one(struct campaign *c)
+{
+	struct explore_failure *failure = explore_failure_next(c->failures);
+	const struct krping_opts *opts = &c->x->s->opts;
+	u64 start = ktime_get_ns();
+
+	if (!failure || (*opts->program && !opts->shrink) || krping_error(c->x->w))
+		return false;
+	explore_inquire(c->inquiry, failure);
+	c->shrinking_ns += ktime_get_ns() - start;
+	return true;
 }
 
 static int prepare_replay(struct campaign *c)
@@ -173,36 +96,60 @@ static void run_programs(struct campaign *c)
 	struct krping_stop stop = krping_stop_for(opts);
 	struct explore_failures *list = c->failures;
 
-	krping_stop_arm(&stop, ktime_get_ns());
+	c->start = ktime_get_ns();
+	krping_stop_arm(&stop, c->start);
 	do {
 		if (!*opts->program)
 			explore_generate(x->m, krping_mix(opts->seed, list->programs), &c->program,
 					 x->text);
 		else if (prepare_replay(c))
 			return;
-		if (run_planned(x, &c->program, c->pace))
+		if (explore_run_both(x, &c->program, c->pace))
 			return;
 		judge(c);
+		if (!*opts->program && c->shrinking_ns * SHRINK_SHARE <= ktime_get_ns() - c->start)
+			shrink_one(c);
 	} while (!krping_error(x->w) && list->nr < EXPLORE_FAILURES &&
 		 !krping_stop_now(&stop, list->programs));
+}
+
+/* A run with duration= may go on for as long again. */
+static void shrink_the_rest(struct campaign *c)
+{
+	u64 duration = c->x->s->opts.duration, deadline = U64_MAX;
+
+	if (krping_given(duration))
+		deadline = ktime_get_ns() + max_t(u64, duration, LEAST_OVERTIME_MS) * NSEC_PER_MSEC;
+	while (ktime_get_ns() < deadline && shrink_one(c))
+		cond_resched();
+}
+
+/* Each run of a program that was given is a replay. */
+static void count_replays(struct explore_failures *list)
+{
+	struct explore_failure *failure;
+
+	for (failure = list->all; failure < list->all + list->nr; failure++) {
+		failure->replays = min_t(u64, list->programs, U32_MAX);
+		failure->replays_failed = min_t(u64, failure->count, U32_MAX);
+	}
 }
 
 int explore_lead(struct explorer *x)
 {
 	struct campaign *c = krping_alloc(x->w, sizeof(*c));
 	struct explore_failures *list = explore_failures_create(x);
-	u32 i;
+	struct explore_inquiry *inquiry = explore_inquiry_create(x, list);
 
-	if (!list)
+	if (!inquiry)
 		return krping_error(x->w);
 	c->x = x;
 	c->failures = list;
-	c->shrinker.run = try_candidate;
+	c->inquiry = inquiry;
 	run_programs(c);
-	for (i = 0; i < list->nr && *x->s->opts.program; i++) {
-		list->all[i].replays = min_t(u64, list->programs, U32_MAX);
-		list->all[i].replays_failed = min_t(u64, list->all[i].count, U32_MAX);
-	}
+	if (*x->s->opts.program)
+		count_replays(list);
+	shrink_the_rest(c);
 	if (!krping_error(x->w))
 		explore_announce(x, "");
 	return explore_failures_report(list);

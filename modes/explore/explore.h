@@ -152,6 +152,8 @@ void explore_end(struct explorer *x, const struct explore_action *action);
 
 /* run.c */
 int explore_run(struct explorer *x);
+int explore_run_both(struct explorer *x, const struct explore_program *program,
+		     enum explore_pace pace);
 
 /* campaign.c */
 int explore_lead(struct explorer *x);

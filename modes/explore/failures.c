@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The distinct failures of a run, and their records. These come at its end, with their counts. */
+#define pr_fmt(fmt) "krping: " fmt
+
 #include "core/session/evidence.h"
 #include "core/session/report.h"
 #include "core/session/verdict.h"
@@ -33,12 +35,6 @@ struct explore_failure *explore_failure_known(struct explore_failures *list,
 	return n ? &list->all[n - 1] : NULL;
 }
 
-void explore_failure_alias(struct explore_failures *list, struct explore_name name,
-			   const struct explore_failure *failure)
-{
-	list->known_as[explore_name_index(name)] = failure - list->all + 1;
-}
-
 /* @program has just failed, and is what @failure's record will show. */
 void explore_failure_note(struct explore_failures *list, struct explore_failure *failure,
 			  const struct explore_program *program)
@@ -46,10 +42,67 @@ void explore_failure_note(struct explore_failures *list, struct explore_failure 
 	struct krping_session *s = list->x->s;
 
 	failure->finding = list->x->m->finding;
+	failure->steps = program->nr;
 	explore_format(program, failure->program);
 	krping_ctl_ask_trace(s);
 	kvfree(failure->evidence);
 	failure->evidence = krping_evidence_gather(s, krping_ctl_await_trace(s), true);
+}
+
+/* @program has just failed. Of those that fail alike, the shortest is kept to be shrunk. */
+void explore_failure_count(struct explore_failures *list, const struct explore_program *program)
+{
+	struct explore_name name = list->x->m->finding.name;
+	struct explore_failure *failure = explore_failure_known(list, name);
+	char text[KRPING_CASE_LEN];
+
+	if (!failure) {
+		failure = &list->all[list->nr++];
+		list->known_as[explore_name_index(name)] = list->nr;
+		explore_name_format(name, text);
+		krping_log("explore meets %s in program %llu", text, list->programs);
+	}
+	if (!failure->count++ || (!failure->settled && program->nr < failure->steps))
+		explore_failure_note(list, failure, program);
+}
+
+/* The gravest that is not settled, or NULL. */
+struct explore_failure *explore_failure_next(struct explore_failures *list)
+{
+	struct explore_failure *failure, *next = NULL;
+
+	for (failure = list->all; failure < list->all + list->nr; failure++)
+		if (failure->count && !failure->settled &&
+		    (!next || failure->finding.name.rule < next->finding.name.rule))
+			next = failure;
+	return next;
+}
+
+void explore_failure_merge(struct explore_failures *list, struct explore_failure *from,
+			   struct explore_failure *into)
+{
+	u32 i;
+
+	into->count += from->count;
+	from->count = 0;
+	for (i = 0; i < EXPLORE_NAMES; i++)
+		if (list->known_as[i] == from - list->all + 1)
+			list->known_as[i] = into - list->all + 1;
+}
+
+/* Shrinking may have given it the name of another. */
+void explore_failure_settle(struct explore_failures *list, struct explore_failure *failure)
+{
+	struct explore_failure *other = explore_failure_known(list, failure->finding.name);
+	char name[KRPING_CASE_LEN];
+
+	if (other && other != failure)
+		explore_failure_merge(list, other, failure);
+	list->known_as[explore_name_index(failure->finding.name)] = failure - list->all + 1;
+	failure->settled = true;
+	explore_name_format(failure->finding.name, name);
+	pr_err("explore %s failed: %s; program=%.400s\n", name, failure->finding.reason,
+	       failure->program);
 }
 
 static void report(struct explore_failures *list, struct krping_record *record,
@@ -81,6 +134,7 @@ static void report_failure(struct explore_failures *list, const struct explore_f
 	memset(list->opts.cases, 0, sizeof(list->opts.cases));
 	krping_unset(list->opts.duration);
 	krping_unset(list->opts.count);
+	list->opts.shrink = false;
 	strscpy_pad(list->opts.program, failure->program, sizeof(list->opts.program));
 	list->cause.v = (struct krping_wire_verdict) {
 		.err = explore_rule_errno(finding->name.rule), .wc_status = finding->wc_status
@@ -110,13 +164,20 @@ int explore_failures_report(struct explore_failures *list)
 {
 	struct krping_session *s = list->x->s;
 	int err = krping_error(&s->worker);
+	struct explore_failure *failure;
 	char first[KRPING_CASE_LEN];
 	u64 failures = 0;
-	u32 i;
+	u32 ways = 0;
 
-	for (i = 0; i < list->nr; i++) {
-		report_failure(list, &list->all[i]);
-		failures += list->all[i].count;
+	while ((failure = explore_failure_next(list)))
+		explore_failure_settle(list, failure);
+	for (failure = list->all; failure < list->all + list->nr; failure++) {
+		if (!failure->count)
+			continue;
+		if (!ways++)
+			explore_name_format(failure->finding.name, first);
+		report_failure(list, failure);
+		failures += failure->count;
 	}
 	/* A replay that fails only now and then has not passed. */
 	if (list->passed && !(failures && *s->opts.program))
@@ -129,8 +190,7 @@ int explore_failures_report(struct explore_failures *list)
 	s->tallied = true;
 	if (!list->nr)
 		return 0;
-	explore_name_format(list->all->finding.name, first);
 	s->tally_err = -EIO;
 	return krping_fail(&s->worker, -EIO, "%llu of %llu programs failed, in %u ways, first %s",
-			   failures, list->programs, list->nr, first);
+			   failures, list->programs, ways, first);
 }

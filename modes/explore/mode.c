@@ -55,7 +55,7 @@ static int explore_server(struct krping_session *s)
 
 const struct krping_mode krping_explore = {
 	.name		= "explore",
-	.options	= "case count duration program risky seed",
+	.options	= "case count duration program risky seed shrink",
 	.invalidates	= true,
 	.watches	= true,
 	.check		= explore_check,

@@ -180,7 +180,8 @@ static int hear_watch(struct explorer *x)
 	int err = krping_watch_hear(x->watch);
 
 	krping_watch_end(x->watch);
-	if (krping_error_code(found) && finding->name.rule != EXPLORE_RULE_DATA) {
+	if (krping_error_code(found) &&
+	    (!finding->name.rule || finding->name.rule > EXPLORE_RULE_KERNEL)) {
 		*finding = (struct explore_finding){ { EXPLORE_RULE_KERNEL } };
 		strscpy(finding->reason, found->cause.reason, sizeof(finding->reason));
 		x->m->abandoned = false;
@@ -235,4 +236,13 @@ int explore_run(struct explorer *x)
 				   starved ? x->m->finding.reason : x->o.peer_finding.reason);
 	merge_findings(x);
 	return hear_watch(x) ?: krping_watch_bear(x->watch);
+}
+
+/* For the client: run @program, which x->m has just planned, at both ends. */
+int explore_run_both(struct explorer *x, const struct explore_program *program,
+		     enum explore_pace pace)
+{
+	x->pace = pace;
+	explore_format(program, x->text);
+	return explore_announce(x, x->text) ?: explore_run(x);
 }

@@ -24,8 +24,6 @@ cd "$TOP" || exit
 
 BUILD=$TOP/build/faults
 BUDGET=60
-# A shrinking that has begun goes on.
-OVERRUN=40
 
 # In the guest
 
@@ -34,55 +32,75 @@ plant_one() {
 	echo "$2" >"/sys/module/${MODULE[$1]}/parameters/fault"
 }
 
-# Whether the kernel log tells of a failure that the driver $1 does not have without the fault.
-has_news() {
+# Prints the names of the failures that the log tells of, and that the driver $1 does not have.
+news() {
 	local name
 
 	while read -r name; do
-		is_known "$1" "$name" || [[ ${STOCK[$1.$name]-} ]] || return 0
-	done < <(dmesg | sed -n 's/.*krping: explore \([^ ]*\) failed: .*/\1/p')
-	return 1
+		is_known "$1" "$name" || [[ ${STOCK[$1.$name]-} || ${TRIED[$name]-} ]] || echo "$name"
+	done < <(dmesg | sed -n 's/.*krping: explore meets \([^ ]*\) .*/\1/p')
 }
 
-# explore DRIVER FAULT SECONDS: it is stopped at the first news.
-explore() {
-	local deadline=$((SECONDS + $3 + OVERRUN))
+# run DRIVER OPTIONS
+run() {
+	echo clear >/proc/krping
+	echo "loopback,addr=${ADDRESS[$1]},test=explore,timeout=2,name=$1,$2" >/proc/krping 2>/dev/null
+}
+
+# search DRIVER SECONDS: prints its records. It is stopped at the first news, and shrinks no more.
+search() {
+	local deadline=$((SECONDS + $2))
 
 	dmesg -C
-	echo clear >/proc/krping
-	plant_one "$1" "$2"
-	echo "loopback,addr=${ADDRESS[$1]},test=explore,duration=$3,timeout=2,background,name=$1" \
-		>/proc/krping 2>/dev/null
-	until has_news "$1" || ((SECONDS > deadline)) || grep -q . /proc/krping_results; do
+	run "$1" count=0,background
+	until [[ $(news "$1") ]] || ((SECONDS >= deadline)) || grep -q . /proc/krping_results; do
 		sleep 1
 	done
-	plant_one "$1" 0
 	echo "stop=$1" >/proc/krping 2>/dev/null
 	echo "await=$1" >/proc/krping 2>/dev/null
+	explored "$1"
 }
 
-# A program counts only if it passes without the fault.
-hunt() {
-	local driver=${NAME[$1]%%.*} start=$SECONDS verdict name program reason slashes
+# is_the_faults DRIVER FAULT CASE PROGRAM: sets SHRUNK to its case and its program. They count only
+# if that program does not fail so without the fault.
+is_the_faults() {
+	local name program
 
-	while ((SECONDS < start + BUDGET)); do
-		explore "$driver" "$1" $((start + BUDGET - SECONDS))
+	plant_one "$1" "$2"
+	run "$1" "program=$4,case=${3%%.*}.,count=3,shrink"
+	plant_one "$1" 0
+	read -r _ name _ _ program _ < <(explored "$1" | grep ^fail)
+	[[ $program && $program != - ]] || name=$3 program=$4
+	SHRUNK=("$name" "$program")
+	! is_known "$1" "$name" || return
+	run "$1" "program=$program,case=$name"
+	! explored "$1" | grep -q "^fail $name " || { STOCK[$1.$name]=1 && return 1; }
+}
+
+hunt() {
+	local driver=${NAME[$1]%%.*} spent=0 start records verdict name program reason slashes
+	local -A TRIED=()
+
+	while ((spent < BUDGET)); do
+		plant_one "$driver" "$1"
+		start=$SECONDS
+		records=$(search "$driver" $((BUDGET - spent)))
+		spent=$((spent + SECONDS - start))
+		plant_one "$driver" 0
 		while read -r verdict name _ _ program reason; do
 			[[ $verdict == fail && ! ${STOCK[$driver.$name]-} ]] || continue
 			! is_known "$driver" "$name" || continue
 			if [[ $program == - ]]; then
-				echo "caught ${NAME[$1]} $((SECONDS - start)) - $reason"
+				echo "caught ${NAME[$1]} $spent - $reason"
 				return
-			elif echo "loopback,addr=${ADDRESS[$driver]},timeout=2,program=$program" \
-				>/proc/krping 2>/dev/null; then
-				slashes=${program//[^\/]/}
-				echo "caught ${NAME[$1]} $((SECONDS - start)) $((${#slashes} + 1))" \
-					"$name $program"
+			elif is_the_faults "$driver" "$1" "$name" "$program"; then
+				slashes=${SHRUNK[1]//[^\/]/}
+				echo "caught ${NAME[$1]} $spent $((${#slashes} + 1)) ${SHRUNK[*]}"
 				return
 			fi
-			echo "# without the fault too: $driver $name $program"
-			STOCK[$driver.$name]=1
-		done <<<"$(explored "$driver")"
+			echo "# without the fault too: $driver $name, as ${SHRUNK[*]}"
+			TRIED[$name]=1
+		done <<<"$records"
 	done
 	echo "missed ${NAME[$1]}"
 }
@@ -115,7 +133,7 @@ on_host() {
 	trap 'rm -rf "$WORK"' EXIT
 	locked "$BUILD.lock" drivers_build "$BUILD" plant
 	while ((${#left[@]})); do
-		"${DRIVERS_VM[@]}" --timeout $((${#left[@]} * 2 * (BUDGET + OVERRUN))) \
+		"${DRIVERS_VM[@]}" --timeout $((${#left[@]} * 4 * BUDGET)) \
 			--log "$WORK/console" -- "$SELF" --inside "${left[@]}" 2>/dev/null |
 			grep --line-buffered -E '^(caught|missed|#) ' | tee -a "$WORK/results"
 		over=$(grep -cE '^(caught|missed) ' "$WORK/results")

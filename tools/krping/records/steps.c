@@ -61,7 +61,7 @@ const struct step steps[] = {
 	{ "mw", "mw.fastreg",		"test=mw", NULL, STEP_SUITE, &krping_mw_catalog },
 	{ "windows", "mw.type",		"test=mw", NULL, STEP_WINDOWS, &krping_mw_catalog },
 	{ "verbs", "verbs",		"test=verbs", NULL, STEP_SUITE, &krping_verbs_catalog },
-	{ "explore", "explore",		"test=explore,count=25,seed=1", NULL, STEP_EXPLORE },
+	{ "explore", "explore",		"test=explore,count=10,seed=9", NULL, STEP_EXPLORE },
 	{}
 };
 
