@@ -19,13 +19,15 @@ struct campaign {
 	u64 start, shrinking_ns;
 };
 
+/* Shrinking may change all of a name but its rule. */
 static bool is_wanted(const struct explorer *x, struct explore_name name)
 {
 	const char *prefix = x->s->opts.cases;
 	char text[KRPING_CASE_LEN];
 
 	explore_name_format(name, text);
-	return strstarts(text, prefix) || strstarts(EXPLORE_PASSED_CASE, prefix);
+	return !strncmp(text, prefix, min(strlen(prefix), strcspn(text, ".") + 1)) ||
+	       strstarts(EXPLORE_PASSED_CASE, prefix);
 }
 
 /*

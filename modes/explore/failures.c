@@ -90,6 +90,16 @@ void explore_failure_merge(struct explore_failures *list, struct explore_failure
 			list->known_as[i] = into - list->all + 1;
 }
 
+static bool is_picked(const struct explore_failures *list, const struct explore_failure *failure)
+{
+	const char *prefix = list->x->s->opts.cases;
+	char name[KRPING_CASE_LEN];
+
+	explore_name_format(failure->finding.name, name);
+	return failure->count &&
+	       (strstarts(name, prefix) || strstarts(EXPLORE_PASSED_CASE, prefix));
+}
+
 /* Shrinking may have given it the name of another. */
 void explore_failure_settle(struct explore_failures *list, struct explore_failure *failure)
 {
@@ -101,8 +111,9 @@ void explore_failure_settle(struct explore_failures *list, struct explore_failur
 	list->known_as[explore_name_index(failure->finding.name)] = failure - list->all + 1;
 	failure->settled = true;
 	explore_name_format(failure->finding.name, name);
-	pr_err("explore %s failed: %s; program=%.400s\n", name, failure->finding.reason,
-	       failure->program);
+	if (is_picked(list, failure))
+		pr_err("explore %s failed: %s; program=%.400s\n", name, failure->finding.reason,
+		       failure->program);
 }
 
 static void report(struct explore_failures *list, struct krping_record *record,
@@ -172,8 +183,10 @@ int explore_failures_report(struct explore_failures *list)
 	while ((failure = explore_failure_next(list)))
 		explore_failure_settle(list, failure);
 	for (failure = list->all; failure < list->all + list->nr; failure++) {
-		if (!failure->count)
+		if (!is_picked(list, failure)) {
+			list->passed += failure->count;
 			continue;
+		}
 		if (!ways++)
 			explore_name_format(failure->finding.name, first);
 		report_failure(list, failure);
@@ -184,11 +197,11 @@ int explore_failures_report(struct explore_failures *list)
 		report_passes(list, failures);
 	if (err)
 		return err;
-	if (!list->nr && !list->passed)
+	if (!ways && !list->passed)
 		return krping_fail(&s->worker, -EOPNOTSUPP, "no program came to a verdict: %s",
 				   "the device ran out of retries, or lacks something for it");
 	s->tallied = true;
-	if (!list->nr)
+	if (!ways)
 		return 0;
 	s->tally_err = -EIO;
 	return krping_fail(&s->worker, -EIO, "%llu of %llu programs failed, in %u ways, first %s",

@@ -35,7 +35,7 @@ mock() {
 			TIME=$(sed 's/,seed=[0-9]*//' sent | grep -cxF "${command/,seed=+([0-9])/}")
 			[[ $command =~ seed=([0-9]+) ]] && SEED=${BASH_REMATCH[1]}
 			test=ping start=ping.plain
-			[[ $command =~ test=(mw|verbs) ]] && test=${BASH_REMATCH[1]}
+			[[ $command =~ test=(mw|verbs|explore) ]] && test=${BASH_REMATCH[1]}
 			[[ $test == ping ]] || start=$test.$(sed -n 's/.*,case=//p' <<<"$command")
 			for NAME in $(grep "^$start" names); do
 				VERDICT=pass FIELDS=''
@@ -61,7 +61,7 @@ case_check_lists_every_case_with_a_rule() {
 	same "$(jq -r .name out | sort -u | wc -l)" "$(wc -l <out)"
 	same "$(jq 'select(.rule | length < 10)' out)" ''
 	for part in ping.plain data.send speed.read_bw mw.{fastreg,type1,type2}.inside.aligned.read \
-		verbs.data.opcode.send; do
+		verbs.data.opcode.send explore.programs; do
 		lines text 1 "$part *"
 	done
 	exits 0 check --list --only mw.type2.b --only ping --only ping.b --only ping

@@ -54,7 +54,7 @@ SMALL=--memory=768
 # The verbs, CM calls and allocators that wrap.h leaves alone, since they cannot fail.
 INFALLIBLE=(
 	'.*_msg' 'rdma_(protocol|cap|ah_get)_.*' 'rdma_(un)?lock_handler'
-	ib_get_device_fw_str ib_inc_rkey ib_mtu_enum_to_int 'ib_[gs]et_client_data'
+	ib_get_device_fw_str ib_inc_rkey 'ib_mtu_.*' 'ib_[gs]et_client_data'
 	ib_update_fast_reg_key rdma_copy_ah_attr rdma_destroy_ah_attr
 	rdma_consumer_reject_data rdma_destroy_id rdma_set_service_type
 	ib_dma_unmap_sg ib_drain_qp 'ib_mr_pool_(destroy|get|put)'
