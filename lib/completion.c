@@ -105,10 +105,11 @@ bool krping_wc_tells_of(const struct krping_wc *wc, enum krping_opcode sent, u32
 			struct seq_buf *did)
 {
 	bool imm = BIT_ULL(sent) & VERBS_IMM, inv = sent == KRPING_WR_SEND_WITH_INV;
-	bool write = sent == KRPING_WR_RDMA_WRITE_WITH_IMM;
+	enum krping_wc_opcode opcode = KRPING_WC_RECV;
 
-	return krping_wc_has_opcode(wc, write ? KRPING_WC_RECV_RDMA_WITH_IMM : KRPING_WC_RECV, did) &&
-	       krping_wc_has_len(wc, len, did) &&
+	if (sent == KRPING_WR_RDMA_WRITE_WITH_IMM)
+		opcode = KRPING_WC_RECV_RDMA_WITH_IMM;
+	return krping_wc_has_opcode(wc, opcode, did) && krping_wc_has_len(wc, len, did) &&
 	       has_flag(wc->with_imm, imm, "IB_WC_WITH_IMM", did) &&
 	       has_flag(wc->with_invalidate, inv, "IB_WC_WITH_INVALIDATE", did) &&
 	       (!imm || has_word(wc->imm, word, "immediate data", did)) &&

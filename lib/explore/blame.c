@@ -89,7 +89,8 @@ bool explore_blame(struct explore_model *m, enum explore_rule rule,
 	va_start(args, fmt);
 	vscnprintf(did, sizeof(did), fmt, args);
 	va_end(args);
-	return explore_find(m, explore_name_of(m, rule, req), "the %s's %s%s of %u bytes %s step %u %s",
+	return explore_find(m, explore_name_of(m, rule, req),
+			    "the %s's %s%s of %u bytes %s step %u %s",
 			    req->end == EXPLORE_CLIENT ? "client" : "server",
 			    req->signalled ? "" : "unsignalled ", explore_op_names[req->op],
 			    req->own.len, req->marker ? "that marks a wait at" : "from",

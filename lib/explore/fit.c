@@ -133,7 +133,8 @@ static void fit_post(struct fit *f)
 	if (s->op == EXPLORE_REG_MR && !s->len)
 		refuse(f, -EINVAL, &s->len, "a key covers a byte at least");
 	exclude(f, &s->offset, s->offset > s->own.skew, "it lies within skew=");
-	exclude(f, &s->deny, s->local && s->deny != EXPLORE_DENY_WRITE, "a local key has only write");
+	exclude(f, &s->deny, s->local && s->deny != EXPLORE_DENY_WRITE,
+		"a local key has only write");
 	exclude(f, &s->inlined, s->lkey, "inline data has no key");
 	if (s->inlined && (s->len > f->terms->max_inline || !f->terms->max_inline))
 		limit(f, &s->inlined, 0);
@@ -157,7 +158,8 @@ static void fit_open(struct fit *f)
 	exclude(f, &s->mtu, !s->by_hand, by_hand);
 	exclude(f, &s->ack_timeout, !s->by_hand, by_hand);
 	exclude(f, &s->deaf, !s->by_hand, by_hand);
-	exclude(f, &s->mtu, s->mtu < 256 || (s->mtu & (s->mtu - 1)), "it is 256, 512, 1k, 2k or 4k");
+	exclude(f, &s->mtu, s->mtu < 256 || (s->mtu & (s->mtu - 1)),
+		"it is 256, 512, 1k, 2k or 4k");
 	exclude(f, &s->join, s->two_cqs || s->context || s->lazy,
 		"the connection before has said what its completion queues are");
 	exclude(f, &s->lazy, s->context, "the RDMA core polls such a queue");

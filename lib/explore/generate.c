@@ -6,7 +6,8 @@
 #include "lib/explore/generate.h"
 #include "lib/explore/plan.h"
 
-#define WORD	8U
+#define WORD		8U
+#define NEEDS_KEY	(EXPLORE_OP(INV_SEND) | EXPLORE_OP(INV_READ))
 
 /* Roughly what the steps so far have left. The model has the last word. */
 struct key_guess {
@@ -178,7 +179,7 @@ static bool wants_local_key(struct generator *g, enum explore_op op)
 /* An atomic that went by a key of any alignment would mostly be a mistake. */
 static void add_transfer(struct generator *g, enum explore_op op)
 {
-	bool needs_key = op == EXPLORE_INV_SEND || op == EXPLORE_INV_READ;
+	bool needs_key = explore_is(op, NEEDS_KEY);
 	bool local = wants_local_key(g, op), atomic = explore_is(op, EXPLORE_ATOMICS);
 	u32 n = atomic ? 0 : find_key(g, g->server ^ !local, local);
 	struct explore_step s;
@@ -196,9 +197,11 @@ static void add_pair(struct generator *g)
 {
 	struct explore_step first, second;
 	bool keyed = chance(g, 3);
+	enum explore_op op = EXPLORE_READ;
 
-	draw(g, &first, keyed ? EXPLORE_READ : explore_draw_among(&g->mix, EXPLORE_ONE_SIDED &
-								  ~EXPLORE_OP(INV_READ)), g->server);
+	if (!keyed)
+		op = explore_draw_among(&g->mix, EXPLORE_ONE_SIDED & ~NEEDS_KEY);
+	draw(g, &first, op, g->server);
 	first.times = 1;
 	first.chain = chance(g, 12);
 	if (keyed) {
@@ -206,8 +209,8 @@ static void add_pair(struct generator *g)
 		draw(g, &second, EXPLORE_LOCAL_INV, g->server);
 		second.key = first.lkey;
 	} else {
-		draw(g, &second, explore_draw_among(&g->mix, EXPLORE_TRANSFERS & ~(EXPLORE_OP(INV_SEND) |
-						    EXPLORE_OP(INV_READ))), g->server);
+		op = explore_draw_among(&g->mix, EXPLORE_TRANSFERS & ~NEEDS_KEY);
+		draw(g, &second, op, g->server);
 		second.own = (struct explore_shape){ 1 };
 		second.inlined = 0;
 		second.same = explore_is(second.op, EXPLORE_ONE_SIDED) && chance(g, 8);
@@ -270,8 +273,7 @@ static void misuse_key(struct generator *g)
 static void add_flaw(struct generator *g)
 {
 	u32 flaw = explore_between(&g->mix, 1, EXPLORE_FLAWS - 1);
-	enum explore_op op = explore_draw_among(&g->mix, explore_ops_with_flaw(flaw) &
-						~(EXPLORE_OP(INV_SEND) | EXPLORE_OP(INV_READ)));
+	enum explore_op op = explore_draw_among(&g->mix, explore_ops_with_flaw(flaw) & ~NEEDS_KEY);
 	struct explore_step s;
 
 	if (op == EXPLORE_OPS)

@@ -23,7 +23,7 @@ void explore_posted(struct explore_model *m, struct explore_request *req)
 		explore_memory_reclaim(m, req, req, false);
 }
 
-/* Returns whether the caller must now move the queue pair to the error state, as the plan has it. */
+/* Returns whether the caller must now move the queue pair to the error state. */
 bool explore_refused(struct explore_model *m, struct explore_request *req, const char *error)
 {
 	if (req->fate == EXPLORE_REFUSED)
@@ -136,8 +136,11 @@ static void judge_receive(struct trial *t)
 		return;
 	}
 	message->received = true;
-	word = message->op == EXPLORE_INV_SEND ? m->keys[m->end][message->rkey].value : message->imm;
-	if (!krping_wc_tells_of(t->wc, explore_opcode(message->op), message->own.len, word, &t->did))
+	word = message->imm;
+	if (message->op == EXPLORE_INV_SEND)
+		word = m->keys[m->end][message->rkey].value;
+	if (!krping_wc_tells_of(t->wc, explore_opcode(message->op), message->own.len, word,
+				&t->did))
 		blame(t, EXPLORE_RULE_FIELDS, t->did.buffer);
 	if (t->req->shared)
 		explore_memory_receive(m, message, t->req);

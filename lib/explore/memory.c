@@ -97,7 +97,8 @@ static void apply(struct explore_model *m, struct explore_request *req)
 
 	if (explore_is(req->op, EXPLORE_ATOMICS)) {
 		apply_atomic(m, req);
-		if (req->cause == EXPLORE_BY_LKEY || (req->barred && m->links[req->link].causes > 1))
+		if (req->cause == EXPLORE_BY_LKEY ||
+		    (req->barred && m->links[req->link].causes > 1))
 			set_loose(peer, WORD, true);
 		return;
 	}
@@ -145,7 +146,7 @@ void explore_memory_prepare(struct explore_model *m, u64 seed)
 
 	for (i = 0; i < 2 * EXPLORE_ENDS; i++)
 		fill(m, i / 2, i % 2, seed);
-	explore_for_each_request(req, m) {
+	for (req = m->requests + 1; req < m->requests + m->nr_requests; req++) {
 		if (explore_is(req->op, EXPLORE_TRANSFERS))
 			apply(m, req);
 		else if (req->shared && m->srqs[req->end].uncertain)
@@ -159,7 +160,7 @@ static bool covers(const struct explore_model *m, const struct explore_list *lis
 	const struct explore_segment *seg;
 	u32 before = 0;
 
-	explore_for_each_segment(seg, m, list) {
+	for (seg = explore_first(m, list); seg < explore_past(m, list); seg++) {
 		*at = before + offset - seg->offset;
 		if (seg->len && offset + margin - seg->offset < seg->len + 2 * margin)
 			return true;
@@ -256,7 +257,7 @@ void explore_memory_reclaim(struct explore_model *m, const struct explore_reques
 		return;
 	if (arrived && req->firm)
 		set_loose(cursor(m, m->end, list), min(req->own.len, list->len), false);
-	explore_for_each_segment(seg, m, list) {
+	for (seg = explore_first(m, list); seg < explore_past(m, list); seg++) {
 		if (!seg->len)
 			continue;
 		real = m->memory->take(m->memory, seg->offset, seg->len);

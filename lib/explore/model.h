@@ -192,7 +192,7 @@ struct explore_action {
 	enum explore_end end;
 	u8 step, link, cq;
 	u16 request;
-	bool flag;		/* a post has more in its chain; an arming reports; a query sees ERR */
+	bool flag;		/* a post is chained; an arming reports; a query sees ERR */
 	struct explore_count events;
 };
 
@@ -290,11 +290,16 @@ static inline enum krping_opcode explore_opcode(enum explore_op op)
 	return opcodes[op];
 }
 
-#define explore_for_each_request(req, m) \
-	for (req = &(m)->requests[1]; req < (m)->requests + (m)->nr_requests; req++)
+static inline const struct explore_segment *explore_first(const struct explore_model *m,
+							  const struct explore_list *list)
+{
+	return &m->segments[list->first];
+}
 
-#define explore_for_each_segment(seg, m, list) \
-	for (seg = (m)->segments + (list)->first; \
-	     seg < (m)->segments + (list)->first + (list)->nr; seg++)
+static inline const struct explore_segment *explore_past(const struct explore_model *m,
+							 const struct explore_list *list)
+{
+	return &m->segments[list->first + list->nr];
+}
 
 #endif

@@ -115,7 +115,7 @@ static bool place_own(struct post *p, const struct explore_request *last, u32 le
 		return explore_place(m, p->req.end, len, &p->own, &p->req.own);
 	if (!explore_place_again(m, &last->own, len, &p->req.own))
 		return false;
-	explore_for_each_segment(seg, m, &p->req.own)
+	for (seg = explore_first(m, &p->req.own); seg < explore_past(m, &p->req.own); seg++)
 		if (m->terms.iwarp && explore_is(step->op, EXPLORE_FETCHES) &&
 		    explore_is_flat(seg->offset))
 			return explore_refuse(m, &step->relay, "on iWARP a sink needs a key");
@@ -242,7 +242,9 @@ static void change_key(struct post *p, const struct explore_request *req)
 	if (!key)
 		return;
 	if (req->op == EXPLORE_REG_MR)
-		*key = (struct explore_key){ EXPLORE_VALID, req->peer, p->step->local, p->step->deny };
+		*key = (struct explore_key) {
+			EXPLORE_VALID, req->peer, p->step->local, p->step->deny
+		};
 	else if (key->state != EXPLORE_UNUSED)
 		key->state = EXPLORE_FREE;
 	if (req->cause)

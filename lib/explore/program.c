@@ -238,7 +238,7 @@ bool explore_parse(struct explore_program *program, const char *text, struct seq
 		krping_text_cut(why, start);
 	}
 	if (!nr)
-		return krping_reason(why, false, "a program needs a step, as in write:len=100/read");
+		return krping_reason(why, false, "a program needs a step, as in write/read");
 	if (program)
 		program->nr = nr;
 	return true;

@@ -65,7 +65,8 @@ static void note_send(struct explore_model *m, struct explore_request *req, u16 
 		explore_cq_completes(&m->cqs[side->scq], false);
 	if (!message)
 		return;
-	explore_cq_completes(&m->cqs[link->sides[!req->end].rcq], explore_step_of(m, req)->solicited);
+	explore_cq_completes(&m->cqs[link->sides[!req->end].rcq],
+			     explore_step_of(m, req)->solicited);
 	if (link->how.shared)
 		explore_srq_drawn(&m->srqs[!req->end]);
 	else

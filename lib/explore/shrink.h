@@ -21,7 +21,8 @@ enum explore_trial {
  */
 struct explore_shrinker {
 	struct explore_program best;
-	enum explore_trial (*run)(struct explore_shrinker *s, const struct explore_program *program);
+	enum explore_trial (*run)(struct explore_shrinker *s,
+				  const struct explore_program *program);
 	u32 tries;
 	bool stopped;
 	struct explore_program candidate;

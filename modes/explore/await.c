@@ -27,8 +27,8 @@ static void give_up_on(struct explorer *x, struct explore_name name, const char 
 }
 
 /* Returns whether time ran out. */
-static bool await_lazily(struct explorer *x, struct krping_cq *cq, const struct explore_request *req,
-			 unsigned long time)
+static bool await_lazily(struct explorer *x, struct krping_cq *cq,
+			 const struct explore_request *req, unsigned long time)
 {
 	unsigned long deadline = jiffies + time;
 	bool late = false;
@@ -111,7 +111,8 @@ void explore_await_events(struct explorer *x, const struct explore_action *actio
 		for (coming = false; !explore_stopped(x) && krping_cq_poll(cq); coming = true)
 			came = true;
 		if (!coming && (came || time_after_eq(jiffies, deadline)))
-			give_up_on(x, name, "a queue was armed for a completion that came, but raised no event");
+			give_up_on(x, name,
+				   "a queue was armed for a completion that came, but raised no event");
 	}
 	if (!explore_stopped(x) && READ_ONCE(cq->events) > due.most)
 		explore_find(x->m, event_name(x, EXPLORE_RULE_SPURIOUS, action),
@@ -155,5 +156,6 @@ void explore_await_last_wqe(struct explorer *x, const struct explore_action *act
 	struct explore_name name = { EXPLORE_RULE_SILENT, EXPLORE_OF_QP, EXPLORE_BY_SHARED };
 
 	if (explore_overdue(x, READ_ONCE(x->o.conns[action->link]->last_wqe), grace(x)))
-		give_up_on(x, name, "a queue pair on a shared queue entered ERR, but raised no event");
+		give_up_on(x, name,
+			   "a queue pair on a shared queue entered ERR, but raised no event");
 }

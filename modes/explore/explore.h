@@ -51,7 +51,7 @@ struct explore_objects {
 	struct krping_conn *conns[EXPLORE_LINKS];
 	u32 peer_qpns[EXPLORE_LINKS];
 	struct krping_cq *cqs[EXPLORE_CQS];
-	bool excused[EXPLORE_CQS];	/* an arming has reported a completion, so may raise nothing */
+	bool excused[EXPLORE_CQS];	/* an arming has reported a completion instead */
 	bool flushed[EXPLORE_LINKS];
 	struct krping_srq *srq;
 	bool no_limit;			/* the device cannot set one on @srq */

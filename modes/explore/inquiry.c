@@ -13,7 +13,7 @@ struct explore_inquiry {
 	struct explore_failures *list;
 	struct explore_shrinker shrinker;
 	struct explore_name target;
-	struct explore_failure *same_as;	/* a settled failure that the target has turned into */
+	struct explore_failure *same_as;	/* a settled one that the target has become */
 	unsigned long deadline;
 };
 

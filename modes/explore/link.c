@@ -143,7 +143,8 @@ static void check_attr(struct explorer *x, const char *attr, u32 value, u32 leas
 {
 	if (value < least || value > most)
 		explore_find(x->m, (struct explore_name){ EXPLORE_RULE_QUERY },
-			     "a query says that %s is %u, but it was set to %u", attr, value, least);
+			     "a query says that %s is %u, but it was set to %u", attr, value,
+			     least);
 }
 
 /* iWARP goes on from ERR by itself, and a queue pair that may give up may have done so. */
@@ -185,7 +186,8 @@ void explore_query(struct explorer *x, const struct explore_action *action)
 void explore_resize(struct explorer *x, const struct explore_action *action)
 {
 	struct krping_cq *cq = x->o.cqs[action->cq];
-	int err = ib_resize_cq(cq->ib, cq->ib->cqe < 2 * cq->entries ? 2 * cq->entries : cq->entries);
+	int twice = 2 * cq->entries;
+	int err = ib_resize_cq(cq->ib, cq->ib->cqe < twice ? twice : cq->entries);
 
 	if (err && err != -EOPNOTSUPP)
 		krping_fail_call(x->w, err, "resize a completion queue");

@@ -6,12 +6,6 @@
 #define KEY_BYTE	0xff
 #define TOP_BIT		0x80
 
-static const struct explore_segment *first_of(const struct explorer *x,
-					      const struct explore_list *list)
-{
-	return &x->m->segments[list->first];
-}
-
 static u32 previous_key(u32 key)
 {
 	return (key & ~KEY_BYTE) | ((key - 1) & KEY_BYTE);
@@ -31,7 +25,7 @@ static u32 zone_of(const struct explorer *x, const struct explore_request *req)
 
 	while (reg->op != EXPLORE_REG_MR || reg->end != req->end || reg->lkey != req->lkey)
 		reg--;
-	return first_of(x, &reg->peer)->offset;
+	return explore_first(x->m, &reg->peer)->offset;
 }
 
 static struct ib_sge make_sge(struct explorer *x, const struct explore_request *req,
@@ -67,7 +61,7 @@ static u32 granted_sge(struct krping_conn *conn, bool recv)
 /* Returns how many segments *@list has. A receive's wrong key is that of all of them. */
 static int make_list(struct explorer *x, const struct explore_request *req, struct ib_sge **list)
 {
-	const struct explore_segment *segs = first_of(x, &req->own);
+	const struct explore_segment *segs = explore_first(x->m, &req->own);
 	u32 nr = req->own.nr, i;
 
 	*list = &x->sges[req->own.first];
@@ -99,6 +93,13 @@ static int access_of(const struct explorer *x, const struct explore_step *step)
 	return step->deny ? 0 : x->bases[EXPLORE_BASE_LOCAL]->reg.access;
 }
 
+/* Each further piece takes an entry of the list, as a page does. */
+static u32 span_of(const struct explorer *x, const struct explore_request *reg, u32 page)
+{
+	return explore_first(x->m, &reg->peer)->offset % page + reg->peer.len +
+	       (explore_step_of(x->m, reg)->pieces - 1) * page;
+}
+
 /* One region serves every registration of a key, and has no page to spare for the longest. */
 static struct krping_mr *region_for(struct explorer *x, const struct explore_request *req)
 {
@@ -108,10 +109,9 @@ static struct krping_mr *region_for(struct explorer *x, const struct explore_req
 
 	if (*mr)
 		return req->replaces && krping_mr_replace(x->w, *mr) ? NULL : *mr;
-	explore_for_each_request(reg, x->m)
+	for (reg = x->m->requests + 1; reg < x->m->requests + x->m->nr_requests; reg++)
 		if (reg->op == EXPLORE_REG_MR && reg->end == req->end && reg->lkey == req->lkey)
-			span = max(span, first_of(x, &reg->peer)->offset % page + reg->peer.len +
-					 (explore_step_of(x->m, reg)->pieces - 1) * page);
+			span = max(span, span_of(x, reg, page));
 	*mr = krping_mr_alloc(x->w, x->s->pd, span);
 	return *mr;
 }
@@ -135,7 +135,7 @@ static u32 fill_list(struct explorer *x, struct scatterlist *sg, u32 at, u32 len
 static void map_key(struct explorer *x, const struct explore_request *req, struct krping_mr *mr)
 {
 	const struct explore_step *step = explore_step_of(x->m, req);
-	u32 at = first_of(x, &req->peer)->offset, page = krping_mr_page_size(x->s->path.ib);
+	u32 at = explore_first(x->m, &req->peer)->offset, page = krping_mr_page_size(x->s->path.ib);
 	unsigned int offset = min(step->offset, at % page);
 	int n = fill_list(x, mr->sgt.sgl, at, req->peer.len, step, offset);
 	int mapped = ib_map_mr_sg(mr->ib, mr->sgt.sgl, n, step->offset ? &offset : NULL, page);
@@ -180,7 +180,7 @@ static u32 remote_key(const struct explorer *x, const struct explore_request *re
 static void build_transfer(struct explorer *x, const struct explore_request *req,
 			   struct explore_wr *wr)
 {
-	u64 addr = x->peer_addr + (req->peer.nr ? first_of(x, &req->peer)->offset : 0);
+	u64 addr = x->peer_addr + (req->peer.nr ? explore_first(x->m, &req->peer)->offset : 0);
 
 	wr->send.num_sge = make_list(x, req, &wr->send.sg_list);
 	/* An iWARP READ names its sink even if that is empty. */
@@ -289,7 +289,8 @@ static u32 post_some(struct explorer *x, const struct explore_action *first, u32
 	req = &x->m->requests[first[i % nr].request];
 	if (i == nr)
 		explore_blame(x->m, EXPLORE_RULE_POST, req,
-			      "was in a post that returned %s, with no request of it as bad_wr", error);
+			      "was in a post that returned %s, with no request of it as bad_wr",
+			      error);
 	else if (explore_refused(x->m, req, error))
 		krping_conn_break(x->o.conns[req->link]);
 	return min(i + 1, nr);

@@ -130,8 +130,8 @@ static bool tracker_drained(void *object)
 	struct explorer *x = *(struct explorer **)object;
 	const struct explore_request *req;
 
-	/* The RDMA core would go on polling for a queue pair that is gone: see krping_cq_close(). */
-	explore_for_each_request(req, x->m)
+	/* The RDMA core would poll for a queue pair that is gone: see krping_cq_close(). */
+	for (req = x->m->requests + 1; req < x->m->requests + x->m->nr_requests; req++)
 		if (req->state == KRPING_POSTED && req->signalled && !req->shared &&
 		    x->m->cqs[explore_side_of(x->m, req)->scq].context)
 			return false;

@@ -49,7 +49,8 @@ int explore_announce(struct explorer *x, const char *text)
 	if (err || !len)
 		return err;
 	/* The server has room for no more messages than these. */
-	return krping_recv_words(x->s, KRPING_MSG_READY, NULL, 0, 0, "the server to take a program");
+	return krping_recv_words(x->s, KRPING_MSG_READY, NULL, 0, 0,
+				 "the server to take a program");
 }
 
 static int hear_text(struct explorer *x, size_t len)
@@ -82,7 +83,8 @@ int explore_await_program(struct explorer *x)
 	x->program.nr = 0;
 	if (err)
 		return err;
-	if (msg.kind != BEGIN || msg.begin.len >= EXPLORE_TEXT_LEN || msg.begin.pace >= EXPLORE_PACES)
+	if (msg.kind != BEGIN || msg.begin.len >= EXPLORE_TEXT_LEN ||
+	    msg.begin.pace >= EXPLORE_PACES)
 		return krping_bad_peer(x->s, "the start of a program");
 	/* In a program that failed, one end may have tried a connection more than the other. */
 	x->s->path.next_index = msg.begin.index;

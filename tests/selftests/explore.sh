@@ -22,7 +22,7 @@ replay() {
 per_device 'a sound program passes' replay
 
 two_commands() {
-	serve
+	serve cq=softirq
 	client OK "test=explore,program=$SOUND/break:server/open:qp=1/send:qp=1:server,count=2"
 	expect OK await=server
 	record role=server verdict=pass test=explore
@@ -71,7 +71,7 @@ once 'a step that crashes drivers' refused EINVAL write:sge=2:hollow 'both ends 
 per_iwarp_device 'a missing feature is a skip' refused EOPNOTSUPP add 'cannot do that'
 
 server_decides() {
-	serve
+	serve clients=1
 	client EINVAL program=write:sge=2:hollow,risky
 	read_log
 	logged '[1-9]*' '*both ends need the option risky*'

@@ -26,7 +26,7 @@ static void check_list(const struct explore_model *m, const struct explore_list 
 	u64 len = 0, end;
 
 	CHECK(list->first + list->nr <= m->nr_segments);
-	explore_for_each_segment(seg, m, list) {
+	for (seg = explore_first(m, list); seg < explore_past(m, list); seg++) {
 		end = (u64)seg->offset + seg->len;
 		CHECK(end <= (explore_is_flat(seg->offset) ? EXPLORE_BYTES : m->terms.pages_bytes));
 		CHECK(!keyed || !explore_is_flat(seg->offset));
@@ -40,7 +40,7 @@ PROPERTY(explore_plan_stays_in_the_sessions_memory, 600)
 	const struct explore_model *m = random_plan();
 	const struct explore_request *req;
 
-	explore_for_each_request(req, m) {
+	for (req = m->requests + 1; req < m->requests + m->nr_requests; req++) {
 		check_list(m, &req->own,
 			   req->lkey || (req->flaw && req->flaw <= EXPLORE_FLAW_READ_ONLY));
 		check_list(m, &req->peer, true);
@@ -66,11 +66,11 @@ PROPERTY(explore_plan_keeps_to_the_terms, 400)
 	const struct explore_request *req;
 	u32 i;
 
-	explore_for_each_request(req, m) {
+	for (req = m->requests + 1; req < m->requests + m->nr_requests; req++) {
 		CHECK(explore_is(req->op, m->terms.ops));
 		CHECK(req->own.nr <= most_sge(&m->terms, req));
 		CHECK(!req->inlined || req->own.len <= m->terms.max_inline);
-		explore_for_each_segment(seg, m, &req->own)
+		for (seg = explore_first(m, &req->own); seg < explore_past(m, &req->own); seg++)
 			CHECK(seg->len || m->terms.risky);
 	}
 	for (i = 0; i < m->nr_links; i++)
@@ -136,7 +136,7 @@ PROPERTY(explore_plan_posts_once_and_waits_after, 300)
 		CHECK(!posted[action->request] && action->end == m->requests[action->request].end);
 		posted[action->request] = true;
 	}
-	explore_for_each_request(req, m) {
+	for (req = m->requests + 1; req < m->requests + m->nr_requests; req++) {
 		CHECK(posted[req - m->requests]);
 		CHECK(req->retired || req->op == EXPLORE_RECV || req->fate == EXPLORE_REFUSED ||
 		      m->links[req->link].sides[req->end].destroyed);

@@ -238,7 +238,7 @@ static int check_request(const struct card_qp *qp, const struct ib_send_wr *wr)
 		       -EINVAL : 0;
 	if (way_user_atomics && is_atomic(wr))
 		return -EOPNOTSUPP;
-	/* Only the index can count: rdma_rw_ctx_wrs() changes the key byte after it has set this. */
+	/* Only the index can count: rdma_rw changes the key byte after it has set this. */
 	if (way_read_inv_key && wr->opcode == IB_WR_RDMA_READ_WITH_INV &&
 	    wr->ex.invalidate_rkey >> 8 != wr->sg_list->lkey >> 8)
 		return card_complain("a READ_WITH_INV ends key %#x", wr->ex.invalidate_rkey);

@@ -109,8 +109,9 @@ static void print_case(struct table *table, struct json_object *record)
 	print_line("  %s  %s%s%s", string_of(record, "verdict"), name,
 		   member(record, "reason") ? ": " : "", string_of(record, "reason"));
 	if (member(record, "program"))
-		print_line("    program=%s failed in %s of %s replays", string_of(record, "program"),
-			   string_of(record, "replays_failed"), string_of(record, "replays"));
+		print_line("    program=%s failed in %s of %s replays",
+			   string_of(record, "program"), string_of(record, "replays_failed"),
+			   string_of(record, "replays"));
 	if (member(record, "programs"))
 		print_line("    %s of %s programs, with %s steps in all, failed%s",
 			   string_of(record, "failures"), string_of(record, "programs"),
