@@ -15,15 +15,23 @@ static enum explore_subject subject_of(enum explore_op op)
 	return op == EXPLORE_RECV ? EXPLORE_OF_RECV : EXPLORE_OF_KEY;
 }
 
+/* What is special about a whole connection. */
+enum explore_cause explore_link_cause(const struct explore_link *link)
+{
+	if (link->fences && (link->ops & EXPLORE_FETCHES))
+		return EXPLORE_BY_FENCE;
+	if (link->resends && (link->ops & EXPLORE_OP(REG_MR)))
+		return EXPLORE_BY_RESENT_KEY;
+	return EXPLORE_PLAIN;
+}
+
 static enum explore_cause cause_of(const struct explore_model *m, const struct explore_request *req)
 {
 	const struct explore_link *link = &m->links[req->link];
 	bool moves = explore_is(req->op, EXPLORE_TRANSFERS);
 
-	if (link->fences && (link->ops & EXPLORE_FETCHES))
-		return EXPLORE_BY_FENCE;
-	if (link->resends && (link->ops & EXPLORE_OP(REG_MR)))
-		return EXPLORE_BY_RESENT_KEY;
+	if (explore_link_cause(link))
+		return explore_link_cause(link);
 	if (req->cause)
 		return req->cause;
 	if (link->resends)

@@ -4,6 +4,7 @@
 
 #include "lib/explore/model.h"
 
+enum explore_cause explore_link_cause(const struct explore_link *link);
 struct explore_name explore_name_of(const struct explore_model *m, enum explore_rule rule,
 				    const struct explore_request *req);
 __printf(3, 4) bool explore_find(struct explore_model *m, struct explore_name name,

@@ -16,6 +16,8 @@ struct trial {
 void explore_posted(struct explore_model *m, struct explore_request *req)
 {
 	req->state = KRPING_POSTED;
+	if (req->op == EXPLORE_REG_MR)
+		req->imm = m->keys[req->end][req->lkey].value;
 	if (req->fate == EXPLORE_REFUSED)
 		explore_blame(m, EXPLORE_RULE_POST, req,
 			      "was accepted, with more segments than its queue takes");
@@ -138,7 +140,7 @@ static void judge_receive(struct trial *t)
 	message->received = true;
 	word = message->imm;
 	if (message->op == EXPLORE_INV_SEND)
-		word = m->keys[m->end][message->rkey].value;
+		word = m->requests[message->registration].imm;
 	if (!krping_wc_tells_of(t->wc, explore_opcode(message->op), message->own.len, word,
 				&t->did))
 		blame(t, EXPLORE_RULE_FIELDS, t->did.buffer);

@@ -73,7 +73,8 @@ struct explore_request {
 	enum explore_flaw flaw;
 	u16 partner;		/* a message's receive, and that one's message */
 	u16 next;		/* in its queue */
-	u32 imm;
+	u16 registration;	/* of the key that a SEND_WITH_INV ends */
+	u32 imm;		/* for a REG_MR that has been posted, its key */
 	u64 compare_add, swap;
 
 	enum explore_fate fate;
@@ -163,6 +164,7 @@ struct explore_key {
 	struct explore_list zone;
 	bool local;
 	enum explore_right denied;
+	u16 registration;
 	u32 value;		/* the ends keep it up to date as they run */
 };
 

@@ -208,6 +208,8 @@ static bool draft_transfer(struct post *p)
 		return explore_refuse(p->m, NULL, "devices differ on invalidating a key twice");
 	if (explore_is(step->op, EXPLORE_ATOMICS) && !check_atomic(p))
 		return false;
+	if (step->op == EXPLORE_INV_SEND)
+		p->req.registration = key_of(p, false)->registration;
 	check_flaw(p);
 	p->req.inlined = step->inlined;
 	p->req.imm = krping_mix(len, p->m->nr_requests);
@@ -243,7 +245,8 @@ static void change_key(struct post *p, const struct explore_request *req)
 		return;
 	if (req->op == EXPLORE_REG_MR)
 		*key = (struct explore_key) {
-			EXPLORE_VALID, req->peer, p->step->local, p->step->deny
+			EXPLORE_VALID, req->peer, p->step->local, p->step->deny,
+			req - p->m->requests
 		};
 	else if (key->state != EXPLORE_UNUSED)
 		key->state = EXPLORE_FREE;

@@ -64,14 +64,24 @@ static unsigned long time_for(struct explorer *x, const struct explore_request *
 	return patience(x);
 }
 
-/* The sleep does not poll, so a completion that is there afterwards has lost its event. */
+/*
+ * The sleep does not poll, so a completion that is there afterwards has lost its event; unless both
+ * have come only just now.
+ */
 void explore_await_request(struct explorer *x, const struct explore_action *action)
 {
 	static const struct explore_name lost = { EXPLORE_RULE_SILENT, EXPLORE_OF_CQ };
 	const struct explore_request *req = &x->m->requests[action->request];
+	const struct krping_cq *cq = x->o.cqs[action->cq];
+	u32 events;
+	bool armed;
 
 	if (!await_for(x, action, time_for(x, req)))
 		return;
+	events = READ_ONCE(cq->events);
+	/* An event counts itself first, and then disarms. */
+	smp_rmb();
+	armed = READ_ONCE(cq->armed) && !x->m->cqs[action->cq].lazy;
 	krping_catch_up(x->w);
 	if (explore_stopped(x))
 		return;
@@ -79,7 +89,7 @@ void explore_await_request(struct explorer *x, const struct explore_action *acti
 		explore_blame(x->m, explore_overdue_rule(x->m, req), req, "%s",
 			      req->end != x->m->end ? "was never received" :
 						      "neither completed nor was flushed");
-	else if (!x->m->cqs[action->cq].lazy)
+	else if (armed && explore_overdue(x, READ_ONCE(cq->events) != events, grace(x)))
 		give_up_on(x, lost, "a completion raised no event on an armed queue");
 }
 

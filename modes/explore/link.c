@@ -151,14 +151,15 @@ static void check_attr(struct explorer *x, const char *attr, u32 value, u32 leas
 static void check_state(struct explorer *x, const struct explore_action *action,
 			enum ib_qp_state state)
 {
-	const struct explore_step *how = &x->m->links[action->link].how;
+	const struct explore_link *link = &x->m->links[action->link];
+	struct explore_name name = { EXPLORE_RULE_QUERY, EXPLORE_OF_QP, explore_link_cause(link) };
+	const struct explore_step *how = &link->how;
 	enum ib_qp_state due = action->flag ? IB_QPS_ERR : IB_QPS_RTS;
 
 	if (state == due || (state == IB_QPS_ERR && (how->deaf || how->ack_timeout)) ||
 	    (x->m->terms.iwarp && due == IB_QPS_ERR && state != IB_QPS_RTS))
 		return;
-	explore_find(x->m, (struct explore_name){ EXPLORE_RULE_QUERY },
-		     "a query says that a queue pair is in %s, not in %s",
+	explore_find(x->m, name, "a query says that a queue pair is in %s, not in %s",
 		     krping_qp_state_name(state), krping_qp_state_name(due));
 }
 

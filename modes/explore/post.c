@@ -28,6 +28,12 @@ static u32 zone_of(const struct explorer *x, const struct explore_request *req)
 	return explore_first(x->m, &reg->peer)->offset;
 }
 
+/* An earlier request may have fetched it. */
+static const u8 *inline_data(struct krping_buf *buf, u32 offset, u32 len)
+{
+	return krping_buf_sync_to_read(buf, offset, len);
+}
+
 static struct ib_sge make_sge(struct explorer *x, const struct explore_request *req,
 			      struct explore_segment seg)
 {
@@ -37,7 +43,7 @@ static struct ib_sge make_sge(struct explorer *x, const struct explore_request *
 
 	/* Inline data is named by the CPU's address, and its key is not looked at. */
 	if (req->inlined)
-		return (struct ib_sge){ (uintptr_t)(buf->cpu + offset), seg.len };
+		return (struct ib_sge){ (uintptr_t)inline_data(buf, offset, seg.len), seg.len };
 	if (buf == x->flat)
 		return krping_buf_sge(buf, x->s->pd, offset, seg.len);
 	if (!req->lkey)

@@ -89,14 +89,16 @@ static void poll_all(struct explorer *x)
 
 static void check_links(struct explorer *x)
 {
+	struct explore_name name = { EXPLORE_RULE_BROKE };
 	const struct krping_conn *conn;
 	u32 i;
 
 	for (i = 0; i < x->m->nr_links; i++) {
 		conn = x->o.conns[i];
+		name.cause = explore_link_cause(&x->m->links[i]);
 		if (!x->m->links[i].causes && (READ_ONCE(conn->closed) || READ_ONCE(conn->event) ||
 					       READ_ONCE(conn->last_wqe)))
-			explore_find(x->m, (struct explore_name){ EXPLORE_RULE_BROKE },
+			explore_find(x->m, name,
 				     "an event has ended the %s's connection %u, which was sound",
 				     x->s->client ? "client" : "server", i + 1);
 	}

@@ -36,6 +36,7 @@ TESTS=(
 	logs_payload
 	'loopback pass test=write_lat,count=4'
 	'loopback pass test=verbs,case=map.memory.local.read'
+	'loopback pass program=read/write:relay:inline,count=1'
 	# It leaves the device faulty, so it comes last.
 	finds_stray_write
 )

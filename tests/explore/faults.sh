@@ -62,7 +62,7 @@ search() {
 }
 
 # is_the_faults DRIVER FAULT CASE PROGRAM: sets SHRUNK to its case and its program. They count only
-# if that program does not fail so without the fault.
+# if that program fails again with the fault, and does not without it.
 is_the_faults() {
 	local name program
 
@@ -70,8 +70,8 @@ is_the_faults() {
 	run "$1" "program=$4,case=${3%%.*}.,count=3,shrink"
 	plant_one "$1" 0
 	read -r _ name _ _ program _ < <(explored "$1" | grep ^fail)
-	[[ $program && $program != - ]] || name=$3 program=$4
-	SHRUNK=("$name" "$program")
+	SHRUNK=("${name:-nothing}" "$program")
+	[[ $program && $program != - ]] || return
 	! is_known "$1" "$name" || return
 	run "$1" "program=$program,case=$name"
 	! explored "$1" | grep -q "^fail $name " || { STOCK[$1.$name]=1 && return 1; }
@@ -98,7 +98,7 @@ hunt() {
 				echo "caught ${NAME[$1]} $spent $((${#slashes} + 1)) ${SHRUNK[*]}"
 				return
 			fi
-			echo "# without the fault too: $driver $name, as ${SHRUNK[*]}"
+			echo "# not the fault: $driver $name, replayed as ${SHRUNK[*]}"
 			TRIED[$name]=1
 		done <<<"$records"
 	done

@@ -59,6 +59,8 @@ PROPERTY(explore_sound_examples, SCHEDULES)
 		/* The invalidation fails only in the wait that the last step needs. */
 		"reg_mr/inv_send:server:rkey=1:late:flaw=short/open/reg_mr",
 		"reg_mr/inv_send:server:rkey=1:late:flaw=short/open/write:server:rkey=1",
+		/* The receive is polled only after its key has been registered again. */
+		"open:two_cqs:shared:lazy/reg_mr:server/inv_send:rkey=1/write:flaw=rkey/reg_mr:server",
 	};
 	size_t i;
 
