@@ -106,6 +106,17 @@ static struct explore_name event_name(struct explorer *x, enum explore_rule rule
 	};
 }
 
+static struct explore_name missing_name(struct explorer *x, const struct explore_action *action)
+{
+	struct explore_name name = { EXPLORE_RULE_MISSING, EXPLORE_OF_QP };
+	const struct explore_link *link;
+
+	for (link = x->m->links; link < x->m->links + x->m->nr_links; link++)
+		if (link->sides[x->m->end].rcq == action->cq)
+			name.cause = max_t(u8, name.cause, explore_link_cause(link));
+	return name;
+}
+
 /* Polling could keep a card from raising the event, so that comes only after a wait in vain. */
 void explore_await_events(struct explorer *x, const struct explore_action *action)
 {
@@ -120,9 +131,10 @@ void explore_await_events(struct explorer *x, const struct explore_action *actio
 	while (explore_overdue(x, READ_ONCE(cq->events) >= due.least, grace(x))) {
 		for (coming = false; !explore_stopped(x) && krping_cq_poll(cq); coming = true)
 			came = true;
-		if (!coming && (came || time_after_eq(jiffies, deadline)))
-			give_up_on(x, name,
-				   "a queue was armed for a completion that came, but raised no event");
+		if (!coming && came)
+			give_up_on(x, name, "a completion raised no event on an armed queue");
+		else if (!coming && time_after_eq(jiffies, deadline))
+			give_up_on(x, missing_name(x, action), "a completion never came");
 	}
 	if (!explore_stopped(x) && READ_ONCE(cq->events) > due.most)
 		explore_find(x->m, event_name(x, EXPLORE_RULE_SPURIOUS, action),

@@ -60,7 +60,7 @@ PROPERTY(explore_sound_examples, SCHEDULES)
 		"reg_mr/inv_send:server:rkey=1:late:flaw=short/open/reg_mr",
 		"reg_mr/inv_send:server:rkey=1:late:flaw=short/open/write:server:rkey=1",
 		/* The receive is polled only after its key has been registered again. */
-		"open:two_cqs:shared:lazy/reg_mr:server/inv_send:rkey=1/write:flaw=rkey/reg_mr:server",
+		"open:shared:lazy/reg_mr:server/inv_send:rkey=1/write:flaw=rkey/reg_mr:server",
 	};
 	size_t i;
 
