@@ -424,7 +424,7 @@ static void abandoned(struct verbs_trial *t)
 }
 
 /* The READ has been sent once by the time that the SEND before it is sent again. */
-static void fenced(struct verbs_trial *t)
+static void resend_behind_fence(struct verbs_trial *t)
 {
 	struct verbs_sgl *message = verbs_source(t, VERBS_CLIENT, LEN, NULL);
 	struct verbs_sgl *inbox = verbs_sink(t, VERBS_SERVER, LEN, NULL, message);
