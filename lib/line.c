@@ -50,6 +50,19 @@ static char *end_of_label(char *s)
 	return s;
 }
 
+/* People put blanks round the slashes between a program's steps. */
+static char *end_of_program(char *s)
+{
+	char *next;
+
+	for (;; s = next) {
+		s += strcspn(s, BLANK ",");
+		next = s + strspn(s, BLANK);
+		if (next == s || *next == '#' || (s[-1] != '/' && *next != '/'))
+			return s;
+	}
+}
+
 static char *end_of_item(char *item, bool after_blank)
 {
 	size_t name_len = strcspn(item, BLANK ",=");
@@ -63,6 +76,8 @@ static char *end_of_item(char *item, bool after_blank)
 	next += 1 + strspn(next + 1, BLANK);
 	if (takes_label(item, name_len) && !after_blank)
 		return end_of_label(next);
+	if (name_len == strlen("program") && !strncasecmp(item, "program", name_len))
+		return end_of_program(next);
 	return next + strcspn(next, BLANK ",");
 }
 

@@ -394,6 +394,18 @@ static bool program_vet(const char *text, struct seq_buf *why)
 	return explore_parse(NULL, text, why);
 }
 
+static bool program_parse(const struct krping_value *value, char *text, void *field)
+{
+	char *to = text;
+	const char *at;
+
+	for (at = text; *at; at++)
+		if (*at != ' ' && *at != '\t')
+			*to++ = *at;
+	*to = '\0';
+	return word_parse(value, text, field);
+}
+
 static void program_describe(const struct krping_value *value, struct seq_buf *out)
 {
 	seq_buf_printf(out, "up to %u steps, such as %s", EXPLORE_STEPS,
@@ -402,7 +414,7 @@ static void program_describe(const struct krping_value *value, struct seq_buf *o
 
 const struct krping_type krping_type_program = {
 	.vet		= program_vet,
-	.parse		= word_parse,
+	.parse		= program_parse,
 	.format		= string_format,
 	.describe	= program_describe,
 };

@@ -8,7 +8,7 @@
 #include "lib/number.h"
 
 #define WORD_LEN	32
-#define STEP_ENDS	"/;"
+#define STEP_ENDS	"/; \t"
 
 #define LOCAL		(EXPLORE_TRANSFERS | EXPLORE_OP(RECV))
 #define LISTS		(LOCAL & ~EXPLORE_ATOMICS)

@@ -162,6 +162,8 @@ TEST(explore_text_as_an_option)
 	CHECK_STR(accepted(format("server,program=%s", longest))->program, longest);
 	refusal(format("server,program=%s/", longest));
 	CHECK_HAS(refusal("server,program=send/raed"), "step 2: \"raed\" is no step");
+	check_same("server program=send / read/ write /sync count=3 # why",
+		   "server,program=send/read/write/sync,count=3");
 	refusal("server,program=");
 	refusal("server,program=send,program=read");
 }
