@@ -199,7 +199,7 @@ case_other_writers_cannot_take_a_runs_records() {
 
 	echo 0 >$PARAMETERS/max_results
 	exits 0 check --only mw.fastreg.qp --only ping.plain --only verbs.data.opcode.send rxe0
-	shows 'rxe0 1/1 - - 3/3 - 1/1' 'PASS: 5 passed, 0 failed, 0 skipped'
+	shows 'rxe0 1/1 - - 3/3 - 1/1 -' 'PASS: 5 passed, 0 failed, 0 skipped'
 }
 
 case_await_and_stop_count_the_records_that_are_gone() {
