@@ -19,7 +19,10 @@
 #define PER_TEST	BIT(2)	/* only for the tests that list it */
 #define LENIENT		BIT(3)	/* the old krping ignored it, or it may be a server's wish */
 #define ONCE		BIT(4)	/* a second value might be meant as well as the first */
+#define MEASURER	BIT(5)	/* SENT only to a server that measures, so any release may serve */
+#define TIMED_LIMIT	(PER_TEST | LENIENT)
 
+#define HOUR_NS		3600000000000ULL
 #define HOUR		3600000ULL
 #define MAX_WAIT	(500 * HOUR)	/* as jiffies, this still fits 31 bits */
 #define MAX_COUNT	1000000000000000000ULL
@@ -42,6 +45,7 @@ static const struct krping_opts layout;
 #define RANGE(f, t, u, lo, hi)	FIELD(f, .type = &krping_type_##t, .unit = u, .min = lo, .max = hi)
 #define NUMBER(f, lo, hi)	RANGE(f, number, KRPING_PLAIN, lo, hi)
 #define TIME(f, lo, hi)		RANGE(f, number, KRPING_MSECS, lo, hi)
+#define LATENCY(f)		RANGE(f, latency, KRPING_NSECS, 1, HOUR_NS)
 #define KEYWORD(f, list)	FIELD(f, .type = &krping_type_keyword, .keywords = list)
 
 static const struct krping_keyword mem_modes[] = {
@@ -86,6 +90,27 @@ static const struct option options[] = {
 	{ "seed", "fixes patterns and random choices", SENT | PER_TEST,
 	  NUMBER(seed, 0, U64_MAX - 1) },
 
+	{ "interval", "time between records of a round's progress", SENT | MEASURER | PER_TEST,
+	  TIME(interval, 10, 24 * HOUR) },
+	{ "rate", "the load to offer", SENT | MEASURER | PER_TEST, TYPED(rate, rates) },
+	{ "latency_target", "find the highest load with this latency", SENT | PER_TEST,
+	  LATENCY(latency_target_ns) },
+	{ "latency_percentile", "the percentile for latency_target and max_latency", TIMED_LIMIT,
+	  RANGE(latency_percentile, number, KRPING_PERCENT, 1, 100 * KRPING_ONE_PERCENT) },
+	{ "min_rate", "fail if the rate is lower", TIMED_LIMIT, TYPED(min_rate, rate) },
+	{ "max_latency", "fail if the latency is higher", TIMED_LIMIT, LATENCY(max_latency_ns) },
+	{ "max_stall", "fail if progress stops for longer", TIMED_LIMIT,
+	  RANGE(max_stall_ns, number, KRPING_NSECS, 1, 24 * HOUR_NS) },
+
+	{ "iodepth", "commands or messages in flight on each connection", SENT | PER_TEST,
+	  RANGE(iodepth, sizes, KRPING_PLAIN, 1, KRPING_MAX_IODEPTH) },
+	{ "rwmixread", "how many in a hundred commands are reads", SENT | PER_TEST,
+	  NUMBER(rwmixread, 0, 100) },
+	{ "bssplit", "a mix of sizes", SENT | PER_TEST,
+	  RANGE(bssplit, mix, KRPING_BYTES, 1, KRPING_MAX_SIZE) },
+	{ "capsule", "the longest write that its command carries", SENT | PER_TEST,
+	  RANGE(capsule, number, KRPING_BYTES, 0, SZ_64K) },
+
 	{ "mem_mode", "how buffers are registered", SENT | PER_TEST | LENIENT,
 	  KEYWORD(mem_mode, mem_modes) },
 	{ "server_inv", "the server invalidates each key it was given", SENT | EITHER | PER_TEST,
@@ -107,6 +132,7 @@ static const struct option options[] = {
 	{ "offset", "where in its page a buffer starts", SENT | PER_TEST,
 	  RANGE(offset, number, KRPING_BYTES, 0, SZ_4K - 1) },
 	{ "poll", "busy-poll for completions", 0, FLAG(poll) },
+	{ "events", "take completions only after their event", PER_TEST | LENIENT, FLAG(events) },
 	{ "cq", "completion context", 0, KEYWORD(cq, cq_modes) },
 
 	{ "qps", "connections for each thread", SENT | PER_TEST,
@@ -152,6 +178,10 @@ static const struct alias {
 	{ "addr6", "addr" },
 	{ "tx_depth", "txdepth" },
 	{ "iters", "count" },
+	{ "bs", "size" },
+	{ "runtime", "duration" },
+	{ "numjobs", "threads" },
+	{ "rate_iops", "rate" },
 	{ "wlat", "test", "write_lat" },
 	{ "rlat", "test", "read_lat" },
 	{ "bw", "test", "write_bw" },
@@ -595,6 +625,8 @@ static bool is_implied(const struct krping_opts *opts, const struct option *opt)
 	if (value == &opts->threads || value == &opts->qps || value == &opts->sge ||
 	    value == &opts->batch)
 		return *(const u32 *)value == 1;
+	if (value == &opts->iodepth)
+		return opts->iodepth.n == 1 && opts->iodepth.v[0] == 1;
 	if (value == &opts->warmup || value == &opts->max_inline)
 		return *(const u32 *)value == 0;
 	return false;
@@ -640,6 +672,9 @@ void krping_opts_format(const struct krping_opts *opts, enum krping_opt_group gr
 
 	for (opt = options; opt->name; opt++) {
 		if (!in_group(opt, group))
+			continue;
+		if (group != KRPING_OPTS_ALL && (opt->flags & MEASURER) &&
+		    !krping_server_measures(opts))
 			continue;
 		if (opt->verb ? opt->verb != opts->verb : !is_set(opts, opt))
 			continue;

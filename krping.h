@@ -13,6 +13,8 @@
 #define KRPING_MAX_SIZE		SZ_1G
 #define KRPING_MAX_LIST		64
 #define KRPING_MAX_OPS		16
+#define KRPING_MAX_MIX		16
+#define KRPING_MAX_IODEPTH	16384
 #define KRPING_MAX_CLIENTS	1024	/* of one server, at one time */
 #define KRPING_MAX_THREADS	256
 #define KRPING_MAX_QPS		1024	/* of one end, over all its threads */
@@ -24,7 +26,7 @@
 #define KRPING_ADDR_LEN		64
 #define KRPING_NETWORKS_LEN	256
 #define KRPING_PROGRAM_LEN	2048
-#define KRPING_OPTIONS_LEN	5120	/* all options at their longest, as a command */
+#define KRPING_OPTIONS_LEN	8192	/* all options at their longest, as a command */
 #define KRPING_LINE_LEN		512	/* a reason, or a line of help */
 
 #define KRPING_DEFAULT_PORT	7174
@@ -72,7 +74,13 @@ struct krping_list {
 	u32 v[KRPING_MAX_LIST];
 };
 
-/* One field for each line of the table in getopt.c. Times are in ms. */
+/* See lib/rate.h. */
+struct krping_rates {
+	u32 n;
+	u64 v[KRPING_MAX_LIST];
+};
+
+/* One field for each line of the table in getopt.c. Times are in ms, unless they say ns. */
 struct krping_opts {
 	u32 verb;
 	char name[KRPING_NAME_LEN];
@@ -83,7 +91,7 @@ struct krping_opts {
 	u32 port, tos, reads, retry, rnr_retry, ack_timeout;
 	u32 wait, timeout, cq, clients;
 	struct krping_list cpu;		/* first and last of each range */
-	bool background, verbose, poll, barrier;
+	bool background, verbose, poll, events, barrier;
 
 	char test[KRPING_WORD_LEN];
 	char cases[KRPING_WORD_LEN];
@@ -96,6 +104,13 @@ struct krping_opts {
 	bool duplex, reverse, srq, imm, ud;
 	char mcast[KRPING_ADDR_LEN];
 	struct krping_list ops;		/* enum krping_txn_op and size of each */
+	struct krping_list iodepth;
+	struct krping_list bssplit;	/* the size and the percentage of each */
+	u32 rwmixread, capsule;
+	struct krping_rates rate;
+	u32 interval;
+	u32 latency_percentile;		/* in parts per million */
+	u64 latency_target_ns, max_latency_ns, max_stall_ns, min_rate;
 	char program[KRPING_PROGRAM_LEN];
 	bool risky, shrink;
 
@@ -116,6 +131,12 @@ static inline void krping_default(u32 *field, u32 value)
 static inline bool krping_starts_run(const struct krping_opts *opts)
 {
 	return opts->verb >= KRPING_CLIENT && opts->verb <= KRPING_LOOPBACK;
+}
+
+/* Whether the server sees progress that the client does not: it initiates, or counts datagrams. */
+static inline bool krping_server_measures(const struct krping_opts *opts)
+{
+	return opts->reverse || opts->duplex || opts->ud;
 }
 
 enum krping_opt_group {

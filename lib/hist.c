@@ -4,6 +4,8 @@
 
 #include "lib/hist.h"
 
+#define MILLION	1000000
+
 void krping_hist_merge(struct krping_hist *into, const struct krping_hist *from)
 {
 	unsigned int i;
@@ -26,12 +28,42 @@ static u64 middle(const struct krping_hist *hist, unsigned int bucket)
 	return min(max(start + (1ULL << shift) / 2, hist->min), hist->max);
 }
 
-/* The least value that all but one in @part of the samples are within. */
-static u64 percentile(const struct krping_hist *hist, u32 part)
+/*
+ * Leave in @hist only the samples that @earlier lacks, and add those to @earlier. @hist may have
+ * been copied while samples were being added, so only its buckets count, and all its figures
+ * are then as coarse as they are.
+ */
+void krping_hist_since(struct krping_hist *hist, struct krping_hist *earlier)
 {
-	u64 rank = hist->samples - div_u64(hist->samples, part), seen = 0;
+	u64 least = 0, most = 0, sum = hist->sum - earlier->sum;
 	unsigned int i;
 
+	earlier->sum = hist->sum;
+	hist->samples = 0;
+	for (i = 0; i < KRPING_HIST_BUCKETS; i++) {
+		hist->buckets[i] -= min(hist->buckets[i], earlier->buckets[i]);
+		if (!hist->buckets[i])
+			continue;
+		most = middle(hist, i);
+		if (!hist->samples)
+			least = most;
+		hist->samples += hist->buckets[i];
+		earlier->buckets[i] += hist->buckets[i];
+	}
+	hist->min = least;
+	hist->max = most;
+	hist->sum = min(max(sum, least * hist->samples), most * hist->samples);
+}
+
+/* The least value that @ppm in a million of the samples are within; 0 if there are none. */
+u64 krping_hist_percentile(const struct krping_hist *hist, u32 ppm)
+{
+	u64 rank = hist->samples - mul_u64_u64_div_u64(hist->samples, MILLION - ppm, MILLION);
+	u64 seen = 0;
+	unsigned int i;
+
+	if (ppm == MILLION)
+		return hist->max;
 	for (i = 0; i < KRPING_HIST_BUCKETS - 1; i++) {
 		seen += hist->buckets[i];
 		if (seen >= rank)
@@ -65,9 +97,9 @@ void krping_hist_summarise(const struct krping_hist *hist, struct krping_stats *
 	if (!hist->samples)
 		return;
 	lat[KRPING_LAT_MIN] = hist->min;
-	lat[KRPING_LAT_P50] = percentile(hist, 2);
-	lat[KRPING_LAT_P99] = percentile(hist, 100);
-	lat[KRPING_LAT_P999] = percentile(hist, 1000);
+	lat[KRPING_LAT_P50] = krping_hist_percentile(hist, 500000);
+	lat[KRPING_LAT_P99] = krping_hist_percentile(hist, 990000);
+	lat[KRPING_LAT_P999] = krping_hist_percentile(hist, 999000);
 	lat[KRPING_LAT_MAX] = hist->max;
 	lat[KRPING_LAT_MEAN] = div64_u64(hist->sum, hist->samples);
 	lat[KRPING_LAT_STDDEV] = deviation(hist, lat[KRPING_LAT_MEAN]);

@@ -20,20 +20,28 @@ struct krping_hist {
 	u64 buckets[KRPING_HIST_BUCKETS];
 };
 
-static inline void krping_hist_add(struct krping_hist *hist, u64 ns)
+static inline void krping_hist_add_many(struct krping_hist *hist, u64 ns, u64 times)
 {
 	u64 capped = min_t(u64, ns, (1ULL << KRPING_HIST_BITS) - 1);
 	int shift = max(fls64(capped) - KRPING_HIST_FINE - 1, 0);
 
-	hist->buckets[(shift << KRPING_HIST_FINE) + (capped >> shift)]++;
-	if (!hist->samples++ || ns < hist->min)
+	hist->buckets[(shift << KRPING_HIST_FINE) + (capped >> shift)] += times;
+	if (!hist->samples || ns < hist->min)
 		hist->min = ns;
 	if (ns > hist->max)
 		hist->max = ns;
-	hist->sum += ns;
+	hist->samples += times;
+	hist->sum += ns * times;
+}
+
+static inline void krping_hist_add(struct krping_hist *hist, u64 ns)
+{
+	krping_hist_add_many(hist, ns, 1);
 }
 
 void krping_hist_merge(struct krping_hist *into, const struct krping_hist *from);
+void krping_hist_since(struct krping_hist *hist, struct krping_hist *earlier);
+u64 krping_hist_percentile(const struct krping_hist *hist, u32 ppm);
 void krping_hist_summarise(const struct krping_hist *hist, struct krping_stats *stats);
 
 #endif

@@ -11,10 +11,12 @@
 
 #define DIGITS		"0123456789"
 #define MOST_DECIMALS	9
+#define MILLION		1000000ULL
+#define BILLION		1000000000ULL
 
 struct suffix {
 	const char *name;
-	u32 factor;
+	u64 factor;
 };
 
 /* Largest first: a number is written with the first suffix that divides it. */
@@ -31,6 +33,23 @@ static const struct suffix * const suffixes[] = {
 	},
 	[KRPING_PERCENT] = (const struct suffix[]) {
 		{ "", KRPING_ONE_PERCENT }, { "%", KRPING_ONE_PERCENT }, {}
+	},
+	[KRPING_NSECS] = (const struct suffix[]) {
+		{ "h", 3600 * BILLION }, { "m", 60 * BILLION }, { "min", 60 * BILLION },
+		{ "s", BILLION }, { "sec", BILLION }, { "", BILLION },
+		{ "ms", MILLION }, { "msec", MILLION },
+		{ "us", 1000 }, { "usec", 1000 }, { "\xc2\xb5s", 1000 }, { "\xce\xbcs", 1000 },
+		{ "ns", 1 }, {}
+	},
+	[KRPING_OPS] = (const struct suffix[]) {
+		{ "", 1 }, { "iops", 1 }, { "kiops", 1000 }, { "Miops", MILLION }, {}
+	},
+	[KRPING_BITS] = (const struct suffix[]) {
+		{ "Tbit", 1000 * BILLION }, { "Gbit", BILLION }, { "Mbit", MILLION },
+		{ "GiB", 8ULL * SZ_1G }, { "GB", 8ULL * SZ_1G },
+		{ "MiB", 8 * SZ_1M }, { "MB", 8 * SZ_1M },
+		{ "KiB", 8 * SZ_1K }, { "kB", 8 * SZ_1K },
+		{ "kbit", 1000 }, { "B", 8 }, { "bit", 1 }, {}
 	},
 };
 
@@ -68,7 +87,7 @@ bool krping_number_ambiguous(const char *s, struct seq_buf *why)
 	return true;
 }
 
-static u32 factor_of(const char *s, enum krping_unit unit)
+static u64 factor_of(const char *s, enum krping_unit unit)
 {
 	const struct suffix *suffix;
 
@@ -82,23 +101,24 @@ static u32 factor_of(const char *s, enum krping_unit unit)
 static bool add_fraction(const char *s, enum krping_unit unit, u64 *value)
 {
 	size_t decimals = strspn(s, DIGITS);
-	u32 factor = factor_of(s + decimals, unit), scale = 1, rest;
-	u64 part;
+	u64 factor = factor_of(s + decimals, unit), part;
+	u32 scale = 1, rest;
 
 	if (factor <= 1 || decimals > MOST_DECIMALS || !parse_digits(s, 10, &part))
 		return false;
 	while (decimals--)
 		scale *= 10;
-	part = div_u64_rem(part * factor, scale, &rest);
-	return !rest && !check_mul_overflow(*value, (u64)factor, value) &&
+	if (check_mul_overflow(part, factor, &part))
+		return false;
+	part = div_u64_rem(part, scale, &rest);
+	return !rest && !check_mul_overflow(*value, factor, value) &&
 	       !check_add_overflow(*value, part, value);
 }
 
-/* Decimal, or hexadecimal after 0x. A fraction must come to a whole number of the least unit. */
-bool krping_number_parse(const char *s, enum krping_unit unit, u64 *value)
+static bool parse(const char *s, enum krping_unit unit, u64 *value)
 {
 	bool hex = s[0] == '0' && tolower(s[1]) == 'x';
-	u32 factor;
+	u64 factor;
 
 	*value = 0;
 	if (*s != '.')
@@ -108,7 +128,21 @@ bool krping_number_parse(const char *s, enum krping_unit unit, u64 *value)
 	if (*s == '.' && !hex)
 		return add_fraction(s + 1, unit, value);
 	factor = factor_of(s, unit);
-	return factor && !check_mul_overflow(*value, (u64)factor, value);
+	return factor && !check_mul_overflow(*value, factor, value);
+}
+
+/* Decimal, or hexadecimal after 0x. A fraction must come to a whole number of the least unit. */
+bool krping_number_parse(const char *s, enum krping_unit unit, u64 *value)
+{
+	u32 rest;
+
+	if (parse(s, unit, value))
+		return true;
+	/* The longest times do not fit as nanoseconds, so only the finer units go this way. */
+	if (unit != KRPING_MSECS || !parse(s, KRPING_NSECS, value))
+		return false;
+	*value = div_u64_rem(*value, MILLION, &rest);
+	return !rest;
 }
 
 static void format_percent(struct seq_buf *out, u32 value)
@@ -127,7 +161,7 @@ static void format_percent(struct seq_buf *out, u32 value)
 void krping_number_format(struct seq_buf *out, enum krping_unit unit, u64 value)
 {
 	const struct suffix *suffix = suffixes[unit];
-	u32 rest;
+	u64 rest;
 
 	if (!value) {
 		seq_buf_printf(out, "0");
@@ -138,7 +172,7 @@ void krping_number_format(struct seq_buf *out, enum krping_unit unit, u64 value)
 		return;
 	}
 	for (;; suffix++) {
-		u64 whole = div_u64_rem(value, suffix->factor, &rest);
+		u64 whole = div64_u64_rem(value, suffix->factor, &rest);
 
 		if (!rest) {
 			seq_buf_printf(out, "%llu%s", whole, suffix->name);

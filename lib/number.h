@@ -11,6 +11,9 @@ enum krping_unit {
 	KRPING_BYTES,
 	KRPING_MSECS,
 	KRPING_PERCENT,		/* kept as parts per million */
+	KRPING_NSECS,
+	KRPING_OPS,
+	KRPING_BITS,
 };
 
 #define KRPING_ONE_PERCENT	10000

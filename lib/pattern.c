@@ -13,6 +13,12 @@
 #define FIRST_LETTER	65
 #define LETTERS		58
 #define BLOCK		256
+#define LINE_WORDS	16
+
+/* What one turn of the inner loops takes. It may lie at any address. */
+struct line {
+	__le64 words[LINE_WORDS];
+} __packed;
 
 /* A well-stirred function of two numbers; for one @a, no two @b give the same. */
 u64 krping_mix(u64 a, u64 b)
@@ -62,22 +68,82 @@ static void fill_text(const struct krping_pattern *pattern, u8 *buf, size_t pos,
 		buf[len - 1] = '\0';
 }
 
+/*
+ * In a ramp each word is the one before plus an odd step, so no two are alike. Both the first
+ * word and the step come from the key.
+ */
+static u64 ramp_step(const struct krping_pattern *pattern)
+{
+	u64 step = krping_mix(pattern->key, 1) | 1;
+
+	return pattern->inverted ? -step : step;
+}
+
+static u64 word_at(const struct krping_pattern *pattern, size_t index)
+{
+	u64 flip = pattern->inverted ? U64_MAX : 0;
+
+	if (pattern->ramp)
+		return (krping_mix(pattern->key, 0) ^ flip) + index * ramp_step(pattern);
+	return krping_mix(pattern->key, index) ^ flip;
+}
+
+/* The next two take whole lines of a ramp, from word @index on, and return how many bytes. */
+static size_t fill_lines(const struct krping_pattern *pattern, u8 *buf, size_t index, size_t len)
+{
+	struct line *line = (struct line *)buf, *end = line + len / sizeof(*line);
+	u64 word = word_at(pattern, index), step = ramp_step(pattern);
+	int i;
+
+	for (; line < end; line++) {
+#pragma GCC unroll 16
+		for (i = 0; i < LINE_WORDS; i++, word += step)
+			line->words[i] = cpu_to_le64(word);
+	}
+	return (u8 *)line - buf;
+}
+
+/* It stops before a line that is wrong. */
+static size_t check_lines(const struct krping_pattern *pattern, const u8 *buf, size_t index,
+			  size_t len)
+{
+	const struct line *line = (const struct line *)buf, *end = line + len / sizeof(*line);
+	u64 word = word_at(pattern, index), step = ramp_step(pattern);
+	int i;
+
+	for (; line < end; line++) {
+#pragma GCC unroll 16
+		for (i = 0; i < LINE_WORDS; i++, word += step)
+			if (unlikely(line->words[i] != cpu_to_le64(word)))
+				return (const u8 *)line - buf;
+	}
+	return (const u8 *)line - buf;
+}
+
+static bool starts_lines(const struct krping_pattern *pattern, size_t pos, size_t len)
+{
+	return pattern->ramp && len >= sizeof(struct line) && pos >= pattern->text_len &&
+	       !(pos % sizeof(u64));
+}
+
 static void fill_noise(const struct krping_pattern *pattern, u8 *buf, size_t pos, size_t len)
 {
-	size_t index = pos / sizeof(u64), skip = pos % sizeof(u64);
-	u64 key = pattern->key, flip = pattern->inverted ? U64_MAX : 0;
+	size_t n;
 
-	while (len) {
-		__le64 word = cpu_to_le64(krping_mix(key, index++) ^ flip);
-		size_t n = min(len, sizeof(word) - skip);
+	for (; len; buf += n, pos += n, len -= n) {
+		size_t skip = pos % sizeof(u64);
+		__le64 word;
 
+		if (starts_lines(pattern, pos, len)) {
+			n = fill_lines(pattern, buf, pos / sizeof(u64), len);
+			continue;
+		}
+		word = cpu_to_le64(word_at(pattern, pos / sizeof(u64)));
+		n = min(len, sizeof(word) - skip);
 		if (likely(n == sizeof(word)))
 			memcpy(buf, &word, sizeof(word));
 		else
 			memcpy(buf, (u8 *)&word + skip, n);
-		buf += n;
-		len -= n;
-		skip = 0;
 	}
 }
 
@@ -117,7 +183,12 @@ bool krping_pattern_check(const struct krping_pattern *pattern, const void *buf,
 
 	bad->wrong = 0;
 	for (; len; found += n, pos += n, len -= n) {
-		n = min(len, sizeof(expected));
+		if (starts_lines(pattern, pos, len)) {
+			n = check_lines(pattern, found, pos / sizeof(u64), len);
+			if (likely(n))
+				continue;
+		}
+		n = min(len, sizeof(expected) - pos % sizeof(u64));
 		krping_pattern_fill(pattern, expected, pos, n);
 		if (likely(!memcmp(expected, found, n)))
 			continue;

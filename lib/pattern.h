@@ -22,6 +22,7 @@ struct krping_pattern {
 	char head[32];		/* "rdma-ping-N: " */
 	size_t head_len, text_len;
 	bool inverted;		/* every bit is flipped */
+	bool ramp;		/* the noise is the cheaper kind, which release 1.0 lacks */
 	size_t total;		/* text that reaches this length ends in a NUL */
 	size_t origin;		/* where in the stream a slice starts */
 };
@@ -32,6 +33,12 @@ u64 krping_mix(u64 a, u64 b);
 static inline struct krping_pattern krping_noise(u64 key)
 {
 	return (struct krping_pattern){ .key = key };
+}
+
+/* The same for two ends that may both know of ramps. */
+static inline struct krping_pattern krping_noise_or_ramp(u64 key, bool ramp)
+{
+	return (struct krping_pattern){ .key = key, .ramp = ramp };
 }
 
 /* The same with every bit flipped, if @flip. A sink is poisoned with that before its data comes. */

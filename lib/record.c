@@ -6,6 +6,7 @@
 #include <linux/string.h>
 
 #include "lib/errname.h"
+#include "lib/number.h"
 #include "lib/record.h"
 
 const char * const krping_verdict_names[KRPING_VERDICTS] = {
@@ -13,6 +14,10 @@ const char * const krping_verdict_names[KRPING_VERDICTS] = {
 	[KRPING_FAIL]		= "fail",
 	[KRPING_SKIP]		= "skip",
 	[KRPING_STOPPED]	= "stopped",
+};
+
+const u32 krping_percentiles[KRPING_PERCENTILES] = {
+	100000, 250000, 500000, 750000, 900000, 950000, 990000, 999000, 999900, 999990
 };
 
 enum krping_verdict krping_verdict(int err)
@@ -79,8 +84,18 @@ static void line_number(struct seq_buf *out, const char *key, u64 value)
 	seq_buf_printf(out, " %s=%llu", key, value);
 }
 
-static void add_stats(const struct krping_record *record, struct seq_buf *out,
-		      void (*number)(struct seq_buf *out, const char *key, u64 value))
+typedef void number_fn(struct seq_buf *out, const char *key, u64 value);
+
+/* All that follows "iters". */
+static void add_rates(const struct krping_stats *stats, struct seq_buf *out, number_fn *number)
+{
+	number(out, "bytes", stats->bytes);
+	number(out, "elapsed_ns", stats->elapsed_ns);
+	number(out, "bytes_per_s", krping_per_second(stats->bytes, stats->elapsed_ns));
+	number(out, "msgs_per_s", krping_per_second(stats->iters, stats->elapsed_ns));
+}
+
+static void add_stats(const struct krping_record *record, struct seq_buf *out, number_fn *number)
 {
 	const struct krping_stats *stats = &record->stats;
 
@@ -89,10 +104,7 @@ static void add_stats(const struct krping_record *record, struct seq_buf *out,
 	if (!stats->valid)
 		return;
 	number(out, "iters", stats->iters);
-	number(out, "bytes", stats->bytes);
-	number(out, "elapsed_ns", stats->elapsed_ns);
-	number(out, "bytes_per_s", krping_per_second(stats->bytes, stats->elapsed_ns));
-	number(out, "msgs_per_s", krping_per_second(stats->iters, stats->elapsed_ns));
+	add_rates(stats, out, number);
 	if (stats->has_lost)
 		number(out, "lost", stats->lost);
 }
@@ -112,6 +124,71 @@ static void json_latency(const struct krping_stats *stats, struct seq_buf *out)
 	seq_buf_printf(out, "}");
 }
 
+static void json_unless_zero(struct seq_buf *out, const char *key, u64 value)
+{
+	if (value)
+		json_number(out, key, value);
+}
+
+static void json_parts(const struct krping_stats *parts, struct seq_buf *out)
+{
+	static const char * const names[KRPING_PARTS] = {
+		"read", "write", "slowest_qp", "fastest_qp", "from_client", "from_server"
+	};
+	int i;
+
+	for (i = 0; i < KRPING_PARTS; i++) {
+		if (!parts[i].valid)
+			continue;
+		seq_buf_printf(out, ",\"%s\":{\"iters\":%llu", names[i], parts[i].iters);
+		add_rates(&parts[i], out, json_number);
+		json_latency(&parts[i], out);
+		seq_buf_printf(out, "}");
+	}
+}
+
+static void json_percentiles(const u64 *ns, struct seq_buf *out)
+{
+	int i;
+
+	if (!ns[KRPING_PERCENTILES - 1])
+		return;
+	for (i = 0; i < KRPING_PERCENTILES; i++) {
+		seq_buf_printf(out, "%s\"", i ? "," : ",\"percentiles_ns\":{");
+		krping_number_format(out, KRPING_PERCENT, krping_percentiles[i]);
+		seq_buf_printf(out, "\":%llu", ns[i]);
+	}
+	seq_buf_printf(out, "}");
+}
+
+static void json_cpu(const struct krping_cpu_use *cpu, struct seq_buf *out)
+{
+	const char *before = ",\"cpu\":{";
+	int i;
+
+	for (i = 0; i < 2; i++) {
+		if (!cpu[i].cpus)
+			continue;
+		seq_buf_printf(out, "%s\"%s\":{\"threads_ns\":%llu,\"host_ns\":%llu,\"cpus\":%llu}",
+			       before, i ? "server" : "client", cpu[i].threads_ns, cpu[i].host_ns,
+			       cpu[i].cpus);
+		before = ",";
+	}
+	if (cpu[0].cpus || cpu[1].cpus)
+		seq_buf_printf(out, "}");
+}
+
+static void json_detail(const struct krping_detail *detail, struct seq_buf *out)
+{
+	json_unless_zero(out, "offered_per_s", detail->offered_per_s);
+	json_percentiles(detail->percentiles_ns, out);
+	json_parts(detail->parts, out);
+	if (detail->waits_polled || detail->waits_event)
+		seq_buf_printf(out, ",\"waits\":{\"polled\":%llu,\"event\":%llu}",
+			       detail->waits_polled, detail->waits_event);
+	json_cpu(detail->cpu, out);
+}
+
 static void json_exploration(const struct krping_exploration *exploration, struct seq_buf *out)
 {
 	json_number(out, "programs", exploration->programs);
@@ -124,7 +201,7 @@ static void json_exploration(const struct krping_exploration *exploration, struc
 	json_number(out, "replays_failed", exploration->replays_failed);
 }
 
-static void json_evidence(const struct krping_evidence *evidence, struct seq_buf *out)
+static void json_trace(const struct krping_evidence *evidence, struct seq_buf *out)
 {
 	u32 i;
 
@@ -135,7 +212,16 @@ static void json_evidence(const struct krping_evidence *evidence, struct seq_buf
 		json_string(out, "what", evidence->lines[i].what);
 		seq_buf_printf(out, "}");
 	}
-	seq_buf_printf(out, "],\"counters\":{");
+	seq_buf_printf(out, "]");
+}
+
+static void json_evidence(const struct krping_evidence *evidence, struct seq_buf *out)
+{
+	u32 i;
+
+	if (evidence->traced)
+		json_trace(evidence, out);
+	seq_buf_printf(out, ",\"counters\":{");
 	for (i = 0; i < evidence->nr_counters; i++) {
 		seq_buf_printf(out, "%s", i ? "," : "");
 		krping_text_json(out, evidence->counters[i].name);
@@ -155,7 +241,11 @@ void krping_record_json(const struct krping_record *record, struct seq_buf *out)
 	json_string(out, "test", record->test);
 	json_string(out, "case", record->test_case);
 	json_string(out, "rule", record->rule);
-	json_string(out, "verdict", krping_verdict_names[krping_verdict(record->err)]);
+	json_unless_zero(out, "interval", record->interval);
+	json_unless_zero(out, "at_ns", record->at_ns);
+	json_unless_zero(out, "probe", record->probe);
+	if (krping_has_verdict(record))
+		json_string(out, "verdict", krping_verdict_names[krping_verdict(record->err)]);
 	if (record->err) {
 		json_string(out, "errno", krping_verdict_errname(record->err));
 		json_string(out, "reason", record->reason);
@@ -173,12 +263,19 @@ void krping_record_json(const struct krping_record *record, struct seq_buf *out)
 	json_string(out, "kernel", record->kernel);
 	json_string(out, "local", record->local);
 	json_string(out, "peer", record->peer);
+	json_unless_zero(out, "link_bits_per_s", record->link_bits_per_s);
+	json_unless_zero(out, "mtu", record->mtu);
+	json_unless_zero(out, "iodepth", record->iodepth);
 	add_stats(record, out, json_number);
 	if (record->stats.has_sent)
 		json_number(out, "sent", record->stats.sent);
 	json_latency(&record->stats, out);
 	if (record->stats.has_off_cpu)
 		json_number(out, "off_cpu_ns", record->stats.off_cpu_ns);
+	if (record->stats.has_stall)
+		json_number(out, "stall_ns", record->stats.stall_ns);
+	if (record->detail)
+		json_detail(record->detail, out);
 	if (record->exploration)
 		json_exploration(record->exploration, out);
 	json_string(out, "options", record->options);

@@ -8,6 +8,7 @@
 #include "lib/address.h"
 #include "lib/explore/program.h"
 #include "lib/line.h"
+#include "lib/rate.h"
 #include "lib/value.h"
 
 /* Finds a number with a misleading zero in a value that may hold several. */
@@ -59,6 +60,7 @@ static void number_describe(const struct krping_value *value, struct seq_buf *ou
 		[KRPING_BYTES] = "a size (k, M, G) of whole bytes",
 		[KRPING_MSECS] = "a time (ms, s, m, h) of whole milliseconds",
 		[KRPING_PERCENT] = "a percentage",
+		[KRPING_NSECS] = "a time (ns, us, ms, s), such as 250us,",
 	};
 
 	seq_buf_printf(out, "%s from ", kind[value->unit]);
@@ -73,6 +75,100 @@ const struct krping_type krping_type_number = {
 	.format		= number_format,
 	.describe	= number_describe,
 	.unset		= 0xff,
+};
+
+/* fio has options of the same names, whose bare numbers are not seconds. */
+static bool latency_vet(const char *text, struct seq_buf *why)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	if (!digits || text[digits])
+		return vet_numbers(text, why);
+	seq_buf_printf(why, "without a unit this is seconds here and microseconds in fio; %s",
+		       "add us, ms or s");
+	return false;
+}
+
+const struct krping_type krping_type_latency = {
+	.vet		= latency_vet,
+	.parse		= number_parse,
+	.format		= number_format,
+	.describe	= number_describe,
+	.unset		= 0xff,
+};
+
+static bool rate_vet(const char *text, struct seq_buf *why)
+{
+	return vet_numbers(text, why) && !krping_rate_ambiguous(text, why);
+}
+
+static bool rate_parse(const struct krping_value *value, char *text, void *field)
+{
+	return krping_rate_parse(text, field);
+}
+
+static void rate_format(const struct krping_value *value, const void *field, struct seq_buf *out)
+{
+	krping_rate_format(out, *(const u64 *)field);
+}
+
+static void rate_describe(const struct krping_value *value, struct seq_buf *out)
+{
+	seq_buf_printf(out, "1 to %llu operations a second, or a unit, such as 10Gbit or 200MiB",
+		       KRPING_RATE_MOST_OPS);
+}
+
+const struct krping_type krping_type_rate = {
+	.vet		= rate_vet,
+	.parse		= rate_parse,
+	.format		= rate_format,
+	.describe	= rate_describe,
+};
+
+static bool rates_parse(const struct krping_value *value, char *text, void *field)
+{
+	struct krping_rates *list = field;
+	char *dots = strstr(text, ".."), *item;
+	u64 rate, last;
+
+	memset(list, 0, sizeof(*list));
+	if (dots) {
+		*dots = '\0';
+		if (!krping_rate_parse(text, &rate) || !krping_rate_parse(dots + 2, &last) ||
+		    ((rate ^ last) & KRPING_RATE_IN_BITS))
+			return false;
+		for (; rate <= last; rate += krping_rate_amount(rate))
+			list->v[list->n++] = rate;
+		return list->n;
+	}
+	while ((item = strsep(&text, ":")))
+		if (list->n == KRPING_MAX_LIST || !krping_rate_parse(item, &list->v[list->n++]))
+			return false;
+	return true;
+}
+
+static void rates_format(const struct krping_value *value, const void *field, struct seq_buf *out)
+{
+	const struct krping_rates *list = field;
+	u32 i;
+
+	for (i = 0; i < list->n; i++) {
+		seq_buf_printf(out, "%s", i ? ":" : "");
+		krping_rate_format(out, list->v[i]);
+	}
+}
+
+static void rates_describe(const struct krping_value *value, struct seq_buf *out)
+{
+	rate_describe(value, out);
+	seq_buf_printf(out, ", a rising range A..B, or a list A:B:C of up to %u", KRPING_MAX_LIST);
+}
+
+const struct krping_type krping_type_rates = {
+	.vet		= rate_vet,
+	.parse		= rates_parse,
+	.format		= rates_format,
+	.describe	= rates_describe,
 };
 
 static bool keyword_parse(const struct krping_value *value, char *text, void *field)
@@ -254,6 +350,60 @@ const struct krping_type krping_type_script = {
 	.parse		= script_parse,
 	.format		= script_format,
 	.describe	= script_describe,
+};
+
+/* As in fio, the sizes that have no percentage share what the others leave. */
+static bool mix_parse(const struct krping_value *value, char *text, void *field)
+{
+	struct krping_list *list = field;
+	u32 left = 100, open = 0, i;
+	char *item;
+
+	memset(list, 0, sizeof(*list));
+	while ((item = strsep(&text, ":"))) {
+		u64 size, share = 0;
+
+		if (list->n == 2 * KRPING_MAX_MIX ||
+		    !parse_in_range(value, strsep(&item, "/"), &size))
+			return false;
+		if (item && *item &&
+		    (!krping_number_parse(item, KRPING_PERCENT, &share) ||
+		     share > left * KRPING_ONE_PERCENT || (u32)share % KRPING_ONE_PERCENT))
+			return false;
+		left -= (u32)share / KRPING_ONE_PERCENT;
+		open += !item || !*item;
+		list->v[list->n++] = size;
+		list->v[list->n++] = item && *item ? (u32)share / KRPING_ONE_PERCENT : U32_MAX;
+	}
+	for (i = 1; i < list->n; i += 2) {
+		if (list->v[i] != U32_MAX)
+			continue;
+		list->v[i] = left / open--;
+		left -= list->v[i];
+	}
+	return !left;
+}
+
+static void mix_format(const struct krping_value *value, const void *field, struct seq_buf *out)
+{
+	const struct krping_list *list = field;
+	u32 i;
+
+	for (i = 0; i < list->n; i += 2)
+		seq_buf_printf(out, "%s%u/%u", i ? ":" : "", list->v[i], list->v[i + 1]);
+}
+
+static void mix_describe(const struct krping_value *value, struct seq_buf *out)
+{
+	seq_buf_printf(out, "up to %u sizes with whole percentages that add up to 100, such as %s",
+		       KRPING_MAX_MIX, "4k/80:128k/20");
+}
+
+const struct krping_type krping_type_mix = {
+	.vet		= vet_numbers,
+	.parse		= mix_parse,
+	.format		= mix_format,
+	.describe	= mix_describe,
 };
 
 static bool string_store(const struct krping_value *value, const char *text, void *field)

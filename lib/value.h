@@ -41,10 +41,14 @@ struct krping_value {
 };
 
 extern const struct krping_type krping_type_number;	/* u32 or u64 */
+extern const struct krping_type krping_type_latency;	/* u64 */
+extern const struct krping_type krping_type_rate;	/* u64 */
+extern const struct krping_type krping_type_rates;	/* struct krping_rates */
 extern const struct krping_type krping_type_keyword;	/* u32 */
 extern const struct krping_type krping_type_sizes;	/* struct krping_list */
 extern const struct krping_type krping_type_ranges;	/* the same, in pairs */
 extern const struct krping_type krping_type_script;	/* likewise */
+extern const struct krping_type krping_type_mix;	/* likewise */
 extern const struct krping_type krping_type_label;	/* the rest are strings */
 extern const struct krping_type krping_type_word;
 extern const struct krping_type krping_type_name;

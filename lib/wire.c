@@ -91,6 +91,27 @@ bool krping_reject_decode(struct seq_buf *reason, const void *buf, size_t len)
 	return true;
 }
 
+void krping_stats_encode(const struct krping_stats *stats, u64 *words)
+{
+	*words++ = stats->iters;
+	*words++ = stats->bytes;
+	*words++ = stats->elapsed_ns;
+	*words++ = stats->has_lat;
+	memcpy(words, stats->lat_ns, sizeof(stats->lat_ns));
+}
+
+/* Those that took no time are not valid. */
+void krping_stats_decode(struct krping_stats *stats, const u64 *words)
+{
+	memset(stats, 0, sizeof(*stats));
+	stats->iters = *words++;
+	stats->bytes = *words++;
+	stats->elapsed_ns = *words++;
+	stats->has_lat = *words++;
+	memcpy(stats->lat_ns, words, sizeof(stats->lat_ns));
+	stats->valid = stats->elapsed_ns;
+}
+
 /* Fills up to KRPING_MSG_LEN bytes of @buf, and returns how many. */
 size_t krping_msg_encode(const struct krping_msg *msg, void *buf)
 {
@@ -117,7 +138,7 @@ bool krping_msg_decode(struct krping_msg *msg, const void *buf, size_t len)
 	msg->len = be16_to_cpu(head.len);
 	msg->acked = be32_to_cpu(head.acked);
 	if (head.version != KRPING_VERSION || msg->len != len - sizeof(head) ||
-	    msg->type < KRPING_MSG_ALIVE || msg->type > KRPING_MSG_TRACE)
+	    msg->type < KRPING_MSG_ALIVE || msg->type > KRPING_MSG_INTERVAL)
 		return false;
 	memcpy(msg->body, (const u8 *)buf + sizeof(head), msg->len);
 	return true;

@@ -7,6 +7,7 @@
 #include <linux/types.h>
 #include <asm/byteorder.h>
 
+#include "lib/record.h"
 #include "lib/text.h"
 
 #define KRPING_MAGIC		0x4b525049	/* "KRPI" */
@@ -35,6 +36,8 @@ struct krping_greeting {
 
 #define KRPING_PACED_DATAGRAMS	0x01	/* a receiver of send_bw acknowledges datagrams */
 #define KRPING_EVIDENCE		0x02	/* it takes KRPING_MSG_TRACE, and watches a suite's cases */
+#define KRPING_DETAIL		0x04	/* it takes KRPING_MSG_INTERVAL, and shares its detail */
+#define KRPING_RAMPS		0x08	/* it validates connected tests with ramps */
 
 #define KRPING_MAP_ORDER_LEAST	17
 #define KRPING_MAP_ORDER_MOST	30
@@ -59,6 +62,7 @@ enum krping_msg_type {
 	KRPING_MSG_TEST,	/* words that the test defines */
 	KRPING_MSG_VERDICT,	/* struct krping_wire_verdict */
 	KRPING_MSG_TRACE,	/* no words to ask for the peer's; or three for each entry */
+	KRPING_MSG_INTERVAL,	/* KRPING_STATS_WORDS and a stall */
 };
 
 enum {
@@ -125,6 +129,13 @@ struct krping_wire_verdict {
 	u8 event;		/* enum ib_event_type plus one, or 0 */
 	u32 vendor_err;
 };
+
+/* The iterations, bytes and time of a struct krping_stats, whether it has latencies, and those. */
+#define KRPING_STATS_WORDS	(4 + KRPING_LATS)
+#define KRPING_INTERVAL_WORDS	(KRPING_STATS_WORDS + 1)
+
+void krping_stats_encode(const struct krping_stats *stats, u64 *words);
+void krping_stats_decode(struct krping_stats *stats, const u64 *words);
 
 size_t krping_msg_encode(const struct krping_msg *msg, void *buf);
 bool krping_msg_decode(struct krping_msg *msg, const void *buf, size_t len);

@@ -2,7 +2,8 @@
 /* test=conn: the client connects and sends one message, and the server disconnects. */
 #include "core/fabric/slice.h"
 #include "core/session/barrier.h"
-#include "modes/common/threads.h"
+#include "core/session/connect.h"
+#include "modes/common/measure.h"
 #include "modes/modes.h"
 
 /* The message goes by the DMA key, so that no registration is timed with it. */
@@ -14,8 +15,13 @@ struct churn {
 	struct ib_sge sge;
 	struct krping_plan plan;
 	u64 n;
-	struct krping_hist hist;
+	struct krping_measurement *measurement;
 };
+
+static int conn_check(const struct krping_mode *mode, struct krping_opts *opts, struct seq_buf *why)
+{
+	return krping_timed_check(opts, true, why);
+}
 
 static int conn_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		     struct seq_buf *why)
@@ -94,48 +100,71 @@ static int one_connection(struct churn *c)
 	return 0;
 }
 
-/* Returns 1 if there is to be another. */
-static int more(struct krping_session *s, const struct krping_stop *stop, u64 now)
+/* Returns 1 if there is to be no other, and sets *@since to when this one's latency starts. */
+static int await_next(struct churn *c, u64 *since)
 {
+	struct krping_meter *meter = c->measurement->meters;
+	struct krping_session *s = c->s;
+	u64 now = *since;
 	int err;
 
-	if (s->client)
-		return !krping_stop_at(stop, s->stats.iters, now);
-	err = krping_wait(&s->worker, krping_requested(s) || krping_ctl_pending(s),
-			  "the client's next connection");
-	return err ? err : krping_requested(s);
+	if (!s->client) {
+		err = krping_wait(&s->worker, krping_requested(s) || krping_ctl_pending(s),
+				  "the client's next connection");
+		return err ? err : !krping_requested(s);
+	}
+	if (krping_stop_at(&meter->stop, meter->over, now))
+		return 1;
+	if (!meter->period)
+		return 0;
+	*since = krping_meter_next(meter);
+	return krping_meter_await_due(meter, &now);
 }
 
-static int churn(struct churn *c)
+static int churn(void *context)
 {
-	u64 before = ktime_get_ns(), now, delay = krping_run_delay();
-	struct krping_stop stop = krping_stop_for(&c->s->opts);
-	struct krping_stats *stats = &c->s->stats;
-	int ret;
+	struct churn *c = context;
+	struct krping_meter *meter = c->measurement->meters;
+	int ret = krping_start_barrier(c->s);
+	u64 now, since;
 
-	krping_stats_start(stats, before);
-	krping_stop_arm(&stop, before);
-	while ((ret = more(c->s, &stop, before)) > 0) {
-		ret = one_connection(c);
+	if (ret)
+		return ret;
+	krping_measurement_start(c->measurement);
+	krping_meter_enter(meter);
+	now = krping_meter_start(meter);
+	for (;;) {
+		since = now;
+		ret = await_next(c, &since);
+		if (!ret)
+			ret = one_connection(c);
 		if (ret)
 			break;
 		now = ktime_get_ns();
-		krping_hist_add(&c->hist, now - before);
-		before = now;
-		stats->iters++;
-		stats->bytes += c->sge.length;
-		krping_stats_until(stats, now);
+		krping_meter_sample(meter, 0, c->sge.length, now - since, now);
 		krping_count(c->s, c->s->client ? KRPING_SENDS : KRPING_RECVS, c->sge.length, 1);
 	}
-	krping_note_off_cpu(stats, krping_run_delay() - delay);
-	krping_hist_summarise(&c->hist, stats);
-	return ret;
+	krping_meter_stop(meter, now);
+	krping_meter_leave(meter);
+	return ret < 0 ? ret : krping_measurement_linger(c->measurement);
+}
+
+static int compare_counts(void *context, int err)
+{
+	struct churn *c = context;
+
+	return err ? err : krping_same_count(c->s, c->n, "connections");
 }
 
 static int conn_run(struct krping_session *s)
 {
-	struct churn *c = krping_alloc(&s->worker, sizeof(*c));
+	static const struct krping_timed_ops timed = { churn, compare_counts };
 	u32 size = krping_size(&s->opts);
+	struct krping_load load = {
+		.meters = 1, .drivers = s->client, .op_bytes = size, .samples = 1
+	};
+	struct krping_measurement *m = krping_measurement_create(s, &load);
+	struct churn *c = krping_alloc(&s->worker, sizeof(*c));
 	int err = 0;
 
 	if (c)
@@ -143,9 +172,10 @@ static int conn_run(struct krping_session *s)
 	if (!c || !c->message.buf)
 		return krping_error(&s->worker);
 	/* The CM works in threads of its own, which spinning would only hold up. */
-	if (!s->opts.poll)
-		krping_set_wait_policy(&s->worker, KRPING_SLEEPING);
+	krping_set_wait_policy(&s->worker, krping_policy_or(&s->opts, KRPING_SLEEPING));
 	c->s = s;
+	c->measurement = m;
+	m->meters->w = &s->worker;
 	c->message.len = size;
 	c->sge = krping_buf_sge(c->message.buf, s->pd, 0, size);
 	c->plan = (struct krping_plan) {
@@ -156,19 +186,16 @@ static int conn_run(struct krping_session *s)
 	while (!err && c->n < s->opts.warmup)
 		err = one_connection(c);
 	if (!err)
-		err = krping_start_barrier(s);
-	if (!err)
-		err = churn(c);
+		err = krping_measure(m, &timed, c);
 	krping_reap(&s->worker, true);
-	if (err)
-		return err;
-	return krping_same_count(s, c->n, "connections");
+	return err;
 }
 
 const struct krping_mode krping_conn = {
 	.name		= "conn",
-	.options	= "size count duration warmup validate seed",
+	.options	= "size warmup " KRPING_TIMED_OPTIONS,
 	.size		= 64,
+	.check		= conn_check,
 	.tune		= conn_tune,
 	.client		= conn_run,
 	.server		= conn_run,

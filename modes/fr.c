@@ -34,6 +34,11 @@ struct fr_range {
 	u32 offset, len;
 };
 
+static int fr_check(const struct krping_mode *mode, struct krping_opts *opts, struct seq_buf *why)
+{
+	return krping_timed_check(opts, false, why);
+}
+
 static int fr_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		   struct seq_buf *why)
 {
@@ -167,30 +172,50 @@ static int end_one(struct fr *fr)
 	return krping_post(fr->conn, invalidation(fr));
 }
 
+/* Count the registrations from number *@counted on that have ended. */
+static void count_ended(struct fr *fr, struct krping_meter *meter, u64 *counted, u64 now)
+{
+	for (; *counted < fr->ended; ++*counted) {
+		if (meter->period)
+			krping_hist_add(meter->hists, krping_meter_late(meter, meter->over, now));
+		krping_meter_add(meter, 0, 1, range_of(fr, *counted).len, now);
+	}
+}
+
+static bool has_news(const struct fr *fr, u64 counted)
+{
+	return counted < fr->ended || (fr->s->opts.validate && message_came(fr));
+}
+
 static int register_loop(struct krping_thread *thread)
 {
+	static const char what[] = "a registration to be used and invalidated";
+	struct krping_meter *meter = thread->meter;
 	struct fr *fr = thread->context;
-	bool validate = fr->s->opts.validate, more = true;
-	u64 first = fr->begun, counted = first;
+	u64 counted = fr->begun, now = krping_meter_start(meter);
+	bool more = true;
 	int err = 0;
 
-	krping_thread_start(thread);
 	while (!err && (more || fr->ended < fr->begun)) {
-		if (validate && message_came(fr)) {
+		bool room = more && fr->begun - fr->ended < fr->window;
+
+		if (fr->s->opts.validate && message_came(fr)) {
 			err = end_one(fr);
-		} else if (more && fr->begun - fr->ended < fr->window) {
-			err = begin_one(fr, thread);
-			more = !krping_stop_now(&thread->stop, fr->begun - first);
+		} else if (!room) {
+			err = krping_wait(&thread->worker, has_news(fr, counted), what);
+		} else if (meter->period && now < krping_meter_next(meter)) {
+			err = krping_meter_wait(meter, has_news(fr, counted),
+						krping_meter_next(meter), what);
 		} else {
-			err = krping_wait(&thread->worker, counted < fr->ended ||
-					  (validate && message_came(fr)),
-					  "a registration to be used and invalidated");
+			err = begin_one(fr, thread);
+			meter->begun++;
 		}
-		for (; counted < fr->ended; counted++)
-			thread->stats.bytes += range_of(fr, counted).len;
+		now = ktime_get_ns();
+		count_ended(fr, meter, &counted, now);
+		more = !krping_stop_at(&meter->stop, meter->begun, now) &&
+		       !(meter->period && krping_meter_over(meter, now));
 	}
-	krping_stats_until(&thread->stats, ktime_get_ns());
-	thread->stats.iters = counted - first;
+	krping_meter_stop(meter, now);
 	return err;
 }
 
@@ -302,7 +327,11 @@ static int fr_setup(struct fr *fr)
 
 static int fr_run(struct krping_session *s)
 {
-	struct krping_threads *group = krping_threads_create(s, 1, false);
+	struct krping_load load = {
+		.meters = 1, .drivers = s->client, .op_bytes = (krping_size(&s->opts) + 1) / 2,
+		.samples = s->client && krping_paced(&s->opts),
+	};
+	struct krping_threads *group = krping_threads_create(s, &load, KRPING_STREAMING);
 	struct fr *fr = krping_alloc(&s->worker, sizeof(*fr));
 	struct krping_phase_ops ops = { .thread = s->client ? register_loop : use_loop };
 
@@ -322,9 +351,10 @@ static int fr_run(struct krping_session *s)
 
 const struct krping_mode krping_fr = {
 	.name		= "fr",
-	.options	= "size count duration warmup validate seed txdepth",
+	.options	= "size warmup txdepth " KRPING_TIMED_OPTIONS,
 	.invalidates	= true,
 	.size		= 64,
+	.check		= fr_check,
 	.tune		= fr_tune,
 	.client		= fr_run,
 	.server		= fr_run,

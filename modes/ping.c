@@ -6,8 +6,8 @@
  */
 #include "core/session/barrier.h"
 #include "core/session/report.h"
+#include "modes/common/measure.h"
 #include "modes/common/payload.h"
-#include "modes/common/stats.h"
 #include "modes/modes.h"
 
 #define DEFAULT_DEPTH	64
@@ -29,14 +29,23 @@ struct ping {
 	struct ib_send_wr send;
 	struct ib_sge send_sge;
 	u32 messages;
-	u64 run_delay;				/* when the clock started */
+	struct krping_measurement *measurement;
+	struct krping_meter *meter;
+	bool ramp;
 	struct ib_rdma_wr rdma;
 	struct krping_advert advert;		/* the server's copy of the latest */
 };
 
+static int ping_check(const struct krping_mode *mode, struct krping_opts *opts, struct seq_buf *why)
+{
+	return krping_timed_check(opts, true, why);
+}
+
 static int ping_tune(const struct krping_mode *mode, struct krping_opts *opts, const u32 *limits,
 		     struct seq_buf *why)
 {
+	if (krping_given(opts->latency_target_ns))
+		krping_timed_duration(opts);
 	if (!krping_given(opts->count))
 		opts->count = 0;
 	krping_default(&opts->txdepth, min_t(u32, DEFAULT_DEPTH, limits[KRPING_LIMIT_DEPTH] - 1));
@@ -57,11 +66,20 @@ static struct ping *ping_open(struct krping_session *s)
 		.shape = { .send = s->opts.txdepth, .recv = 1, .send_sge = 1, .recv_sge = 1 },
 		.prepare = s->client ? NULL : post_recv,
 	};
+	struct krping_load load = {
+		.meters = 1, .drivers = s->client, .op_bytes = krping_size(&s->opts),
+		.samples = s->client,
+	};
+	struct krping_measurement *m = krping_measurement_create(s, &load);
 	struct ping *p = krping_alloc(&s->worker, sizeof(*p));
 
 	if (!p)
 		return NULL;
 	p->s = s;
+	p->measurement = m;
+	p->meter = m->meters;
+	p->meter->w = &s->worker;
+	p->ramp = krping_peer_has(s, KRPING_RAMPS);
 	p->msgs = krping_buf_alloc(&s->worker, s->path.ib, PAGE_SIZE, KRPING_CONTIGUOUS);
 	if (!p->msgs)
 		return NULL;
@@ -107,25 +125,7 @@ static int alloc_payload(struct ping *p, u32 size)
 static void begin_ping(struct ping *p)
 {
 	p->pattern = krping_ping_pattern(p->s->opts.seed, p->n, p->size, p->s->old_peer);
-}
-
-static void end_ping(struct ping *p)
-{
-	p->n++;
-	p->s->stats.iters++;
-	p->s->stats.bytes += p->size;
-}
-
-static void start_clock(struct ping *p)
-{
-	p->run_delay = krping_run_delay();
-	krping_stats_start(&p->s->stats, ktime_get_ns());
-}
-
-static void stop_clock(struct ping *p)
-{
-	krping_stats_until(&p->s->stats, ktime_get_ns());
-	krping_note_off_cpu(&p->s->stats, krping_run_delay() - p->run_delay);
+	p->pattern.ramp = p->ramp;
 }
 
 static struct krping_pattern pattern_of(const struct ping *p, u32 i)
@@ -279,43 +279,30 @@ static int ping_once(struct ping *p)
 		return err;
 	if (p->s->opts.verbose)
 		log_payload(p);
-	end_ping(p);
+	p->n++;
 	return 0;
 }
 
-static int ping_client(struct krping_session *s)
+static int send_pings(struct ping *p, u64 now)
 {
-	u32 size = krping_size(&s->opts), most = krping_payload_most(&s->opts, s->limits);
-	struct krping_stop stop = krping_stop_for(&s->opts);
-	struct ping *p;
-	int err;
+	struct krping_meter *meter = p->meter;
+	u64 before;
+	int ret = 0;
 
-	if (s->old_peer && size > most)
-		return krping_fail(&s->worker, -EINVAL,
-				   "an old server needs the payload under one key; use size=%u or less",
-				   most);
-	p = ping_open(s);
-	if (!p || alloc_payload(p, size))
-		return krping_error(&s->worker);
-	/* These are an old server's own business: the record names only what was seen. */
-	if (s->old_peer) {
-		s->opts.read_inv = false;
-		s->opts.reads = 1;
-	}
-	/* An old server sees all the sizes of a sweep as one run. */
-	p->n = s->old_peer ? p->conn->rq.done / 2 : 0;
-	/* An old server cannot say when its accept is over: see krping_cm_accept(). */
-	if (s->old_peer && !p->n && krping_conn_iwarp(p->conn))
-		krping_wait_until(&s->worker, false, 0, krping_in_ms(ACCEPT_MS));
-	err = krping_start_barrier(s);
-	start_clock(p);
-	krping_stop_arm(&stop, s->stats.start_ns);
-	while (!err && !(s->stats.iters && krping_stop_now(&stop, s->stats.iters)))
-		err = ping_once(p);
-	stop_clock(p);
-	if (err || s->old_peer)
-		return err;
-	return krping_same_count(s, p->n, "pings");
+	do {
+		before = now;
+		if (meter->period) {
+			before = krping_meter_next(meter);
+			ret = krping_meter_await_due(meter, &now);
+		}
+		if (!ret)
+			ret = ping_once(p);
+		if (ret)
+			return min(ret, 0);
+		now = ktime_get_ns();
+		krping_meter_sample(meter, 0, p->size, now - before, now);
+	} while (!krping_stop_at(&meter->stop, meter->over, now));
+	return 0;
 }
 
 /* Copy the advertisement that has come, and be ready for the next. */
@@ -430,7 +417,8 @@ static int serve_once(struct ping *p)
 		return err;
 	if (p->s->old_peer)
 		krping_conn_expect(p->conn, KRPING_MAY_CLOSE);
-	end_ping(p);
+	p->n++;
+	krping_meter_add(p->meter, 0, 1, p->size, ktime_get_ns());
 	/* Its completion says that the WRITEs are over, and so that their keys may end. */
 	return go_ahead(p, p->s->old_peer ? 0 : IB_SEND_SIGNALED);
 }
@@ -495,6 +483,65 @@ static int serve_pings(struct ping *p)
 	return err;
 }
 
+static int run_pings(void *context)
+{
+	struct ping *p = context;
+	int err = krping_start_barrier(p->s);
+	u64 now;
+
+	if (err)
+		return err;
+	krping_measurement_start(p->measurement);
+	krping_meter_enter(p->meter);
+	now = krping_meter_start(p->meter);
+	err = p->s->client ? send_pings(p, now) : serve_pings(p);
+	krping_meter_stop(p->meter, ktime_get_ns());
+	krping_meter_leave(p->meter);
+	if (err)
+		return err;
+	return krping_measurement_linger(p->measurement);
+}
+
+static int compare_counts(void *context, int err)
+{
+	struct ping *p = context;
+
+	if (err || p->s->old_peer)
+		return err;
+	err = krping_wait(&p->s->worker, krping_answered(&p->conn->sq),
+			  "the last message to complete");
+	if (err)
+		return err;
+	return krping_same_count(p->s, p->n, "pings");
+}
+
+static const struct krping_timed_ops timed = { run_pings, compare_counts };
+
+static int ping_client(struct krping_session *s)
+{
+	u32 size = krping_size(&s->opts), most = krping_payload_most(&s->opts, s->limits);
+	struct ping *p;
+
+	if (s->old_peer && size > most)
+		return krping_fail(&s->worker, -EINVAL,
+				   "an old server needs the payload under one key; use size=%u or less",
+				   most);
+	p = ping_open(s);
+	if (!p || alloc_payload(p, size))
+		return krping_error(&s->worker);
+	/* These are an old server's own business: the record names only what was seen. */
+	if (s->old_peer) {
+		s->opts.read_inv = false;
+		s->opts.reads = 1;
+	}
+	/* An old server sees all the sizes of a sweep as one run. */
+	p->n = s->old_peer ? p->conn->rq.done / 2 : 0;
+	/* An old server cannot say when its accept is over: see krping_cm_accept(). */
+	if (s->old_peer && !p->n && krping_conn_iwarp(p->conn))
+		krping_wait_until(&s->worker, false, 0, krping_in_ms(ACCEPT_MS));
+	return krping_measure(p->measurement, &timed, p);
+}
+
 static int ping_server(struct krping_session *s)
 {
 	struct krping_worker *w = &s->worker;
@@ -512,28 +559,19 @@ static int ping_server(struct krping_session *s)
 		krping_set_size(&s->opts, 0);
 	else
 		err = alloc_payload(p, krping_size(&s->opts));
-	if (!err)
-		err = krping_start_barrier(s);
 	if (err)
 		return err;
-	start_clock(p);
-	err = serve_pings(p);
-	stop_clock(p);
-	if (err || s->old_peer)
-		return err;
-	err = krping_wait(w, krping_answered(&p->conn->sq), "the last go-ahead to complete");
-	if (err)
-		return err;
-	return krping_same_count(s, p->n, "pings");
+	return krping_measure(p->measurement, &timed, p);
 }
 
 const struct krping_mode krping_ping = {
 	.name		= "ping",
 	.options	= KRPING_PAYLOAD_OPTIONS
-			  " size count duration validate verbose seed txdepth",
+			  " size verbose txdepth " KRPING_TIMED_OPTIONS,
 	.old_peer	= true,
 	.invalidates	= true,
 	.size		= 64,
+	.check		= ping_check,
 	.tune		= ping_tune,
 	.client		= ping_client,
 	.server		= ping_server,

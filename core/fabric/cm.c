@@ -260,7 +260,8 @@ static void prepare_call(struct call *call, struct krping_conn *conn,
 		struct krping_greeting ours = *greeting;
 
 		ours.map_order = ilog2(krping_map_bytes(conn->id->device));
-		ours.features = KRPING_PACED_DATAGRAMS | KRPING_EVIDENCE;
+		ours.features = KRPING_PACED_DATAGRAMS | KRPING_EVIDENCE | KRPING_DETAIL |
+				KRPING_RAMPS;
 		krping_greeting_encode(&ours, call->data);
 		if (link->extra)
 			memcpy(call->data + KRPING_GREETING_LEN, link->extra, link->extra_len);

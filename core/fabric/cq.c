@@ -210,12 +210,28 @@ static int answer_alert(struct krping_cq *cq, const char *waiting_for)
 	return cq->on_alert ? cq->on_alert(cq, waiting_for) : 0;
 }
 
+/* As the RDMA core's pollers do: poll after an event, and arm again once the queue is empty. */
+static int poll_after_event(struct krping_cq *cq)
+{
+	int n;
+
+	if (READ_ONCE(cq->armed))
+		return 0;
+	n = krping_cq_poll(cq);
+	if (n && n < KRPING_POLL_BATCH)
+		krping_cq_notify(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
+	return n;
+}
+
 static int source_poll(struct krping_source *source, const struct krping_wait *wait)
 {
 	struct krping_cq *cq = krping_cq_of(source);
 	bool alert = READ_ONCE(cq->alert);
-	int n = krping_cq_poll(cq), err;
+	int n, err;
 
+	if (unlikely(cq->owner->policy == KRPING_EVENTS) && cq->direct && !alert)
+		return poll_after_event(cq);
+	n = krping_cq_poll(cq);
 	if (likely(!alert) || (wait->flags & KRPING_WAIT_ALWAYS))
 		return n;
 	/* What completed before a connection broke still counts. */

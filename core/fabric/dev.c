@@ -131,6 +131,18 @@ static u32 fast_reg_bytes(struct ib_device *ib)
 	return min(ib->attrs.max_fast_reg_page_list_len, MOST_MR_PAGES) * krping_mr_page_size(ib);
 }
 
+/* As the port's "rate" in sysfs has it. */
+static u64 link_rate(const struct ib_port_attr *attr)
+{
+	/* Tenths of a Gbit/s in each lane, from SDR to XDR. A speed is one bit. */
+	static const u16 lane[] = { 25, 50, 100, 100, 140, 250, 500, 1000, 2000 };
+	int width = ib_width_enum_to_int(attr->active_width), speed = fls(attr->active_speed);
+
+	if (width < 0 || !speed || speed > ARRAY_SIZE(lane))
+		return 0;
+	return 100000000ULL * lane[speed - 1] * width;
+}
+
 /* Fills in @info, and the KRPING_ALL_LIMITS values of @limits as they are advertised. */
 int krping_dev_describe(struct krping_worker *w, struct ib_device *ib, u32 port,
 			struct krping_dev_info *info, u32 *limits)
@@ -152,6 +164,9 @@ int krping_dev_describe(struct krping_worker *w, struct ib_device *ib, u32 port,
 	if (err)
 		return krping_fail_call(w, err, "query the port");
 
+	info->link_bits_per_s = link_rate(&port_attr);
+	info->mtu = max(ib_mtu_enum_to_int(port_attr.active_mtu), 0);
+
 	limits[KRPING_LIMIT_MSG_BYTES] = port_attr.max_msg_sz;
 	limits[KRPING_LIMIT_MR_BYTES] = fast_reg_bytes(ib);
 	limits[KRPING_LIMIT_DEPTH] = attr->max_qp_wr;
@@ -161,7 +176,7 @@ int krping_dev_describe(struct krping_worker *w, struct ib_device *ib, u32 port,
 	limits[KRPING_LIMIT_READ_SGE] = attr->max_sge_rd ?: attr->max_send_sge;
 	limits[KRPING_LIMIT_READS] = min3(attr->max_qp_rd_atom, attr->max_qp_init_rd_atom,
 					  (int)U8_MAX);
-	limits[KRPING_LIMIT_MTU] = max(ib_mtu_enum_to_int(port_attr.active_mtu), 0);
+	limits[KRPING_LIMIT_MTU] = info->mtu;
 	limits[KRPING_LIMIT_ATOMICS] = attr->atomic_cap != IB_ATOMIC_NONE;
 	limits[KRPING_LIMIT_IMM] = !iwarp;
 	limits[KRPING_LIMIT_UD] = !iwarp;

@@ -25,6 +25,8 @@ struct krping_dev_info {
 	char firmware[IB_FW_VERSION_NAME_MAX];
 	const char *transport;
 	int node;		/* or NUMA_NO_NODE */
+	u64 link_bits_per_s;	/* or 0 */
+	u32 mtu;
 };
 
 int krping_dev_check(struct krping_worker *w, const char *name);

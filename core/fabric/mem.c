@@ -20,7 +20,8 @@ static void free_blocks(struct krping_buf *buf)
 	while (buf->nr_blocks) {
 		struct krping_block *block = &buf->blocks[--buf->nr_blocks];
 
-		ib_dma_unmap_page(buf->ib, block->dma, BIT(buf->shift), DMA_BIDIRECTIONAL);
+		if (buf->ib)
+			ib_dma_unmap_page(buf->ib, block->dma, BIT(buf->shift), DMA_BIDIRECTIONAL);
 		__free_pages(block->page, buf->shift - PAGE_SHIFT);
 	}
 }
@@ -36,6 +37,16 @@ static void buf_free(void *object)
 
 static const struct krping_resource_ops buf_ops = { .free = buf_free };
 
+static bool map_block(struct krping_buf *buf, struct krping_block *block)
+{
+	if (!buf->ib) {
+		block->dma = PFN_PHYS(page_to_pfn(block->page));
+		return true;
+	}
+	block->dma = ib_dma_map_page(buf->ib, block->page, 0, BIT(buf->shift), DMA_BIDIRECTIONAL);
+	return !ib_dma_mapping_error(buf->ib, block->dma);
+}
+
 static bool alloc_blocks(struct krping_worker *w, struct krping_buf *buf, unsigned int shift)
 {
 	buf->shift = shift;
@@ -45,9 +56,7 @@ static bool alloc_blocks(struct krping_worker *w, struct krping_buf *buf, unsign
 		block->page = alloc_pages_node(w->node, GFP_BLOCK, shift - PAGE_SHIFT);
 		if (!block->page)
 			break;
-		block->dma = ib_dma_map_page(buf->ib, block->page, 0, BIT(shift),
-					     DMA_BIDIRECTIONAL);
-		if (ib_dma_mapping_error(buf->ib, block->dma)) {
+		if (!map_block(buf, block)) {
 			__free_pages(block->page, shift - PAGE_SHIFT);
 			break;
 		}
@@ -106,7 +115,10 @@ static unsigned int block_shift(struct ib_device *ib, size_t size, enum krping_l
 	return PAGE_SHIFT + get_order(size);
 }
 
-/* The device owns the new buffer: see krping_buf_sync_to_read() and krping_buf_sync_for_cpu(). */
+/*
+ * The device owns the new buffer: see krping_buf_sync_to_read() and krping_buf_sync_for_cpu().
+ * Without @ib it is not mapped, and must be KRPING_SCATTERED.
+ */
 struct krping_buf *krping_buf_alloc(struct krping_worker *w, struct ib_device *ib, size_t size,
 				    enum krping_layout layout)
 {
@@ -118,6 +130,7 @@ struct krping_buf *krping_buf_alloc(struct krping_worker *w, struct ib_device *i
 	if (!buf || krping_charge(w, buf, ALIGN(size, BIT(shift))))
 		return NULL;
 	buf->ib = ib;
+	buf->needs_sync = !ib || !ib_uses_virt_dma(ib);
 	buf->size = size;
 	if (alloc_blocks(w, buf, shift) ||
 	    (layout == KRPING_PACKED && alloc_blocks(w, buf, PAGE_SHIFT))) {
@@ -138,7 +151,7 @@ void krping_buf_sync(struct krping_buf *buf, size_t offset, size_t len, bool for
 
 	if (for_device && buf->nr_blocks > 1)
 		flush_kernel_vmap_range(buf->cpu + offset, len);
-	for (at = offset; at < offset + len; at += n) {
+	for (at = offset; buf->ib && at < offset + len; at += n) {
 		u64 dma = krping_buf_dma(buf, at);
 
 		n = krping_buf_run(buf, at, offset + len - at);

@@ -19,7 +19,8 @@ struct krping_block {
 
 /* Zeroed pages in blocks of one size, mapped for the device and for the CPU. */
 struct krping_buf {
-	struct ib_device *ib;
+	struct ib_device *ib;	/* NULL if its user maps it for each transfer, as rdma_rw does */
+	bool needs_sync;
 	u8 *cpu;
 	size_t size;
 	unsigned int shift;	/* of a block's size */
@@ -49,7 +50,7 @@ static inline size_t krping_buf_run(const struct krping_buf *buf, size_t offset,
  */
 static inline const u8 *krping_buf_sync_to_read(struct krping_buf *buf, size_t offset, size_t len)
 {
-	if (!ib_uses_virt_dma(buf->ib))
+	if (buf->needs_sync)
 		krping_buf_sync(buf, offset, len, false);
 	return buf->cpu + offset;
 }
@@ -64,7 +65,7 @@ static inline u8 *krping_buf_sync_for_cpu(struct krping_buf *buf, size_t offset,
 /* ...and this once it has. */
 static inline void krping_buf_sync_for_device(struct krping_buf *buf, size_t offset, size_t len)
 {
-	if (!ib_uses_virt_dma(buf->ib))
+	if (buf->needs_sync)
 		krping_buf_sync(buf, offset, len, true);
 }
 

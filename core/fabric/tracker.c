@@ -61,20 +61,20 @@ static const char *advice(enum ib_wc_status status)
 }
 
 /* On iWARP a request that meets a closed TCP connection fails, rather than being flushed. */
-static bool only_a_break(const struct krping_conn *conn, const struct krping_slot *slot,
+static bool only_a_break(const struct krping_conn *conn, enum ib_wr_opcode opcode,
 			 enum ib_wc_status status)
 {
-	bool on_wire = slot->opcode != IB_WR_REG_MR && slot->opcode != IB_WR_LOCAL_INV;
+	bool on_wire = opcode != IB_WR_REG_MR && opcode != IB_WR_LOCAL_INV;
 
 	return status == IB_WC_WR_FLUSH_ERR ||
 	       (status == IB_WC_LOC_QP_OP_ERR && on_wire && krping_conn_iwarp(conn));
 }
 
-/* A request completed with an error. A shared receive has no connection. */
-static void failed(struct krping_cq *cq, const struct krping_slot *slot, const struct ib_wc *wc)
+/* A request, tracked or not, completed with an error. A shared receive has no connection. */
+void krping_request_failed(struct krping_cq *cq, struct krping_conn *conn, bool recv,
+			   enum ib_wr_opcode opcode, const struct ib_wc *wc)
 {
-	const char *request = slot->queue->recv ? "receive" : krping_opcode_name(slot->opcode);
-	struct krping_conn *conn = slot->queue->conn;
+	const char *request = recv ? "receive" : krping_opcode_name(opcode);
 	struct krping_wire_verdict v = {
 		/* A card gives up on a silent peer before timeout= does. */
 		.err		= wc->status == IB_WC_RETRY_EXC_ERR ? -ETIMEDOUT : -EIO,
@@ -88,21 +88,27 @@ static void failed(struct krping_cq *cq, const struct krping_slot *slot, const s
 			conn->vendor_err = wc->vendor_err;
 		}
 		krping_conn_alert(conn);
-		if (conn->expect == KRPING_MAY_FAIL || only_a_break(conn, slot, wc->status))
+		if (conn->expect == KRPING_MAY_FAIL || only_a_break(conn, opcode, wc->status))
 			return;
 		v.event = READ_ONCE(conn->event);
 	} else if (wc->status == IB_WC_WR_FLUSH_ERR) {
 		return;
 	}
-	krping_error_report(cq->owner->error, &v, "a %s completed with \"%s\"; %s", request,
-			    ib_wc_status_msg(wc->status), advice(wc->status));
+	krping_error_report(READ_ONCE(cq->owner)->error, &v, "a %s completed with \"%s\"; %s",
+			    request, ib_wc_status_msg(wc->status), advice(wc->status));
 }
 
-static void stray(struct krping_cq *cq, const struct ib_wc *wc, const char *how)
+static void failed(struct krping_cq *cq, const struct krping_slot *slot, const struct ib_wc *wc)
+{
+	krping_request_failed(cq, slot->queue->conn, slot->queue->recv, slot->opcode, wc);
+}
+
+/* The completion @wc was not due. */
+void krping_stray(struct krping_cq *cq, const struct ib_wc *wc, const char *how)
 {
 	/* While a queue is flushed, drivers differ in what they report, and in what order. */
 	if (wc->status != IB_WC_WR_FLUSH_ERR)
-		krping_fail(cq->owner, -EIO, "the driver returned a completion (%s) %s",
+		krping_fail(READ_ONCE(cq->owner), -EIO, "the driver returned a completion (%s) %s",
 			    ib_wc_status_msg(wc->status), how);
 }
 
@@ -111,7 +117,7 @@ static void complete_recv(struct krping_cq *cq, struct krping_slot *slot, const 
 	struct krping_queue *rq = slot->queue;
 
 	if (unlikely(!slot->pending)) {
-		stray(cq, wc, "for a receive that had completed before");
+		krping_stray(cq, wc, "for a receive that had completed before");
 		return;
 	}
 	slot->pending = false;
@@ -144,11 +150,11 @@ static void complete_send(struct krping_cq *cq, struct krping_slot *slot, const 
 	if (unlikely(!sound))
 		return;
 	if (unlikely(!outstanding)) {
-		stray(cq, wc, "twice, or for a request that was not signalled");
+		krping_stray(cq, wc, "twice, or for a request that was not signalled");
 		return;
 	}
 	if (unlikely(slot->ordinal != sq->answered)) {
-		stray(cq, wc, "while that of an earlier request is missing");
+		krping_stray(cq, wc, "while that of an earlier request is missing");
 		return;
 	}
 	sq->answered += slot->pending;
@@ -164,7 +170,7 @@ static void on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 	unsigned long offset = (unsigned long)slot - (unsigned long)tracker->slots;
 
 	if (unlikely(offset >= tracker->used * sizeof(*slot) || offset % sizeof(*slot))) {
-		stray(cq, wc, "with the wr_id of no request");
+		krping_stray(cq, wc, "with the wr_id of no request");
 		return;
 	}
 	krping_trace_wc(cq->owner, slot->queue->conn ? slot->queue->conn->qp : NULL, wc,

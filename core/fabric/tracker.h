@@ -14,5 +14,8 @@ int krping_post_wait(struct krping_conn *conn, struct ib_send_wr *wr, const char
 int krping_try_post(struct krping_conn *conn, struct ib_send_wr *wr);
 int krping_post_recv(struct krping_conn *conn, struct krping_queue *rq, u32 buffer,
 		     struct ib_sge *sge, int nr_sge);
+void krping_request_failed(struct krping_cq *cq, struct krping_conn *conn, bool recv,
+			   enum ib_wr_opcode opcode, const struct ib_wc *wc);
+void krping_stray(struct krping_cq *cq, const struct ib_wc *wc, const char *how);
 
 #endif

@@ -61,7 +61,7 @@ int krping_use_device(struct krping_session *s, struct rdma_cm_id *id)
 	krping_worker_move(w, info.node);
 	w->soft = ib_uses_virt_dma(id->device);
 
-	s->hw_stats = krping_hw_stats_open(w, id->device, id->port_num);
+	s->hw_stats = krping_hw_stats_open(w, id);
 	/* Only this end's own command counts: a peer must not be able to ask for it. */
 	s->pd = krping_pd_alloc(w, id->device,
 				own->mem_mode == KRPING_MEM_DMA && krping_allow_global_rkey);

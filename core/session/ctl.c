@@ -82,6 +82,41 @@ static int take_trace(struct krping_ctl *ctl, const struct krping_msg *msg)
 	return 0;
 }
 
+/* The server's test puts it, and its thread here gets it. At the client it is the other way. */
+void krping_ctl_put_interval(struct krping_ctl *ctl, const u64 *words)
+{
+	spin_lock(&ctl->interval_lock);
+	memcpy(ctl->interval, words, sizeof(ctl->interval));
+	WRITE_ONCE(ctl->interval_new, true);
+	spin_unlock(&ctl->interval_lock);
+	krping_kick(&ctl->worker);
+}
+
+/* Returns false, and leaves @words alone, if there is no new one. */
+bool krping_ctl_get_interval(struct krping_ctl *ctl, u64 *words)
+{
+	bool new;
+
+	spin_lock(&ctl->interval_lock);
+	new = ctl->interval_new;
+	if (new)
+		memcpy(words, ctl->interval, sizeof(ctl->interval));
+	WRITE_ONCE(ctl->interval_new, false);
+	spin_unlock(&ctl->interval_lock);
+	return new;
+}
+
+static int take_interval(struct krping_ctl *ctl, const struct krping_msg *msg)
+{
+	u64 words[KRPING_INTERVAL_WORDS];
+
+	if (!ctl->s->client || !(ctl->conn->cm.greeting.features & KRPING_DETAIL) ||
+	    !krping_msg_get_words(msg, words, ARRAY_SIZE(words)))
+		return broke_protocol(ctl, "a message has a wrong version, type or length");
+	krping_ctl_put_interval(ctl, words);
+	return 0;
+}
+
 static int take_message(struct krping_ctl *ctl)
 {
 	u32 len = ctl->conn->rq.slots[ctl->taken % KRPING_MSG_RING].byte_len;
@@ -105,6 +140,8 @@ static int take_message(struct krping_ctl *ctl)
 		return take_verdict(ctl, msg);
 	if (msg->type == KRPING_MSG_TRACE)
 		return take_trace(ctl, msg);
+	if (msg->type == KRPING_MSG_INTERVAL)
+		return take_interval(ctl, msg);
 	if (msg->type != KRPING_MSG_ALIVE)
 		return deliver(ctl, msg);
 	if (!krping_msg_get_words(msg, &moved, 1))
@@ -136,6 +173,11 @@ static bool trace_due(const struct krping_ctl *ctl)
 {
 	return (ctl->trace_owed || (READ_ONCE(ctl->trace_wanted) && !ctl->trace_asked)) &&
 	       window_open(ctl) && may_send(ctl);
+}
+
+static bool interval_due(const struct krping_ctl *ctl)
+{
+	return !ctl->s->client && READ_ONCE(ctl->interval_new) && window_open(ctl) && may_send(ctl);
 }
 
 static bool keep_alive_due(const struct krping_ctl *ctl)
@@ -211,11 +253,23 @@ static int send_trace(struct krping_ctl *ctl)
 	return send_message(ctl, &ctl->scratch);
 }
 
+static int send_interval(struct krping_ctl *ctl)
+{
+	u64 words[KRPING_INTERVAL_WORDS];
+
+	if (!krping_ctl_get_interval(ctl, words))
+		return 0;
+	krping_msg_put_words(&ctl->scratch, KRPING_MSG_INTERVAL, words, ARRAY_SIZE(words));
+	return send_message(ctl, &ctl->scratch);
+}
+
 static int send_what_is_due(struct krping_ctl *ctl)
 {
 	/* Before a verdict, after which either end may leave. */
 	if (trace_due(ctl))
 		return send_trace(ctl);
+	if (interval_due(ctl))
+		return send_interval(ctl);
 	if (message_due(ctl))
 		return send_outbox(ctl);
 	return keep_alive_due(ctl) ? send_keep_alive(ctl) : 0;
@@ -224,7 +278,7 @@ static int send_what_is_due(struct krping_ctl *ctl)
 static bool has_work(struct krping_ctl *ctl, unsigned long period)
 {
 	return ctl->taken != ctl->conn->rq.done || message_due(ctl) || keep_alive_due(ctl) ||
-	       trace_due(ctl) || period != READ_ONCE(ctl->period);
+	       trace_due(ctl) || interval_due(ctl) || period != READ_ONCE(ctl->period);
 }
 
 static int serve_once(struct krping_ctl *ctl)
@@ -335,6 +389,7 @@ int krping_ctl_start(struct krping_session *s, struct krping_conn *conn)
 	struct krping_ctl *ctl = s->ctl;
 
 	krping_error_init(&ctl->error);
+	spin_lock_init(&ctl->interval_lock);
 	krping_worker_init(&ctl->worker, &ctl->error, s->opts.timeout);
 	krping_ctl_pace(ctl, s->opts.timeout);
 	ctl->heard_at = jiffies;
@@ -421,7 +476,7 @@ void krping_send_verdict(struct krping_session *s, const struct krping_cause *ca
 
 void krping_ctl_ask_trace(struct krping_session *s)
 {
-	if (!krping_peer_has_evidence(s))
+	if (!krping_peer_has(s, KRPING_EVIDENCE))
 		return;
 	WRITE_ONCE(s->ctl->trace_came, false);
 	/* The thread must see this before the verdict that may follow. */
@@ -440,7 +495,7 @@ const struct krping_snapshot *krping_ctl_await_trace(struct krping_session *s)
 {
 	struct krping_ctl *ctl = s->ctl;
 
-	if (!krping_peer_has_evidence(s))
+	if (!krping_peer_has(s, KRPING_EVIDENCE))
 		return NULL;
 	krping_wait_until(&s->worker, trace_came(ctl) || krping_ctl_lost(ctl), KRPING_WAIT_ALWAYS,
 			  krping_in_ms(TRACE_MS));

@@ -31,6 +31,11 @@ struct krping_ctl {
 	bool trace_owed;
 	struct krping_snapshot trace;
 
+	/* The server's latest interval, which replaces any that has not gone on yet. */
+	spinlock_t interval_lock;
+	bool interval_new;
+	u64 interval[KRPING_INTERVAL_WORDS];
+
 	/* From and to the session's thread. */
 	bool trace_wanted, trace_asked, trace_came;
 	struct krping_snapshot peer_trace;
@@ -46,10 +51,10 @@ static inline bool krping_ctl_lost(struct krping_ctl *ctl)
 	return krping_worker_done(&ctl->worker);
 }
 
-/* Whether the peer is a module that knows of KRPING_EVIDENCE. */
-static inline bool krping_peer_has_evidence(const struct krping_session *s)
+/* Whether the peer is a module whose greeting has this flag. */
+static inline bool krping_peer_has(const struct krping_session *s, u8 feature)
 {
-	return s->ctl->worker.task && (s->ctl->conn->cm.greeting.features & KRPING_EVIDENCE);
+	return s->ctl->worker.task && (s->ctl->conn->cm.greeting.features & feature);
 }
 
 int krping_ctl_post_recvs(struct krping_session *s, struct krping_conn *conn, void *unused);
@@ -60,6 +65,8 @@ bool krping_ctl_pending(struct krping_session *s);
 void krping_ctl_ask_trace(struct krping_session *s);
 const struct krping_snapshot *krping_ctl_await_trace(struct krping_session *s);
 bool krping_ctl_delivered(struct krping_ctl *ctl);
+void krping_ctl_put_interval(struct krping_ctl *ctl, const u64 *words);
+bool krping_ctl_get_interval(struct krping_ctl *ctl, u64 *words);
 
 int krping_send_words(struct krping_session *s, u8 type, const u64 *words, size_t n);
 int krping_send_text(struct krping_session *s, const char *text);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The trace and the counters of a failure's record. */
+/* The trace and the counters of a record. */
 #include <linux/slab.h>
 
 #include "core/session/evidence.h"
@@ -26,6 +26,7 @@ struct krping_evidence *krping_evidence_gather(struct krping_session *s,
 
 	if (!g)
 		return NULL;
+	g->evidence.traced = true;
 	krping_traces_snapshot(&s->traces, &g->own);
 	krping_snapshot_describe(&g->own, s->client ? "client" : "server", &g->evidence);
 	if (peers)
@@ -33,4 +34,14 @@ struct krping_evidence *krping_evidence_gather(struct krping_session *s,
 	if (counters && s->hw_stats)
 		krping_hw_stats_moved(s->hw_stats, &g->evidence);
 	return &g->evidence;
+}
+
+/* The same with only the counters. */
+struct krping_evidence *krping_evidence_counters(struct krping_session *s)
+{
+	struct krping_evidence *evidence = kvzalloc(sizeof(*evidence), GFP_KERNEL | __GFP_NOWARN);
+
+	if (evidence)
+		krping_hw_stats_moved(s->hw_stats, evidence);
+	return evidence;
 }

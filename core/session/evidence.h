@@ -7,5 +7,6 @@
 void krping_evidence_restart(struct krping_session *s);
 struct krping_evidence *krping_evidence_gather(struct krping_session *s,
 					       const struct krping_snapshot *peers, bool counters);
+struct krping_evidence *krping_evidence_counters(struct krping_session *s);
 
 #endif

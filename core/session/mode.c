@@ -48,6 +48,10 @@ int krping_mode_check(const struct krping_mode *mode, struct krping_opts *opts,
 	strscpy_pad(opts->test, mode->name, sizeof(opts->test));
 	if (krping_opts_restrict(opts, mode->options, why))
 		return -EINVAL;
+	if (krping_rounds(opts) > KRPING_MAX_LIST)
+		return krping_reason(why, -EINVAL,
+				     "the sizes, depths and rates make %u rounds; the most is %u",
+				     krping_rounds(opts), KRPING_MAX_LIST);
 	return mode->check ? mode->check(mode, opts, why) : 0;
 }
 

@@ -2,6 +2,7 @@
 #ifndef KRPING_CORE_SESSION_MODE_H
 #define KRPING_CORE_SESSION_MODE_H
 
+#include <linux/minmax.h>
 #include <linux/string.h>
 
 #include "krping.h"
@@ -50,6 +51,11 @@ int krping_mode_tune(const struct krping_mode *mode, struct krping_opts *opts, c
 int krping_within(const char *option, u32 value, u32 limit, struct seq_buf *why);
 int krping_needs(bool present, const char *feature, struct seq_buf *why);
 int krping_needs_fast_reg(const u32 *limits, struct seq_buf *why);
+
+static inline u32 krping_rounds(const struct krping_opts *opts)
+{
+	return max(opts->size.n, 1U) * max(opts->iodepth.n, 1U) * max(opts->rate.n, 1U);
+}
 
 /* The size of the round that @opts are for. */
 static inline u32 krping_size(const struct krping_opts *opts)

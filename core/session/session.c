@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * One end of one client's run. After a handshake it runs a round for each size:
+ * One end of one client's run. After a handshake it runs a round for each size, depth and rate:
  * settings, the test on connections of its own, both verdicts, the record.
  */
 #include <linux/random.h>
@@ -8,6 +8,7 @@
 
 #include "core/session/connect.h"
 #include "core/session/evidence.h"
+#include "core/session/limits.h"
 #include "core/session/report.h"
 #include "core/session/session.h"
 #include "core/session/settings.h"
@@ -65,7 +66,7 @@ struct krping_session *krping_session_new(struct krping_run *run, struct krping_
 	s->worker.server = request;
 	s->mode = run->mode;
 	s->opts = run->opts;
-	s->rounds = s->client ? max(run->opts.size.n, 1U) : 1;
+	s->rounds = s->client ? krping_rounds(&run->opts) : 1;
 	krping_set_size(&s->opts, s->client ? run->opts.size.v[0] : 0);
 	INIT_LIST_HEAD(&s->path.requests);
 	if (request) {
@@ -249,8 +250,8 @@ static int agree_as_server(struct krping_session *s)
 	mode = krping_mode_find(asked->test, &why);
 	if (!mode)
 		return krping_fail(&s->worker, -EOPNOTSUPP, "this release lacks %s", why.buffer);
-	if (asked->size.n > 1)
-		return krping_bad_peer(s, "one size in a round");
+	if (krping_rounds(asked) > 1)
+		return krping_bad_peer(s, "one size, depth and rate in a round");
 	s->mode = mode;
 	err = krping_session_tune(s, asked, 0);
 	if (!err)
@@ -349,7 +350,7 @@ static void run_test(struct krping_session *s)
 		   krping_size(&s->opts));
 	w->turns_lost = 0;
 	krping_evidence_restart(s);
-	krping_set_wait_policy(w, s->opts.poll ? KRPING_POLLING : KRPING_PROMPT);
+	krping_set_wait_policy(w, krping_policy_or(&s->opts, KRPING_PROMPT));
 	err = s->client ? s->mode->client(s) : s->mode->server(s);
 	krping_set_wait_policy(w, KRPING_SLEEPING);
 	/* Every failure has been put into words by now; but never pass one that was not. */
@@ -358,6 +359,7 @@ static void run_test(struct krping_session *s)
 	/* A suite has looked for itself, after each case. */
 	if (!s->mode->watches)
 		krping_klog_check(&scratch(s)->log, w->error);
+	krping_limits_judge(s);
 }
 
 static void run_rounds(struct krping_session *s)
@@ -371,6 +373,7 @@ static void run_rounds(struct krping_session *s)
 		struct krping_scope scope = krping_scope(w);
 
 		memset(&s->stats, 0, sizeof(s->stats));
+		memset(&s->detail, 0, sizeof(s->detail));
 		if (!err && !agree(s, round))
 			run_test(s);
 		if (conclude(s) || round + 1 == s->rounds)

@@ -13,7 +13,23 @@ static int probe_local_inv(struct krping_session *s)
 	return krping_probe(&s->worker, s->pd, s->path.port, KRPING_LIMIT_LOCAL_INV, s->limits);
 }
 
-/* Make size number @round of what was @asked for the session's settings. */
+/* The rate changes fastest, and the size slowest. */
+static void pick_round(struct krping_opts *opts, const struct krping_opts *asked, u32 round)
+{
+	if (asked->rate.n) {
+		opts->rate.n = 1;
+		opts->rate.v[0] = asked->rate.v[round % asked->rate.n];
+		round /= asked->rate.n;
+	}
+	if (asked->iodepth.n) {
+		opts->iodepth.n = 1;
+		opts->iodepth.v[0] = asked->iodepth.v[round % asked->iodepth.n];
+		round /= asked->iodepth.n;
+	}
+	krping_set_size(opts, asked->size.v[round]);
+}
+
+/* Make number @round of what was @asked for the session's settings. */
 int krping_session_tune(struct krping_session *s, const struct krping_opts *asked, u32 round)
 {
 	char buf[KRPING_LINE_LEN];
@@ -21,7 +37,9 @@ int krping_session_tune(struct krping_session *s, const struct krping_opts *aske
 	int err;
 
 	s->opts = *asked;
-	krping_set_size(&s->opts, asked->size.v[round] ?: s->mode->size);
+	pick_round(&s->opts, asked, round);
+	if (!s->opts.size.n)
+		krping_set_size(&s->opts, s->mode->size);
 	err = krping_mode_check(s->mode, &s->opts, &why);
 	if (!err && probe_local_inv(s))
 		return krping_error(&s->worker);

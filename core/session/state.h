@@ -55,7 +55,7 @@ struct krping_path {
  * @client: which end it is
  * @old_peer: the peer speaks only the old wire format, so there is no @ctl
  * @decided: its last record is written; only its teardown remains
- * @rounds: how many sizes it runs
+ * @rounds: how many sizes, depths and rates it runs
  * @mode: the test
  * @opts: the settings of this round, defaults included
  * @limits: by enum krping_limit, the lesser of the two ends'; then those in core/fabric/dev.h
@@ -66,6 +66,7 @@ struct krping_path {
  * @traces: its last requests and events
  * @hw_stats: its port's counters, once it has a device
  * @stats: what the test has measured in this round; it sets them however it ends
+ * @detail: likewise, of a timed test
  * @tally: how many cases of a suite have had each verdict
  * @tallied: all of them have their records, which stand for the session's own
  * @tally_err: the verdict that those add up to
@@ -91,6 +92,7 @@ struct krping_session {
 	struct krping_traces traces;
 	struct krping_hw_stats *hw_stats;
 	struct krping_stats stats;
+	struct krping_detail detail;
 	u32 tally[KRPING_VERDICTS];
 	bool tallied;
 	int tally_err;

@@ -15,6 +15,11 @@
 
 /* What may wait for a follower that does not read. */
 #define MOST_UNREAD	SZ_16M
+/* A record that has no verdict is a note. Notes never push a verdict out. */
+#define VERDICT		XA_MARK_0
+#define NOTE		XA_MARK_1
+/* Even among a full count of verdicts, notes may be this fraction of it more. */
+#define NOTES_SHARE	8
 
 struct line {
 	struct list_head node;	/* in a follower's lines */
@@ -39,7 +44,7 @@ unsigned int krping_max_results = 4096;
 static DEFINE_MUTEX(store_lock);	/* for all below, the followers and the origins */
 static DEFINE_XARRAY(records);		/* by seq */
 static LIST_HEAD(followers);
-static unsigned long oldest = 1, next_seq = 1, next_id = 1;
+static unsigned long nr_verdicts, nr_notes, next_seq = 1, next_id = 1;
 static char scratch[KRPING_RECORD_LEN];
 
 void krping_origin_init(struct krping_origin *origin)
@@ -73,10 +78,43 @@ static void deliver(struct krping_follower *follower, const char *text)
 	follower->unread += strlen(text);
 }
 
+static void deliver_record(struct krping_follower *follower, const char *text, bool verdict)
+{
+	if (verdict || follower->unread < MOST_UNREAD / 2)
+		deliver(follower, text);
+	else
+		follower->dropped++;
+}
+
+static void drop_oldest(xa_mark_t kind)
+{
+	unsigned long seq = 0;
+
+	if (xa_find(&records, &seq, ULONG_MAX, kind))
+		kfree(xa_erase(&records, seq));
+}
+
 static void drop_down_to(unsigned long most)
 {
-	while (next_seq - oldest > most)
-		kfree(xa_erase(&records, oldest++));
+	for (; nr_verdicts > most; nr_verdicts--)
+		drop_oldest(VERDICT);
+	for (; nr_notes > max(most - nr_verdicts, most / NOTES_SHARE); nr_notes--)
+		drop_oldest(NOTE);
+}
+
+static void keep(unsigned long run, unsigned long seq, const char *text, bool verdict)
+{
+	struct line *line = line_new(run, text);
+
+	if (!line || xa_err(xa_store(&records, seq, line, GFP_KERNEL))) {
+		pr_warn_ratelimited("no memory to keep record %lu\n", seq);
+		kfree(line);
+		return;
+	}
+	xa_set_mark(&records, seq, verdict ? VERDICT : NOTE);
+	nr_verdicts += verdict;
+	nr_notes += !verdict;
+	drop_down_to(READ_ONCE(krping_max_results));
 }
 
 void krping_store_clear(void)
@@ -89,27 +127,22 @@ void krping_store_clear(void)
 /* Number @record, and keep it. */
 void krping_store(struct krping_origin *origin, struct krping_record *record)
 {
+	bool verdict = krping_has_verdict(record);
 	struct krping_follower *follower;
 	struct seq_buf text;
-	struct line *line;
 
 	mutex_lock(&store_lock);
 	record->seq = next_seq++;
 	record->run = origin->id;
-	origin->records++;
+	origin->records += verdict;
 	text = krping_text(scratch, sizeof(scratch));
 	krping_record_json(record, &text);
 	seq_buf_printf(&text, "\n");
 
-	line = line_new(origin->id, scratch);
-	if (!line || xa_err(xa_store(&records, record->seq, line, GFP_KERNEL))) {
-		pr_warn_ratelimited("no memory to keep record %llu\n", record->seq);
-		kfree(line);
-	}
-	drop_down_to(READ_ONCE(krping_max_results));
+	keep(origin->id, record->seq, scratch, verdict);
 	list_for_each_entry(follower, &followers, node)
 		if (xa_load(&follower->runs, origin->id))
-			deliver(follower, scratch);
+			deliver_record(follower, scratch, verdict);
 	mutex_unlock(&store_lock);
 }
 
@@ -151,11 +184,11 @@ static void catch_up(struct krping_follower *follower, const struct krping_origi
 	struct line *line;
 
 	xa_for_each(&records, seq, line) {
-		if (!missing)
-			break;
 		if (line->run == origin->id) {
-			deliver(follower, line->text);
-			missing--;
+			bool verdict = xa_get_mark(&records, seq, VERDICT);
+
+			deliver_record(follower, line->text, verdict);
+			missing -= verdict;
 		}
 	}
 	follower->dropped += missing;

@@ -10,7 +10,7 @@ void krping_session_describe(const struct krping_session *s, struct krping_recor
 	const struct krping_path *path = &s->path;
 
 	record->size = krping_size(&s->opts);
-	record->stats = s->stats;
+	record->iodepth = s->opts.iodepth.n == 1 ? s->opts.iodepth.v[0] : 0;
 	record->local = *path->local ? path->local : NULL;
 	record->peer = *path->peer ? path->peer : NULL;
 	if (path->ib) {
@@ -20,7 +20,18 @@ void krping_session_describe(const struct krping_session *s, struct krping_recor
 		record->transport = path->dev.transport;
 		record->has_node = path->dev.node != NUMA_NO_NODE;
 		record->node = path->dev.node;
+		record->link_bits_per_s = path->dev.link_bits_per_s;
+		record->mtu = path->dev.mtu;
 	}
+}
+
+/* Keep @record, which holds the figures of an interval or a probe. */
+void krping_session_note(struct krping_session *s, struct krping_record *record)
+{
+	static const struct krping_cause none;
+
+	krping_session_describe(s, record);
+	krping_report(&s->run->origin, record, &s->opts, &none, KRPING_REPORT_STORE);
 }
 
 /* @peers is the peer's trace, or NULL. */
@@ -37,8 +48,12 @@ void krping_session_report(struct krping_session *s, const struct krping_cause *
 	if (!s->run->opts.clients)
 		flags |= KRPING_REPORT_LIMITED;
 	krping_session_describe(s, &record);
+	record.stats = s->stats;
+	record.detail = &s->detail;
 	if (krping_verdict(cause->v.err) == KRPING_FAIL && (flags & KRPING_REPORT_STORE))
 		record.evidence = krping_evidence_gather(s, peers, true);
+	else if (s->detail.measured)
+		record.evidence = krping_evidence_counters(s);
 	krping_report(&s->run->origin, &record, &s->opts, cause, flags);
 	kvfree(record.evidence);
 }

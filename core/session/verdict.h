@@ -5,6 +5,7 @@
 #include "core/session/state.h"
 
 void krping_session_describe(const struct krping_session *s, struct krping_record *record);
+void krping_session_note(struct krping_session *s, struct krping_record *record);
 void krping_session_report(struct krping_session *s, const struct krping_cause *cause,
 			   const struct krping_snapshot *peers);
 void krping_run_set_stage(struct krping_run *run, enum krping_stage stage);

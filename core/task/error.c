@@ -24,7 +24,7 @@ void krping_error_clear(struct krping_error *error)
 
 /*
  * The first error wins. But a flush or a disconnect is secondary: its cause
- * may be on its way from the peer, and a stop must not hide damaged data.
+ * may be on its way from the peer, and a stop must not hide damaged data or a missed limit.
  */
 static bool replaces(const struct krping_wire_verdict *new, const struct krping_wire_verdict *old)
 {
@@ -32,7 +32,8 @@ static bool replaces(const struct krping_wire_verdict *new, const struct krping_
 		return true;
 	if (old->secondary)
 		return !new->secondary;
-	return new->err == -EBADMSG && krping_verdict(old->err) == KRPING_STOPPED;
+	return (new->err == -EBADMSG || new->err == -ERANGE) &&
+	       krping_verdict(old->err) == KRPING_STOPPED;
 }
 
 /* Returns the error that stands, which is @cause's or an earlier one. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* One step of the one wait: poll, and if nothing came, give up the CPU. */
 #include <linux/delay.h>
+#include <linux/hrtimer.h>
 #include <linux/sched.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/stat.h>
@@ -27,6 +28,8 @@
 #define NAP_US		20
 /* How long a flush may precede the failed completion that explains it. */
 #define CAUSE_MS		20
+/* A timed thread spins for this last stretch before an alarm, so that waking up is not timed. */
+#define EARLY_NS	(50 * NSEC_PER_USEC)
 
 /* Returns the number of completions, or an errno. */
 static int poll_all(struct krping_worker *w, const struct krping_wait *wait)
@@ -57,13 +60,16 @@ static long time_left(struct krping_worker *w, struct krping_wait *wait)
 	return (long)(wait->deadline - jiffies);
 }
 
+int krping_time_out(struct krping_worker *w, const char *what)
+{
+	return krping_fail(w, -ETIMEDOUT, "timed out after %u ms waiting for %s; %s",
+			   jiffies_to_msecs(w->timeout), what,
+			   "check the peer and the link, or raise timeout=");
+}
+
 static int time_out(struct krping_worker *w, const struct krping_wait *wait)
 {
-	if (wait->flags & KRPING_WAIT_UNTIL)
-		return -ETIME;
-	return krping_fail(w, -ETIMEDOUT, "timed out after %u ms waiting for %s; %s",
-			   jiffies_to_msecs(w->timeout), wait->what,
-			   "check the peer and the link, or raise timeout=");
+	return wait->flags & KRPING_WAIT_UNTIL ? -ETIME : krping_time_out(w, wait->what);
 }
 
 static bool arm_all(struct krping_worker *w)
@@ -89,14 +95,18 @@ static void set_alarm(struct krping_worker *w, long left)
 }
 
 /* Returns whether something has changed, rather than time gone by. */
-static bool sleep_for(struct krping_worker *w, long left)
+static bool sleep_for(struct krping_worker *w, long left, ktime_t until)
 {
 	/* TASK_IDLE: a server may wait for days, and is neither hung nor load. */
 	prepare_to_rcuwait(&w->waker.sleep);
 	set_current_state(TASK_IDLE);
 	set_alarm(w, left);
-	if (!READ_ONCE(w->waker.kicked))
-		schedule();
+	if (!READ_ONCE(w->waker.kicked)) {
+		if (until)
+			schedule_hrtimeout(&until, HRTIMER_MODE_ABS);
+		else
+			schedule();
+	}
 	WRITE_ONCE(w->seen_at, jiffies);
 	finish_rcuwait(&w->waker.sleep);
 
@@ -107,14 +117,27 @@ static bool sleep_for(struct krping_worker *w, long left)
 	return true;
 }
 
+static bool alarm_is_near(const struct krping_worker *w, const struct krping_wait *wait)
+{
+	return w->policy > KRPING_EVENTS && wait->alarm_ns &&
+	       ktime_get_ns() + EARLY_NS >= wait->alarm_ns;
+}
+
 static int sleep_until_kicked(struct krping_worker *w, struct krping_wait *wait, long left)
 {
+	u64 until = wait->alarm_ns;
+
+	if (until && w->policy > KRPING_EVENTS && !alarm_is_near(w, wait))
+		until -= EARLY_NS;
 	/* Polling in between would let a driver pass that never raises an event. */
-	while (!sleep_for(w, left)) {
+	while (!sleep_for(w, left, until)) {
+		if (until && ktime_get_ns() >= until)
+			return 0;
 		left = time_left(w, wait);
 		if (left <= 0)
 			return time_out(w, wait);
 	}
+	wait->slept = true;
 	return 0;
 }
 
@@ -166,7 +189,8 @@ static void give_way(struct krping_worker *w, struct krping_wait *wait)
 		/* Each nap is a sixteenth of those before it, so a long wait takes few. */
 		unsigned int us = SHORT_NAP_US + wait->napped_us / 16;
 
-		wait->napped_us = min_t(u32, wait->napped_us + us, 16 * USEC_PER_MSEC);
+		wait->napped_us = min_t(u32, wait->napped_us + us,
+					wait->alarm_ns ? 16 * NAP_US : 16 * USEC_PER_MSEC);
 		usleep_range_state(us, us, TASK_IDLE);
 		return;
 	}
@@ -201,7 +225,9 @@ static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
 {
 	bool must = w->policy == KRPING_POLLING || (wait->flags & KRPING_WAIT_MEMORY);
 
-	if (may_spin(w, wait, must)) {
+	if (!must && (wait->flags & KRPING_WAIT_IDLE) && !alarm_is_near(w, wait))
+		return false;
+	if (may_spin(w, wait, must || alarm_is_near(w, wait))) {
 		cond_resched();
 		cpu_relax();
 		return true;
@@ -240,11 +266,15 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 
 	WRITE_ONCE(w->seen_at, jiffies);
 	ret = failure(w, wait);
+	if (unlikely(wait->alarm_ns) && !ret && ktime_get_ns() >= wait->alarm_ns)
+		return -ETIME;
 	if (!ret)
 		ret = look(w, wait);
 	if (unlikely(ret < 0))
 		return ret;
 	if (ret) {
+		w->waits[wait->slept || w->policy == KRPING_EVENTS]++;
+		wait->slept = false;
 		wait->idle = 0;
 		wait->yields = 0;
 		wait->napped_us = 0;
@@ -263,7 +293,7 @@ int krping_wait_step(struct krping_worker *w, struct krping_wait *wait)
 	if (left <= 0)
 		return time_out(w, wait);
 
-	if (w->policy != KRPING_SLEEPING && stay_awake(w, wait))
+	if (w->policy > KRPING_EVENTS && stay_awake(w, wait))
 		return 0;
 	if (!arm_all(w))
 		return 0;

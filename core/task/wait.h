@@ -13,11 +13,14 @@
 #define KRPING_WAIT_FIXED	BIT(2)	/* the peer's progress does not count */
 #define KRPING_WAIT_ALWAYS	BIT(3)	/* with UNTIL: go on after a failure or a cancel */
 #define KRPING_WAIT_MEMORY	BIT(4)	/* no completion will announce the condition */
+#define KRPING_WAIT_IDLE	BIT(5)	/* nothing is in flight, so spinning would gain nothing */
 
 struct krping_wait {
 	const char *what;
 	unsigned int flags;
 	unsigned long deadline;
+	u64 alarm_ns;			/* if not 0, return -ETIME when ktime_get_ns() is here */
+	bool slept;
 	u64 idle;			/* polls since the last completion; it must not wrap */
 	unsigned int yields;		/* likewise, but it may */
 	unsigned int napped_us;
@@ -44,6 +47,7 @@ struct krping_source {
 
 void krping_set_wait_policy(struct krping_worker *w, enum krping_wait_policy policy);
 int krping_wait_step(struct krping_worker *w, struct krping_wait *wait);
+int krping_time_out(struct krping_worker *w, const char *what);
 void krping_await_cause(struct krping_worker *w);
 
 /*

@@ -18,9 +18,10 @@ struct krping_progress {
 	unsigned long peer_moved_at;
 };
 
-/* How a worker waits. All but the first spin for a while if they have a CPU to themselves. */
+/* How a worker waits. All but the first two spin for a while if they have a CPU to themselves. */
 enum krping_wait_policy {
 	KRPING_SLEEPING,	/* sleep: no test is being timed */
+	KRPING_EVENTS,		/* sleep, and take a completion only after its event */
 	KRPING_STREAMING,	/* spin only briefly, since the device has a queue to work on */
 	KRPING_ALONE,		/* only the device has to answer: yield once before sleeping */
 	KRPING_PROMPT,		/* the peer's thread has to answer */
@@ -50,6 +51,7 @@ enum krping_wait_policy {
  * @turns_lost: how often its yields have lately cost a whole turn; see core/task/wait.c
  * @spin_pause: waits until it tries spinning again
  * @yield_pause: the same for yielding
+ * @waits: how often a wait has got completions: without sleeping, and after an event
  * @alarm: ends a sleep; it is left running from one to the next
  * @done: @fn has returned
  * @task: its thread
@@ -74,6 +76,7 @@ struct krping_worker {
 	const struct cpumask *cpus;
 	bool server, soft;
 	unsigned int turns_lost, spin_pause, yield_pause;
+	u64 waits[2];
 	struct timer_list alarm;
 	struct completion done;
 	struct task_struct *task;
@@ -140,6 +143,15 @@ static inline int krping_uncaught(struct krping_worker *w, int (*fn)(void *arg),
 	err = fn(arg);
 	w->error = inner;
 	return err;
+}
+
+/* The policy that poll or events asks for. */
+static inline enum krping_wait_policy krping_policy_or(const struct krping_opts *opts,
+						       enum krping_wait_policy otherwise)
+{
+	if (opts->poll)
+		return KRPING_POLLING;
+	return opts->events ? KRPING_EVENTS : otherwise;
 }
 
 /* Keep the peer from timing out while this end has work that it cannot see. */

@@ -98,6 +98,17 @@ int krping_payload_init(struct krping_payload *payload, struct krping_session *s
 	return krping_error(w);
 }
 
+/* Make the next payload no longer than the first, and for other @uses. Its key must have ended. */
+void krping_payload_resize(struct krping_payload *payload, u32 len, unsigned int uses)
+{
+	bool changed = len != payload->slice.len;
+
+	payload->slice.len = len;
+	payload->uses = uses;
+	if (changed && payload->s->opts.validate)
+		krping_slice_set_guards(&payload->slice);
+}
+
 /* With mem_mode=mw, take a fresh sub-range for the next payload. */
 void krping_payload_move(struct krping_payload *payload, u64 random)
 {

@@ -27,6 +27,7 @@ u32 krping_payload_most(const struct krping_opts *opts, const u32 *limits);
 u64 krping_payload_cost(u32 len);
 int krping_payload_init(struct krping_payload *payload, struct krping_session *s, u32 len,
 			unsigned int uses);
+void krping_payload_resize(struct krping_payload *payload, u32 len, unsigned int uses);
 void krping_payload_move(struct krping_payload *payload, u64 random);
 int krping_payload_open(struct krping_payload *payload, unsigned int use,
 			struct krping_chain *chain);

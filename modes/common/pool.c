@@ -77,8 +77,11 @@ static int create_span(struct krping_pool *pool, struct krping_session *s,
 	if (!dma_key) {
 		struct krping_mr *mr = krping_mr_alloc(w, s->pd, in_page(&s->opts) + len);
 
-		if (!mr || !krping_mr_bind(w, mr, slice.buf, start, len, access) ||
-		    krping_post_wait(conn, &mr->reg.wr, "a buffer to be registered"))
+		if (!mr || !krping_mr_bind(w, mr, slice.buf, start, len, access))
+			return krping_error(w);
+		if (!conn->sq.slots)
+			krping_chain_add(&pool->unposted, &mr->reg.wr);
+		else if (krping_post_wait(conn, &mr->reg.wr, "a buffer to be registered"))
 			return krping_error(w);
 		krping_slice_use_mr(&slice, mr);
 	}
@@ -96,7 +99,8 @@ static int create_span(struct krping_pool *pool, struct krping_session *s,
  * krping_pool_create() - allocate and register slices
  * @pool: filled in; it stays empty if @nr_slices is 0
  * @s: owns the memory
- * @conn: takes the registrations, and must be idle; NULL for the DMA key
+ * @conn: takes the registrations, and must be idle; NULL for the DMA key. If it is not
+ *	tracked, they are left in @pool for the caller to post.
  * @nr_slices: how many
  * @len: the length of each, at most krping_slice_most()
  * @access: IB_ACCESS_* flags

@@ -12,6 +12,7 @@ struct krping_pool {
 	u8 guard;
 	u64 *keys;		/* for the peer: each span's first address and its rkey */
 	struct krping_slice *slices;
+	struct krping_chain unposted;	/* the registrations, if the connection is not tracked */
 };
 
 u32 krping_slice_most(const struct krping_opts *opts, const u32 *limits);

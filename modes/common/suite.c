@@ -97,7 +97,7 @@ static int settle(struct suite *suite, struct krping_scope scope)
 
 	krping_release(&s->worker, scope);
 	krping_catch_end(&s->worker, &suite->catch);
-	if (krping_peer_has_evidence(s))
+	if (krping_peer_has(s, KRPING_EVIDENCE))
 		err = suite->ops->settle(suite->context, suite->watch);
 	krping_watch_end(suite->watch);
 	return err ? err : krping_error(&s->worker);

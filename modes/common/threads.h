@@ -3,8 +3,7 @@
 #define KRPING_MODES_COMMON_THREADS_H
 
 #include "core/session/connect.h"
-#include "lib/hist.h"
-#include "modes/common/stats.h"
+#include "modes/common/measure.h"
 
 struct krping_threads;
 
@@ -13,26 +12,10 @@ struct krping_thread {
 	struct krping_worker worker;
 	struct krping_threads *group;
 	struct krping_cq *cq;
-	struct krping_hist *hist;	/* NULL for a test that takes no samples */
+	struct krping_meter *meter;	/* of the transfers that it drives */
 	void *context;
 	bool ready, driven;
-	struct krping_stats stats;	/* of the transfers that it drives */
-	struct krping_stop stop;	/* counts on each connection */
 	u64 answered, answered_bytes;	/* of the peer's, in case the peer never tells */
-};
-
-/* The threads of a test, for threads= and cpu=, and the stats that they add up to. */
-struct krping_threads {
-	struct krping_session *s;
-	int (*fn)(struct krping_thread *thread);
-	enum krping_wait_policy policy;
-	bool go, settled;
-	bool timed;		/* not the warm-up */
-	u64 started;
-	atomic64_t first_start;	/* of any thread, from which the duration counts */
-	struct krping_stop stop;
-	u32 nr_threads;
-	struct krping_thread threads[];
 };
 
 /**
@@ -41,22 +24,35 @@ struct krping_threads {
  *	it starts itself, and may go on to answer the peer.
  * @settle: optional; runs in the session's thread once the threads of both ends have been
  *	driven, to learn what those that still answer must wait for
- * @context: for @settle
+ * @conclude: optional; stands in for krping_threads_conclude()
+ * @context: for those two
  */
 struct krping_phase_ops {
 	int (*thread)(struct krping_thread *thread);
 	int (*settle)(void *context);
+	int (*conclude)(void *context, int err);
 	void *context;
 };
 
-void krping_timed_defaults(struct krping_opts *opts, u32 warmup);
+/* The threads of a test, for threads= and cpu=. */
+struct krping_threads {
+	struct krping_session *s;
+	struct krping_measurement *measurement;
+	const struct krping_phase_ops *ops;
+	enum krping_wait_policy policy;
+	bool go, settled;
+	bool timed;		/* not the warm-up */
+	u32 nr_threads;
+	struct krping_thread threads[];
+};
+
 void krping_threads_defaults(struct krping_opts *opts, u32 warmup);
-int krping_threads_check(const struct krping_mode *mode, struct krping_opts *opts,
-			 struct seq_buf *why);
-struct krping_threads *krping_threads_create(struct krping_session *s, u32 nr_threads,
-					     bool samples);
+int krping_threads_check(const struct krping_opts *opts, struct seq_buf *why);
+struct krping_threads *krping_threads_create(struct krping_session *s,
+					     const struct krping_load *load,
+					     enum krping_wait_policy policy);
 int krping_threads_run(struct krping_threads *group, const struct krping_phase_ops *ops);
-void krping_thread_start(struct krping_thread *thread);
+int krping_threads_conclude(struct krping_threads *group, int err);
 void krping_thread_driven(struct krping_thread *thread);
 
 /* Whether the threads of both ends have been driven, and the test's settle has run. */

@@ -143,7 +143,7 @@ int krping_watch_tell(struct krping_watch *watch)
 	char text[KRPING_LINE_LEN + 1] = "";
 	int err = krping_error_code(&watch->found);
 
-	if (!krping_peer_has_evidence(s))
+	if (!krping_peer_has(s, KRPING_EVIDENCE))
 		return err ? krping_error_forward(&watch->found, &s->error) : 0;
 	if (err)
 		snprintf(text, sizeof(text), "%c%s", err == -ETIMEDOUT ? 't' : 'e',

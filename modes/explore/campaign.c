@@ -3,7 +3,7 @@
 #include "lib/explore/generate.h"
 #include "lib/explore/plan.h"
 #include "lib/pattern.h"
-#include "modes/common/stats.h"
+#include "modes/common/stop.h"
 #include "modes/explore/inquiry.h"
 
 /* While there is time to explore, shrinking takes at most one part in so many of it. */

@@ -274,7 +274,7 @@ static int serve_request(struct owner *o)
 				KRPING_WAIT_FOREVER, "a request for a window");
 	if (err)
 		return err;
-	if (o->request.op == KRPING_MW_SETTLE && krping_peer_has_evidence(s))
+	if (o->request.op == KRPING_MW_SETTLE && krping_peer_has(s, KRPING_EVIDENCE))
 		return settle(o);
 	memset(&o->reply, 0, sizeof(o->reply));
 	krping_catch_begin(w, &o->catch);

@@ -75,6 +75,27 @@ static bool first_sight(struct datagrams *d, u64 n)
 	return !__test_and_set_bit(n & (HISTORY - 1), d->seen);
 }
 
+static void sample(struct datagrams *d, u64 round_trip_ns, u64 late_ns)
+{
+	d->longest_ns = max(d->longest_ns, round_trip_ns);
+	krping_hist_add(d->group->threads->meter->hists, round_trip_ns / 2 + late_ns);
+}
+
+/* Give the meter the echoes, or else the peer's datagrams, that have come by @now. */
+static void meter_arrivals(struct datagrams *d, u64 now)
+{
+	struct krping_meter *meter = d->group->threads->meter;
+	u64 n = (d->latency ? d->echoes : d->got) - d->metered;
+
+	if (!n)
+		return;
+	d->metered += n;
+	/* Those that were lost are not waited for either. */
+	meter->over = (d->latency ? d->echoed - d->first_sent : d->next - d->first_expected) - n;
+	meter->end_ns = now;
+	krping_meter_add(meter, 0, n, n * d->size, now);
+}
+
 static void take_echo(struct datagrams *d, u64 n)
 {
 	if (n < d->echoed || n >= d->sent)
@@ -84,7 +105,7 @@ static void take_echo(struct datagrams *d, u64 n)
 	if (!d->late_since || n < d->late)
 		return;
 	if (n == d->late)
-		krping_hist_add(d->group->threads->hist, (ktime_get_ns() - d->late_since) / 2);
+		sample(d, ktime_get_ns() - d->late_since, 0);
 	d->late_since = 0;
 }
 
@@ -247,8 +268,8 @@ static int round_trip(struct datagrams *d, struct krping_thread *thread)
 	unsigned long patience = w->timeout / 8, deadline;
 	int err = post(d, d->sent++, 1, d->size, false);
 
-	if (thread->hist->samples)
-		patience = min(patience, nsecs_to_jiffies(8 * thread->hist->max) +
+	if (d->longest_ns)
+		patience = min(patience, nsecs_to_jiffies(4 * d->longest_ns) +
 						 msecs_to_jiffies(ECHO_SLACK_MS));
 	deadline = jiffies + patience + 1;
 	if (err)
@@ -256,32 +277,63 @@ static int round_trip(struct datagrams *d, struct krping_thread *thread)
 	return await_echo(d, w, deadline);
 }
 
+/* Answer the peer until the next datagram is due. Returns 1 if there is to be none. */
+static int await_due(struct datagrams *d, struct krping_meter *meter, u64 *now)
+{
+	int err = 0;
+
+	meter->begun = d->sent - d->first_sent;
+	if (krping_meter_over(meter, *now))
+		return 1;
+	while (!err && *now < krping_meter_next(meter)) {
+		u64 got = d->got;
+
+		err = krping_wait_as(meter->w, d->got != got || owes_answer(d),
+				     .what = "the next datagram to be due", .flags = KRPING_WAIT_IDLE,
+				     .alarm_ns = krping_alarm_for(d->s, krping_meter_next(meter)));
+		krping_moved(meter->w);
+		if (!err || err == -ETIME)
+			err = answer(d);
+		*now = ktime_get_ns();
+		meter_arrivals(d, *now);
+	}
+	return err;
+}
+
 static int ping_pong(struct datagrams *d, struct krping_thread *thread)
 {
+	struct krping_meter *meter = thread->meter;
+	u64 now = meter->start_ns, before, late = 0;
 	unsigned long heard = jiffies;
-	u64 before = thread->stats.start_ns, now;
-	int err;
+	int ret = 0;
 
 	do {
-		err = round_trip(d, thread);
+		if (meter->period) {
+			ret = await_due(d, meter, &now);
+			if (ret)
+				break;
+			late = krping_meter_late(meter, meter->begun, now);
+		}
+		before = now;
+		ret = round_trip(d, thread);
 		now = ktime_get_ns();
-		if (!err) {
-			krping_hist_add(thread->hist, (now - before) / 2);
+		if (!ret) {
+			sample(d, now - before, late);
 			heard = jiffies;
-		} else if (err == -ETIME) {
+		} else if (ret == -ETIME) {
 			if (!d->late_since) {
 				d->late = d->sent - 1;
 				d->late_since = before;
 			}
 			if (time_after(jiffies, heard + thread->worker.timeout))
 				return perf_ud_all_lost(d, &thread->worker, -ETIMEDOUT);
-			err = 0;
+			ret = 0;
 		}
-		before = now;
-	} while (!err && !krping_stop_at(&thread->stop, d->sent - d->first_sent, now));
-	if (!err)
-		err = await_echo(d, &thread->worker, krping_in_ms(SILENCE_MS));
-	return err == -ETIME ? 0 : err;
+		meter_arrivals(d, now);
+	} while (!ret && !krping_stop_at(&meter->stop, d->sent - d->first_sent, now));
+	if (ret >= 0)
+		ret = await_echo(d, &thread->worker, krping_in_ms(SILENCE_MS));
+	return ret == -ETIME ? 0 : ret;
 }
 
 /* Returns 0 when another datagram may be sent. */
@@ -303,12 +355,14 @@ static int await_window(struct datagrams *d, struct krping_worker *w)
 	return err;
 }
 
-static int send_batch(struct datagrams *d, struct krping_thread *thread)
+static int send_batch(struct datagrams *d, struct krping_meter *meter, u64 now)
 {
-	u64 count = thread->group->stop.count, n = d->batch, limit;
-	int err = await_window(d, &thread->worker);
+	u64 count = meter->stop.count, n = d->batch, limit;
+	int err = await_window(d, meter->w);
 
 	limit = krping_pacer_limit(d->pacer);
+	if (meter->period)
+		limit = min(limit, d->first_sent + krping_meter_due_by(meter, now));
 	if (err || limit <= d->sent)
 		return err;
 	n = min(n, limit - d->sent);
@@ -322,32 +376,47 @@ static int send_batch(struct datagrams *d, struct krping_thread *thread)
 
 static int stream(struct datagrams *d, struct krping_thread *thread)
 {
-	int err;
+	struct krping_meter *meter = thread->meter;
+	u64 now = ktime_get_ns();
+	int ret;
 
 	krping_pacer_set_sender(d->pacer, &thread->worker);
-	do
-		err = send_batch(d, thread);
-	while (!err && !krping_stop_at(&thread->stop, d->sent - d->first_sent, ktime_get_ns()));
+	do {
+		ret = meter->period ? await_due(d, meter, &now) : 0;
+		if (!ret)
+			ret = send_batch(d, meter, now);
+		now = ktime_get_ns();
+		meter_arrivals(d, now);
+	} while (!ret && !krping_stop_at(&meter->stop, d->sent - d->first_sent, now));
 	krping_pacer_set_sender(d->pacer, NULL);
-	if (err)
-		return err;
+	if (ret < 0)
+		return ret;
 	return krping_wait(&thread->worker, krping_idle(&d->conn->sq), "the last send");
 }
 
-static void add_up(struct datagrams *d, struct krping_thread *thread, u64 end)
+static void start_clock(struct datagrams *d, struct krping_meter *meter)
 {
-	krping_stats_until(&thread->stats, end);
-	thread->stats.iters = d->sent - d->first_sent;
-	thread->stats.bytes = thread->stats.iters * d->size;
+	krping_meter_start(meter);
+	if (!d->latency && !d->answers)
+		krping_meter_blind(meter);
+}
+
+static void end_sending(struct datagrams *d, struct krping_meter *meter, u64 end)
+{
+	meter_arrivals(d, end);
+	meter->begun = d->sent - d->first_sent;
+	meter->end_ns = end;
+	if (d->latency)
+		krping_meter_stop(meter, end);
 }
 
 static int drive(struct datagrams *d, struct krping_thread *thread)
 {
 	int err;
 
-	krping_thread_start(thread);
+	start_clock(d, thread->meter);
 	err = d->latency ? ping_pong(d, thread) : stream(d, thread);
-	add_up(d, thread, ktime_get_ns());
+	end_sending(d, thread->meter, ktime_get_ns());
 	return err;
 }
 
@@ -356,20 +425,21 @@ static int send_for_all(struct datagrams *d, struct krping_thread *thread)
 {
 	struct krping_broadcast *broadcast = d->broadcast;
 	const struct krping_queue *sq = &d->conn->sq;
-	u64 count = thread->group->stop.count;
+	struct krping_meter *meter = thread->meter;
+	u64 count = meter->schedule->stop.count;
 	int err;
 
 	broadcast->start = broadcast->start ?: ktime_get_ns();
-	atomic64_set(&thread->group->first_start, broadcast->start);
-	krping_thread_start(thread);
-	thread->stats.start_ns = broadcast->start;
+	atomic64_set(&meter->schedule->first_start, broadcast->start);
+	start_clock(d, meter);
+	meter->start_ns = broadcast->start;
 	d->sent = broadcast->sent;
 	err = stream(d, thread);
 	/* What has not completed may be flushed, so the next sender repeats it. */
 	d->sent -= min_t(u64, sq->posted - sq->done, d->sent - broadcast->sent);
-	add_up(d, thread, ktime_get_ns());
+	end_sending(d, meter, ktime_get_ns());
 	broadcast->sent = d->sent;
-	broadcast->end = broadcast->start + thread->stats.elapsed_ns;
+	broadcast->end = meter->end_ns;
 	krping_broadcast_put_down(broadcast, !err || (count && d->sent == count));
 	return err;
 }
@@ -394,16 +464,16 @@ static int drive_together(struct datagrams *d, struct krping_thread *thread)
 	if (err)
 		return err;
 	d->sent = broadcast->sent;
-	krping_stats_start(&thread->stats, broadcast->start);
-	add_up(d, thread, broadcast->end);
+	thread->meter->start_ns = broadcast->start;
+	end_sending(d, thread->meter, broadcast->end);
 	return 0;
 }
 
 /* A stream is over when its last datagram has arrived, not when it was sent. */
-static void note_arrival(struct datagrams *d, struct krping_thread *thread, u64 got)
+static void note_arrivals(struct datagrams *d)
 {
-	if (d->got != got && !d->latency)
-		krping_stats_until(&thread->stats, ktime_get_ns());
+	if (!d->latency)
+		meter_arrivals(d, ktime_get_ns());
 }
 
 static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
@@ -411,14 +481,12 @@ static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
 	struct krping_worker *w = &thread->worker;
 	int err = 0;
 
-	if (!d->drives && !d->latency)
-		krping_thread_start(thread);
 	while (!err && !krping_threads_settled(d->group)) {
 		u64 got = d->got;
 
 		err = krping_wait_until(w, d->got != got || owes_answer(d) ||
 					krping_threads_settled(d->group), 0, jiffies + w->timeout);
-		note_arrival(d, thread, got);
+		note_arrivals(d);
 		if (!err)
 			err = answer(d);
 	}
@@ -428,9 +496,17 @@ static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
 		u64 got = d->got;
 
 		err = krping_wait_until(w, d->got != got, 0, krping_in_ms(SILENCE_MS));
-		note_arrival(d, thread, got);
+		note_arrivals(d);
 	}
 	return err == -ETIME ? 0 : err;
+}
+
+/* What is still to come of one phase is not the next one's. */
+void perf_ud_end_phase(struct datagrams *d)
+{
+	d->first_expected = d->expected;
+	d->got = 0;
+	d->loss_told = 0;
 }
 
 int perf_ud_loop(struct krping_thread *thread)
@@ -443,8 +519,12 @@ int perf_ud_loop(struct krping_thread *thread)
 	d->echoes = 0;
 	d->late_since = 0;
 	d->loss_heard = 0;
+	d->longest_ns = 0;
+	d->metered = 0;
 	if (d->drives)
 		err = d->broadcast ? drive_together(d, thread) : drive(d, thread);
+	else if (!d->latency)
+		start_clock(d, thread->meter);
 	if (err)
 		return err;
 	krping_thread_driven(thread);
@@ -453,13 +533,11 @@ int perf_ud_loop(struct krping_thread *thread)
 	else
 		err = krping_wait_as(w, krping_threads_settled(d->group), .what = "the end",
 				     .flags = KRPING_WAIT_FOREVER);
+	if (d->answers && !d->latency)
+		krping_meter_stop(thread->meter, thread->meter->end_ns);
 	thread->answered = d->got;
 	thread->answered_bytes = d->got * d->size;
-	/* What is still to come of the warm-up is not the test's. */
-	if (!thread->group->timed) {
-		d->first_expected = d->expected;
-		d->got = 0;
-		d->loss_told = 0;
-	}
+	if (!thread->group->timed)
+		perf_ud_end_phase(d);
 	return err;
 }

@@ -26,8 +26,10 @@ struct datagrams {
 	u64 sent, first_sent;
 	u64 echoed;		/* the number of the newest of ours that came back, plus one */
 	u64 echoes;		/* that have come back, in time or not */
+	u64 longest_ns;		/* of a round trip in this phase */
 	u64 late, late_since;	/* the first whose echo is overdue, and when it was sent or 0 */
 	u64 next, got;		/* the peer's: the newest number plus one, and how many */
+	u64 metered;		/* how many of those the meter has had */
 	DECLARE_BITMAP(seen, HISTORY);
 	u64 answered;		/* as far as it has been echoed or acknowledged */
 	u64 expected, first_expected;
@@ -42,6 +44,7 @@ struct datagrams {
 int perf_ud_post_recv(struct datagrams *d, u32 buffer);
 void perf_ud_on_recv(struct krping_queue *rq, u64 buffer, const struct ib_wc *wc);
 int perf_ud_all_lost(struct datagrams *d, struct krping_worker *w, int err);
+void perf_ud_end_phase(struct datagrams *d);
 int perf_ud_loop(struct krping_thread *thread);
 
 #endif

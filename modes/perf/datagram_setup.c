@@ -86,6 +86,23 @@ static int count_lost(struct datagrams *d)
 	return judge_loss(d, peers, ours + theirs - of);
 }
 
+/* The ends tell each other what they have sent, and then take off what was lost. */
+static int conclude(void *context, int err)
+{
+	struct datagrams *d = context;
+	struct krping_stats *stats = &d->s->stats;
+
+	stats->iters = d->sent - d->first_sent;
+	stats->bytes = stats->iters * d->size;
+	err = krping_threads_conclude(d->group, err);
+	if (!err)
+		err = count_lost(d);
+	else if (stats->valid)
+		take_off(d, unconfirmed(d));
+	perf_ud_end_phase(d);
+	return err;
+}
+
 static int find_stream(struct datagrams *d)
 {
 	struct krping_session *s = d->s;
@@ -95,7 +112,7 @@ static int find_stream(struct datagrams *d)
 		/* The two ends' tags differ, since their queue pairs' numbers may not. */
 		.key	= (krping_mix(opts->seed, s->client) & ~BIT_ULL(24)) | (u64)s->client << 24,
 		.size	= d->size,
-		.terms	= krping_mix(krping_mix(opts->count, opts->duration),
+		.terms	= krping_mix(krping_mix(opts->count + opts->rate.v[0], opts->duration),
 				     jhash(opts->mcast, strlen(opts->mcast), opts->validate)),
 	};
 
@@ -111,7 +128,7 @@ static int find_stream(struct datagrams *d)
 		d->mine = d->broadcast->stream;
 		if (d->mine.size != mine.size || d->mine.terms != mine.terms)
 			return krping_fail(&s->worker, -EINVAL,
-					   "all clients of one sender must ask for the same group, size, count, duration and validate");
+					   "all clients of one sender must ask for the same group, size, count, duration, rate and validate");
 	}
 	return 0;
 }
@@ -124,7 +141,7 @@ static int start_pacing(struct datagrams *d, u64 *qpn)
 
 	krping_pacer_init(&d->own_pacer);
 	d->pacer = d->broadcast ? &d->broadcast->pacer : &d->own_pacer;
-	d->paced = !d->latency && (s->ctl->conn->cm.greeting.features & KRPING_PACED_DATAGRAMS);
+	d->paced = !d->latency && krping_peer_has(s, KRPING_PACED_DATAGRAMS);
 	*qpn = d->theirs.qpn;
 	if (!d->paced)
 		return 0;
@@ -182,20 +199,26 @@ static int setup(struct datagrams *d)
 int perf_run_datagrams(struct krping_session *s)
 {
 	const struct perf_test *test = s->mode->data;
-	struct krping_threads *group = krping_threads_create(s, 1, test->latency);
+	const struct krping_opts *opts = &s->opts;
+	bool drives = opts->duplex || s->client != opts->reverse;
+	/* The receiver of a stream keeps its sender's schedule, to tell a pause from a stall. */
+	struct krping_load load = {
+		.meters = 1, .drivers = drives || !test->latency, .op_bytes = krping_size(opts),
+		.samples = test->latency, .counts_arrivals = !test->latency,
+	};
+	struct krping_threads *group = krping_threads_create(s, &load, test->latency ?
+							     KRPING_PROMPT : KRPING_STREAMING);
 	struct datagrams *d = krping_alloc(&s->worker, sizeof(*d));
 	struct krping_phase_ops ops = {
-		.thread = perf_ud_loop, .settle = swap_counts, .context = d
+		.thread = perf_ud_loop, .settle = swap_counts, .conclude = conclude, .context = d
 	};
-	const struct krping_opts *opts = &s->opts;
-	int err;
 
 	if (!d)
 		return krping_error(&s->worker);
 	d->s = s;
 	d->group = group;
 	d->latency = test->latency;
-	d->drives = opts->duplex || s->client != opts->reverse;
+	d->drives = drives;
 	d->answers = opts->duplex || s->client == opts->reverse;
 	d->size = krping_size(opts);
 	d->batch = test->latency ? 1 : opts->batch;
@@ -204,12 +227,7 @@ int perf_run_datagrams(struct krping_session *s)
 	group->threads->cq = d->conn->cq;
 	group->threads->context = d;
 	/* Each end has a limit of its own, and a server leaves the default to its client. */
-	if (s->client || !(s->ctl->conn->cm.greeting.features & KRPING_PACED_DATAGRAMS))
+	if (s->client || !krping_peer_has(s, KRPING_PACED_DATAGRAMS))
 		krping_default(&s->opts.max_loss, DEFAULT_MAX_LOSS);
-	err = krping_threads_run(group, &ops);
-	if (!err)
-		return count_lost(d);
-	if (s->stats.valid)
-		take_off(d, unconfirmed(d));
-	return err;
+	return krping_threads_run(group, &ops);
 }

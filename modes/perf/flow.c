@@ -201,6 +201,7 @@ static int post_batch(struct perf_flow *flow, u32 n)
 			flow->unsignalled = 0;
 		}
 	}
+	flow->thread->begun += msgs;
 	if (perf->group->timed)
 		krping_count(perf->s, counter_of[perf->plan.op], bytes, msgs);
 	return krping_post(flow->conn, chain.first);

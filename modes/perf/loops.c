@@ -158,34 +158,40 @@ static int answer_turns(struct perf_thread *thread)
 	return min(ret, 0);
 }
 
+/* A lateness counts whole, even where the latency is half a round trip. */
 static int drive_turns(struct perf_thread *self)
 {
+	struct krping_meter *meter = self->thread->meter;
 	unsigned int halve = self->perf->plan.ping_pong;
-	struct krping_thread *thread = self->thread;
-	u64 before, now, rounds = 0;
+	u64 now = krping_meter_start(meter), before, late = 0, rounds = 0;
+	u32 size = self->perf->plan.size;
 	struct perf_flow *flow;
-	int err = 0;
+	int ret = 0;
 
-	krping_thread_start(thread);
-	before = thread->stats.start_ns;
-	now = before;
 	do {
 		for (flow = self->flows; flow < end_of(self); flow++) {
+			if (unlikely(meter->period)) {
+				ret = krping_meter_await_due(meter, &now);
+				if (ret)
+					goto out;
+				late = krping_meter_late(meter, meter->over, now);
+			}
+			before = now;
 			flow->turns++;
-			err = take_turn(flow);
-			if (!err)
-				err = await_turn(flow);
-			if (unlikely(err))
+			ret = take_turn(flow);
+			if (!ret)
+				ret = await_turn(flow);
+			if (unlikely(ret))
 				goto out;
 			now = ktime_get_ns();
-			krping_hist_add(thread->hist, (now - before) >> halve);
-			before = now;
-			thread->stats.iters++;
+			krping_meter_sample(meter, 0, size, ((now - before) >> halve) + late, now);
+			flow->iters++;
+			flow->busy_ns += now - before;
 		}
-	} while (!krping_stop_at(&thread->stop, ++rounds, now));
+	} while (!krping_stop_at(&meter->stop, ++rounds, now));
 out:
-	krping_stats_until(&thread->stats, now);
-	return err;
+	krping_meter_stop(meter, now);
+	return min(ret, 0);
 }
 
 /* What has come of the peer's messages. WRITEs and READs may come and leave no trace. */
@@ -200,18 +206,21 @@ static u64 answered(struct perf_thread *thread)
 	return div_u64(pieces, plan->pieces);
 }
 
-/* End the message that is going out. There must be one, and its last request signalled. */
+/* End the message that is going out, with a signalled request. Unless paced, there must be one. */
 static void call_time(struct perf_thread *thread)
 {
+	bool paced = thread->thread->meter->period;
 	struct perf_flow *flow;
 
 	for (flow = thread->flows; flow < end_of(thread); flow++) {
 		u64 end = flow->posted.n;
 
-		if (flow->posted.piece || flow->unsignalled || end == flow->first)
+		if (flow->posted.piece || flow->unsignalled || (end == flow->first && !paced))
 			end += thread->perf->plan.pieces - flow->posted.piece;
 		flow->goal = min(flow->goal, end);
 		flow->horizon = U64_MAX;
+		if (paced)
+			list_move_tail(&flow->ready, &thread->ready);
 	}
 }
 
@@ -222,18 +231,18 @@ static void call_time(struct perf_thread *thread)
  */
 static void move_horizon(struct perf_flow *flow, u64 now)
 {
-	const struct krping_thread *thread = flow->thread->thread;
+	const struct krping_meter *meter = flow->thread->thread->meter;
 	const struct perf *perf = flow->perf;
 	u64 done = flow->completed.n - flow->first;
 	u64 ahead = min_t(u64, done, (u64)HORIZON_DEPTHS * perf->txdepth);
 
 	if (done)
-		ahead = min(ahead, div64_u64(thread->stop.deadline - now,
-					     div64_u64(now - thread->stats.start_ns, done) + 1));
+		ahead = min(ahead, div64_u64(meter->stop.deadline - now,
+					     div64_u64(now - meter->start_ns, done) + 1));
 	flow->horizon = max(flow->horizon, flow->completed.n + max(ahead, 1ULL));
 }
 
-static int drive_flow(struct perf_flow *flow)
+static int drive_flow(struct perf_flow *flow, u64 now)
 {
 	const struct perf *perf = flow->perf;
 	bool needs_fence = perf->iwarp && perf->plan.op <= PERF_WRITE;
@@ -251,6 +260,7 @@ static int drive_flow(struct perf_flow *flow)
 	}
 	if (flow->completed.n == flow->goal) {
 		flow->finished = true;
+		flow->busy_ns = now - flow->thread->thread->meter->start_ns;
 		flow->thread->driving--;
 	}
 	return 0;
@@ -258,7 +268,8 @@ static int drive_flow(struct perf_flow *flow)
 
 static void start_flows(struct perf_thread *thread)
 {
-	u64 count = thread->thread->group->stop.count, pieces;
+	const struct krping_meter *meter = thread->thread->meter;
+	u64 count = meter->stop.count, pieces;
 	struct perf_flow *flow;
 
 	if (!count || check_mul_overflow(count, (u64)thread->perf->plan.pieces, &pieces))
@@ -266,50 +277,99 @@ static void start_flows(struct perf_thread *thread)
 	for (flow = thread->flows; flow < end_of(thread); flow++) {
 		flow->first = flow->posted.n;
 		flow->goal = flow->first + min(pieces, U64_MAX - flow->first);
-		flow->horizon = thread->thread->group->stop.duration_ns ? flow->first : U64_MAX;
+		flow->horizon = meter->stop.duration_ns || meter->period ? flow->first : U64_MAX;
+		flow->metered = flow->first;
 		flow->finished = false;
 		list_move_tail(&flow->ready, &thread->ready);
 	}
 	thread->driving = thread->perf->qps;
+	thread->released = 0;
+	thread->begun = 0;
 }
 
-/* Returns whether there is time left. */
-static bool keep_time(struct perf_flow *flow)
+/* Give the meter what has completed. Paced messages go to a thread's flows in turn. */
+static inline void meter_flow(struct perf_flow *flow, u64 now)
 {
-	u64 now = ktime_get_ns();
+	struct krping_meter *meter = flow->thread->thread->meter;
+	const struct perf_plan *plan = &flow->perf->plan;
+	u64 iters = flow->completed.n - flow->first, n;
 
-	if (now >= flow->thread->thread->stop.deadline) {
-		call_time(flow->thread);
-		return false;
+	if (flow->completed.n == flow->metered)
+		return;
+	flow->metered = flow->completed.n;
+	if (unlikely(plan->pieces > 1))
+		iters = div_u64(iters, plan->pieces);
+	for (n = flow->iters; unlikely(meter->period) && n < iters; n++)
+		krping_hist_add(meter->hists,
+				krping_meter_late(meter, n * flow->perf->qps +
+						  (flow - flow->thread->flows), now));
+	krping_meter_add(meter, 0, iters - flow->iters, (iters - flow->iters) * plan->size, now);
+	flow->iters = iters;
+}
+
+/* Let each flow post the messages that are due by @now. */
+static void release_due(struct perf_thread *self, u64 now)
+{
+	u64 due = krping_meter_due_by(self->thread->meter, now), n;
+	u32 qps = self->perf->qps, index;
+
+	for (n = max(self->released, due - min_t(u64, due, qps)); n < due; n++) {
+		u64 messages = div_u64_rem(n, qps, &index) + 1;
+		struct perf_flow *flow = &self->flows[index];
+
+		flow->horizon = flow->first + messages * self->perf->plan.pieces;
+		if (list_empty(&flow->ready))
+			list_add_tail(&flow->ready, &self->ready);
 	}
-	if (flow->horizon < flow->completed.n + flow->perf->txdepth)
-		move_horizon(flow, now);
-	return true;
+	self->released = due;
+}
+
+/* While every flow may be behind, only a completion can change anything. */
+static int await_flow(struct perf_thread *self, bool time_left)
+{
+	static const char what[] = "a transfer to complete, or the peer to have room for more";
+	struct krping_meter *meter = self->thread->meter;
+
+	if (likely(!meter->period) || !time_left || self->released >= self->begun + self->perf->qps)
+		return krping_wait(meter->w, !list_empty(&self->ready), what);
+	meter->begun = self->begun;
+	return krping_meter_wait(meter, !list_empty(&self->ready),
+				 min(krping_meter_due(meter, self->released), meter->stop.deadline),
+				 what);
 }
 
 static int drive_flows(struct perf_thread *self)
 {
-	struct krping_thread *thread = self->thread;
-	bool timing = thread->group->stop.duration_ns;
+	struct krping_meter *meter = self->thread->meter;
+	u64 now = krping_meter_start(meter);
 	struct perf_flow *flow;
+	bool time_left = true;
 	int err = 0;
 
 	start_flows(self);
-	krping_thread_start(thread);
 	while (self->driving && !err) {
-		err = krping_wait(&thread->worker, !list_empty(&self->ready),
-				  "a transfer to complete, or the peer to have room for more");
+		err = await_flow(self, time_left);
+		now = ktime_get_ns();
 		if (unlikely(err))
 			break;
-		flow = list_first_entry(&self->ready, struct perf_flow, ready);
-		if (timing)
-			timing = keep_time(flow);
-		err = drive_flow(flow);
+		if (unlikely(time_left && now >= meter->stop.deadline)) {
+			time_left = false;
+			call_time(self);
+		}
+		if (unlikely(meter->period) && time_left)
+			release_due(self, now);
+		flow = list_first_entry_or_null(&self->ready, struct perf_flow, ready);
+		if (unlikely(!flow))
+			continue;
+		meter_flow(flow, now);
+		if (!meter->period && flow->horizon < flow->completed.n + self->perf->txdepth)
+			move_horizon(flow, now);
+		err = drive_flow(flow, now);
 	}
-	krping_stats_until(&thread->stats, ktime_get_ns());
 	for (flow = self->flows; flow < end_of(self); flow++)
-		thread->stats.iters += div_u64(flow->completed.n - flow->first,
-					       self->perf->plan.pieces);
+		meter_flow(flow, now);
+	meter->begun = self->begun;
+	krping_meter_stop(meter, now);
 	return err;
 }
 
@@ -322,6 +382,7 @@ int perf_loop(struct krping_thread *thread)
 	struct perf_thread *self = thread->context;
 	const struct perf_plan *plan = &self->perf->plan;
 	u64 before = answered(self);
+	struct perf_flow *flow;
 	int err = 0;
 
 	if (self->flows->drives)
@@ -330,7 +391,11 @@ int perf_loop(struct krping_thread *thread)
 		err = answer_turns(self);
 	if (!err)
 		err = answer_to_the_end(self);
-	thread->stats.bytes = thread->stats.iters * plan->size;
+	for (flow = self->flows; flow < end_of(self); flow++) {
+		krping_meter_qp(thread->meter, flow->iters, flow->iters * plan->size, flow->busy_ns);
+		flow->iters = 0;
+		flow->busy_ns = 0;
+	}
 	thread->answered = answered(self) - before;
 	thread->answered_bytes = thread->answered * plan->size;
 	return err;

@@ -73,6 +73,8 @@ struct perf_flow {
 	u64 granted;			/* arrivals that the peer has had credit for */
 	u64 expected;			/* all that will arrive, once the thread group is settled */
 	u64 turns;			/* of a latency test, this one included */
+	u64 metered;			/* the value of completed.n that the meter has had */
+	u64 iters, busy_ns;		/* on the clock */
 	u32 unsignalled;
 	bool fenced;			/* the closing READ is posted */
 	bool finished;
@@ -84,6 +86,7 @@ struct perf_thread {
 	struct perf_flow *flows;
 	struct list_head ready;
 	u32 driving;			/* flows that have not finished */
+	u64 released, begun;		/* messages that rate= has made due, and that are posted */
 	struct perf_inbox shared;
 	union perf_wr {
 		struct ib_send_wr wr;
@@ -96,7 +99,7 @@ struct perf_thread {
 struct perf {
 	struct krping_session *s;
 	struct perf_plan plan;
-	bool validate, use_inline, iwarp;
+	bool validate, ramp, use_inline, iwarp;
 	u32 txdepth, batch, signal, sge, qps;
 	struct krping_threads *group;
 	struct perf_thread *threads;

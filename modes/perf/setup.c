@@ -75,6 +75,26 @@ static int check_memory(struct perf *perf)
 	return krping_check_memory(&perf->s->worker, total);
 }
 
+static struct krping_threads *create_threads(const struct perf *perf)
+{
+	const struct krping_opts *opts = &perf->s->opts;
+	const struct perf_plan *plan = &perf->plan;
+	bool drives = opts->duplex || perf->s->client != opts->reverse;
+	struct krping_load load = {
+		.meters		= plan->threads,
+		.drivers	= drives ? opts->threads : 0,
+		.op_bytes	= plan->size,
+		.samples	= drives && (plan->latency || krping_paced(opts)),
+		.several_qps	= opts->threads * opts->qps > 1,
+	};
+	enum krping_wait_policy policy = plan->latency ? KRPING_PROMPT : KRPING_STREAMING;
+
+	/* A queue of short messages runs dry in the time that a wake-up takes. */
+	if (plan->latency ? !plan->ping_pong : plan->piece < SZ_4K)
+		policy = KRPING_ALONE;
+	return krping_threads_create(perf->s, &load, policy);
+}
+
 static struct perf *perf_create(struct krping_session *s)
 {
 	const struct krping_opts *opts = &s->opts;
@@ -87,6 +107,7 @@ static struct perf *perf_create(struct krping_session *s)
 	perf->s = s;
 	perf_make_plan(&perf->plan, s->mode->data, opts, s->limits);
 	perf->validate = opts->validate;
+	perf->ramp = krping_peer_has(s, KRPING_RAMPS);
 	perf->iwarp = rdma_protocol_iwarp(s->path.ib, s->path.port);
 	perf->txdepth = opts->txdepth;
 	perf->batch = krping_given_or(opts->batch, 1);
@@ -95,15 +116,12 @@ static struct perf *perf_create(struct krping_session *s)
 	perf->qps = opts->qps;
 	perf->nr_flows = perf->plan.threads * perf->qps;
 
-	perf->group = krping_threads_create(s, perf->plan.threads, perf->plan.latency);
+	perf->group = create_threads(perf);
 	perf->threads = krping_alloc(w, perf->plan.threads * sizeof(*perf->threads));
 	perf->flows = krping_alloc(w, perf->nr_flows * sizeof(*perf->flows));
 	perf->counts = krping_alloc(w, perf->nr_flows * sizeof(*perf->counts));
 	if (krping_error(w))
 		return NULL;
-	/* A queue of short messages runs dry in the time that a wake-up takes. */
-	if (perf->plan.latency ? !perf->plan.ping_pong : perf->plan.piece < SZ_4K)
-		perf->group->policy = KRPING_ALONE;
 	for (i = 0; i < perf->plan.threads; i++)
 		perf->threads[i].flows = &perf->flows[i * perf->qps];
 	for (i = 0; i < perf->nr_flows; i++)

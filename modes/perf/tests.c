@@ -19,12 +19,37 @@
  */
 #define BYTES_IN_FLIGHT	SZ_8M
 
-#define DATAGRAMS "size count duration warmup validate seed txdepth rxdepth batch " \
-		  "duplex reverse ud mcast max_loss"
+#define DATAGRAMS "size warmup txdepth iodepth rxdepth batch duplex reverse ud mcast max_loss " \
+		  KRPING_TIMED_OPTIONS
 
 static bool exceeds(u32 value, u32 bound)
 {
 	return krping_given(value) && krping_given(bound) && value > bound;
+}
+
+static int check_timing(const struct perf_test *test, struct krping_opts *opts, struct seq_buf *why)
+{
+	if (opts->events && test->latency && test->op == PERF_WRITE &&
+	    !perf_takes_receives(test, opts))
+		return krping_invalid(why,
+				      "\"events\": a WRITE raises none without imm or validate");
+	if (opts->ud && !test->latency && (krping_given(opts->latency_target_ns) ||
+	    (krping_given(opts->max_latency_ns) && opts->verb != KRPING_SERVER)))
+		return krping_invalid(why, "a stream of datagrams has no latency; use send_lat");
+	return krping_timed_check(opts, test->latency, why);
+}
+
+/* For a stream, iodepth= is a txdepth= that takes a list. */
+static int take_iodepth(struct krping_opts *opts, struct seq_buf *why)
+{
+	if (!opts->iodepth.n)
+		return 0;
+	if (krping_given(opts->txdepth) &&
+	    (opts->iodepth.n > 1 || opts->txdepth != opts->iodepth.v[0]))
+		return krping_invalid(why, "\"iodepth\" and \"txdepth\" mean the same here; give one");
+	if (opts->iodepth.n == 1)
+		opts->txdepth = opts->iodepth.v[0];
+	return 0;
 }
 
 static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
@@ -35,6 +60,8 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	if (opts->mem_mode == KRPING_MEM_REG || opts->mem_mode == KRPING_MEM_MW)
 		return krping_invalid(why,
 				      "\"mem_mode\": this test registers once, so it takes mr or dma");
+	if (take_iodepth(opts, why))
+		return -EINVAL;
 	if (exceeds(opts->batch, opts->txdepth) || exceeds(opts->signal, opts->txdepth))
 		return krping_invalid(why, "\"batch\" and \"signal\" can be at most txdepth");
 	if (test->op == PERF_ATOMIC) {
@@ -55,7 +82,9 @@ static int perf_check(const struct krping_mode *mode, struct krping_opts *opts,
 	if (krping_given(opts->rxdepth) && !perf_takes_receives(test, opts))
 		return krping_invalid(why,
 				      "\"rxdepth\": a WRITE takes no receive without imm or validate");
-	return krping_threads_check(mode, opts, why);
+	if (check_timing(test, opts, why))
+		return -EINVAL;
+	return krping_threads_check(opts, why);
 }
 
 static int check_features(const struct perf_test *test, const struct krping_opts *opts,
@@ -178,8 +207,9 @@ static int perf_run(struct krping_session *s)
 	return s->opts.ud ? perf_run_datagrams(s) : perf_run_connected(s);
 }
 
-#define COMMON	"size count duration warmup validate seed mem_mode local_dma_lkey txdepth signal " \
-		"offset qps threads duplex reverse"
+#define COMMON	KRPING_TIMED_OPTIONS " size warmup mem_mode local_dma_lkey txdepth signal offset " \
+		"qps threads duplex reverse"
+#define STREAM	" batch iodepth"
 #define PUSHES	COMMON " sge inline imm srq rxdepth"
 
 #define PERF_MODE(what, operation, is_latency, takes)					\
@@ -198,7 +228,7 @@ const struct krping_mode
 	krping_write_lat = PERF_MODE("write_lat", PERF_WRITE, true, PUSHES),
 	krping_read_lat = PERF_MODE("read_lat", PERF_READ, true, COMMON " sge"),
 	krping_atomic_lat = PERF_MODE("atomic_lat", PERF_ATOMIC, true, COMMON),
-	krping_send_bw = PERF_MODE("send_bw", PERF_SEND, false, PUSHES " batch ud mcast max_loss"),
-	krping_write_bw = PERF_MODE("write_bw", PERF_WRITE, false, PUSHES " batch"),
-	krping_read_bw = PERF_MODE("read_bw", PERF_READ, false, COMMON " sge batch"),
-	krping_atomic_bw = PERF_MODE("atomic_bw", PERF_ATOMIC, false, COMMON " batch");
+	krping_send_bw = PERF_MODE("send_bw", PERF_SEND, false, PUSHES STREAM " ud mcast max_loss"),
+	krping_write_bw = PERF_MODE("write_bw", PERF_WRITE, false, PUSHES STREAM),
+	krping_read_bw = PERF_MODE("read_bw", PERF_READ, false, COMMON STREAM " sge"),
+	krping_atomic_bw = PERF_MODE("atomic_bw", PERF_ATOMIC, false, COMMON STREAM);

@@ -18,9 +18,9 @@ static u64 atomic_value(u64 key, u64 n)
 	return key + n * ATOMIC_STEP;
 }
 
-static struct krping_pattern noise(u64 key, u64 n, bool poison)
+static struct krping_pattern noise(const struct perf_flow *flow, u64 key, u64 n, bool poison)
 {
-	return krping_flip(krping_noise(krping_mix(key, n)), poison);
+	return krping_flip(krping_noise_or_ramp(krping_mix(key, n), flow->perf->ramp), poison);
 }
 
 static u64 load(const struct krping_slice *slice)
@@ -49,7 +49,7 @@ void perf_prepare_target(struct perf_flow *flow)
 			store(slice, atomic_value(flow->in_key, 0));
 		} else if (flow->perf->validate) {
 			krping_slice_fill(slice, plan->piece,
-					  noise(flow->in_key, i, plan->op == PERF_WRITE));
+					  noise(flow, flow->in_key, i, plan->op == PERF_WRITE));
 		} else {
 			/* The latency loop watches the last byte count up from zero. */
 			krping_buf_set(slice->buf, slice->offset, 0, plan->piece);
@@ -82,9 +82,9 @@ void perf_prepare_piece(struct perf_flow *flow, union perf_wr *wr, u32 len)
 	if (op == PERF_ATOMIC)
 		prepare_atomic(flow, &wr->atomic, slice);
 	else if (op == PERF_READ)
-		krping_slice_fill(slice, len, noise(flow->out_key, at->far_slice, true));
+		krping_slice_fill(slice, len, noise(flow, flow->out_key, at->far_slice, true));
 	else
-		krping_slice_fill(slice, len, noise(flow->out_key, at->n, false));
+		krping_slice_fill(slice, len, noise(flow, flow->out_key, at->n, false));
 	krping_progress(perf_worker(flow));
 }
 
@@ -109,7 +109,7 @@ void perf_verify_completed(struct perf_flow *flow)
 			     atomic_value(flow->out_key, at->n), load(slice));
 	else
 		krping_slice_check(perf_worker(flow), slice, perf_piece_len(plan, at),
-				   noise(flow->out_key, at->far_slice, false),
+				   noise(flow, flow->out_key, at->far_slice, false),
 				   "the data that was read", iteration(plan, at));
 	krping_progress(perf_worker(flow));
 }
@@ -124,11 +124,12 @@ void perf_verify_arrived(struct perf_flow *flow, struct perf_inbox *inbox, u32 i
 	const struct krping_slice *slice = &pool->slices[write ? at->far_slice : index];
 
 	krping_slice_check(perf_worker(flow), slice, perf_piece_len(plan, at),
-			   noise(flow->in_key, at->n, false),
+			   noise(flow, flow->in_key, at->n, false),
 			   write ? "the data that was written" : "the data that was received",
 			   iteration(plan, at));
 	/* For a SEND this is a guess at what comes next; a wrong one does no harm. */
-	krping_slice_fill(slice, plan->piece, noise(flow->in_key, at->n + pool->nr_slices, true));
+	krping_slice_fill(slice, plan->piece,
+			  noise(flow, flow->in_key, at->n + pool->nr_slices, true));
 	krping_progress(perf_worker(flow));
 }
 
@@ -142,8 +143,8 @@ static int verify_target(struct perf_flow *flow, u64 n)
 
 	for (i = 0; plan->op == PERF_READ && i < flow->target.nr_slices && !err; i++) {
 		err = krping_slice_check(w, &flow->target.slices[i], plan->piece,
-					 noise(flow->in_key, i, false), "the source of the READs",
-					 n);
+					 noise(flow, flow->in_key, i, false),
+					 "the source of the READs", n);
 		krping_progress(w);
 	}
 	if (err)

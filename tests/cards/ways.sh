@@ -52,6 +52,10 @@ cpu_overrides_node() {
 		! dmesg | grep 'a buffer is on node' && echo 0 >"$CARD_DIR/complaints"
 }
 
+counts_congestion() {
+	recorded '"port_xmit_wait":7[,}]'
+}
+
 registers_once() {
 	recorded mem_mode=mr
 }
@@ -142,6 +146,7 @@ way 'rxe polled_slots rereads_source' pass $PING pass test=txn,count=20,validate
 	pass test=write_bw,size=64,txdepth=4,count=100 pass ${V}error.full.sq
 way 'rxe hardirq no_missed' pass ${V}notify.missed pass ${V}notify.context
 way 'rxe late_fetch=2000 late_flush=40' pass $PING pass ${V}error.flush.late
+way 'rxe agent=7' pass count=1 counts_congestion -
 way 'rxe opa_mtu' pass ${V}datagram.past_mtu
 way 'rxe user_only' "$NO verbs for the kernel" dev=rxe0,count=1
 way 'rxe no_rc' "$NO connected queue pairs*" test=conn,count=1

@@ -19,6 +19,7 @@ declare -A ERRNO_OF=(
 	['Cannot allocate memory']=ENOMEM ['Interrupted system call']=EINTR
 	['Operation canceled']=ECANCELED ['No such file or directory']=ENOENT
 	['Operation not permitted']=EPERM ['Permission denied']=EACCES
+	['Numerical result out of range']=ERANGE
 	['Network is unreachable']=ENETUNREACH ['No route to host']=EHOSTUNREACH
 )
 

@@ -117,14 +117,6 @@ passive_server() {
 }
 paced once 'the target of WRITEs outlasts its timeout=' passive_server
 
-# Between two local ends siw's TCP goes through lo, with no CRC and no checksum, so
-# the guest can delay and damage it there. rxe's packets never reach an interface.
-needs_own_link() {
-	needs_guest
-	needs_tool tc
-	[[ $DRIVER == siw ]] || skip "$DEV does not send through lo"
-}
-
 clock_waits_for_arrival() {
 	local elapsed_ns
 
@@ -136,18 +128,6 @@ clock_waits_for_arrival() {
 	holds "$elapsed_ns >= 60000000"
 }
 per_iwarp_device "write_bw's clock runs until the data has arrived" clock_waits_for_arrival
-
-# Flips one bit in each packet of 4 KiB or more, which spares the control messages.
-damage_payloads() {
-	local bit
-
-	tc qdisc add dev lo clsact || fail 'cannot filter lo'
-	defer tc qdisc del dev lo clsact
-	for bit in 0x1000 0x2000 0x4000 0x8000; do
-		echo "filter add dev lo egress protocol ip u32 match u16 $bit $bit at 2" \
-			'action pedit munge offset 1000 u8 invert retain 0x10'
-	done | tc -batch - || fail 'cannot damage packets on lo'
-}
 
 flipped_bit() {
 	local test role

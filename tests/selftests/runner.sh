@@ -333,8 +333,8 @@ records_are_well_formed() {
 		.schema == 1 and ([.seq, .time] | all(type == "number")) and
 		([.test, .kernel, .options] | all(type == "string" and . != "")) and
 		(.role | IN("client", "server")) and
-		(.verdict | IN("pass", "fail", "skip", "stopped")) and
-		if .verdict == "pass" then (has("errno") or has("reason") | not)
+		(.verdict | IN("pass", "fail", "skip", "stopped")) != ((.interval // .probe) > 0) and
+		if .verdict | IN("pass", null) then (has("errno") or has("reason") | not)
 		else (.errno | test("^E[A-Z0-9]+$")) and (.reason | test("[a-z]+ [a-z]+")) end |
 		not) catch true) | $line' "$TMP/records") || fail 'jq failed'
 	[[ ! $bad ]] || fail "malformed: $bad"

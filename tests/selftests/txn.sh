@@ -43,6 +43,13 @@ per_device 'a script without send or reply' transacts 1 5 ops=read/1,count=5
 per_device 'a script that repeats each step' transacts 360 5 \
 	ops=send/10:send/20:write/30:reply/40:read/50:read/60:write/70:reply/80,count=5
 
+for options in '' ,mem_mode=mw,server_inv ,cq=softirq; do
+	per_device "several in flight$options" transacts "$OPS_BYTES" $((2 * 21)) \
+		"ops=$OPS,iodepth=8,qps=2,count=21$options"
+done
+per_device 'several in flight that repeat each step' transacts 360 9 \
+	ops=send/10:read/20:send/30:reply/40:send/50:write/60:read/70:reply/80,iodepth=4,count=9
+
 bad_scripts() {
 	local ops long=send/1
 

@@ -85,3 +85,38 @@ PROPERTY(hist_merged_percentiles_are_within_a_percent, 100)
 	CHECK(within_a_percent(stats.lat_ns[KRPING_LAT_P999],
 			       samples[(999 * n + 999) / 1000 - 1]));
 }
+
+TEST(hist_gives_any_percentile)
+{
+	struct krping_hist *hist = new_hist();
+
+	CHECK_INT(krping_hist_percentile(hist, 990000), 0);
+	krping_hist_add_many(hist, 10, 9999);
+	krping_hist_add(hist, 1000001);
+	CHECK_INT(krping_hist_percentile(hist, 1), 10);
+	CHECK_INT(krping_hist_percentile(hist, 999900), 10);
+	CHECK(within_a_percent(krping_hist_percentile(hist, 999901), 1000001));
+	CHECK_INT(krping_hist_percentile(hist, 1000000), 1000001);
+}
+
+PROPERTY(hist_since_leaves_the_new_samples, 50)
+{
+	struct krping_hist *all = new_hist(), *earlier = new_hist();
+	int interval, n, i;
+
+	for (interval = 0; interval < 4; interval++) {
+		struct krping_hist *want = new_hist(), *got;
+
+		for (n = random_in(0, 3) * 20; n; n--) {
+			u64 ns = random_in(1, 1ULL << random_in(1, 40));
+
+			krping_hist_add(all, ns);
+			krping_hist_add(want, ns);
+		}
+		got = copy(all, sizeof(*all));
+		krping_hist_since(got, earlier);
+		CHECK_INT(got->samples, want->samples);
+		for (i = 0; i < KRPING_LAT_STDDEV; i++)
+			CHECK(within_a_percent(summary(got).lat_ns[i], summary(want).lat_ns[i]));
+	}
+}

@@ -18,8 +18,12 @@ static char *old_ping(u64 ping, size_t size)
 static struct krping_pattern random_pattern(size_t size)
 {
 	u64 seed = random_u64(), ping = random_magnitude();
+	struct krping_pattern pattern = krping_noise(seed);
 
-	return one_in(3) ? krping_noise(seed) : krping_ping_pattern(seed, ping, size, one_in(2));
+	if (!one_in(3))
+		pattern = krping_ping_pattern(seed, ping, size, one_in(2));
+	pattern.ramp = one_in(2);
+	return pattern;
 }
 
 TEST(pattern_old_ping_examples)
@@ -62,6 +66,15 @@ TEST(pattern_golden_noise)
 	CHECK_MEM(ping, old_ping(3, 72), 64);
 	CHECK_MEM(ping + 64, tail, 8);
 	CHECK_STR(filled(krping_ping_pattern(7, 3, 64, false), 0, 64), old_ping(3, 64));
+}
+
+TEST(pattern_ramp_follows_its_definition)
+{
+	const __le64 *words = filled(krping_noise_or_ramp(1, true), 0, 800);
+	u64 i;
+
+	for (i = 0; i < 100; i++)
+		CHECK(words[i] == cpu_to_le64(krping_mix(1, 0) + i * (krping_mix(1, 1) | 1)));
 }
 
 PROPERTY(pattern_pieces_match_the_whole, 2000)
@@ -127,6 +140,9 @@ PROPERTY(pattern_stale_or_shifted_data_fails, 1000)
 	struct krping_pattern other = krping_ping_pattern(seed + 1, ping, size, false);
 	struct krping_mismatch bad;
 
+	now.ramp = one_in(2);
+	stale.ramp = now.ramp;
+	other.ramp = now.ramp;
 	CHECK(!krping_pattern_check(&now, filled(stale, pos, 16), pos, 16, &bad));
 	CHECK(!krping_pattern_check(&now, filled(other, pos, 16), pos, 16, &bad));
 	CHECK(!krping_pattern_check(&now, filled(now, pos + shift, 16), pos, 16, &bad));

@@ -200,9 +200,12 @@ TEST(record_longest_fits)
 		.stats = { .valid = true, .iters = U64_MAX, .bytes = U64_MAX, .elapsed_ns = 1 },
 	};
 	struct krping_evidence *evidence = scratch(sizeof(*evidence));
+	struct krping_detail *detail = memset(scratch(sizeof(*detail)), 1, sizeof(*detail));
 	size_t i;
 
-	*evidence = (struct krping_evidence){ .nr_lines = ARRAY_SIZE(evidence->lines),
+	record.detail = detail;
+	*evidence = (struct krping_evidence){ .traced = true,
+					      .nr_lines = ARRAY_SIZE(evidence->lines),
 					      .nr_counters = ARRAY_SIZE(evidence->counters) };
 	for (i = 0; i < evidence->nr_lines; i++) {
 		evidence->lines[i] = (struct krping_trace_line){ "server", U64_MAX };
@@ -219,6 +222,7 @@ TEST(record_longest_fits)
 TEST(record_has_its_evidence)
 {
 	static const struct krping_evidence evidence = {
+		.traced = true,
 		.nr_lines = 2,
 		.lines = { { "client", 900, "post \"SEND\"" }, { "server", 0, "completion" } },
 		.nr_counters = 2,
@@ -231,6 +235,31 @@ TEST(record_has_its_evidence)
 	CHECK_STR(query(".trace[] | .side, .ago_ns, .what", json(&record)),
 		  "client900post \"SEND\"server0completion");
 	CHECK_STR(query(".counters | tojson", json(&record)), "{\"rcvd_rnr_err\":3,\"a\\\\b\":1}");
+}
+
+TEST(record_has_its_detail)
+{
+	static const struct krping_detail detail = {
+		.parts[KRPING_PART_WRITE] = { true, 3, 6000, .elapsed_ns = 2000000000 },
+		.percentiles_ns = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 },
+		.waits_event = 4,
+		.cpu[1] = { 5, 6, 7 },
+	};
+	struct krping_record record = example;
+
+	record.detail = &detail;
+	CHECK_STR(query("[.read, .write.bytes_per_s, .waits, .cpu] | tojson", json(&record)),
+		  "[null,3000,{\"polled\":0,\"event\":4},"
+		  "{\"server\":{\"threads_ns\":5,\"host_ns\":6,\"cpus\":7}}]");
+	CHECK_STR(query(".percentiles_ns | .[\"50\"], .[\"99.999\"]", json(&record)), "310");
+}
+
+TEST(record_of_an_interval_has_no_verdict)
+{
+	struct krping_record record = example;
+
+	record.interval = 2;
+	CHECK_STR(query(".interval, has(\"verdict\")", json(&record)), "2false");
 }
 
 TEST(record_only_a_failure_sounds_like_one)

@@ -365,8 +365,9 @@ PROPERTY(table_settings_reach_the_server, 1000)
 	struct krping_msg msg;
 	char *sent;
 
-	/* The settings of a round hold one size. */
+	/* The settings of a round hold one size and one depth. */
 	client->size.n = !!client->size.n;
+	client->iodepth.n = !!client->iodepth.n;
 	sent = formatted(client, KRPING_OPTS_SETTINGS);
 	context("%s", sent);
 	krping_msg_put_text(&msg, KRPING_MSG_SETTINGS, sent);

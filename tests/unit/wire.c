@@ -214,7 +214,7 @@ TEST(wire_head_is_checked)
 		version[0] = byte;
 		type[1] = byte;
 		CHECK_INT(krping_msg_decode(msg, version, 8), byte == 1);
-		CHECK_INT(krping_msg_decode(msg, type, 8), byte >= 1 && byte <= 7);
+		CHECK_INT(krping_msg_decode(msg, type, 8), byte >= 1 && byte <= 8);
 	}
 	CHECK(krping_msg_decode(msg, random_msg(1016), 1024));
 	CHECK(!krping_msg_decode(msg, random_msg(1017), 1025));
@@ -267,4 +267,18 @@ PROPERTY(wire_body_is_read_within_its_length, 5000)
 		return;
 	CHECK_INT(verdict.err, -EIO);
 	CHECK_INT(strlen(reason->buffer), strnlen((char *)body + 24, len - 24));
+}
+
+/* Release 1.0 reads these words. */
+TEST(wire_stats_keep_their_order)
+{
+	static const u64 want[KRPING_STATS_WORDS] = { 1, 2, 3, 1, 4, 5, 6, 7, 8, 9, 10 };
+	u64 words[KRPING_STATS_WORDS];
+	struct krping_stats stats;
+
+	krping_stats_decode(&stats, want);
+	CHECK(stats.valid && stats.iters == 1 && stats.bytes == 2 && stats.elapsed_ns == 3);
+	CHECK(stats.has_lat && stats.lat_ns[KRPING_LAT_P99] == 6);
+	krping_stats_encode(&stats, words);
+	CHECK_MEM(words, want, sizeof(want));
 }

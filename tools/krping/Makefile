@@ -15,7 +15,7 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -DKRPING_RELEASE='"$(RELEASE)"' -I$(TOP)/tools
 	$(JSON_CFLAGS) -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare \
 	-Wno-unused-parameter
 SOURCES := $(addprefix tools/krping/,$(sort $(wildcard *.c */*.c))) getopt.c \
-	$(patsubst %,lib/%.c,address cases errname explore/finding explore/program line number record text value)
+	$(patsubst %,lib/%.c,address cases errname explore/finding explore/program line number rate record text value)
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 
 $(PROGRAM): $(OBJECTS)

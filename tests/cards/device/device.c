@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Registering the card, and what it advertises. There is one device at a time. */
+#include <rdma/ib_pma.h>
 #include <rdma/iw_cm.h>
 
 #include "card.h"
@@ -47,6 +48,21 @@ static int card_query_port(struct ib_device *ib, u32 port, struct ib_port_attr *
 	if (way_opa_mtu)
 		attr->phys_mtu = OPA_MTU;
 	return err;
+}
+
+static int card_process_mad(struct ib_device *ib, int flags, u32 port, const struct ib_wc *wc,
+			    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
+			    size_t *size, u16 *pkey_index)
+{
+	struct ib_pma_portcounters *counters = (void *)((struct ib_pma_mad *)out)->data;
+	static atomic_t waited;
+
+	/* The port's number is where sysfs puts it. */
+	if (in->mad_hdr.mgmt_class != IB_MGMT_CLASS_PERF_MGMT || in->data[41] != port ||
+	    in->mad_hdr.method != IB_MGMT_METHOD_GET || in->mad_hdr.attr_id != IB_PMA_PORT_COUNTERS)
+		return IB_MAD_RESULT_FAILURE;
+	counters->port_xmit_wait = cpu_to_be32(atomic_add_return(way_agent, &waited));
+	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
 static int card_listen(struct iw_cm_id *id, int backlog)
@@ -99,6 +115,8 @@ int card_register_device(struct ib_device *ib, const char *name, struct device *
 		ib->ops.iw_create_listen = card_listen;
 		ib->ops.iw_connect = card_connect;
 	}
+	if (way_agent)
+		ib->ops.process_mad = card_process_mad;
 	if (way_user_only)
 		ib->ops.post_send = NULL;
 	soft_init(ib);

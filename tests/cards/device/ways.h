@@ -28,6 +28,7 @@ WAY(pages, "Pages in a fast registration");
 WAY(no_atomics, "Have no atomics");
 WAY(no_srq, "Have no shared receive queues");
 WAY(no_mcast, "Have no multicast");
+WAY(agent, "Have a performance agent, whose PortXmitWait grows by this at each question");
 WAY(opa_mtu, "Carry datagrams of twice InfiniBand's largest MTU (rxe)");
 
 /* What is refused, although it is advertised or taken for granted */

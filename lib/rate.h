@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef KRPING_LIB_RATE_H
+#define KRPING_LIB_RATE_H
+
+#include <linux/types.h>
+
+#include "lib/text.h"
+
+/* A rate is operations a second, or with this flag bits of payload a second. */
+#define KRPING_RATE_IN_BITS	(1ULL << 63)
+#define KRPING_RATE_MOST_OPS	1000000000ULL
+#define KRPING_RATE_MOST_BITS	100000000000000ULL
+
+static inline u64 krping_rate_amount(u64 rate)
+{
+	return rate & ~KRPING_RATE_IN_BITS;
+}
+
+bool krping_rate_ambiguous(const char *text, struct seq_buf *why);
+bool krping_rate_parse(char *text, u64 *rate);
+void krping_rate_format(struct seq_buf *out, u64 rate);
+
+#endif
