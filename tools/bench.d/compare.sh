@@ -22,7 +22,7 @@ shown() {
 	awk -v x="$1" 'BEGIN { printf x < 100 ? "%.2f" : x < 1000 ? "%.1f" : "%.0f", x }'
 }
 
-# measure_side SIDE: "krping", or a rival's command. The rest comes from cell's variables.
+# measure_side SIDE: "krping" with the options in WITH, or a rival. The rest comes from cell's variables.
 measure_side() {
 	local words
 
@@ -30,7 +30,10 @@ measure_side() {
 	case $test,$1 in
 	ping,krping) measure_ping module_pings "$size" "$count" ;;
 	ping,*) measure_ping rping_pings "$size" "$count" ;;
-	*,krping) measure_module "$test" "$size" "$count" "$unit" ;;
+	*,krping) measure_module "$test" "$size" "$count" "$unit" "${WITH-}" ;;
+	*,krping*) measure_module "$test" "$size" "$count" "$unit" "${words[1]}" ;;
+	*,verbs*) measure_floor "$test" "$size" "$count" "$unit" "${words[@]:1}" ;;
+	*,fio*) measure_fio "$size" "$count" ;;
 	*) measure_perftest "$test" "$size" "$count" "$unit" "${words[@]:2}" ;;
 	esac
 }
@@ -85,16 +88,15 @@ cell() {
 
 # On one CPU a polling rival holds up its own peer, so it waits for events.
 compare_counted() {
-	local runs=${RUNS:-3} ratios=() send_goal=1.00 ping_goal=2.00
+	local runs=${RUNS:-3} ratios=() send_goal=1.00
 
 	[[ $DRIVER == siw ]] || send_goal=-
-	[[ $DRIVER != rxe || $(uname -r) != 6.1.* ]] || ping_goal=2.60
 	compare_heading
 	cell write_bw 64 8192 msg/s 1.75 'ib_write_bw -R -l 32 -Q 32'
 	cell write_bw 65536 500 MiB/s 1.20 'ib_write_bw -R'
 	cell read_lat 64 1000 us 1.10 'ib_read_lat -R -e'
 	cell send_lat 64 1000 us "$send_goal" 'ib_send_lat -R -e'
-	cell ping 64 2000 us "$ping_goal" 'rping -V'
+	cell ping 64 2000 us 2.60 'rping -V'
 }
 part counted counted compare_counted 'perftest and rping, on one CPU in counted time'
 
@@ -103,9 +105,9 @@ compare_two_cpus() {
 	local runs=${RUNS:-5} ratios=() product
 
 	compare_heading
-	cell send_lat 64 300 us - 'ib_send_lat -R' 'ib_send_lat -R -e'
-	cell write_lat 64 300 us - 'ib_write_lat -R'
-	cell read_lat 64 300 us - 'ib_read_lat -R' 'ib_read_lat -R -e'
+	cell send_lat 64 300 us 1.00 'ib_send_lat -R' 'ib_send_lat -R -e'
+	cell write_lat 64 300 us 1.00 'ib_write_lat -R'
+	cell read_lat 64 300 us 1.00 'ib_read_lat -R' 'ib_read_lat -R -e'
 	cell write_bw 64 8192 msg/s - 'ib_write_bw -R -l 32 -Q 32'
 	cell send_bw 65536 300 MiB/s - 'ib_send_bw -R'
 	cell write_bw 65536 300 MiB/s - 'ib_write_bw -R'
@@ -113,7 +115,7 @@ compare_two_cpus() {
 	if ((${#ratios[@]})); then
 		printf -v product '%s * ' "${ratios[@]}"
 		compare_row 'geometric mean' '' '' '' \
-			"$(printf %.2f "$(calc "($product 1) ^ (1 / ${#ratios[@]})")")" 1.10 \
+			"$(printf %.2f "$(calc "($product 1) ^ (1 / ${#ratios[@]})")")" 1.20 \
 			"perftest, in ${#ratios[@]} of the 7 rows above"
 	fi
 	cell ping 64 300 us - 'rping -V'

@@ -62,16 +62,19 @@ run_module() {
 	limited tee /proc/krping <<<"loopback,addr=$ADDR,$1" >/dev/null || module_failed "$1"
 }
 
-# record_field KEY: sets FIGURE from the only record.
+# record_field KEY: sets FIGURE from the last record.
 record_field() {
-	[[ $(</proc/krping_results) =~ \"$1\":([1-9][0-9]*) ]] && FIGURE=${BASH_REMATCH[1]} && return
+	local records
+
+	mapfile -t records </proc/krping_results
+	[[ ${records[*]: -1} =~ \"$1\":([1-9][0-9]*) ]] && FIGURE=${BASH_REMATCH[1]} && return
 	WHY='no figure'
 	module_failed "$1"
 }
 
-# measure_module TEST SIZE COUNT UNIT
+# measure_module TEST SIZE COUNT UNIT OPTIONS
 measure_module() {
-	run_module "test=$1,size=$2,count=$3" || return
+	run_module "test=$1,size=$2,count=$3,${5-}" || return
 	case $4 in
 	us) record_field p50 && FIGURE=$(calc "$FIGURE / 1000") ;;
 	msg/s) record_field msgs_per_s ;;
