@@ -9,6 +9,7 @@
 #include "lib/number.h"
 #include "tools/krping/cmd/check.h"
 #include "tools/krping/cmd/compare.h"
+#include "tools/krping/cmd/page.h"
 #include "tools/krping/cmd/plot.h"
 #include "tools/krping/cmd/resolve.h"
 #include "tools/krping/cmd/run.h"
@@ -21,6 +22,7 @@ static const char help_all[] =
 	"       krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
 	"       krping compare [--threshold PERCENT] [--allow-missing] OLD NEW\n"
 	"       krping plot [--output FILE] [--title TEXT] FILE...\n"
+	"       krping report [--output FILE] [--title TEXT] [--expect FILE] FILE...\n"
 	"\n"
 	"run      Run a command of the module's, such as \"server\" on one host and\n"
 	"         \"client,addr=HOST,test=write_bw,size=1k..1M\" on another.\n"
@@ -28,6 +30,7 @@ static const char help_all[] =
 	"show     Print records that were saved with --json.\n"
 	"compare  Look for what has got worse between two files of records.\n"
 	"plot     Draw bandwidth and latency by size.\n"
+	"report   Turn result files into one HTML page.\n"
 	"\n"
 	"\"krping SUBCOMMAND --help\" gives its options and examples.\n"
 	"Exit status: 0 pass, 1 fail, 2 bad usage, 4 skip. See krping(8).\n";
@@ -70,6 +73,7 @@ static const struct subcommand {
 	{ "compare", compare_main, help_compare, "Tm", 2, 2,
 	  "two result files, the old and the new" },
 	{ "plot", plot_main, help_plot, "oi", 1, INT_MAX, "a result file" },
+	{ "report", page_main, help_page, "oieT", 1, INT_MAX, "a result file" },
 	{}
 };
 
