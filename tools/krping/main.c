@@ -16,10 +16,10 @@
 #include "tools/krping/util/child.h"
 
 static const char help_all[] =
-	"Usage: krping run [--json|--csv] COMMAND...\n"
+	"Usage: krping run [--json|--csv] [--gbit] COMMAND...\n"
 	"       krping check [OPTION...] [DEVICE...]\n"
-	"       krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
-	"       krping compare [--threshold PERCENT] [--allow-missing] OLD NEW\n"
+	"       krping show [--json|--csv|--tap|--junit] [--gbit] [--expect FILE] FILE...\n"
+	"       krping compare [--json|--junit] [--threshold PERCENT] [--allow-missing] OLD NEW\n"
 	"       krping plot [--output FILE] [--title TEXT] FILE...\n"
 	"\n"
 	"run      Run a command of the module's, such as \"server\" on one host and\n"
@@ -27,7 +27,7 @@ static const char help_all[] =
 	"check    Test every RDMA device, or those named, and sum up.\n"
 	"show     Print records that were saved with --json.\n"
 	"compare  Look for what has got worse between two files of records.\n"
-	"plot     Draw bandwidth and latency by size.\n"
+	"plot     Draw a sweep, a time series, latencies or a trend.\n"
 	"\n"
 	"\"krping SUBCOMMAND --help\" gives its options and examples.\n"
 	"Exit status: 0 pass, 1 fail, 2 bad usage, 4 skip. See krping(8).\n";
@@ -37,6 +37,7 @@ static const struct option options[] = {
 	{ "csv", no_argument, NULL, 'c' },
 	{ "tap", no_argument, NULL, 't' },
 	{ "junit", no_argument, NULL, 'u' },
+	{ "gbit", no_argument, NULL, 'g' },
 	{ "peer", required_argument, NULL, 'p' },
 	{ "port", required_argument, NULL, 'P' },
 	{ "only", required_argument, NULL, 'O' },
@@ -63,13 +64,13 @@ static const struct subcommand {
 	int least, most;	/* words */
 	const char *needs;
 } subcommands[] = {
-	{ "run", run_main, help_run, "jc", 1, INT_MAX,
+	{ "run", run_main, help_run, "jcg", 1, INT_MAX,
 	  "a command, such as loopback,addr=ADDRESS,count=10" },
-	{ "check", check_main, help_check, "jctupPOelrfsb", 0, INT_MAX },
-	{ "show", show_main, help_show, "jctue", 1, INT_MAX, "a result file" },
-	{ "compare", compare_main, help_compare, "Tm", 2, 2,
+	{ "check", check_main, help_check, "jctugpPOelrfsb", 0, INT_MAX },
+	{ "show", show_main, help_show, "jctuge", 1, INT_MAX, "a result file" },
+	{ "compare", compare_main, help_compare, "jugTm", 2, 2,
 	  "two result files, the old and the new" },
-	{ "plot", plot_main, help_plot, "oi", 1, INT_MAX, "a result file" },
+	{ "plot", plot_main, help_plot, "goi", 1, INT_MAX, "a result file" },
 	{}
 };
 
@@ -189,6 +190,7 @@ static void parse_options(struct args *args, int argc, char **argv, const char *
 	args->output = given['o'];
 	args->title = given['i'];
 	args->allow_missing = given['m'];
+	args->gbit = given['g'];
 	args->list = given['l'];
 	args->fail_fast = given['f'];
 	args->has_seed = given['s'];

@@ -18,7 +18,7 @@ struct args {
 	unsigned int port, repeat;
 	u64 seed;
 	double threshold;
-	bool allow_missing, list, fail_fast, has_seed;
+	bool allow_missing, list, fail_fast, has_seed, gbit;
 	char **words;
 	int nr_words;
 };
