@@ -33,6 +33,7 @@ const char help_check[] =
 	"  --bundle FILE   save what a bug report needs, as a .tar.gz\n"
 	"  --tap, --junit  print an entry for each case\n"
 	"  --json, --csv   print the records\n"
+	"  --gbit          give bandwidth in Gbit/s\n"
 	"\n"
 	"Examples:\n"
 	"  krping check\n"
@@ -227,6 +228,7 @@ static int check_host(struct check *c)
 	c->report.command = check_command(c);
 	c->report.seed = first_seed(args);
 	c->report.repeats = args->repeat;
+	c->report.gbit = args->gbit;
 	signals_catch();
 	if (args->bundle)
 		c->bundle = bundle_begin(args->bundle, c->host, &chosen);

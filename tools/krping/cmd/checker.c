@@ -24,6 +24,7 @@ struct checker {
 	const struct step *step;
 	const char *only;		/* the --only that it runs for, or NULL */
 	const char *command;		/* while it runs: for the module, less its case */
+	bool has_verdict;		/* a record has one */
 	bool has_failure;		/* a record has the step's failure */
 };
 
@@ -110,9 +111,10 @@ static void take(void *context, struct json_object *record)
 	struct checker *c = context;
 
 	/* How many more cases end before the module has stopped is a matter of luck. */
-	if (c->report->failed_fast)
+	if (c->report->failed_fast || !record_has_verdict(record))
 		return;
 	add(c, record);
+	c->has_verdict = true;
 	c->has_failure |= verdict_of(record) != KRPING_PASS && verdict_of(record) != KRPING_SKIP;
 }
 
@@ -144,9 +146,9 @@ static void judge(struct checker *c, const struct outcome *outcome)
 		errx(EXIT_USAGE, "%s", outcome->why);
 	if (verdict == KRPING_STOPPED)
 		c->report->cut_short = true;
-	else if (outcome->dropped || (!outcome->records && !outcome->err))
+	else if (outcome->dropped || (!c->has_verdict && !outcome->err))
 		stand_in(c, KRPING_FAIL, EIO, "records were dropped before they could be read");
-	else if (!outcome->records || (verdict == KRPING_FAIL && !c->has_failure))
+	else if (!c->has_verdict || (verdict == KRPING_FAIL && !c->has_failure))
 		stand_in(c, verdict, outcome->err, outcome->why);
 	note_reachability(c, outcome->err);
 }
@@ -170,6 +172,7 @@ static void run_command(struct checker *c, char *command)
 		sink.enough = &c->report->failed_fast;
 	plan_make(&plan, full);
 	c->command = command;
+	c->has_verdict = false;
 	c->has_failure = false;
 	outcome = host_send(c->check->host, plan.text, &sink);
 	judge(c, &outcome);

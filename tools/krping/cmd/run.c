@@ -8,7 +8,7 @@
 #include "tools/krping/util/file.h"
 
 const char help_run[] =
-	"Usage: krping run [--json|--csv] COMMAND...\n"
+	"Usage: krping run [--json|--csv] [--gbit] COMMAND...\n"
 	"\n"
 	"Run a command of the module's, as root, and print a table of its results.\n"
 	"A command is a role (server, client or loopback) and options, with commas or\n"
@@ -17,10 +17,12 @@ const char help_run[] =
 	"\n"
 	"  --json  print the records, one a line, for show, compare and plot\n"
 	"  --csv   print the records for a spreadsheet\n"
+	"  --gbit  give bandwidth in Gbit/s in the table\n"
 	"\n"
 	"Examples:\n"
 	"  krping run server\n"
 	"  krping run client,addr=192.0.2.1,validate,count=10\n"
+	"  krping run client,addr=192.0.2.1,test=io,duration=1m,interval=1s\n"
 	"  krping run --json loopback,addr=192.0.2.1,test=write_bw,size=1k..1M >new.json\n"
 	"\n"
 	"Exit status: 0 pass, 1 fail, 2 bad usage or a refused command, 4 skip.\n";
@@ -82,7 +84,8 @@ static void take(void *context, struct json_object *record)
 	struct run *run = context;
 
 	output_record(&run->out, record);
-	run->explained |= run->out.format == FORMAT_TEXT && verdict_of(record) != KRPING_PASS;
+	run->explained |= run->out.format == FORMAT_TEXT && record_has_verdict(record) &&
+			  verdict_of(record) != KRPING_PASS;
 }
 
 static void warn_of_background(const struct plan *plan)
@@ -105,9 +108,9 @@ static void warn_of_background(const struct plan *plan)
 	}
 }
 
-static int carry_out(const struct host *host, const struct plan *plan, enum format format)
+static int carry_out(const struct host *host, const struct plan *plan, const struct args *args)
 {
-	struct run run = { .out.format = format };
+	struct run run = { .out.format = args->format, .out.table.gbit = args->gbit };
 	struct outcome outcome;
 
 	host_need_module(host);
@@ -146,7 +149,7 @@ int run_main(const struct args *args)
 		list("Verbs and options:", krping_opts_help);
 		list("\nTests:", krping_tests_help);
 	} else {
-		status = carry_out(&local_host, &plan, args->format);
+		status = carry_out(&local_host, &plan, args);
 	}
 	plan_free(&plan);
 	return status;

@@ -9,14 +9,16 @@
 #include "tools/krping/format/ci.h"
 #include "tools/krping/records/reader.h"
 #include "tools/krping/records/settings.h"
+#include "tools/krping/records/superseded.h"
 
 const char help_show[] =
-	"Usage: krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
+	"Usage: krping show [--json|--csv|--tap|--junit] [--gbit] [--expect FILE] FILE...\n"
 	"\n"
 	"Print saved records as a table. \"-\" is standard input.\n"
 	"\n"
 	"  --json, --csv   print the records\n"
-	"  --tap, --junit  print an entry for each record\n"
+	"  --tap, --junit  print an entry for each verdict\n"
+	"  --gbit          give bandwidth in Gbit/s in the table\n"
 	"  --expect FILE   with those two: these failures are known; may be repeated\n"
 	"\n"
 	"Examples:\n"
@@ -24,7 +26,8 @@ const char help_show[] =
 	"  krping show --csv monday.json tuesday.json >both.csv\n"
 	"  krping show --junit --expect known.txt check.json >report.xml\n"
 	"\n"
-	"Exit status: 0 whatever the verdicts, 2 bad usage or a broken or torn file.\n";
+	"Exit status: 0 whatever the verdicts, 2 bad usage, a broken or torn file, or\n"
+	"intervals without their total.\n";
 
 /* A file. Of one that cannot be read again, such as a pipe, the records' text is kept. */
 struct source {
@@ -46,6 +49,9 @@ struct show {
 	struct report report;
 	struct source *source;
 	struct variety hosts;
+	struct superseded superseded;
+	u8 *statuses;		/* of each ticket, less 1 */
+	u32 ticket;		/* the latest in the second reading */
 	size_t printed;
 };
 
@@ -93,18 +99,30 @@ static struct entry *add_entry(struct report *report, struct json_object *record
 	const char *port = member(record, "device") ? string_of(record, "device") : "none";
 	__autofree char *name = entry_name(record);
 
-	return report_add(report, port, name, record);
+	return report_add(report, record_kind(record) == RECORD_FINDING ? "cluster" : port, name,
+			  record);
+}
+
+static void tally_entry(struct show *show, struct json_object *record)
+{
+	enum status status = add_entry(&show->report, record)->status;
+	u32 ticket = superseded_note(&show->superseded, record);
+
+	report_drop_entries(&show->report);
+	if (!ticket)
+		return;
+	show->statuses = grow(show->statuses, ticket - 1, sizeof(*show->statuses));
+	show->statuses[ticket - 1] = status;
 }
 
 static void survey(void *context, struct json_object *record, const char *text, size_t len)
 {
 	struct show *show = context;
 
-	if (show->for_ci) {
-		add_entry(&show->report, record);
-		report_drop_entries(&show->report);
-	}
-	note_hosts(show, record);
+	if (show->for_ci && record_has_verdict(record))
+		tally_entry(show, record);
+	if (record_kind(record) == RECORD_RESULT && !record_of_pair(record))
+		note_hosts(show, record);
 	if (show->source->keeper && fwrite(text, 1, len, show->source->keeper) != len)
 		out_of_memory();
 }
@@ -114,10 +132,14 @@ static void print_entry(struct show *show, struct json_object *record)
 	struct entry *entry = add_entry(&show->report, record);
 	__autofree char *command = text_for_shell(string_of(record, "options"));
 	__autofree char *hosts = hosts_of(record);
+	bool is_finding = record_kind(record) == RECORD_FINDING;
 
-	if (show->hosts.found)
+	if (show->hosts.found || record_of_pair(record) || is_finding)
 		text_add(&entry->name, " ", "%s", hosts);
-	entry->repeat = text_new("krping run %s", command);
+	if (is_finding)
+		entry->repeat = text_new("%s", string_of(record, "command"));
+	else
+		entry->repeat = text_new("krping run %s", command);
 	ci_entry(show->out.format, entry, ++show->printed);
 	report_drop_entries(&show->report);
 }
@@ -126,10 +148,12 @@ static void print(void *context, struct json_object *record, const char *text, s
 {
 	struct show *show = context;
 
-	if (show->for_ci)
+	if (!show->for_ci)
+		return output_record(&show->out, record);
+	if (takes_ticket(record) && is_superseded(&show->superseded, ++show->ticket))
+		return;
+	if (record_has_verdict(record))
 		print_entry(show, record);
-	else
-		output_record(&show->out, record);
 }
 
 /* The module's own file has the size 0, and changes as we read it. */
@@ -167,6 +191,7 @@ int show_main(const struct args *args)
 	struct show show = {
 		.for_ci = args->format == FORMAT_TAP || args->format == FORMAT_JUNIT,
 		.out.format = args->format,
+		.out.table.gbit = args->gbit,
 	};
 	struct source *sources;
 
@@ -178,6 +203,9 @@ int show_main(const struct args *args)
 		survey_source(&show, &sources[i], args->words[i]);
 		show.report.cut_short |= sources[i].records.torn;
 	}
+	for (u32 ticket = 1; ticket <= show.superseded.tickets; ticket++)
+		if (is_superseded(&show.superseded, ticket))
+			show.report.tally[show.statuses[ticket - 1]]--;
 	show.out.table.names_hosts = show.hosts.found;
 	if (show.for_ci)
 		ci_begin(args->format, &show.report);
@@ -190,6 +218,8 @@ int show_main(const struct args *args)
 	report_free(&show.report);
 	strtab_free(&show.hosts.keys);
 	strtab_free(&show.hosts.pairs);
+	superseded_free(&show.superseded);
+	free(show.statuses);
 	free(sources);
 	return show.report.cut_short ? EXIT_USAGE : EXIT_PASS;
 }

@@ -23,6 +23,33 @@ static char *message_of(const struct entry *entry)
 	return message;
 }
 
+static const char *type_of(const struct entry *entry)
+{
+	return string_of(entry->record, member(entry->record, "errno") ? "errno" : "finding");
+}
+
+/* The reason gives only the figure that missed its limit. */
+static char *figures_of(struct json_object *record)
+{
+	static const struct {
+		const char *name, *field;
+	} times[] = {
+		{ "p50", "lat_ns/p50" }, { "p99", "lat_ns/p99" }, { "stall", "stall_ns" },
+	};
+	__autofree char *bandwidth = text_number(number_of(record, "bytes_per_s") / MIB);
+	char *line = text_new("figures: %s MiB/s", bandwidth);
+
+	if (member(record, "msgs_per_s"))
+		text_add(&line, ", ", "%.0f msgs/s", number_of(record, "msgs_per_s"));
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		__autofree char *time = text_time(number_of(record, times[i].field));
+
+		if (member(record, times[i].field))
+			text_add(&line, ", ", "%s %s", times[i].name, time);
+	}
+	return line;
+}
+
 /* A '#' in a name would start a directive. */
 static char *tap_name(const struct entry *entry)
 {
@@ -44,8 +71,12 @@ static void tap_entry(const struct entry *entry, size_t number)
 	} else if (entry->status != FAILED) {
 		print_line("ok %zu %s # SKIP %s", number, name, message);
 	} else {
+		__autofree char *figures = figures_of(entry->record);
+
 		print_line("not ok %zu %s", number, name);
-		print_line("# %s: %s", string_of(entry->record, "errno"), message);
+		print_line("# %s: %s", type_of(entry), message);
+		if (record_has_figures(entry->record))
+			print_line("# %s", figures);
 		print_line("# repeat: %s", entry->repeat);
 		evidence_print(entry->record, WHOLE_TRACE, "# ");
 	}
@@ -90,11 +121,15 @@ static void junit_case(const struct entry *entry)
 		xml_attribute("message", message);
 		puts("/></testcase>");
 	} else {
+		__autofree char *figures = figures_of(entry->record);
+
 		fputs("><failure", stdout);
-		xml_attribute("type", string_of(entry->record, "errno"));
+		xml_attribute("type", type_of(entry));
 		xml_attribute("message", message);
 		fputs(">repeat: ", stdout);
 		xml_text(entry->repeat);
+		if (record_has_figures(entry->record))
+			xml_line(NULL, figures);
 		evidence_lines(entry->record, WHOLE_TRACE, xml_line, NULL);
 		puts("</failure></testcase>");
 	}

@@ -154,3 +154,10 @@ unsigned int evidence_print(struct json_object *record, size_t most, const char 
 	evidence_lines(record, most, print, &printer);
 	return printer.rows;
 }
+
+void counters_print(struct json_object *counters, const char *margin)
+{
+	struct printer printer = { margin };
+
+	counter_lines(counters, print, &printer);
+}

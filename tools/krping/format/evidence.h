@@ -11,5 +11,6 @@ typedef void line_fn(void *context, const char *line);
 
 void evidence_lines(struct json_object *record, size_t most, line_fn *take, void *context);
 unsigned int evidence_print(struct json_object *record, size_t most, const char *margin);
+void counters_print(struct json_object *counters, const char *margin);
 
 #endif

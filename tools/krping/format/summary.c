@@ -276,9 +276,10 @@ static char *speed_cell(const struct report *report, const char *port, const str
 		if (entry->step != step || entry->status != PASSED ||
 		    strcmp(entry->port, port))
 			continue;
-		if (member(entry->record, "lat_ns"))
+		if (strstr(step->name, "_lat"))
 			return text_number(number_of(entry->record, "lat_ns/p50") / 1e3);
-		return text_number(number_of(entry->record, "bytes_per_s") / MIB);
+		return text_number(number_of(entry->record, "bytes_per_s") /
+				   bandwidth_unit(report->gbit));
 	}
 	return text_number(NAN);
 }
@@ -334,7 +335,8 @@ static void print_speeds(const struct report *report)
 	grid_add(&grid, text_new("%s", ""));
 	for (step = steps; step->name; step++)
 		if (is_speed(step))
-			grid_add(&grid, text_new(strstr(step->name, "_lat") ? "µs" : "MiB/s"));
+			grid_add(&grid, text_new("%s", strstr(step->name, "_lat") ? "µs" :
+						 bandwidth_name(report->gbit)));
 	print_table(report, &grid, is_speed, speed_cell);
 }
 

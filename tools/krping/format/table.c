@@ -1,60 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Records for people. Rows are printed as they come, so the columns have fixed widths. */
+/* Records for people, each as it comes. */
 #include <math.h>
 
+#include "tools/krping/format/columns.h"
 #include "tools/krping/format/evidence.h"
 #include "tools/krping/format/table.h"
 #include "tools/krping/records/settings.h"
+#include "tools/krping/records/unfinished.h"
 
-enum {
-	SIZE	= BIT(0),
-	COUNT	= BIT(1),
-	BYTES	= BIT(2),
-	RATE	= BIT(3),
-	LATENCY	= BIT(4),
-	LOST	= BIT(5),
-	PEER	= BIT(6),
+/* A time without progress that is pointed out, unless rate= accounts for it. */
+#define LONG_STALL_NS	1e8
+
+static const struct {
+	const char *field, *label;
+} parts[] = {
+	{ "read", "read" }, { "write", "write" },
+	{ "from_client", "by client" }, { "from_server", "by server" },
+	{ "slowest_qp", "slowest qp" }, { "fastest_qp", "fastest qp" },
 };
 
-static const struct column {
-	const char *title, *field;
-	unsigned int group;
-	int width;
-	double unit;	/* 0 for a whole number */
-} columns[] = {
-	{ "size",	"size",		SIZE,		9 },
-	{ "iterations",	"iters",	COUNT,		10 },
-	{ "time s",	"elapsed_ns",	BYTES,		8,	1e9 },
-	{ "MiB/s",	"bytes_per_s",	BYTES,		9,	MIB },
-	{ "msgs/s",	"msgs_per_s",	RATE,		10 },
-	{ "min µs",	"lat_ns/min",	LATENCY,	7,	1e3 },
-	{ "p50 µs",	"lat_ns/p50",	LATENCY,	7,	1e3 },
-	{ "mean µs",	"lat_ns/mean",	LATENCY,	7,	1e3 },
-	{ "p99 µs",	"lat_ns/p99",	LATENCY,	7,	1e3 },
-	{ "p99.9 µs",	"lat_ns/p999",	LATENCY,	8,	1e3 },
-	{ "max µs",	"lat_ns/max",	LATENCY,	7,	1e3 },
-	{ "lost",	"lost",		LOST,		9 },
-};
-
-static unsigned int columns_of(struct json_object *record)
+/* A heading for each of thousands of pairs would bury their figures. */
+static bool is_pairs_total(struct json_object *record)
 {
-	unsigned int groups = member(record, "size") ? SIZE : 0;
-
-	if (is_server(record) && member(record, "peer"))
-		groups |= PEER;
-	if (member(record, "lost"))
-		groups |= LOST;
-	if (!member(record, "iters"))
-		return groups;
-	if (!member(record, "lat_ns"))
-		return groups | COUNT | BYTES | RATE;
-	/* The rate of a pure latency test would only repeat its mean. */
-	return groups | COUNT | LATENCY | (strstr(string_of(record, "test"), "_lat") ? 0 : RATE);
+	return record_of_pair(record) && record_has_verdict(record) && !member(record, "case");
 }
 
-static char *heading_of(const struct table *table, struct json_object *record)
+static char *run_heading(const struct table *table, struct json_object *record)
 {
-	__autofree char *settings = settings_essential(record);
+	__autofree char *essential = settings_essential(record);
+	__autofree char *settings = settings_without_load(essential);
 	__autofree char *local = host_in(record, "local"), *peer = host_in(record, "peer");
 	char *text = text_new("%s", string_of(record, "test"));
 
@@ -65,6 +39,12 @@ static char *heading_of(const struct table *table, struct json_object *record)
 	if (member(record, "device"))
 		text_add(&text, " ", "on %s (%s, %s)", string_of(record, "device"),
 			 string_of(record, "driver"), string_of(record, "transport"));
+	if (record_of_pair(record)) {
+		__autofree char *hosts = hosts_of(record);
+
+		text_add(&text, " ", "%s", hosts);
+		return text;
+	}
 	if (*local && table->names_hosts)
 		text_add(&text, " ", "%s %s", is_server(record) ? "at" : "from", local);
 	if (*peer && !is_server(record))
@@ -72,33 +52,82 @@ static char *heading_of(const struct table *table, struct json_object *record)
 	return text;
 }
 
-static char *cell_of(const struct column *column, struct json_object *record)
+static char *heading_of(const struct table *table, struct json_object *record)
 {
-	double value = number_of(record, column->field);
-
-	if (column->unit || isnan(value))
-		return text_number(value / column->unit);
-	return column->group == SIZE ? text_size(value) : text_new("%.0f", value);
+	if (record_kind(record) == RECORD_INVENTORY)
+		return text_new("cluster: hosts");
+	if (record_kind(record) == RECORD_FINDING)
+		return text_new("cluster: findings");
+	return is_pairs_total(record) ? text_new("cluster: pairs") : run_heading(table, record);
 }
 
-/* With no @record, the titles. */
-static void print_row(unsigned int groups, struct json_object *record)
+static bool has_stalled(struct json_object *record)
 {
-	const struct column *column;
+	double stall = number_of(record, "stall_ns");
+
+	return stall >= LONG_STALL_NS && !(stall < 2e9 / number_of(record, "offered_per_s"));
+}
+
+/* The word after the figures. */
+static const char *mark_of(struct json_object *record)
+{
+	if (record_has_verdict(record))
+		return string_of(record, "verdict");
+	if (!number_of(record, "iters"))
+		return "EMPTY";
+	return has_stalled(record) ? "STALL" : "";
+}
+
+static char *pair_of(struct json_object *record)
+{
+	__autofree char *settings = settings_essential(record), *hosts = hosts_of(record);
+	char *text = text_new("%s", string_of(record, "test"));
+
+	text_add(&text, ",", "%s", settings);
+	text_add(&text, " ", "%s", hosts);
+	if (json_object_get_boolean(member(record, "retest")))
+		text_add(&text, " ", "(retest)");
+	return text;
+}
+
+static void print_row(const struct table *table, struct json_object *record)
+{
+	__autofree char *line = layout_row(table->columns, table->gbit, record, NULL);
+	__autofree char *pair = is_pairs_total(record) ? pair_of(record) : NULL;
+
+	text_add(&line, "  ", "%-7s", mark_of(record));
+	text_add(&line, "  ", "%s", pair ?: table->lists_clients ? string_of(record, "peer") : "");
+	print_line("%s", line);
+}
+
+/* Again whenever @record needs other columns than the rows above. */
+static void print_titles(struct table *table, struct json_object *record)
+{
+	unsigned int columns = layout_widened(table->columns, layout_of(record));
+	bool lists_clients = table->lists_clients || (is_server(record) && member(record, "peer"));
 	__autofree char *line = NULL;
 
-	for (column = columns; column < columns + ARRAY_SIZE(columns); column++) {
-		__autofree char *cell = record ? cell_of(column, record) :
-						 must(strdup(column->title));
-
-		if (groups & column->group)
-			text_add(&line, " ", "%*s%s", max(column->width - text_width(cell), 0), "",
-				 cell);
-	}
-	text_add(&line, "  ", "%-7s", record ? string_of(record, "verdict") : "verdict");
-	if (groups & PEER)
-		text_add(&line, "  ", "%s", record ? string_of(record, "peer") : "client");
+	if (columns == table->columns && lists_clients == table->lists_clients)
+		return;
+	table->columns = columns;
+	table->lists_clients = lists_clients;
+	line = layout_row(columns, table->gbit, NULL, NULL);
+	text_add(&line, "  ", "%-7s", record_has_verdict(record) ? "verdict" : "");
+	text_add(&line, "  ", "%s", lists_clients ? "client" : "");
 	print_line("%s", line);
+}
+
+static void print_parts(const struct table *table, struct json_object *record)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		struct json_object *part = member(record, parts[i].field);
+		__autofree char *line = NULL;
+
+		if (!part)
+			continue;
+		line = layout_row(table->columns, table->gbit, part, parts[i].label);
+		print_line("%s", line);
+	}
 }
 
 static void print_case(struct table *table, struct json_object *record)
@@ -120,25 +149,87 @@ static void print_case(struct table *table, struct json_object *record)
 
 static void print_round(struct table *table, struct json_object *record)
 {
-	unsigned int groups = columns_of(record);
+	__autofree char *stall = text_time(number_of(record, "stall_ns"));
+	bool of_pair = is_pairs_total(record);
+	bool has_row;
 
-	/* A run that never began needs no table, unless it is one client's of several. */
-	if ((groups & ~table->columns) && (groups & (COUNT | PEER))) {
-		table->columns |= groups;
-		print_row(table->columns, NULL);
-	}
-	if (table->columns)
-		print_row(table->columns, record);
+	/* A run that never began needs no table, unless it is one client's or pair's of several. */
+	if (member(record, "iters") || of_pair || (is_server(record) && member(record, "peer")))
+		print_titles(table, record);
+	has_row = table->columns || table->lists_clients;
+	if (has_row)
+		print_row(table, record);
+	if (has_row && !of_pair)
+		print_parts(table, record);
+	if (has_stalled(record))
+		print_line("  stalled: nothing finished for %s", stall);
 	if (verdict_of(record) != KRPING_PASS)
 		print_line("  %s, %s: %s", string_of(record, "verdict"), string_of(record, "errno"),
 			   string_of(record, "reason"));
-	else if (!table->columns)
+	else if (!has_row)
 		print_line("  pass");
+	if (!of_pair)
+		cause_add(&table->cause, record);
 }
 
-void table_row(struct table *table, struct json_object *record)
+/* Which round of a sweep the intervals or probes below belong to. */
+static void print_caption(struct json_object *record)
 {
-	char *heading = heading_of(table, record);
+	bool probes = record_kind(record) == RECORD_PROBE;
+	__autofree char *size = text_size(number_of(record, "size")), *round = NULL;
+
+	if (member(record, "size"))
+		text_add(&round, ", ", "%s", size);
+	if (member(record, "iodepth"))
+		text_add(&round, ", ", "depth %s", string_of(record, "iodepth"));
+	if (member(record, "offered_per_s") && !probes)
+		text_add(&round, ", ", "%s/s offered", string_of(record, "offered_per_s"));
+	print_line("  %s%s%s:", probes ? "probes" : "intervals", round ? " at " : "", round ?: "");
+}
+
+static void print_partial(struct table *table, struct json_object *record)
+{
+	if (!table->columns)
+		print_caption(record);
+	print_titles(table, record);
+	print_row(table, record);
+}
+
+static void print_inventory(struct json_object *record)
+{
+	static const struct {
+		const char *field, *before;
+	} facts[] = {
+		{ "address", "" }, { "driver", "" }, { "firmware", "firmware " }, { "mtu", "MTU " },
+		{ "kernel", "Linux " }, { "release", "krping " },
+	};
+	__autofree char *port = text_new("%s", string_of(record, "host")), *line = NULL;
+
+	text_add(&port, " ", "%s", string_of(record, "device"));
+	text_add(&port, "/", "%s", string_of(record, "port"));
+	if (member(record, "link_bits_per_s"))
+		line = text_new("%g Gbit/s", number_of(record, "link_bits_per_s") / 1e9);
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
+		if (*string_of(record, facts[i].field))
+			text_add(&line, ", ", "%s%s", facts[i].before,
+				 string_of(record, facts[i].field));
+	print_line("  %s: %s", port, line ?: "");
+}
+
+static void print_finding(struct json_object *record)
+{
+	__autofree char *hosts = hosts_of(record);
+
+	print_line("  %s  %s %s: %s", string_of(record, "verdict"), string_of(record, "finding"),
+		   hosts, string_of(record, "reason"));
+	if (member(record, "command"))
+		print_line("    %s", string_of(record, "command"));
+}
+
+/* Closes what @record does not belong to, and opens what it does. */
+static void make_room(struct table *table, struct json_object *record)
+{
+	char *heading = heading_of(table, record), *session = session_key(record);
 
 	if (!table->heading || strcmp(heading, table->heading)) {
 		bool first = !table->heading;
@@ -147,24 +238,44 @@ void table_row(struct table *table, struct json_object *record)
 		if (!first)
 			putchar('\n');
 		print_line("%s", heading);
+	} else if (strcmp(session, table->session)) {
+		cause_print(&table->cause);
 	}
+	if (record_kind(record) != table->kind)
+		table->columns = 0;
+	table->kind = record_kind(record);
 	free(table->heading);
 	table->heading = heading;
+	free(table->session);
+	table->session = session;
+}
 
+void table_row(struct table *table, struct json_object *record)
+{
+	make_room(table, record);
+	if (table->kind == RECORD_INVENTORY)
+		return print_inventory(record);
+	if (table->kind == RECORD_FINDING)
+		return print_finding(record);
+	if (table->kind != RECORD_RESULT)
+		return print_partial(table, record);
 	if (member(record, "case"))
 		print_case(table, record);
 	else
 		print_round(table, record);
-	evidence_print(record, WHOLE_TRACE, "    ");
+	if (verdict_of(record) != KRPING_PASS)
+		evidence_print(record, WHOLE_TRACE, "    ");
 }
 
 void table_end(struct table *table)
 {
 	const unsigned int *cases = table->cases;
 
+	cause_print(&table->cause);
 	if (cases[KRPING_PASS] || cases[KRPING_FAIL] || cases[KRPING_SKIP])
 		printf("%u passed, %u failed, %u skipped\n", cases[KRPING_PASS], cases[KRPING_FAIL],
 		       cases[KRPING_SKIP]);
 	free(table->heading);
-	*table = (struct table){ .names_hosts = table->names_hosts };
+	free(table->session);
+	*table = (struct table){ .names_hosts = table->names_hosts, .gbit = table->gbit };
 }

@@ -2,12 +2,16 @@
 #ifndef KRPING_CLI_TABLE_H
 #define KRPING_CLI_TABLE_H
 
-#include "tools/krping/records/record.h"
+#include "tools/krping/format/cause.h"
 
 struct table {
-	bool names_hosts;
+	bool names_hosts, gbit;
 	char *heading;
+	char *session;			/* whose rounds @cause sums up */
+	struct cause cause;
+	enum record_kind kind;		/* of the latest row */
 	unsigned int columns;
+	bool lists_clients;
 	unsigned int cases[KRPING_VERDICTS];
 };
 

@@ -3,7 +3,8 @@
 #define KRPING_CLI_DIGEST_H
 
 #include "tools/krping/records/sample.h"
-#include "tools/krping/util/strtab.h"
+#include "tools/krping/records/superseded.h"
+#include "tools/krping/records/upgrades.h"
 
 enum side {
 	OLD,
@@ -11,20 +12,15 @@ enum side {
 	SIDES,
 };
 
-/* Which of its metrics tell how fast a test is. */
-enum speed_kind {
-	BY_BANDWIDTH,
-	BY_RATE,
-	BY_LATENCY,
-	BY_NOTHING,
-};
-
 /* What is kept of a record. Each string is a number in @strings, where 0 is "". */
 struct result {
 	u32 family;
 	u32 test;		/* at any size, as a number in @tests; 0 for a case */
 	u32 what, device, name, settings, hosts, error, reason;
+	u32 host, peer_host;	/* only for a cluster's pair */
+	u32 ticket;		/* by which a retest supersedes it */
 	u8 side, verdict, speed_kind;
+	bool is_finding;
 	float metrics[METRICS];
 };
 
@@ -33,6 +29,9 @@ struct digest {
 	u32 (*passes)[SIDES];	/* of each test */
 	struct result *results;
 	size_t count;
+	struct strtab new_hosts;	/* that are in a pair of the new file */
+	struct upgrades upgrades;
+	struct superseded superseded;
 	enum side side;		/* that is being read */
 	bool torn;
 };

@@ -19,13 +19,24 @@
 /* The share that is lost must double, and grow by this many percent of what was sent. */
 #define LOSS_RISE	1
 
+/* In normal noise, a quarter of the changes are below about an eighth of the largest. */
+#define QUARTILE_TO_MOST 8
+
+/* For the metrics of one direction. */
+static const char * const aspects[METRICS] = {
+	[READS_PER_S] = "read", [READ_P50] = "read",
+	[WRITES_PER_S] = "write", [WRITE_P50] = "write",
+};
+
 static const struct tail {
-	enum metric metric;
+	enum metric metric, iters;
 	const char *name;
 	double each, total;	/* the iterations that it takes in a repeat, and in all of them */
 } tails[] = {
-	{ P99,	"p99",		1000,	1000 },
-	{ P999,	"p99.9",	10000,	30000 },
+	{ P99,		ITERS,		"p99",		1000,	1000 },
+	{ P999,		ITERS,		"p99.9",	10000,	30000 },
+	{ READ_P99,	READ_ITERS,	"read p99",	1000,	1000 },
+	{ WRITE_P99,	WRITE_ITERS,	"write p99",	1000,	1000 },
 };
 
 struct subset {
@@ -33,12 +44,14 @@ struct subset {
 	u32 hosts;			/* 0 for all together */
 	struct repeats sides[SIDES];
 	const struct sample *all_hosts;	/* for @hosts: each old metric over all hosts */
+	const double *scatter;		/* for a cluster: the noise in each metric */
 	bool is_new;			/* @hosts are only in the new file */
 };
 
 static bool is_rate(enum metric metric)
 {
-	return metric == BYTES_PER_S || metric == MSGS_PER_S;
+	return metric == BYTES_PER_S || metric == MSGS_PER_S || metric == READS_PER_S ||
+	       metric == WRITES_PER_S;
 }
 
 static struct sample sample_in(const struct repeats *repeats, enum metric metric)
@@ -72,7 +85,7 @@ static bool is_worse(const struct subset *s, enum metric which, double old, doub
 static struct row row_of(const struct subset *s, enum metric which)
 {
 	return (struct row){
-		.finding = SAME, .hosts = s->hosts, .metric = which,
+		.finding = SAME, .hosts = s->hosts, .metric = which, .aspect = aspects[which],
 		.sides = { s->sides[OLD], s->sides[NEW] },
 		.samples[OLD] = s->is_new ? s->all_hosts[which] : sample_in(&s->sides[OLD], which),
 		.samples[NEW] = sample_in(&s->sides[NEW], which),
@@ -97,7 +110,10 @@ static void judge_worst(const struct subset *s, struct row row)
 		return;
 	*old = (struct sample){ 1, worst_of(old, row.metric) };
 	*new = (struct sample){ 1, worst_of(new, row.metric) };
-	row.aspect = "worst repeat";
+	if (row.aspect)
+		row.aspect = row.metric < WRITES_PER_S ? "read, worst repeat" : "write, worst repeat";
+	else
+		row.aspect = "worst repeat";
 	row.finding = SLOWER;
 	emit(s, &row);
 }
@@ -109,6 +125,8 @@ static bool host_is_slower(const struct subset *s, const struct row *row)
 	double noise = spread_of(old->count >= SOME_REPEATS ? old : &s->all_hosts[row->metric]);
 	double from = s->is_new ? worst_of(old, row->metric) : old->median;
 
+	if (s->scatter && !s->is_new && old->count < SOME_REPEATS)
+		noise = s->scatter[row->metric];
 	noise = fmin(noise, HOSTS_NOISE);
 	return is_worse(s, row->metric, is_rate(row->metric) ? from / noise : from * noise,
 			row->samples[NEW].median, 1);
@@ -144,8 +162,8 @@ static bool shows_tail(const struct repeats *repeats, const struct tail *tail)
 	double total = 0;
 
 	for (size_t i = 0; i < repeats->count; i++)
-		if (repeats->first[i].metrics[ITERS] >= tail->each)
-			total += repeats->first[i].metrics[ITERS];
+		if (repeats->first[i].metrics[tail->iters] >= tail->each)
+			total += repeats->first[i].metrics[tail->iters];
 	return total >= tail->total;
 }
 
@@ -157,7 +175,7 @@ static struct sample tail_sample(const struct repeats *repeats, const struct tai
 	size_t i, n = 0;
 
 	for (i = 0; i < repeats->count; i++)
-		if (repeats->first[i].metrics[ITERS] >= tail->each)
+		if (repeats->first[i].metrics[tail->iters] >= tail->each)
 			values[n++] = repeats->first[i].metrics[tail->metric];
 	sample = sample_of(values, n, sizeof(*values));
 	free(values);
@@ -174,6 +192,7 @@ static void judge_tail(const struct subset *s, const struct tail *tail)
 {
 	struct row row = {
 		.finding = SLOWER, .hosts = s->hosts, .metric = tail->metric, .aspect = tail->name,
+		.sides = { s->sides[OLD], s->sides[NEW] },
 	};
 	const struct sample *old = &row.samples[OLD], *new = &row.samples[NEW];
 	bool leapt, shifted;
@@ -210,19 +229,42 @@ static void judge_loss(const struct subset *s)
 static enum speed_kind speed_kind_of(const struct repeats *repeats)
 {
 	for (size_t i = 0; i < repeats->count; i++)
-		if (repeats->first[i].verdict == KRPING_PASS)
+		if (repeats->first[i].verdict == KRPING_PASS ||
+		    repeats->first[i].speed_kind != BY_NOTHING)
 			return repeats->first[i].speed_kind;
 	return BY_NOTHING;
+}
+
+/* Returns whether both files have reads or writes, whose figures then stand for the total's. */
+static bool judge_directions(const struct subset *s, bool several_hosts)
+{
+	static const enum metric metrics[] = { READ_P50, READS_PER_S, WRITE_P50, WRITES_PER_S };
+	bool found = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
+		found |= judge_median(s, metrics[i], several_hosts);
+	return found;
+}
+
+static void judge_medians(const struct subset *s, enum speed_kind by, bool several_hosts)
+{
+	if (judge_directions(s, several_hosts))
+		return;
+	judge_median(s, P50, several_hosts);
+	if (by != BY_LATENCY &&
+	    !judge_median(s, by == BY_RATE ? MSGS_PER_S : BYTES_PER_S, several_hosts))
+		judge_median(s, by == BY_RATE ? BYTES_PER_S : MSGS_PER_S, several_hosts);
 }
 
 static void judge_metrics(const struct subset *s, enum speed_kind by, bool several_hosts)
 {
 	if (by == BY_NOTHING)
 		return;
-	judge_median(s, P50, several_hosts);
-	if (by != BY_LATENCY &&
-	    !judge_median(s, by == BY_RATE ? MSGS_PER_S : BYTES_PER_S, several_hosts))
-		judge_median(s, by == BY_RATE ? BYTES_PER_S : MSGS_PER_S, several_hosts);
+	if (by == BY_LOAD) {
+		judge_median(s, MSGS_PER_S, several_hosts);
+		return;
+	}
+	judge_medians(s, by, several_hosts);
 	for (size_t i = 0; i < ARRAY_SIZE(tails); i++)
 		judge_tail(s, &tails[i]);
 	judge_loss(s);
@@ -265,22 +307,62 @@ static size_t count_hosts(struct repeats rest)
 	return count;
 }
 
+static int by_size(const void *a, const void *b)
+{
+	return order_of(*(const double *)a, *(const double *)b);
+}
+
+/*
+ * The pairs of a cluster do not share a server, and may differ by their make. So their noise
+ * is how much each has changed: going by the steadiest, since a bad host is in many pairs.
+ */
+static double scatter_of(const struct pair *pair, enum metric metric)
+{
+	struct repeats rest[SIDES] = { pair->sides[OLD], pair->sides[NEW] };
+	double *changes = must(calloc(rest[OLD].count + 1, sizeof(*changes))), scatter = 1;
+	struct subset s = {};
+	size_t count = 0;
+
+	while (next_hosts(&s, rest)) {
+		changes[count] = fabs(log(sample_in(&s.sides[NEW], metric).median /
+					  sample_in(&s.sides[OLD], metric).median));
+		count += !!isfinite(changes[count]);
+	}
+	qsort(changes, count, sizeof(*changes), by_size);
+	if (count >= SOME_REPEATS)
+		scatter = exp(QUARTILE_TO_MOST * changes[count / 4]);
+	free(changes);
+	return scatter;
+}
+
+static bool has_left(const struct digest *digest, const struct result *old)
+{
+	return old->host && !(strtab_has(&digest->new_hosts, text_at(digest, old->host)) &&
+			      strtab_has(&digest->new_hosts, text_at(digest, old->peer_host)));
+}
+
 /* Hosts that have only changed their addresses are not missing, so they are counted. */
 static void judge_hosts(const struct judge *judge, const struct pair *pair, bool fewer)
 {
 	struct repeats rest[SIDES] = { pair->sides[OLD], pair->sides[NEW] };
-	bool had_failures = repeats_with(&pair->sides[OLD], KRPING_FAIL);
+	bool named = pair->sides[NEW].first->host;
+	/* At a new address, a failure may be an old one. Under a new name it is not. */
+	bool may_be_old = !named && repeats_with(&pair->sides[OLD], KRPING_FAIL);
 	enum speed_kind speed_kind = speed_kind_of(&pair->sides[OLD]);
 	struct sample all_hosts[METRICS];
-	struct subset s = { judge, .all_hosts = all_hosts };
+	double scatter[METRICS];
+	struct subset s = { judge, .all_hosts = all_hosts, .scatter = named ? scatter : NULL };
 
-	for (enum metric metric = 0; metric < METRICS; metric++)
+	for (enum metric metric = 0; metric < METRICS; metric++) {
 		all_hosts[metric] = sample_in(&pair->sides[OLD], metric);
+		scatter[metric] = named && all_hosts[metric].count ? scatter_of(pair, metric) : 1;
+	}
 	while (next_hosts(&s, rest)) {
 		struct row row = { .hosts = s.hosts, .sides = { s.sides[OLD], s.sides[NEW] } };
 
 		judge_verdicts(judge->digest, &row);
-		if ((row.finding != MISSING || fewer) && !(s.is_new && had_failures))
+		if ((row.finding != MISSING || fewer || has_left(judge->digest, s.sides[OLD].first)) &&
+		    !(s.is_new && may_be_old))
 			emit(&s, &row);
 		judge_metrics(&s, speed_kind, false);
 	}
@@ -297,6 +379,6 @@ void judge_pair(const struct judge *judge, const struct pair *pair)
 	judge_verdicts(judge->digest, &row);
 	emit(&all, &row);
 	judge_metrics(&all, speed_kind_of(&pair->sides[OLD]), several_hosts);
-	if (several_hosts)
+	if (several_hosts || (new_hosts && pair->sides[NEW].first->host))
 		judge_hosts(judge, pair, new_hosts < old_hosts);
 }

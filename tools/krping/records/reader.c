@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "tools/krping/records/reader.h"
+#include "tools/krping/records/unfinished.h"
 #include "tools/krping/util/file.h"
 #include "tools/krping/util/strtab.h"
 
@@ -24,6 +25,7 @@ struct reader {
 	unsigned int depth, opened_at;	/* of arrays; the line of the outermost */
 	struct json_tokener *tokener;
 	struct strtab seen;
+	struct unfinished unfinished;
 	record_fn *take;
 	void *context;
 };
@@ -40,6 +42,15 @@ static void torn(struct reader *r, unsigned int line, const char *why)
 		warnx("%s:%u: %s; only whole records are used", r->file.path, line, why);
 	r->torn_at = line;
 	r->records.torn = true;
+}
+
+/* Intervals that look well say nothing of how their run ended, so this counts as torn. */
+static void lacks_total(struct reader *r, unsigned int line)
+{
+	if (line && !r->quiet)
+		warnx("%s:%u: the run ends here with no verdict: it crashed, or is still going",
+		      r->file.path, line);
+	r->records.torn |= !!line;
 }
 
 /* Has @len bytes in the window, if the file has them. Returns false if none is left. */
@@ -252,6 +263,7 @@ static void read_record(struct reader *r)
 	validate(r, record, len);
 	if (!seen_before(r, record)) {
 		r->records.count++;
+		lacks_total(r, unfinished_note(&r->unfinished, record, r->line));
 		r->take(r->context, record, r->file.at, len);
 	}
 	json_object_put(record);
@@ -270,6 +282,9 @@ static void read_all(struct reader *r, FILE *in)
 		torn(r, r->opened_at, "the file is torn: it ends in the array that starts here");
 	if (r->file.cut && !r->records.torn)
 		torn(r, r->line, "the file is torn: it ends inside a character");
+	for (size_t i = 0; i < r->unfinished.keys.count; i++)
+		lacks_total(r, r->unfinished.rounds[i].line);
+	unfinished_free(&r->unfinished);
 	json_tokener_free(r->tokener);
 	strtab_free(&r->seen);
 	file_close(&r->file);

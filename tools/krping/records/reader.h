@@ -7,7 +7,7 @@
 struct records {
 	const char *path;
 	size_t count;		/* so far, less the second copies */
-	bool torn;		/* a part of the file is lost, and that has been said */
+	bool torn;		/* a part of the file or of a run is lost, and that has been said */
 };
 
 /* @record is valid during the call, and so is its @text, which has @len bytes. */

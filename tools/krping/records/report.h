@@ -37,6 +37,7 @@ struct report {
 	bool failed_fast;		/* and that for --fail-fast */
 
 	/* Only for a check. */
+	bool gbit;			/* its speeds are shown in Gbit/s */
 	struct strtab keys;		/* of the entries, in their order */
 	u64 seed;			/* of the first repeat */
 	unsigned int repeats, begun;	/* that were asked for, and that have begun */

@@ -4,7 +4,46 @@
 
 #include "tools/krping/records/sample.h"
 
-/* Only a run that passed has metrics to go by. One that it lacks is NAN. */
+#define FEW_ITERATIONS	100
+#define BRIEF_NS	5e9
+
+/* Such as the pings of "krping check", whose time is noise. */
+static bool only_checks_data(struct json_object *record, const struct settings *settings)
+{
+	return starts_with(settings->essential, "validate") &&
+	       number_of(record, "iters") < FEW_ITERATIONS &&
+	       !(number_of(record, "elapsed_ns") >= BRIEF_NS) &&
+	       !setting_in(settings->incidental, "duration").len;
+}
+
+enum speed_kind record_speed_kind(struct json_object *record, const struct settings *settings)
+{
+	/* These are not about bytes: the lengths of "fr" even follow the seed. */
+	static const char * const by_rate[] = { "fr", "txn", "io", "conn", NULL };
+	const char *test = string_of(record, "test");
+
+	if (record_has_verdict(record) &&
+	    (!record_has_figures(record) || only_checks_data(record, settings)))
+		return BY_NOTHING;
+	if (setting_in(settings->essential, "latency_target").len)
+		return BY_LOAD;
+	if (strstr(test, "_lat"))
+		return BY_LATENCY;
+	return among(test, by_rate) ? BY_RATE : BY_BANDWIDTH;
+}
+
+/* Fills four metrics, from the rate on. */
+static void direction_metrics(struct json_object *part, float *rate)
+{
+	if (!(number_of(part, "iters") > 0))
+		return;
+	rate[0] = number_of(part, "msgs_per_s");
+	rate[READ_P50 - READS_PER_S] = number_of(part, "lat_ns/p50");
+	rate[READ_P99 - READS_PER_S] = number_of(part, "lat_ns/p99");
+	rate[READ_ITERS - READS_PER_S] = number_of(part, "iters");
+}
+
+/* Only a round that ran to its end has metrics to go by. One that it lacks is NAN. */
 void metrics_of(struct json_object *record, float metrics[METRICS])
 {
 	double lost = number_of(record, "lost"), iters = number_of(record, "iters");
@@ -12,7 +51,7 @@ void metrics_of(struct json_object *record, float metrics[METRICS])
 
 	for (enum metric metric = 0; metric < METRICS; metric++)
 		metrics[metric] = NAN;
-	if (verdict_of(record) != KRPING_PASS)
+	if (record_has_verdict(record) && !record_has_figures(record))
 		return;
 	/* With no "sent", the counts and the rates include the datagrams that were lost. */
 	if (isnan(sent)) {
@@ -28,6 +67,8 @@ void metrics_of(struct json_object *record, float metrics[METRICS])
 	metrics[ITERS] = iters * arrived;
 	if (sent > 0)
 		metrics[LOSS] = 100 * lost / sent;
+	direction_metrics(member(record, "read"), &metrics[READS_PER_S]);
+	direction_metrics(member(record, "write"), &metrics[WRITES_PER_S]);
 }
 
 static int by_value(const void *a, const void *b)

@@ -9,14 +9,20 @@
 
 static const char * const essential[] = {
 	"validate", "duplex", "reverse", "ud", "mcast", "imm", "srq", "poll", "server_inv",
-	"read_inv", "local_dma_lkey", "mem_mode", "qps", "threads", "sge", "offset", "ops", NULL
+	"read_inv", "local_dma_lkey", "mem_mode", "qps", "threads", "sge", "offset", "ops",
+	"events", "rwmixread", "bssplit", "capsule", "latency_target", "latency_percentile",
+	"iodepth", "rate", NULL
 };
 
 /* Without effect on a result, or in a field of the record. */
 static const char * const ignored[] = {
 	"port", "wait", "timeout", "verbose", "background", "dev", "allow", "max_loss",
-	"client", "server", "name", "test", "case", "size", NULL
+	"client", "server", "name", "test", "case", "size", "interval", "min_rate", "max_latency",
+	"max_stall", NULL
 };
+
+/* Where the hosts have names, these only say the same again. */
+static const char * const places[] = { "addr", "addr6", "src", NULL };
 
 static char *trimmed(const char *text, size_t len)
 {
@@ -62,8 +68,18 @@ struct json_object *items_parse(const char *command)
 static bool is_default(const char *name, const char *value, const char *test)
 {
 	static const char * const ones[] = { "qps", "threads", "sge", NULL };
-	static const char * const registering[] = { "ping", "txn", NULL };
+	static const char * const registering[] = { "ping", "txn", "io", NULL };
 
+	if (!strcmp(name, "iodepth"))
+		return !strcmp(value, "1") && strcmp(test, "io");
+	if (!strcmp(name, "rwmixread"))
+		return !strcmp(value, "50");
+	if (!strcmp(name, "capsule"))
+		return !strcmp(value, "4096");
+	if (!strcmp(name, "server_inv"))
+		return !strcmp(test, "io");
+	if (!strcmp(name, "latency_percentile"))
+		return !strcmp(value, "99");
 	if (!strcmp(name, "mem_mode"))
 		return !strcmp(value, among(test, registering) ? "reg" : "mr");
 	if (!strcmp(name, "offset"))
@@ -85,7 +101,8 @@ static char *put_item(char *start, char *end, const char *name, const char *valu
  */
 struct settings settings_of(struct json_object *record)
 {
-	const char *device = string_of(record, "device"), *seed = "";
+	bool of_pair = record_of_pair(record);
+	const char *device = of_pair ? "" : string_of(record, "device"), *seed = "";
 	__autofree char *copy = must(strdup(string_of(record, "options")));
 	char *rest = copy, *value, *end;
 	const char *chosen[ARRAY_SIZE(essential)] = {};
@@ -104,13 +121,18 @@ struct settings settings_of(struct json_object *record)
 			chosen[i] = given;
 		} else if (!strcmp(name, "seed")) {
 			seed = given;
-		} else if (*name && !among(name, ignored)) {
+		} else if (*name && !among(name, ignored) && !(of_pair && among(name, places))) {
 			i = index_in(names, name);
 			count += !names[i];
 			names[i] = name;
 			values[i] = *given ? given : "on";
 		}
 	}
+	/* A search finds its own rate. Without one, the percentile only belongs to a limit. */
+	if (chosen[index_in(essential, "latency_target")])
+		chosen[index_in(essential, "rate")] = NULL;
+	else
+		chosen[index_in(essential, "latency_percentile")] = NULL;
 	settings.seed = must(strdup(seed));
 	settings.essential = must(calloc(len + 1, 1));
 	for (end = settings.essential, i = 0; essential[i]; i++)
@@ -174,6 +196,18 @@ static struct span find_setting(const char *list, struct span wanted)
 struct span setting_in(const char *incidental, const char *key)
 {
 	return find_setting(incidental, (struct span){ key, strlen(key) });
+}
+
+/* @essential less iodepth= and rate=, which a list sweeps. They are the last in it. */
+char *settings_without_load(const char *essential)
+{
+	const char *rest = essential, *end = essential;
+	struct span key, value;
+
+	while (next_setting(&rest, &key, &value) && !starts_with(key.at, "iodepth=") &&
+	       !starts_with(key.at, "rate="))
+		end = strchrnul(key.at, ',');
+	return must(strndup(essential, end - essential));
 }
 
 static unsigned int note_key(struct strtab *keys, struct span key)

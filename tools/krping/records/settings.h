@@ -23,6 +23,7 @@ struct json_object *items_parse(const char *command);
 struct settings settings_of(struct json_object *record);
 void settings_free(struct settings *settings);
 char *settings_essential(struct json_object *record);
+char *settings_without_load(const char *essential);
 bool spans_equal(struct span a, struct span b);
 struct span setting_in(const char *incidental, const char *key);
 unsigned int settings_differences(const char *a, const char *b, struct strtab *keys);

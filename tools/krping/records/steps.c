@@ -42,6 +42,9 @@ const struct step steps[] = {
 	  "Each fast registration of a stream maps the bytes that it was given" },
 	{ "data", "data.txn",		"test=txn," DATA,
 	  "Transactions like storage commands deliver their data" },
+	{ "data", "data.io",
+	  "test=io,validate,bssplit=512/40:4k/30:64k/30,iodepth=8,count=64",
+	  "Reads and writes of mixed sizes, several at once, each deliver their own data" },
 	{ "data", "data.conn",		"test=conn,validate,count=3",
 	  "Each of several connections in a row comes up, delivers its data and ends" },
 

@@ -142,6 +142,9 @@ static enum finding finding_of(const struct digest *digest, struct row *row)
 		row->failure = first_with(&row->sides[NEW], KRPING_FAIL);
 		return NEW_FAILURE;
 	}
+	/* A finding that is gone leaves no record. */
+	if (!all[NEW] && all[OLD] && row->sides[OLD].first->is_finding)
+		return FIXED;
 	if (!all[NEW])
 		return passed[OLD] ? MISSING : ONLY_OLD;
 	if (!all[OLD])

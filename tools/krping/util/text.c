@@ -58,6 +58,15 @@ char *text_number(double value)
 	return text_new("%.*f", value < 1 ? 3 : value < 100 ? 2 : value < 1000 ? 1 : 0, value);
 }
 
+char *text_time(double ns)
+{
+	double unit = ns < 1e6 ? 1e3 : ns < 1e9 ? 1e6 : 1e9;
+	char *text = text_number(ns / unit);
+
+	text_add(&text, " ", "%s", unit == 1e3 ? "µs" : unit == 1e6 ? "ms" : "s");
+	return text;
+}
+
 char *text_for_shell(const char *word)
 {
 	static const char safe[] =

@@ -6,12 +6,24 @@
 
 #define BOM		"\xef\xbb\xbf"
 #define MIB		1048576.0
+#define GBIT		1.25e8		/* in bytes */
 #define SCREEN_WIDTH	80
+
+static inline double bandwidth_unit(bool gbit)
+{
+	return gbit ? GBIT : MIB;
+}
+
+static inline const char *bandwidth_name(bool gbit)
+{
+	return gbit ? "Gbit/s" : "MiB/s";
+}
 
 __printf(1, 2) char *text_new(const char *fmt, ...);
 __printf(3, 4) void text_add(char **text, const char *separator, const char *fmt, ...);
 char *text_size(double bytes);
 char *text_number(double value);
+char *text_time(double ns);
 char *text_for_shell(const char *word);
 size_t utf8_len(char *text, size_t len);
 char *text_plain(const char *text);
