@@ -195,8 +195,8 @@ case_check_shortens_the_traces_of_a_long_list() {
 	exits 1 check --only ping.plain --only ping.byte --expect known
 	same "$(sed -n 's/^      //p' out | sed 1d)" "$MERGED"
 	exits 1 check --only data
-	lines out 8 'trace, the last 4 of 5 (µs ago):'
-	lines out 8 'counters: *'
+	lines out 9 'trace, the last 4 of 5 (µs ago):'
+	lines out 9 'counters: *'
 	lines out 0 '* post RECV *'
 }
 

@@ -350,3 +350,22 @@ case_compare_survives_a_figure_of_zero() {
 	compares 0
 	exits 1 compare new old
 }
+
+case_compare_gives_json_and_junit() {
+	{ bw 100; bw 102; lat 5; suite a pass; suite b fail; suite c pass; } >old
+	{ bw 50 txdepth=1; lat 5; suite a fail | jq -c --arg odd "$ODD" '.reason = $odd'; suite b fail; } >new
+	compares 1 --json --threshold 2.5
+	same "$(jq -c '[.verdict, .threshold, .totals.slower, [.rows[] | select(.worse).result]]' out)" \
+		'["fail",2.5,1,["slower","new_failure","missing"]]'
+	same "$(jq -c '.rows[1] | [.metric, .old.value, .old.max, .new.repeats, .differs]' out)" \
+		"[\"bytes_per_s\",$((101 << 20)),$((102 << 20)),1,\"txdepth none -> 1\"]"
+	same "$(jq -r '.rows[] | select(.errno) | "\(.old.pass)\(.new.fail)\(.reason)"' out)" "11$ODD"
+	compares 1 --junit
+	same "$(xpath 'concat(count(//testcase), //@tests, //@failures, count(//failure), //@skipped)')" 55331
+	same "$(xpath 'string(//failure[@type="NEW FAILURE"]/@message)')" \
+		"rxe0 mw.a: pass -> fail NEW FAILURE: $ODD"
+	compares 1 --junit --allow-missing
+	same "$(xpath 'concat(//@failures, count(//failure), //@skipped)')" 222
+	exits 0 compare --json old old
+	same "$(jq -r .verdict out)" pass
+}

@@ -61,6 +61,11 @@ case_files_that_are_broken_get_their_line_named() {
 	refused 1 '"verdict" must be*"FAIL"' < <(record ping FAIL '')
 	refused 1 '"bytes_per_s" must be a number*' < <(bw 1 '' '"bytes_per_s":"12"')
 	refused 1 '"lat_ns/p50" must be a number*' < <(lat 1 '' '"lat_ns":{"p50":-1}')
+	refused 1 '"read/lat_ns/p99" must be a number*' < <(bw 1 '' '"read":{"lat_ns":{"p99":"1"}}')
+	refused 1 '"write" must be an object' < <(bw 1 '' '"write":7')
+	refused 1 '"at_ns" must be a number*' < <(bw 1 '' '"verdict":null,"interval":1,"at_ns":-1')
+	refused 1 '*lacks "verdict"' < <(bw 1 '' '"verdict":null,"inventory":false')
+	refused 1 '"hosts" must be an array' < <(bw 1 '' '"finding":"a","hosts":"b"')
 	refused 1 '"size" must be a number*' < <(bw 1 '' '"size":1e999')
 	refused 1 '"options" must be a string' < <(bw 1 '' '"options":[]')
 	refused 1 '*schema 2*' < <(bw 1 '' '"schema":2')
@@ -101,7 +106,7 @@ case_files_that_are_torn_pass_nowhere() {
 	warns 'new:2: *is torn*'
 	exits 2 compare new new
 	exits 2 plot -o - new
-	drawn write_bw
+	drawn 'write_bw 64 KiB'
 	exits 2 show --tap - <new
 	shows 'ok 1 *' 'Bail out! *'
 	exits 2 show --junit new

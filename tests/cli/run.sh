@@ -74,6 +74,10 @@ named() {
 . "$TOP/tests/cli/compare.sh"
 # shellcheck source=tests/cli/plot.sh
 . "$TOP/tests/cli/plot.sh"
+# shellcheck source=tests/cli/load.sh
+. "$TOP/tests/cli/load.sh"
+# shellcheck source=tests/cli/pairs.sh
+. "$TOP/tests/cli/pairs.sh"
 # shellcheck source=tests/cli/evidence.sh
 . "$TOP/tests/cli/evidence.sh"
 # shellcheck source=tests/cli/check.sh
@@ -88,4 +92,4 @@ packages_need gcc:gcc make:make jq:jq libjson-c-dev:/usr/include/json-c/json.h \
 make -s -j"$(nproc)" -C "$TOP/tools/krping" O="${KRPING%/*}" PROGRAM="$KRPING" \
 	CFLAGS='-O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all' >&2 || exit
 make -s -j"$(nproc)" -C "$TOP/tools/krping" O="${PLAIN%/*}" PROGRAM="$PLAIN" >&2 || exit
-run_cases "$TOP"/tests/cli/{files,formats,compare,plot,evidence,check,limits,manual}.sh
+run_cases "$TOP"/tests/cli/{files,formats,compare,plot,load,pairs,evidence,check,limits,manual}.sh

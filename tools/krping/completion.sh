@@ -51,12 +51,12 @@ _krping_case() {
 _krping() {
 	local line=${COMP_LINE:0:COMP_POINT} word words
 	local -A options=(
-		[run]='--json --csv'
+		[run]='--json --csv --gbit'
 		[check]='--peer --port --only --expect --list --repeat --fail-fast --seed --bundle
-			--tap --junit --json --csv'
-		[show]='--json --csv --tap --junit --expect'
-		[compare]='--threshold --allow-missing'
-		[plot]='--output --title'
+			--tap --junit --json --csv --gbit'
+		[show]='--json --csv --tap --junit --expect --gbit'
+		[compare]='--threshold --allow-missing --json --junit --gbit'
+		[plot]='--output --title --gbit'
 	)
 
 	# Not COMP_WORDS, which is cut at each "=" and ":".

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* krping plot: having gnuplot draw result files. */
 #include "tools/krping/cmd/plot.h"
+#include "tools/krping/format/compose.h"
 #include "tools/krping/format/gnuplot.h"
 #include "tools/krping/util/child.h"
 
 const char help_plot[] =
-	"Usage: krping plot [--output FILE] [--title TEXT] FILE...\n"
+	"Usage: krping plot [--output FILE] [--title TEXT] [--gbit] FILE...\n"
 	"\n"
-	"Draw bandwidth and latency by size, through gnuplot.\n"
+	"Draw what the files hold, through gnuplot: sweeps of the size, latency against\n"
+	"load, intervals against time, bars and the distribution of the latency for\n"
+	"single figures, or a trend over many files, in the order given.\n"
 	"\n"
 	"  -o, --output FILE  an .svg or a .png, or \"-\" for standard output (krping.svg)\n"
 	"  --title TEXT       in place of the device and the kernel\n"
+	"  --gbit             give bandwidth in Gbit/s\n"
 	"\n"
 	"Examples:\n"
 	"  krping plot sweep.json\n"
 	"  krping plot -o speed.png --title 'Before and after' old.json new.json\n"
+	"  krping plot -o trend.svg nightly/*.json\n"
 	"\n"
 	"Exit status: 0 drawn, 2 bad usage, nothing to draw, or a broken or torn file.\n";
 
@@ -37,13 +42,13 @@ static FILE *scratch_file(void)
 }
 
 /* gnuplot never sees the picture's name, in which a leading '|' would be a command. */
-static FILE *draw(const struct series *series, bool png, const char *title)
+static FILE *draw(const struct picture *panels, bool png, const char *title)
 {
 	static const char * const argv[] = { "gnuplot", "--default-settings", NULL };
 	FILE *script = scratch_file(), *picture = scratch_file();
 	int status;
 
-	gnuplot_write(script, series, png, title);
+	gnuplot_write(script, panels, png, title);
 	if (fseek(script, 0, SEEK_SET) || ferror(script))
 		err(EXIT_USAGE, "cannot write a temporary file");
 	/* In another locale, as under cron, it warns of a degree sign that it cannot convert. */
@@ -78,17 +83,22 @@ int plot_main(const struct args *args)
 	__autofree char *title = NULL;
 	const char *path = args->output ?: "krping.svg";
 	bool png = is_png(path);
+	struct picture picture = {};
 	struct series series = {};
 
 	series_form(&series, args->words, args->nr_words);
-	if (!series.count)
-		errx(EXIT_USAGE, "nothing to draw: no record that passed has a size and a speed");
-	text_add(&title, "", "%s", series.device);
-	if (*series.kernel)
-		text_add(&title, ", ", "Linux %s", series.kernel);
-	save(draw(&series, png, args->title ?: title), path);
+	picture_compose(&picture, &series, args->words, args->nr_words, args->gbit);
+	if (!picture.count) {
+		series_free(&series);
+		errx(EXIT_USAGE, "nothing to draw: no record that passed has a speed");
+	}
+	text_add(&title, "", "%s", series_shared(&series, TRAIT_DEVICE));
+	if (*series_shared(&series, TRAIT_KERNEL))
+		text_add(&title, ", ", "Linux %s", series_shared(&series, TRAIT_KERNEL));
+	save(draw(&picture, png, args->title ?: title), path);
 	if (!args->output)
 		printf("wrote %s\n", path);
+	picture_free(&picture);
 	series_free(&series);
-	return series.torn ? EXIT_USAGE : EXIT_PASS;
+	return series.points.torn ? EXIT_USAGE : EXIT_PASS;
 }

@@ -8,7 +8,7 @@
 #include "tools/krping/format/grid.h"
 #include "tools/krping/records/judge.h"
 
-/* One bad host of a cluster is in hundreds of pairs. So many rows of a measurement are listed. */
+/* One bad host of a cluster is in hundreds of pairs. So many of each mark are listed. */
 #define MOST_PAIR_ROWS	10
 #define MOST_HOSTS	5
 
@@ -20,7 +20,7 @@ struct pass {
 
 	/* Of the measurement so far. */
 	enum finding worst;
-	unsigned int pair_rows;
+	unsigned int pair_rows[FINDINGS], listed, folded;
 	u32 *blame;		/* for each string: in how many of those rows it is a host */
 	u32 *blamed, nr_blamed;	/* the strings for which that is not 0 */
 	char *message;
@@ -48,8 +48,11 @@ static void take_row(void *context, const struct row *row)
 		blame(pass, r->host);
 		if (r->peer_host != r->host)
 			blame(pass, r->peer_host);
-		if (++pass->pair_rows > MOST_PAIR_ROWS)
+		if (++pass->pair_rows[row->finding] > MOST_PAIR_ROWS) {
+			pass->folded++;
 			return;
+		}
+		pass->listed++;
 	}
 	pass->row(pass, row);
 }
@@ -59,14 +62,14 @@ static char *folded_text(const struct pass *pass)
 {
 	u32 most = 0;
 
-	if (pass->pair_rows <= MOST_PAIR_ROWS)
+	if (!pass->folded)
 		return NULL;
 	for (u32 i = 0; i < pass->nr_blamed; i++)
 		if (pass->blame[pass->blamed[i]] > pass->blame[most])
 			most = pass->blamed[i];
 	return text_new("and %u more rows of pairs, which --json lists; %s is in %u of all %u",
-			pass->pair_rows - MOST_PAIR_ROWS, text_at(&pass->c->digest, most),
-			pass->blame[most], pass->pair_rows);
+			pass->folded, text_at(&pass->c->digest, most), pass->blame[most],
+			pass->listed + pass->folded);
 }
 
 static void run_pass(struct pass *pass)
@@ -78,7 +81,9 @@ static void run_pass(struct pass *pass)
 	for (size_t i = 0; i < c->pairs.count; i++) {
 		c->view.pair = &c->pairs.all[i];
 		pass->worst = FINDINGS;
-		pass->pair_rows = 0;
+		memset(pass->pair_rows, 0, sizeof(pass->pair_rows));
+		pass->listed = 0;
+		pass->folded = 0;
 		judge_pair(&judge, c->view.pair);
 		if (pass->end)
 			pass->end(pass);

@@ -2,8 +2,8 @@
 #ifndef KRPING_CLI_GNUPLOT_H
 #define KRPING_CLI_GNUPLOT_H
 
-#include "tools/krping/records/series.h"
+#include "tools/krping/format/picture.h"
 
-void gnuplot_write(FILE *out, const struct series *series, bool png, const char *title);
+void gnuplot_write(FILE *out, const struct picture *picture, bool png, const char *title);
 
 #endif

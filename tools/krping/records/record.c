@@ -171,44 +171,50 @@ static char *number_error(struct json_object *value, const char *path, const cha
 			json_object_to_json_string(value));
 }
 
-/* The names of fields, which mean the same at any depth. */
-static const char * const numbers[] = {
-	"schema", "size", "iters", "bytes", "elapsed_ns", "bytes_per_s", "msgs_per_s", "sent",
-	"lost", "interval", "probe", "at_ns", "stall_ns", "iodepth", "offered_per_s", "mtu",
-	"link_bits_per_s", "min", "p50", "p99", "p999", "max", "mean", "stddev", "threads_ns",
-	"host_ns", "cpus", "polled", NULL
-};
+static char *string_error(struct json_object *record)
+{
+	static const char * const strings[] = {
+		"name", "role", "test", "case", "errno", "reason", "device", "driver", "options",
+		"host", "peer_host", "peer_device", "finding", "command", NULL
+	};
+	struct json_object_iter item;
 
-static const char * const objects[] = {
-	"lat_ns", "read", "write", "from_client", "from_server", "slowest_qp", "fastest_qp",
-	"percentiles_ns", "cpu", "client", "server", "waits", NULL
-};
-
-static const char * const strings[] = {
-	"name", "role", "test", "case", "errno", "reason", "device", "driver", "options", "host",
-	"peer_host", "peer_device", "finding", "command", NULL
-};
+	json_object_object_foreachC(record, item)
+		if (item.val && !json_object_is_type(item.val, json_type_string) &&
+		    among(item.key, strings))
+			return text_new("\"%s\" must be a string", item.key);
+	return NULL;
+}
 
 /* @path leads to @object, and is "" for the record. */
-static char *field_error(struct json_object *object, const char *path)
+static char *figure_error(struct json_object *object, const char *path)
 {
-	bool all_numbers = !strcmp(path, "percentiles_ns/") || !strcmp(path, "waits/");
+	static const char * const figures[] = {
+		"schema", "size", "iters", "bytes", "elapsed_ns", "bytes_per_s", "msgs_per_s",
+		"sent", "lost", "interval", "probe", "at_ns", "stall_ns", "iodepth",
+		"offered_per_s", "mtu", "link_bits_per_s", NULL
+	};
+	static const char * const latencies[] = {
+		"min", "p50", "p99", "p999", "max", "mean", "stddev", NULL
+	};
+	static const char * const objects[] = {
+		"lat_ns", "percentiles_ns", "read", "write", "from_client", "from_server",
+		"slowest_qp", "fastest_qp", NULL
+	};
+	const char * const *numbers = strstr(path, "lat_ns/") ? latencies : figures;
 	struct json_object_iter item;
-	char inner[96], *error = NULL;
+	char inner[64], *error = NULL;
 
 	json_object_object_foreachC(object, item) {
 		if (!item.val)
 			continue;
-		if (all_numbers || among(item.key, numbers)) {
+		if (among(item.key, numbers) || !strcmp(path, "percentiles_ns/")) {
 			error = number_error(item.val, path, item.key);
 		} else if (among(item.key, objects)) {
 			if (!json_object_is_type(item.val, json_type_object))
 				return text_new("\"%s%s\" must be an object", path, item.key);
 			snprintf(inner, sizeof(inner), "%s%s/", path, item.key);
-			error = field_error(item.val, inner);
-		} else if (!json_object_is_type(item.val, json_type_string) &&
-			   among(item.key, strings)) {
-			return text_new("\"%s%s\" must be a string", path, item.key);
+			error = figure_error(item.val, inner);
 		}
 		if (error)
 			return error;
@@ -236,5 +242,6 @@ char *record_error(struct json_object *record)
 				json_object_to_json_string(member(record, "verdict")));
 	if (kind == RECORD_FINDING && hosts && !json_object_is_type(hosts, json_type_array))
 		return text_new("\"hosts\" must be an array");
-	return field_error(record, "");
+	/* A finding has its figures in its reason. */
+	return string_error(record) ?: kind == RECORD_FINDING ? NULL : figure_error(record, "");
 }

@@ -43,15 +43,15 @@ static void direction_metrics(struct json_object *part, float *rate)
 	rate[READ_ITERS - READS_PER_S] = number_of(part, "iters");
 }
 
-/* Only a round that ran to its end has metrics to go by. One that it lacks is NAN. */
-void metrics_of(struct json_object *record, float metrics[METRICS])
+/* Of a record, whatever its verdict, or of a part such as "read". One that it lacks is NAN. */
+void figures_metrics(struct json_object *figures, float metrics[METRICS])
 {
-	double lost = number_of(record, "lost"), iters = number_of(record, "iters");
-	double sent = number_of(record, "sent"), arrived = 1;
+	double lost = number_of(figures, "lost"), iters = number_of(figures, "iters");
+	double sent = number_of(figures, "sent"), arrived = 1;
 
 	for (enum metric metric = 0; metric < METRICS; metric++)
 		metrics[metric] = NAN;
-	if (record_has_verdict(record) && !record_has_figures(record))
+	if (!figures)
 		return;
 	/* With no "sent", the counts and the rates include the datagrams that were lost. */
 	if (isnan(sent)) {
@@ -59,16 +59,22 @@ void metrics_of(struct json_object *record, float metrics[METRICS])
 		if (lost > 0 && iters >= lost)
 			arrived = 1 - lost / iters;
 	}
-	metrics[BYTES_PER_S] = number_of(record, "bytes_per_s") * arrived;
-	metrics[MSGS_PER_S] = number_of(record, "msgs_per_s") * arrived;
-	metrics[P50] = number_of(record, "lat_ns/p50");
-	metrics[P99] = number_of(record, "lat_ns/p99");
-	metrics[P999] = number_of(record, "lat_ns/p999");
+	metrics[BYTES_PER_S] = number_of(figures, "bytes_per_s") * arrived;
+	metrics[MSGS_PER_S] = number_of(figures, "msgs_per_s") * arrived;
+	metrics[P50] = number_of(figures, "lat_ns/p50");
+	metrics[P99] = number_of(figures, "lat_ns/p99");
+	metrics[P999] = number_of(figures, "lat_ns/p999");
 	metrics[ITERS] = iters * arrived;
 	if (sent > 0)
 		metrics[LOSS] = 100 * lost / sent;
-	direction_metrics(member(record, "read"), &metrics[READS_PER_S]);
-	direction_metrics(member(record, "write"), &metrics[WRITES_PER_S]);
+	direction_metrics(member(figures, "read"), &metrics[READS_PER_S]);
+	direction_metrics(member(figures, "write"), &metrics[WRITES_PER_S]);
+}
+
+/* Only a round that ran to its end has metrics to go by. */
+void metrics_of(struct json_object *record, float metrics[METRICS])
+{
+	figures_metrics(record_has_figures(record) ? record : NULL, metrics);
 }
 
 static int by_value(const void *a, const void *b)

@@ -42,6 +42,7 @@ struct sample {
 };
 
 enum speed_kind record_speed_kind(struct json_object *record, const struct settings *settings);
+void figures_metrics(struct json_object *figures, float metrics[METRICS]);
 void metrics_of(struct json_object *record, float metrics[METRICS]);
 struct sample sample_of(const float *first, size_t count, size_t stride);
 

@@ -1,79 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * The curves of a plot: which records belong to one, and what to call it. Until it has its
- * label, a curve is a string with a line for each trait, and one for each setting that has
- * split it from others.
+ * The curves of a plot: along what they run, which points belong to one, and what to call it.
+ * Until it has its label, a curve is a string with a line for each trait, and one for each
+ * setting that has split it from others.
  */
-#include "tools/krping/records/reader.h"
+#include <math.h>
+
 #include "tools/krping/records/series.h"
-#include "tools/krping/records/settings.h"
 
-enum trait {
-	TRAIT_FILE,
-	TRAIT_TEST,
-	TRAIT_DEVICE,
-	TRAIT_KERNEL,
-	TRAIT_ROLE,
-	TRAIT_NAME,
-	TRAITS,
-};
-
-struct builder {
-	struct series *series;
-	const char *path;
-	size_t failed;
-	char *first[TRAITS];	/* the first point's */
-	bool varies[TRAITS];
-};
-
-static bool is_drawable(struct json_object *record)
-{
-	return verdict_of(record) == KRPING_PASS && number_of(record, "size") > 0 &&
-	       (number_of(record, "lat_ns/p50") > 0 || member(record, "bytes_per_s"));
-}
-
-static char *curve_of(struct builder *b, struct json_object *record, const char *essential)
-{
-	__autofree char *test = text_new("%s%s%s", string_of(record, "test"), *essential ? "," : "",
-			      essential);
-	const char *traits[TRAITS] = {
-		b->path, test, string_of(record, "device"), string_of(record, "kernel"),
-		string_of(record, "role"), string_of(record, "name"),
-	};
-	char *curve = NULL;
-
-	for (enum trait trait = 0; trait < TRAITS; trait++) {
-		__autofree char *plain = text_plain(traits[trait]);
-
-		if (!b->first[trait])
-			b->first[trait] = must(strdup(plain));
-		b->varies[trait] |= !!strcmp(plain, b->first[trait]);
-		text_add(&curve, "", "%s\n", plain);
-	}
-	return curve;
-}
-
-static void take(void *context, struct json_object *record, const char *text, size_t len)
-{
-	struct builder *b = context;
-	struct series *series = b->series;
-	struct point point = { number_of(record, "size"), series->nr_points };
-	struct settings settings;
-
-	if (!is_drawable(record)) {
-		b->failed += member(record, "size") && verdict_of(record) != KRPING_PASS;
-		return;
-	}
-	settings = settings_of(record);
-	point.curve = strtab_take(&series->strings, curve_of(b, record, settings.essential));
-	point.settings = strtab_add(&series->strings, settings.incidental);
-	point.seed = strtab_take(&series->strings,
-				 text_new("%s %s", settings.seed, string_of(record, "step")));
-	metrics_of(record, point.metrics);
-	settings_free(&settings);
-	series->points = grow(series->points, series->nr_points, sizeof(point));
-	series->points[series->nr_points++] = point;
-}
+/* A measurement in so many files makes a trend. Sweeps stay sweeps while colours tell them apart. */
+#define TREND_FILES		3
+#define TREND_FILES_OF_SWEEPS	8
 
 static int by_order(const void *one, const void *other)
 {
@@ -82,16 +19,18 @@ static int by_order(const void *one, const void *other)
 	return order_of(a->order, b->order);
 }
 
-static int by_size(const void *one, const void *other)
+static int by_x(const void *one, const void *other)
 {
 	const struct point *a = one, *b = other;
 
+	if (a->axis != b->axis)
+		return order_of(a->axis, b->axis);
 	if (a->curve != b->curve)
 		return order_of(a->curve, b->curve);
-	return a->size != b->size ? order_of(a->size, b->size) : by_order(a, b);
+	return a->x != b->x ? order_of(a->x, b->x) : by_order(a, b);
 }
 
-/* The records of one sweep share their seed. So do the steps of a check, which are no sweep. */
+/* The records of one sweep share their seed. */
 static int by_run(const void *one, const void *other)
 {
 	const struct point *a = one, *b = other;
@@ -99,25 +38,25 @@ static int by_run(const void *one, const void *other)
 	return a->curve != b->curve ? order_of(a->curve, b->curve) : order_of(a->seed, b->seed);
 }
 
-static const char *settings_at(const struct series *series, const struct point *point)
+static const char *settings_at(const struct points *all, const struct point *point)
 {
-	return series->strings.texts[point->settings];
+	return all->strings.texts[point->settings];
 }
 
-/* A setting in which two points of one size differ, so that they are no repeats; or NULL. */
-static const char *find_conflict(const struct series *series, struct point *points, size_t count,
+/* A setting in which two points at one x differ, so that they are no repeats; or NULL. */
+static const char *find_conflict(const struct points *all, struct point *points, size_t count,
 				 struct strtab *tried)
 {
 	bool found = false;
 	size_t i, k;
 
-	qsort(points, count, sizeof(*points), by_size);
+	qsort(points, count, sizeof(*points), by_x);
 	for (i = 1; i < count && !found; i++) {
 		const struct point *a = &points[i - 1], *b = &points[i];
 		struct strtab keys = {};
 
-		if (a->curve == b->curve && a->size == b->size)
-			settings_differences(settings_at(series, a), settings_at(series, b), &keys);
+		if (a->curve == b->curve && a->x == b->x)
+			settings_differences(settings_at(all, a), settings_at(all, b), &keys);
 		for (k = 0; k < keys.count && !found; k++)
 			found = strtab_add_new(tried, keys.texts[k]);
 		strtab_free(&keys);
@@ -126,22 +65,22 @@ static const char *find_conflict(const struct series *series, struct point *poin
 }
 
 /* Where @key changes within a run, the module has tuned it to each size: that stays one curve. */
-static void split_by(struct series *series, struct point *points, size_t count, const char *key)
+static void split_by(struct points *all, struct point *points, size_t count, const char *key)
 {
 	struct point *run, *next;
 
 	qsort(points, count, sizeof(*points), by_run);
 	for (run = points; run < points + count; run = next) {
-		struct span value = setting_in(settings_at(series, run), key);
+		struct span value = setting_in(settings_at(all, run), key);
 		bool fixed = value.len;
 		u32 curve;
 
 		for (next = run; next < points + count && !by_run(run, next); next++)
-			fixed &= spans_equal(value, setting_in(settings_at(series, next), key));
+			fixed &= spans_equal(value, setting_in(settings_at(all, next), key));
 		if (!fixed)
 			continue;
-		curve = strtab_take(&series->strings,
-				    text_new("%s%s=%.*s\n", series->strings.texts[run->curve], key,
+		curve = strtab_take(&all->strings,
+				    text_new("%s%s=%.*s\n", all->strings.texts[run->curve], key,
 					     value.len, value.at));
 		while (run < next)
 			run++->curve = curve;
@@ -149,33 +88,167 @@ static void split_by(struct series *series, struct point *points, size_t count, 
 }
 
 /* How many points from @first on are of its curve. */
-static size_t curve_len(const struct series *series, size_t first)
+static size_t curve_len(const struct points *all, size_t first)
 {
 	size_t end = first;
 
-	while (end < series->nr_points && series->points[end].curve == series->points[first].curve)
+	while (end < all->count && all->all[end].curve == all->all[first].curve &&
+	       all->all[end].axis == all->all[first].axis)
 		end++;
 	return end - first;
 }
 
-static void split_curves(struct series *series)
+static void sort_points(struct points *all)
+{
+	qsort(all->all, all->count, sizeof(*all->all), by_x);
+}
+
+static void split_curves(struct points *all)
 {
 	size_t first, count;
 
-	qsort(series->points, series->nr_points, sizeof(*series->points), by_size);
-	for (first = 0; first < series->nr_points; first += count) {
+	sort_points(all);
+	for (first = 0; first < all->count; first += count) {
 		struct strtab tried = {};
 		const char *key;
 
-		count = curve_len(series, first);
-		while ((key = find_conflict(series, series->points + first, count, &tried)))
-			split_by(series, series->points + first, count, key);
+		count = curve_len(all, first);
+		while ((key = find_conflict(all, all->all + first, count, &tried)))
+			split_by(all, all->all + first, count, key);
 		strtab_free(&tried);
 	}
 }
 
+/* How many values a curve's totals have on @axis. A rate with a unit is one, at any size. */
+static size_t count_values(struct point *points, size_t count, enum axis axis)
+{
+	size_t values = 1, i;
+
+	for (i = 0; i < count; i++)
+		if (axis == AXIS_SIZE)
+			points[i].x = fmax(points[i].size, 0);
+		else
+			points[i].x = axis == AXIS_DEPTH ? points[i].depth : points[i].rate;
+	qsort(points, count, sizeof(*points), by_x);
+	for (i = 1; i < count; i++)
+		values += points[i].x != points[i - 1].x;
+	return values;
+}
+
+/* Each test runs along what its longest sweep varies. Returns whether any point has an axis. */
+static bool choose_axes(struct points *all)
+{
+	struct {
+		size_t values;
+		enum axis axis;
+	} *best, *of;
+	struct point *point;
+	bool swept = false;
+	size_t count;
+
+	best = must(calloc(all->strings.count, sizeof(*best)));
+	sort_points(all);
+	for (point = all->all; point < all->all + all->count && point->is_total; point += count) {
+		count = curve_len(all, point - all->all);
+		of = &best[point->test];
+		for (enum axis axis = AXIS_SIZE; axis <= AXIS_RATE; axis++) {
+			size_t values = count_values(point, count, axis);
+
+			if (values > 1 && values >= of->values)
+				*of = (typeof(*of)){ values, axis };
+		}
+	}
+	for (point = all->all; point < all->all + all->count; point++) {
+		if (point->is_total && (best[point->test].axis != AXIS_SIZE || point->size > 0))
+			point->axis = best[point->test].axis;
+		swept |= point->axis != AXIS_NONE;
+	}
+	free(best);
+	return swept;
+}
+
+/* What it measures, whichever file it is in and whichever kernel ran it. */
+static char *measurement_of(const struct points *all, const struct point *point)
+{
+	__autofree char *whole = point_curve_less(all, point, AXIS_NONE);
+	char *text = NULL, *rest = whole;
+
+	for (enum trait trait = 0; trait < TRAITS; trait++) {
+		const char *line = strsep(&rest, "\n");
+
+		text_add(&text, "", "%s\n", trait == TRAIT_FILE || trait == TRAIT_KERNEL ? "" : line);
+	}
+	text_add(&text, "", "%s", rest);
+	return text;
+}
+
+/* Whether any measurement is in @least files. */
+static bool recurs(struct points *all, u32 least)
+{
+	struct {
+		u32 files, latest;
+	} *seen = NULL, *of;
+	struct strtab measurements = {};
+	bool found = false;
+
+	qsort(all->all, all->count, sizeof(*all->all), by_order);
+	for (const struct point *p = all->all; p < all->all + all->count && !found; p++) {
+		u32 known = measurements.count, number;
+
+		if (!p->is_total)
+			continue;
+		number = strtab_take(&measurements, measurement_of(all, p));
+		if (number == known)
+			seen = grow(seen, known, sizeof(*seen));
+		of = &seen[number];
+		of->files += number == known || of->latest != p->file;
+		of->latest = p->file;
+		found = of->files >= least;
+	}
+	strtab_free(&measurements);
+	free(seen);
+	return found;
+}
+
+static void place_total(struct points *all, struct point *point)
+{
+	const char *depth = strchr(all->strings.texts[point->depth], '=');
+
+	point->curve = strtab_take(&all->strings, point->axis == AXIS_FILE ?
+				   measurement_of(all, point) :
+				   point_curve_less(all, point, point->axis));
+	point->x = 0;
+	if (point->axis == AXIS_SIZE)
+		point->x = point->size;
+	else if (point->axis == AXIS_DEPTH)
+		point->x = depth ? strtoul(depth + 1, NULL, 10) : 1;
+	else if (point->axis == AXIS_RATE)
+		point->x = isnan(point->offered) ? INFINITY : point->offered;
+	else if (point->axis == AXIS_FILE)
+		point->x = point->file;
+}
+
+/* Reads and writes would triple the curves of a sweep, so only single figures keep them. */
+static void place_points(struct points *all, bool trend)
+{
+	size_t count = all->count;
+
+	all->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct point point = all->all[i];
+
+		if (trend)
+			point.axis = AXIS_FILE;
+		if ((trend && !point.is_total) || (point.is_part && point.axis != AXIS_NONE))
+			continue;
+		if (point.is_total)
+			place_total(all, &point);
+		all->all[all->count++] = point;
+	}
+}
+
 /* The test, the name, and whatever else is not the same for all. */
-static char *label_of(const struct builder *b, const char *curve)
+static char *label_of(const struct points *all, const char *curve)
 {
 	char *label = text_new("%s", "");
 	unsigned int line;
@@ -183,65 +256,59 @@ static char *label_of(const struct builder *b, const char *curve)
 	for (line = 0; *curve; line++) {
 		int len = strcspn(curve, "\n");
 
-		if (line == TRAIT_TEST || line >= TRAIT_NAME || b->varies[line])
+		if (line == TRAIT_TEST || line >= TRAIT_NAME || all->varies[line])
 			text_add(&label, " ", "%.*s", len, curve);
-		curve += len + 1;
+		curve += len + !!curve[len];
 	}
 	return label;
 }
 
-/* In the order in which the files have them. */
-static void label_curves(const struct builder *b)
+/* Numbers the curves in the order in which the files have them. */
+static void label_curves(struct series *series)
 {
-	struct series *series = b->series;
-	struct point *points = series->points;
+	struct points *all = &series->points;
+	struct strtab curves = {};
 	struct curve *curve;
+	size_t i;
 
-	qsort(points, series->nr_points, sizeof(*points), by_order);
-	for (size_t i = 0; i < series->nr_points; i++)
-		points[i].curve = strtab_take(&series->labels,
-					      label_of(b, series->strings.texts[points[i].curve]));
-	qsort(points, series->nr_points, sizeof(*points), by_size);
-	series->curves = must(calloc(series->labels.count, sizeof(*curve)));
-	for (size_t i = 0; i < series->nr_points; i += curve->count) {
+	qsort(all->all, all->count, sizeof(*all->all), by_order);
+	for (i = 0; i < all->count; i++)
+		all->all[i].curve = strtab_add(&curves, all->strings.texts[all->all[i].curve]);
+	sort_points(all);
+	for (i = 0; i < all->count; i += curve->count) {
+		series->curves = grow(series->curves, series->count, sizeof(*curve));
 		curve = &series->curves[series->count++];
-		curve->label = series->labels.texts[points[i].curve];
-		curve->points = &points[i];
-		curve->count = curve_len(series, i);
+		curve->label = label_of(all, curves.texts[all->all[i].curve]);
+		curve->points = &all->all[i];
+		curve->count = curve_len(all, i);
 	}
+	strtab_free(&curves);
 }
 
 void series_form(struct series *series, char * const *paths, int count)
 {
-	struct builder b = { series };
+	struct points *all = &series->points;
+	u32 least;
 
-	for (int i = 0; i < count; i++) {
-		struct records records;
-
-		b.path = paths[i];
-		b.failed = 0;
-		records = records_read(b.path, take, &b);
-		series->torn |= records.torn;
-		if (b.failed)
-			warnx("%s: left out what did not pass, %zu of %zu records", b.path,
-			      b.failed, records.count);
-	}
-	if (!series->nr_points)
+	points_read(all, paths, count);
+	if (!all->count)
 		return;
-	split_curves(series);
-	label_curves(&b);
-	series->device = must(strdup(b.varies[TRAIT_DEVICE] ? "" : b.first[TRAIT_DEVICE]));
-	series->kernel = must(strdup(b.varies[TRAIT_KERNEL] ? "" : b.first[TRAIT_KERNEL]));
-	for (int i = 0; i < TRAITS; i++)
-		free(b.first[i]);
+	least = choose_axes(all) ? TREND_FILES_OF_SWEEPS : TREND_FILES;
+	place_points(all, count >= least && recurs(all, least));
+	split_curves(all);
+	label_curves(series);
+}
+
+/* Its value if all points agree on it; otherwise "". */
+const char *series_shared(const struct series *series, enum trait trait)
+{
+	return series->points.varies[trait] ? "" : series->points.first[trait];
 }
 
 void series_free(struct series *series)
 {
-	strtab_free(&series->strings);
-	strtab_free(&series->labels);
-	free(series->points);
+	for (size_t i = 0; i < series->count; i++)
+		free(series->curves[i].label);
 	free(series->curves);
-	free(series->device);
-	free(series->kernel);
+	points_free(&series->points);
 }

@@ -2,36 +2,23 @@
 #ifndef KRPING_CLI_SERIES_H
 #define KRPING_CLI_SERIES_H
 
-#include "tools/krping/records/sample.h"
-#include "tools/krping/util/strtab.h"
+#include "tools/krping/records/points.h"
 
-/* What is kept of a record. Each string is a number in the series' @strings. */
-struct point {
-	double size;
-	u32 order;		/* in the files */
-	u32 curve, settings, seed;
-	float metrics[METRICS];
-};
-
-/* Its points are ordered by size. */
+/* Its points are ordered by their x, and share their axis. */
 struct curve {
-	const char *label;
+	char *label;
 	const struct point *points;
 	size_t count;
 };
 
 struct series {
-	struct curve *curves;
+	struct points points;
+	struct curve *curves;	/* in the order in which the files have them */
 	size_t count;
-	char *device, *kernel;	/* if all curves agree on them; otherwise "" */
-	bool torn;
-
-	struct strtab strings, labels;
-	struct point *points;
-	size_t nr_points;
 };
 
 void series_form(struct series *series, char * const *paths, int count);
+const char *series_shared(const struct series *series, enum trait trait);
 void series_free(struct series *series);
 
 #endif

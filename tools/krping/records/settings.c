@@ -77,7 +77,7 @@ static bool is_default(const char *name, const char *value, const char *test)
 	if (!strcmp(name, "capsule"))
 		return !strcmp(value, "4096");
 	if (!strcmp(name, "server_inv"))
-		return !strcmp(test, "io");
+		return !*value && !strcmp(test, "io");
 	if (!strcmp(name, "latency_percentile"))
 		return !strcmp(value, "99");
 	if (!strcmp(name, "mem_mode"))
