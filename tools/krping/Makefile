@@ -17,9 +17,20 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -DKRPING_RELEASE='"$(RELEASE)"' -I$(TOP)/tools
 SOURCES := $(addprefix tools/krping/,$(sort $(wildcard *.c */*.c))) getopt.c \
 	$(patsubst %,lib/%.c,address cases errname explore/finding explore/program line number record text value)
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
+# The report's page. A script may use what those before it define.
+STYLE := page/web/page.css
+SCRIPTS := $(patsubst %,page/web/%.js,dom search matrix overview pair heatmap plots)
 
-$(PROGRAM): $(OBJECTS)
+$(PROGRAM): $(OBJECTS) $(O)/web.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(JSON_LIBS) -lm
+
+# c_string NAME,FILES
+c_string = echo 'const char $(1)[] ='; od -An -v -tx1 $(2) | sed 's/ /\\x/g; s/.*/"&"/'; echo ';'
+
+$(O)/web.o: $(STYLE) $(SCRIPTS) Makefile
+	@mkdir -p $(@D)
+	{ $(call c_string,page_style,$(STYLE)); $(call c_string,page_script,$(SCRIPTS)); } | \
+		$(CC) $(CPPFLAGS) $(CFLAGS) -x c -c -o $@ -
 
 $(O)/%.o: $(TOP)/%.c $(TOP)/dkms.conf Makefile | json-c
 	@mkdir -p $(@D)

@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# How long the report of a large simulated cluster takes to make and to open.
+# Usage: tests/report/scale.sh [HOSTS [COMMANDS]]    (1024, and 3 or 1; about 2.2 GB in TMPDIR)
+
+# shellcheck source=tests/cli/lib.sh
+. "$(dirname "$0")/../cli/lib.sh"
+# shellcheck source=tools/vm.d/common.sh
+. "$TOP/tools/vm.d/common.sh"
+# shellcheck source=tools/vm.d/packages.sh
+. "$TOP/tools/vm.d/packages.sh"
+# shellcheck source=tests/report/browser.sh
+. "$TOP/tests/report/browser.sh"
+
+packages_need gcc:gcc make:make libjson-c-dev:/usr/include/json-c/json.h time:/usr/bin/time \
+	"${PACKAGES_BROWSER[@]}"
+make -s -j"$(nproc)" -C "$TOP/tools/krping" || exit
+cd "$WORK" || exit
+awk -v hosts="${1:-1024}" -v commands="${2:-3}" -v faults=1 -f "$TOP/tests/report/simulate.awk" \
+	>fabric.json || exit
+echo "records: $(wc -l <fabric.json), $(($(stat -c %s fabric.json) >> 20)) MiB"
+/usr/bin/time -f 'report: %e s, of which the CPU worked %U + %S s; %M KiB of memory' \
+	"$TOP/krping" report --output fabric.html fabric.json || exit
+rm fabric.json
+echo "page: $(($(stat -c %s fabric.html) >> 10)) KiB"
+browser_start
+browse fabric.html
+# The second frame begins when the first has been drawn.
+evaluate 'new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() =>
+	done(one("#overview, #grid") && Math.round(performance.now())))))'
+[[ $REPLY != null ]] || fail 'the page has no heat map'
+echo "open and drawn: $REPLY ms"
