@@ -67,7 +67,8 @@ devtools() {
 # evaluate EXPRESSION: in it, one(SELECTOR) is an element, and all(SELECTOR) an array of them.
 evaluate() {
 	json_string "const one = s => document.querySelector(s),
-		all = s => [...document.querySelectorAll(s)]; return $1"
+		all = s => [...document.querySelectorAll(s)],
+		frame = () => new Promise(requestAnimationFrame); return $1"
 	webdriver POST /execute/sync "{\"script\":$REPLY,\"args\":[]}"
 }
 
@@ -90,7 +91,9 @@ reads() {
 	local text
 
 	json_string "$1"
-	evaluate "(e => e.checkVisibility() ? e.innerText : '')(one($REPLY)).replace(/\\s+/g, ' ').trim()"
+	# The rows of a list are laid out only when they come into view.
+	evaluate "(async e => { e.scrollIntoView({ block: 'nearest' }); await frame(); await frame();
+		return e.checkVisibility() ? e.innerText.replace(/\\s+/g, ' ').trim() : '' })(one($REPLY))"
 	text=${REPLY:1:-1}
 	text=${text//\\u003C/<}
 	# shellcheck disable=SC2053 # it is a pattern

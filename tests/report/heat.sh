@@ -76,9 +76,9 @@ case_heat_map_of_many_hosts_shows_one_bad_pair() {
 	cluster 140 faults=1 commands=1 >file
 	view file
 	# A square is 2 x 2 pairs and 7 pixels wide, and this one holds node139 to node2.
-	gives '[[69, 0], [68, 0]].map(([row, column]) => one("#overview").getContext("2d")
-		.getImageData(96 + column * 7 + 3, 32 + row * 7 + 3, 1, 1).data.join())' \
-		'["23,70,127,255","227,237,247,255"]'
+	# Its edge is read with that of the sound square above it.
+	gives 'one("#overview").getContext("2d").getImageData(99, 32 + 69 * 7 - 1, 1, 2).data.join()' \
+		'"227,237,247,255,23,70,127,255"'
 	evaluate '(one("#overview").scrollIntoView(), (r => [r.x + 99, r.y + 32 + 69 * 7 + 3]
 		.map(Math.round))(one("#overview").getBoundingClientRect()))'
 	IFS='[,]' read -r _ x y <<<"$REPLY"

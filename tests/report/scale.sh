@@ -27,7 +27,6 @@ echo "page: $(($(stat -c %s fabric.html) >> 10)) KiB"
 browser_start
 browse fabric.html
 # The second frame begins when the first has been drawn.
-evaluate 'new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() =>
-	done(one("#overview, #grid") && Math.round(performance.now())))))'
+evaluate 'frame().then(frame).then(() => one("#grid td") && Math.round(performance.now()))'
 [[ $REPLY != null ]] || fail 'the page has no heat map'
 echo "open and drawn: $REPLY ms"

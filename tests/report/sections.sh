@@ -86,7 +86,6 @@ case_plots_draw_sizes_and_have_a_legend_and_a_table_for_keys() {
 	grep -q 'Permission is hereby granted' krping.html || fail 'the licence is missing'
 	press "$TAB" "$TAB" "$TAB" ' ' "$TAB" "$ENTER"
 	plotted 0 'plot.isDatasetVisible(0)' false
-	evaluate 'new Promise(done => requestAnimationFrame(() => setTimeout(done)))'
 	reads '#plots tbody' 'write_bw 64 B 5.53 write_bw 4 KiB 62.3 write_bw 64 KiB 66.9'
 }
 

@@ -36,6 +36,7 @@ case_verdict_counts_findings_and_untested_hosts() {
 	judges PASS sound
 	{ cat sound; cluster 4 | grep '"node4","inventory"'; } >idle
 	judges INCOMPLETE idle
+	grep -q 'In no pair that was tested: .*>node4<' krping.html || fail 'the host is not named'
 	{ cat sound; cluster 6 faults=1 | grep slow_sender; } >blamed
 	judges FAIL blamed
 }
@@ -125,6 +126,5 @@ case_command_names_a_missing_library_only_if_it_is_needed() {
 	warns '/nonexistent: No such file or directory'
 	warns '*apt install libjs-chart.js*'
 	browse krping.html
-	evaluate 'new Promise(done => requestAnimationFrame(() => setTimeout(done)))'
 	reads '#plots' '*Chart.js was missing* write_bw 64 KiB 66.9*'
 }

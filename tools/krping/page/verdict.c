@@ -35,18 +35,17 @@ static enum standing standing_of(const struct page_source *source)
 	return all_with(source, PASSED) || all_with(source, KNOWN) ? STANDS_PASS : STANDS_SKIP;
 }
 
-static size_t untested_hosts(const struct heat *heat)
+static bool has_untested(const struct heat *heat)
 {
-	size_t count = 0;
-
 	for (size_t i = 0; i < heat->nr_ends; i++)
-		count += !heat->ends[i].tested;
-	return count;
+		if (!heat->ends[i].tested)
+			return true;
+	return false;
 }
 
 static enum standing standing_of_all(const struct contents *contents)
 {
-	enum standing worst = untested_hosts(&contents->heat) ? STANDS_INCOMPLETE : STANDS_SKIP;
+	enum standing worst = has_untested(&contents->heat) ? STANDS_INCOMPLETE : STANDS_SKIP;
 
 	if (contents->changes.worse)
 		worst = STANDS_WORSE;
@@ -108,10 +107,22 @@ static char *summary_of(const struct page_source *source)
 	return text;
 }
 
+static void put_untested(FILE *out, const struct heat *heat)
+{
+	struct strtab hosts = {};
+
+	for (size_t i = 0; i < heat->nr_ends; i++)
+		if (!heat->ends[i].tested)
+			strtab_add(&hosts, heat->ends[i].label);
+	html(out, "<div>In no pair that was tested: <div class=\"names\">");
+	host_list_write(out, &hosts);
+	html(out, "</div></div>\n");
+	strtab_free(&hosts);
+}
+
 void page_verdict_write(FILE *out, const struct contents *contents)
 {
 	const struct page_sources *sources = &contents->sources;
-	size_t untested = untested_hosts(&contents->heat);
 	const char *word = page_verdict(contents);
 
 	html(out, "<section id=\"verdict\" class=\"%s\" aria-label=\"Verdict\">", word);
@@ -125,9 +136,8 @@ void page_verdict_write(FILE *out, const struct contents *contents)
 			html(out, "<p><b><bdi>%s</bdi>: %s.</b> %s</p>\n", sources->all[i].path,
 			     words[standing_of(&sources->all[i])], summary);
 	}
-	if (untested)
-		html(out, "<p>No pair was tested with %zu host%s.</p>\n", untested,
-		     plural(untested));
+	if (has_untested(&contents->heat))
+		put_untested(out, &contents->heat);
 	if (contents->changes.totals)
 		html(out, "<p><b>From the first file to the second:</b> %s.</p>\n",
 		     contents->changes.totals);

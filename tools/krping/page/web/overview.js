@@ -57,6 +57,8 @@ class Overview {
 
 		pen.fillStyle = getComputedStyle(this.canvas).color;
 		pen.font = '11px sans-serif';
+		pen.lineWidth = 0.5;
+		pen.strokeRect(LEFT, TOP, this.side, this.side);
 		for (let tick = 0; tick < TICKS; tick++) {
 			const end = Math.floor(tick * ends.length / TICKS), offset = this.offsetOf(end);
 			const label = ends[end].length > 14 ? `…${ends[end].slice(-13)}` : ends[end];
