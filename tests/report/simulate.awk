@@ -34,6 +34,10 @@ function figures(size, rate) {
 	printf "\"size\":%d,\"iters\":%d,\"bytes\":%.0f,\"elapsed_ns\":1000000000,", size, rate,
 		size * rate
 	printf "\"bytes_per_s\":%.0f,\"msgs_per_s\":%d,", size * rate, rate
+	printf "\"stall_ns\":%d,\"link_bits_per_s\":200000000000,\"mtu\":4096,", 20000 + rand() * 9000
+	printf "\"cpu\":{\"client\":{\"threads_ns\":998000000,\"host_ns\":1040000000,\"cpus\":64},"
+	printf "\"server\":{\"threads_ns\":997000000,\"host_ns\":1030000000,\"cpus\":64}},"
+	printf "\"waits\":{\"polled\":%d,\"event\":0},\"counters\":{},", rate
 }
 
 function latency(from, to, test, options, ns) {
@@ -42,7 +46,10 @@ function latency(from, to, test, options, ns) {
 	figures(64, 1e9 / ns)
 	printf "\"lat_ns\":{\"min\":%d,\"p50\":%d,\"p99\":%d,\"p999\":%d,\"max\":%d,\"mean\":%d,",
 		ns * 0.9, ns, ns * (1.5 + rand() / 10), ns * 3, ns * 9, ns * 1.1
-	printf "\"stddev\":%d},", ns / 7
+	printf "\"stddev\":%d},\"percentiles_ns\":{\"10\":%d,\"25\":%d,\"50\":%d,\"75\":%d,", ns / 7,
+		ns * 0.92, ns * 0.95, ns, ns * 1.1
+	printf "\"90\":%d,\"95\":%d,\"99\":%d,\"99.9\":%d,\"99.99\":%d,\"99.999\":%d},", ns * 1.2,
+		ns * 1.3, ns * 1.5, ns * 3, ns * 5, ns * 8
 	end(from, to, "test=" test ",size=64," options)
 }
 

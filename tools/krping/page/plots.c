@@ -93,7 +93,8 @@ static void put_panel(FILE *out, const struct panel *panel, size_t number)
 	for (size_t i = 0; i < panel->nr_tags; i++)
 		data_set(data_push(tags, dot_data(panel->tags[i].at)), "text",
 			 data_text(panel->tags[i].text));
-	html(out, "<figure data-plot=\"%s\"><h3>%s</h3>", id, panel->y.title);
+	html(out, "<figure data-plot=\"%s\"><h3>%s%s%s</h3>", id, panel->y.title,
+	     *panel->x.title ? " against " : "", panel->x.title);
 	html(out, "<noscript><p class=\"note\">This plot needs scripts.</p></noscript>");
 	html_data(out, id, data);
 	html(out, "</figure>\n");
