@@ -27,8 +27,11 @@ echo "records: $(wc -l <fabric.json), $(($(stat -c %s fabric.json) >> 20)) MiB"
 rm fabric.json
 echo "page: $(($(stat -c %s "$PAGE") >> 10)) KiB"
 browser_start
+devtools Performance.enable '{}'
 browse "$PAGE"
 # The second frame begins when the first has been drawn.
 evaluate 'frame().then(frame).then(() => one("#grid td") && Math.round(performance.now()))'
 [[ $REPLY != null ]] || fail 'the page has no heat map'
 echo "open and drawn: $REPLY ms"
+devtools Performance.getMetrics '{}'
+jq -r '.metrics | from_entries | "CPU time of its process: \(.ProcessTime) s"' <<<"$REPLY"

@@ -132,7 +132,7 @@ static void put_row(struct row_writer *w, const struct entry *entry, const char 
 	else if (entry->runs > 1)
 		html(w->out, "<b>First of %zu repeats.</b> ", (size_t)entry->runs);
 	html(w->out, "%s</span></summary>", *brief ? brief : string_of(entry->record, "rule"));
-	details_write(w->out, entry->record, entry->known_why);
+	details_write(w->out, entry->record, entry->status == KNOWN ? entry->known_why : "");
 	html(w->out, "</details>\n");
 }
 

@@ -97,7 +97,8 @@ void page_changes_write(FILE *out, struct page_changes *changes)
 	if (s.left_out)
 		html(out, "<p class=\"note\">%zu more row%s in <code>%s</code>.</p>\n", s.left_out,
 		     s.left_out == 1 ? " is" : "s are", "krping compare --json");
-	html(out, "<div class=\"scroll\" data-search=\"rows\"><table><thead><tr><th>Result<th>Test");
+	html(out, "<div class=\"scroll\" tabindex=\"0\" data-search=\"rows\">");
+	html(out, "<table><thead><tr><th>Result<th>Test");
 	html(out, "<th class=\"number\">Old<th class=\"number\">New<th class=\"number\">Change");
 	html(out, "<th>Reason, and options that differ<tbody>\n");
 	for (enum finding finding = 0; finding < FINDINGS; finding++) {

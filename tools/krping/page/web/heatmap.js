@@ -36,14 +36,14 @@ function legendOf(view) {
  * @param {View} view
  */
 function worstPairs(view) {
-	/** @type {{from: number, to: number, rank: number, shade: number}[]} */
+	/** @type {{from: number, to: number, rank: number}[]} */
 	const worst = [];
 	let least = 0;
 
-	view.visit((from, to, shade, rank) => {
+	view.visit((from, to, _, rank) => {
 		if (rank <= least)
 			return;
-		worst.push({ from, to, rank, shade });
+		worst.push({ from, to, rank });
 		worst.sort((a, b) => b.rank - a.rank).splice(WORST_PAIRS);
 		if (worst.length === WORST_PAIRS)
 			least = worst[WORST_PAIRS - 1].rank;
@@ -110,8 +110,9 @@ class HeatMap {
 
 	/** Starts at the worst pair, of the first figure that has its shade. */
 	start() {
-		const pairs = this.choices.map(({ view }) => ({ view, ...worstPairs(view)[0] }));
-		const { view, from, to } = pairs.reduce((a, b) => b.shade > a.shade ? b : a);
+		const { view } = this.choices.reduce((a, b) =>
+			b.view.worstShade > a.view.worstShade ? b : a);
+		const [{ from, to }] = worstPairs(view);
 
 		this.place(from, to);
 		this.show(view);

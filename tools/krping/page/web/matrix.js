@@ -80,8 +80,8 @@ class View {
 			this.digitOf[digits.charCodeAt(i)] = i;
 		/** @type {number[]} where each shade from SLOWER on begins */
 		this.bounds = [];
-		/** @type {Uint8Array | null} for each code */
-		this.shades = null;
+		this.worstShade = 0;
+		this.shades = this.fitScale();
 	}
 
 	/** @param {number} cell */
@@ -100,39 +100,43 @@ class View {
 			this.figure.least * Math.exp(this.figure.step * (code - CODE_LEAST));
 	}
 
-	/** The figure that the best quarter of the pairs reach. A median would go with a bad half. */
-	bestQuartile() {
-		const counts = new Uint32Array(this.base ** 2);
+	/**
+	 * The figure that the best quarter of the pairs reach. A median would go with a bad half.
+	 * @param {Uint32Array} counts of each code
+	 */
+	bestQuartile(counts) {
 		const isRate = this.figure && this.figure.isRate;
 		let code = isRate ? counts.length : 0;
 
-		for (let cell = 0; cell < this.matrix.cells; cell++)
-			counts[this.code(cell)]++;
 		for (let left = (this.matrix.cells - counts[0]) / 4; left > 0; left -= counts[code])
 			code += isRate ? -1 : 1;
 		return this.decode(code);
 	}
 
-	/** Works out the scale, the first time. */
-	scale() {
-		if (this.shades)
-			return this.shades;
-		const isRate = this.figure && this.figure.isRate;
+	/** Sets the bounds and the worst shade, and returns the shade of each code. */
+	fitScale() {
+		const { figure } = this, isRate = figure && figure.isRate;
+		const counts = new Uint32Array(figure ? this.base ** 2 : 1);
+		const shades = new Uint8Array(counts.length);
 
-		if (this.figure && this.figure.unit === '%') {
+		for (let cell = 0; cell < this.matrix.cells; cell++)
+			counts[this.code(cell)]++;
+		if (figure && figure.unit === '%')
 			this.bounds = LOSSES;
-		} else if (this.figure) {
-			const reference = this.bestQuartile();
-
-			this.bounds = FACTORS.map(factor => reference * (isRate ? 1 / factor : factor));
-		}
-		this.shades = new Uint8Array(this.base ** 2).map((_, code) => {
+		else if (figure)
+			this.bounds = FACTORS.map(n => this.bestQuartile(counts) * (isRate ? 1 / n : n));
+		counts.forEach((count, code) => {
+			if (!count)
+				return;
 			const value = this.decode(code);
 			const passed = this.bounds.filter(bound => isRate ? value < bound : value > bound);
 
-			return passed.length ? Shade.SLOWER + passed.length - 1 : Shade.SOUND;
+			shades[code] = passed.length ? Shade.SLOWER + passed.length - 1 : Shade.SOUND;
+			this.worstShade = Math.max(this.worstShade, shades[code]);
 		});
-		return this.shades;
+		for (const run of this.matrix.runs)
+			this.worstShade = Math.max(this.worstShade, View.shadeOf(run.outcome));
+		return shades;
 	}
 
 	/**
@@ -156,7 +160,7 @@ class View {
 		return {
 			outcome: found ? found.outcome : 'not tested',
 			value: this.decode(code),
-			shade: found ? View.shadeOf(found.outcome) || this.scale()[code] : Shade.UNTESTED,
+			shade: found ? View.shadeOf(found.outcome) || this.shades[code] : Shade.UNTESTED,
 		};
 	}
 
@@ -165,7 +169,7 @@ class View {
 	 * @param {(from: number, to: number, shade: number, rank: number) => void} take
 	 */
 	visit(take) {
-		const shades = this.scale(), codes = shades.length;
+		const { shades } = this, codes = shades.length;
 		const isRate = this.figure && this.figure.isRate;
 
 		for (const run of this.matrix.runs) {
