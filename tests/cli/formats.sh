@@ -40,9 +40,9 @@ case_csv_keeps_names_as_text() {
 		lat 3 '' | named "$name"
 	done >in
 	exits 0 show --csv in
-	lines out 1 'seq,time,name,role,test,*,lat_p50_ns,*,options'
+	lines out 1 'seq,time,name,role,test,*,lat_p50_ns,*,options,*'
 	for name in "\"'=1+1\"" "\"'+1\"" "\"'-1\"" "\"'@a\"" "\"' =1\"" '"a,b"' '"say ""hi"""' plain; do
-		shows ",,$name,client,send_lat,,pass,*,3000,30000,300000,*,\"loopback,*\""
+		shows ",,$name,client,send_lat,,pass,*,3000,30000,300000,*,\"loopback,*\",*"
 	done
 	same "$(sed 's/"[^"]*"//g' out | awk -F, '{ print NF }' | uniq | wc -l)" 1
 }

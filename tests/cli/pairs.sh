@@ -103,8 +103,23 @@ case_pairs_that_newly_fail_are_named_though_others_did() {
 	{ pair b a 100; pair a b 1 "$BROKE"; } >new
 	compares 0
 	pair c a 1 "$BROKE" >>new
+	compares 0
+	pair c d 1 "$BROKE" >>new
 	compares 1
-	shows '* from c to a - fail NEW FAILURE' '* from c to a: it broke'
+	shows '* from c to d - fail NEW FAILURE' '* from c to d: it broke'
+}
+
+case_pairs_that_were_not_drawn_or_retested_are_not_missing() {
+	{ pair a b 100; pair c d 100; pair d a 100; } >old
+	{ pair a c 100; pair b d 100; } >new
+	compares 0
+	{ pair a b 100; pair c d 100; } >new
+	compares 1
+	shows '* from d to a pass - MISSING'
+	{ cat new; pair a d 100; pair d a 100 '"retest":true'; pair a d 400 '"retest":true'; } >old
+	{ pair c b 100; pair b c 100; } | tee -a old >>new
+	pair a d 100 >>new
+	compares 0
 }
 
 case_pairs_compare_findings_and_inventories() {
@@ -125,7 +140,7 @@ case_pairs_compare_findings_and_inventories() {
 case_pairs_in_their_thousands_stay_readable() {
 	all_pairs 64 100 >old
 	all_pairs 64 'if $a == 7 or $b == 7 then 50 else 100 end' | tac >new
-	pair n0 n64 1 "$BROKE" | jq -c '.options = "test=write_bw"' >>new
+	pair n0 n64 1 "$BROKE" >>new
 	confined 32 1 compare old new || exit
 	lines out 10 '*SLOWER'
 	shows 'and 116 more rows of pairs, *; n7 is in 126 of all 127' '* n0 to n64 * NEW FAILURE'

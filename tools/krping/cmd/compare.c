@@ -53,9 +53,10 @@ static void print_junit(struct comparison *c, const struct args *args)
 {
 	__autofree char *old = text_for_shell(args->words[OLD]);
 	__autofree char *new = text_for_shell(args->words[NEW]);
-	__autofree char *command = text_new("krping compare --threshold %g%s -- %s %s", c->threshold,
-					    args->allow_missing ? " --allow-missing" : "", old, new);
+	__autofree char *command = text_new("krping compare --threshold %g", c->threshold);
 
+	text_add(&command, " ", "%s", args->allow_missing ? "--allow-missing" : "");
+	text_add(&command, " ", "-- %s %s", old, new);
 	comparison_junit(c, command);
 }
 

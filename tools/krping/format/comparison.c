@@ -169,7 +169,8 @@ static void print_reason(struct pass *pass, const struct row *row)
 
 static void print_upgrades(const struct upgrades *upgrades)
 {
-	for (const struct upgrade *u = upgrades->all; u < upgrades->all + upgrades->keys.count; u++) {
+	for (u32 n = 0; n < upgrades->keys.count; n++) {
+		const struct upgrade *u = &upgrades->all[n];
 		__autofree char *hosts = NULL;
 
 		for (u32 i = 0; i < u->hosts.count && i < MOST_HOSTS; i++)
@@ -239,7 +240,8 @@ static void json_upgrade(const struct upgrade *u)
 void comparison_json(struct comparison *c, int status)
 {
 	static const char * const verdicts[] = {
-		[EXIT_PASS] = "pass", [EXIT_FAIL] = "fail", [EXIT_USAGE] = "torn", [EXIT_SKIP] = "skip",
+		[EXIT_PASS] = "pass", [EXIT_FAIL] = "fail", [EXIT_SKIP] = "skip",
+		[EXIT_USAGE] = "torn",
 	};
 	const struct upgrades *upgrades = &c->digest.upgrades;
 

@@ -253,8 +253,8 @@ static bool wants_bars(const struct composer *c, const struct curve *curve)
 
 static struct panel *open_bars(struct composer *c)
 {
-	struct panel *panel = picture_add(c->picture, PANEL_BARS,
-					  c->metric == P50 ? "Median latency (µs)" : title_of(c), "");
+	const char *title = c->metric == P50 ? "Median latency (µs)" : title_of(c);
+	struct panel *panel = picture_add(c->picture, PANEL_BARS, title, "");
 
 	panel->y.kind = SCALE_TAGGED;
 	return panel;
@@ -264,12 +264,11 @@ static struct panel *open_bars(struct composer *c)
 static void add_bar(const struct composer *c, struct panel *panel, char *label,
 		    const struct point *points, size_t count, unsigned int colour)
 {
+	__autofree char *tail = text_number(median_of(points, count, P99) / unit_of(c));
 	double value = median_of(points, count, c->metric) / unit_of(c), row = panel->nr_strokes;
-	double p99 = median_of(points, count, P99) / unit_of(c);
-	__autofree char *tail = text_number(p99);
 	char *text = text_number(value);
 
-	if (c->metric == P50 && !isnan(p99))
+	if (c->metric == P50 && strcmp(tail, "-"))
 		text_add(&text, " ", "(p99 %s)", tail);
 	stroke_add(panel_stroke(panel, "", colour, 0), value, row);
 	panel_tag(panel, NAN, row, label);

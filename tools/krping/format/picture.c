@@ -73,7 +73,9 @@ static void fit_scale(struct scale *scale, double least, double most, double roo
 void picture_fit(struct picture *picture, size_t first, bool may_log)
 {
 	/* Tags stand to the right of their dots. */
-	static const double room[] = { [PANEL_POINTS] = 1.12, [PANEL_LINES] = 1, [PANEL_BARS] = 1.3 };
+	static const double room[] = {
+		[PANEL_POINTS] = 1.12, [PANEL_LINES] = 1, [PANEL_BARS] = 1.3,
+	};
 	struct panel *end = picture->panels + picture->count, *panel;
 	struct dot least = { INFINITY, INFINITY }, most = {};
 

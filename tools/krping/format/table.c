@@ -85,7 +85,7 @@ static char *pair_of(struct json_object *record)
 
 	text_add(&text, ",", "%s", settings);
 	text_add(&text, " ", "%s", hosts);
-	if (json_object_get_boolean(member(record, "retest")))
+	if (record_is_retest(record))
 		text_add(&text, " ", "(retest)");
 	return text;
 }

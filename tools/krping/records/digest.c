@@ -43,6 +43,7 @@ static void place_result(struct digest *digest, struct result *result, struct js
 	}
 	result->host = strtab_add(&digest->strings, host);
 	result->peer_host = strtab_add(&digest->strings, peer);
+	result->is_retest = record_is_retest(record);
 	result->ticket = superseded_note(&digest->superseded, record);
 	if (digest->side == NEW) {
 		strtab_add(&digest->new_hosts, host);

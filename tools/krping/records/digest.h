@@ -20,7 +20,7 @@ struct result {
 	u32 host, peer_host;	/* only for a cluster's pair */
 	u32 ticket;		/* by which a retest supersedes it */
 	u8 side, verdict, speed_kind;
-	bool is_finding;
+	bool is_finding, is_retest;
 	float metrics[METRICS];
 };
 

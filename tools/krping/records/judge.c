@@ -45,7 +45,7 @@ struct subset {
 	struct repeats sides[SIDES];
 	const struct sample *all_hosts;	/* for @hosts: each old metric over all hosts */
 	const double *scatter;		/* for a cluster: the noise in each metric */
-	bool is_new;			/* @hosts are only in the new file */
+	bool is_new;			/* @hosts have no old figures to go by */
 };
 
 static bool is_rate(enum metric metric)
@@ -111,7 +111,7 @@ static void judge_worst(const struct subset *s, struct row row)
 	*old = (struct sample){ 1, worst_of(old, row.metric) };
 	*new = (struct sample){ 1, worst_of(new, row.metric) };
 	if (row.aspect)
-		row.aspect = row.metric < WRITES_PER_S ? "read, worst repeat" : "write, worst repeat";
+		row.aspect = row.metric < WRITES_PER_S ? "worst read repeat" : "worst write repeat";
 	else
 		row.aspect = "worst repeat";
 	row.finding = SLOWER;
@@ -337,22 +337,67 @@ static double scatter_of(const struct pair *pair, enum metric metric)
 
 static bool has_left(const struct digest *digest, const struct result *old)
 {
-	return old->host && !(strtab_has(&digest->new_hosts, text_at(digest, old->host)) &&
-			      strtab_has(&digest->new_hosts, text_at(digest, old->peer_host)));
+	return !strtab_has(&digest->new_hosts, text_at(digest, old->host)) ||
+	       !strtab_has(&digest->new_hosts, text_at(digest, old->peer_host));
 }
 
-/* Hosts that have only changed their addresses are not missing, so they are counted. */
+/* Whether the new file has drawn pairs that the old one has not, as another seed does. */
+static bool drew_others(const struct pair *pair)
+{
+	struct repeats rest[SIDES] = { pair->sides[OLD], pair->sides[NEW] };
+	struct subset s = {};
+
+	while (next_hosts(&s, rest))
+		if (s.is_new && !s.sides[NEW].first->is_retest)
+			return true;
+	return false;
+}
+
+/* Those in the repeats that failed. Hosts that have only addresses are all called "". */
+static struct strtab failed_hosts(const struct digest *digest, const struct repeats *repeats)
+{
+	struct strtab hosts = {};
+
+	for (size_t i = 0; i < repeats->count; i++) {
+		const struct result *r = &repeats->first[i];
+
+		if (r->verdict != KRPING_FAIL)
+			continue;
+		strtab_add(&hosts, text_at(digest, r->host));
+		strtab_add(&hosts, text_at(digest, r->peer_host));
+	}
+	return hosts;
+}
+
+/*
+ * Hosts that have only changed their addresses are not missing, nor are pairs that were not
+ * drawn or retested this time. And a failure in a new place may be an old one: of any address,
+ * or of a host with the same name.
+ */
+static bool is_news(const struct subset *s, const struct row *row, bool fewer,
+		    const struct strtab *failed)
+{
+	const struct result *r = s->sides[s->is_new ? NEW : OLD].first;
+	const struct digest *digest = s->judge->digest;
+
+	if (row->finding == MISSING)
+		return r->host ? (fewer && !r->is_retest) || has_left(digest, r) : fewer;
+	return !s->is_new || !(strtab_has(failed, text_at(digest, r->host)) ||
+			       strtab_has(failed, text_at(digest, r->peer_host)));
+}
+
 static void judge_hosts(const struct judge *judge, const struct pair *pair, bool fewer)
 {
 	struct repeats rest[SIDES] = { pair->sides[OLD], pair->sides[NEW] };
-	bool named = pair->sides[NEW].first->host;
-	/* At a new address, a failure may be an old one. Under a new name it is not. */
-	bool may_be_old = !named && repeats_with(&pair->sides[OLD], KRPING_FAIL);
+	struct strtab failed = failed_hosts(judge->digest, &pair->sides[OLD]);
 	enum speed_kind speed_kind = speed_kind_of(&pair->sides[OLD]);
+	bool named = pair->sides[NEW].first->host;
 	struct sample all_hosts[METRICS];
 	double scatter[METRICS];
 	struct subset s = { judge, .all_hosts = all_hosts, .scatter = named ? scatter : NULL };
 
+	if (named)
+		fewer = !drew_others(pair);
 	for (enum metric metric = 0; metric < METRICS; metric++) {
 		all_hosts[metric] = sample_in(&pair->sides[OLD], metric);
 		scatter[metric] = named && all_hosts[metric].count ? scatter_of(pair, metric) : 1;
@@ -361,11 +406,14 @@ static void judge_hosts(const struct judge *judge, const struct pair *pair, bool
 		struct row row = { .hosts = s.hosts, .sides = { s.sides[OLD], s.sides[NEW] } };
 
 		judge_verdicts(judge->digest, &row);
-		if ((row.finding != MISSING || fewer || has_left(judge->digest, s.sides[OLD].first)) &&
-		    !(s.is_new && may_be_old))
+		if (is_news(&s, &row, fewer, &failed))
 			emit(&s, &row);
+		/* A retest had the fabric to itself, which a pair in a round has not. */
+		if (!s.is_new && s.sides[NEW].count)
+			s.is_new = s.sides[OLD].first->is_retest && !s.sides[NEW].first->is_retest;
 		judge_metrics(&s, speed_kind, false);
 	}
+	strtab_free(&failed);
 }
 
 /* Emits at least one row. */

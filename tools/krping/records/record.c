@@ -75,6 +75,11 @@ bool record_of_pair(struct json_object *record)
 	return member(record, "peer_host") && member(record, "host") && !member(record, "finding");
 }
 
+bool record_is_retest(struct json_object *record)
+{
+	return json_object_get_boolean(member(record, "retest"));
+}
+
 /* Takes over @value, which is NULL only if there was no memory for it. */
 void set_member(struct json_object *object, const char *key, struct json_object *value)
 {

@@ -27,6 +27,7 @@ enum record_kind record_kind(struct json_object *record);
 bool record_has_verdict(struct json_object *record);
 bool record_has_figures(struct json_object *record);
 bool record_of_pair(struct json_object *record);
+bool record_is_retest(struct json_object *record);
 void set_member(struct json_object *object, const char *key, struct json_object *value);
 void set_string(struct json_object *object, const char *key, const char *value);
 bool is_server(struct json_object *record);

@@ -8,7 +8,7 @@
 
 #include "tools/krping/records/series.h"
 
-/* A measurement in so many files makes a trend. Sweeps stay sweeps while colours tell them apart. */
+/* A measurement in so many files makes a trend. Sweeps stay such while they fit one panel. */
 #define TREND_FILES		3
 #define TREND_FILES_OF_SWEEPS	8
 
@@ -176,7 +176,9 @@ static char *measurement_of(const struct points *all, const struct point *point)
 	for (enum trait trait = 0; trait < TRAITS; trait++) {
 		const char *line = strsep(&rest, "\n");
 
-		text_add(&text, "", "%s\n", trait == TRAIT_FILE || trait == TRAIT_KERNEL ? "" : line);
+		if (trait == TRAIT_FILE || trait == TRAIT_KERNEL)
+			line = "";
+		text_add(&text, "", "%s\n", line);
 	}
 	text_add(&text, "", "%s", rest);
 	return text;

@@ -28,7 +28,7 @@ u32 superseded_note(struct superseded *s, struct json_object *record)
 	/* A run that could not connect has no size. */
 	unsized = key_number(s, command, "");
 	earlier = max(s->latest[key], s->latest[unsized]);
-	if (earlier && json_object_get_boolean(member(record, "retest")))
+	if (earlier && record_is_retest(record))
 		s->gone[earlier - 1] = true;
 	s->gone = grow(s->gone, s->tickets++, sizeof(*s->gone));
 	/* No later luck takes wrong data back. */

@@ -16,10 +16,10 @@ char *session_key(struct json_object *record)
 /* Takes each record in turn. Returns the last line of a round that this one shows to be lost. */
 unsigned int unfinished_note(struct unfinished *u, struct json_object *record, unsigned int line)
 {
+	__autofree char *key = NULL;
 	enum record_kind kind = record_kind(record);
 	bool opens = kind == RECORD_INTERVAL || kind == RECORD_PROBE;
 	double interval = kind == RECORD_INTERVAL ? number_of(record, "interval") : 0;
-	__autofree char *key = NULL;
 	struct open_round *round;
 	unsigned int lost;
 

@@ -9,11 +9,12 @@ static const char * const fields[] = {
 static void note_field(struct upgrades *u, const char *field, struct json_object *before,
 		       struct json_object *after)
 {
+	__autofree char *key = NULL;
 	const char *old = string_of(before, field), *new = string_of(after, field);
-	__autofree char *key = text_new("%s %zu %s%s", field, strlen(old), old, new);
 
 	if (!strcmp(old, new))
 		return;
+	key = text_new("%s %zu %s%s", field, strlen(old), old, new);
 	if (strtab_add_new(&u->keys, key)) {
 		u->all = grow(u->all, u->keys.count - 1, sizeof(*u->all));
 		u->all[u->keys.count - 1] =

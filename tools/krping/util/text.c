@@ -55,7 +55,7 @@ char *text_number(double value)
 {
 	if (isnan(value))
 		return text_new("-");
-	return text_new("%.*f", value < 1 ? 3 : value < 100 ? 2 : value < 1000 ? 1 : 0, value);
+	return text_new("%.*f", (value < 0.9995) + (value < 99.995) + (value < 999.95), value);
 }
 
 char *text_time(double ns)
