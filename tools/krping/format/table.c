@@ -181,9 +181,9 @@ static void print_caption(struct json_object *record)
 	if (member(record, "size"))
 		text_add(&round, ", ", "%s", size);
 	if (member(record, "iodepth"))
-		text_add(&round, ", ", "depth %s", string_of(record, "iodepth"));
+		text_add(&round, ", ", "depth %.0f", number_of(record, "iodepth"));
 	if (member(record, "offered_per_s") && !probes)
-		text_add(&round, ", ", "%s/s offered", string_of(record, "offered_per_s"));
+		text_add(&round, ", ", "%.0f/s offered", number_of(record, "offered_per_s"));
 	print_line("  %s%s%s:", probes ? "probes" : "intervals", round ? " at " : "", round ?: "");
 }
 

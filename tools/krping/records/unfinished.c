@@ -7,8 +7,9 @@ char *session_key(struct json_object *record)
 {
 	const char *seed = strstr(string_of(record, "options"), "seed=") ?: "";
 
-	return text_new("%s %s %s %s %s %.*s", string_of(record, "host"), string_of(record, "run"),
-			string_of(record, "role"), string_of(record, "test"),
+	return text_new("%s %.0f %s %s %s %.*s", string_of(record, "host"),
+			number_of(record, "run"), string_of(record, "role"),
+			string_of(record, "test"),
 			string_of(record, is_server(record) ? "peer" : "peer_host"),
 			(int)strcspn(seed, ","), seed);
 }
