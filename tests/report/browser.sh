@@ -3,6 +3,7 @@
 #
 # Chromium, driven through WebDriver, whose clicks and keys are real input events.
 
+# shellcheck disable=SC2034 # for the suites
 PACKAGES_BROWSER=(
 	chromium:chromium chromium-driver:chromedriver curl:curl jq:jq
 	libjs-chart.js:/usr/share/javascript/chart.js/chart.min.js

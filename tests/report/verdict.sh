@@ -14,7 +14,7 @@ case_verdict_is_the_gravest_of_all_files() {
 	local verdict
 
 	for verdict in pass fail skip stopped; do
-		result "t_$verdict" $verdict >$verdict
+		echo "{\"test\":\"$verdict\",\"verdict\":\"$verdict\"}" >"$verdict"
 	done
 	: >empty
 	judges PASS pass skip

@@ -70,8 +70,8 @@ static void save(const char *path, struct contents *contents, const struct chart
 
 int page_main(const struct args *args)
 {
-	const char *path = args->output ?: "krping.html";
 	__autofree char *title = title_of(args);
+	const char *path = args->output ?: "krping.html";
 	struct contents contents = {
 		.changes.comparison.threshold = args->threshold,
 		.changes.comparison.view.allow_missing = args->allow_missing,

@@ -12,8 +12,8 @@
 /* As "show --junit" calls it, so that one expect file serves both. */
 char *page_case_name(struct json_object *record)
 {
-	const char *step = string_of(record, "step");
 	__autofree char *essential = settings_essential(record);
+	const char *step = string_of(record, "step");
 	char *name = *step ? text_new("%s", step) : full_name(record);
 
 	if (!*step) {

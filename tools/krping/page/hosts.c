@@ -65,12 +65,13 @@ void port_kinds_write(FILE *out, struct port_kinds *kinds)
 	html(out, "<th>Link<tbody>\n");
 	for (struct port_kind *kind = kinds->all; kind < kinds->all + kinds->keys.count; kind++) {
 		double rate = number_of(kind->first, "link_bits_per_s");
-		__autofree char *link = text_new("%g Gbit/s", rate / 1e9);
+		char link[32];
 
 		html(out, "<tr><th scope=\"row\">");
 		host_list_write(out, &kind->hosts);
 		for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 			html(out, "<td>%s", string_of(kind->first, columns[i].field));
+		snprintf(link, sizeof(link), "%g Gbit/s", rate / 1e9);
 		html(out, "<td>%s\n", isnan(rate) ? "" : link);
 	}
 	html(out, "</table></div>\n");

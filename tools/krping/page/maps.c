@@ -8,7 +8,8 @@
 
 /* Two of these make a figure's code. None needs an escape in JSON or in a script element. */
 static const char digits[] =
-	"#$%&'()*+,-./0123456789:;=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`abcdefghijklmnopqrstuvwxyz{|}~";
+	"#$%&'()*+,-./0123456789:;=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	"[]^_`abcdefghijklmnopqrstuvwxyz{|}~";
 
 #define BASE		(sizeof(digits) - 1)
 #define CODE_NONE	0
@@ -44,8 +45,8 @@ static void put_pair(FILE *out, const struct heat *heat, const struct heat_map *
 void maps_write_failures(FILE *out, const struct heat *heat, bool names_files)
 {
 	for (size_t number = 0; number < heat->nr_maps; number++) {
+		__autofree char *label = label_of(&heat->maps[number], names_files);
 		const struct heat_map *map = &heat->maps[number];
-		__autofree char *label = label_of(map, names_files);
 		size_t failed = cells_with(map, FAILED), shown = 0;
 
 		if (!failed)
@@ -137,7 +138,8 @@ void maps_write(FILE *out, const struct heat *heat, bool names_files)
 	else
 		html(out, ", which make %zu pairs", hosts * (hosts - 1));
 	html(out, ". Each direction is a pair of its own, from the client to the server.</p>\n");
-	html(out, "<div class=\"scroll\" tabindex=\"-1\"><table id=\"figures\"><thead><tr><th>Figure");
+	html(out, "<div class=\"scroll\" tabindex=\"-1\"><table id=\"figures\">");
+	html(out, "<thead><tr><th>Figure");
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		html(out, "<th class=\"number\">%s", titles[i]);
 	html(out, "<th>Worst pair<tbody>\n");

@@ -11,9 +11,9 @@
  * Room for whole records. Those of passes are kept either all or not at all. The others' last
  * part is for hosts that have few so far, or one dead host would take it all.
  */
-#define ROUTINE_BYTES	(4 << 20)
-#define OPEN_BYTES	(1 << 20)
-#define OTHER_BYTES	(4 << 20)
+#define ROUTINE_BYTES	(4 * MIB)
+#define OPEN_BYTES	MIB
+#define OTHER_BYTES	(4 * MIB)
 #define FEW_RECORDS	2
 
 static u32 add_end(struct heat *heat, const char *host, const char *device)

@@ -80,10 +80,10 @@ static struct json_object *stroke_data(const struct stroke *stroke)
 
 static void put_panel(FILE *out, const struct panel *panel, size_t number)
 {
+	__autofree char *id = text_new("plot-%zu", number);
 	struct json_object *data = data_object();
 	struct json_object *strokes = data_set(data, "strokes", data_array());
 	struct json_object *tags = data_set(data, "tags", data_array());
-	__autofree char *id = text_new("plot-%zu", number);
 
 	data_set(data, "x", scale_data(&panel->x));
 	data_set(data, "y", scale_data(&panel->y));
