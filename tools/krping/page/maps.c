@@ -8,8 +8,7 @@
 
 /* Two of these make a figure's code. None needs an escape in JSON or in a script element. */
 static const char digits[] =
-	"#$%&'()*+,-./0123456789:;=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	"[]^_`abcdefghijklmnopqrstuvwxyz{|}~";
+	"#$%&'()*+,-./0123456789:;=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`abcdefghijklmnopqrstuvwxyz{|}";
 
 #define BASE		(sizeof(digits) - 1)
 #define CODE_NONE	0
