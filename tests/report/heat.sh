@@ -110,7 +110,7 @@ case_heat_map_tells_ports_sizes_and_retests_apart() {
 		pair a b pass "$(speed 10),\"peer_device\":\"rxe0\""
 		pair a b pass "$(speed 20),\"peer_device\":\"rxe1\",\"device\":\"rxe1\""
 		pair a b pass "$(speed 30),\"peer_device\":\"rxe0\",\"size\":8192"
-		pair a b pass "$(speed 40),\"peer_device\":\"rxe0\",\"retest\":true"
+		pair a b pass "$(speed 40),\"peer_device\":\"rxe0\",\"size\":4096.0,\"retest\":true"
 	} >file
 	view file
 	reads '#grid' '* a rxe0 40.0 a rxe1 20.0 b rxe0 b rxe1'

@@ -54,9 +54,9 @@ static void add_map(struct heat *heat, struct page_source *source, struct json_o
 static u32 map_of(struct heat *heat, struct page_source *source, struct json_object *record)
 {
 	__autofree char *essential = settings_essential(record);
-	char *key = text_new("%p\n%s\n%s\n%s\n%s\n%s", source, string_of(record, "test"), essential,
-			     string_of(record, "name"), string_of(record, "case"),
-			     member(record, "case") ? "" : string_of(record, "size"));
+	char *key = text_new("%p\n%s\n%s\n%s\n%s\n%.0f", source, string_of(record, "test"),
+			     essential, string_of(record, "name"), string_of(record, "case"),
+			     member(record, "case") ? 0 : number_of(record, "size"));
 	u32 number = strtab_take(&heat->map_keys, key);
 
 	if (number == heat->nr_maps)
