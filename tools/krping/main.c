@@ -8,6 +8,7 @@
 #include "krping.h"
 #include "lib/number.h"
 #include "tools/krping/cmd/check.h"
+#include "tools/krping/cmd/cluster.h"
 #include "tools/krping/cmd/compare.h"
 #include "tools/krping/cmd/plot.h"
 #include "tools/krping/cmd/resolve.h"
@@ -18,6 +19,7 @@
 static const char help_all[] =
 	"Usage: krping run [--json|--csv] COMMAND...\n"
 	"       krping check [OPTION...] [DEVICE...]\n"
+	"       krping cluster [--hosts LIST] [OPTION...] [COMMAND...]\n"
 	"       krping show [--json|--csv|--tap|--junit] [--expect FILE] FILE...\n"
 	"       krping compare [--threshold PERCENT] [--allow-missing] OLD NEW\n"
 	"       krping plot [--output FILE] [--title TEXT] FILE...\n"
@@ -25,6 +27,7 @@ static const char help_all[] =
 	"run      Run a command of the module's, such as \"server\" on one host and\n"
 	"         \"client,addr=HOST,test=write_bw,size=1k..1M\" on another.\n"
 	"check    Test every RDMA device, or those named, and sum up.\n"
+	"cluster  Test between many hosts, and name those at fault.\n"
 	"show     Print records that were saved with --json.\n"
 	"compare  Look for what has got worse between two files of records.\n"
 	"plot     Draw bandwidth and latency by size.\n"
@@ -50,6 +53,14 @@ static const struct option options[] = {
 	{ "allow-missing", no_argument, NULL, 'm' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "title", required_argument, NULL, 'i' },
+	{ "hosts", required_argument, NULL, 'H' },
+	{ "hostfile", required_argument, NULL, 'F' },
+	{ "rsh", required_argument, NULL, 'R' },
+	{ "krping", required_argument, NULL, 'K' },
+	{ "sudo", no_argument, NULL, 'S' },
+	{ "pattern", required_argument, NULL, 'A' },
+	{ "device", required_argument, NULL, 'D' },
+	{ "timeout", required_argument, NULL, 'W' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{}
@@ -66,6 +77,8 @@ static const struct subcommand {
 	{ "run", run_main, help_run, "jc", 1, INT_MAX,
 	  "a command, such as loopback,addr=ADDRESS,count=10" },
 	{ "check", check_main, help_check, "jctupPOelrfsb", 0, INT_MAX },
+	{ "cluster", cluster_main, help_cluster, "jtuPsTHFRKSADW", 0, INT_MAX },
+	{ "agent", agent_main, help_agent, "", 0, 0, "no words" },
 	{ "show", show_main, help_show, "jctue", 1, INT_MAX, "a result file" },
 	{ "compare", compare_main, help_compare, "Tm", 2, 2,
 	  "two result files, the old and the new" },
@@ -112,6 +125,15 @@ static u64 parse_number(const char *option, const char *text, u64 least, u64 mos
 	return value;
 }
 
+static u64 parse_timeout(const char *text)
+{
+	u64 ms;
+
+	if (!krping_number_parse(text, KRPING_MSECS, &ms) || ms < 1000 || ms > 24 * 3600 * 1000)
+		errx(EXIT_USAGE, "--timeout takes a time from 1s to 24h, not \"%s\"", text);
+	return ms;
+}
+
 static void set_option(struct args *args, int letter)
 {
 	switch (letter) {
@@ -130,6 +152,13 @@ static void set_option(struct args *args, int letter)
 		return add_value(&args->only, optarg);
 	case 'e':
 		return add_value(&args->expect, optarg);
+	case 'H':
+		return add_value(&args->hosts, optarg);
+	case 'D':
+		return add_value(&args->devices, optarg);
+	case 'W':
+		args->timeout_ms = parse_timeout(optarg);
+		return;
 	case 'r':
 		args->repeat = parse_number("--repeat", optarg, 1, U32_MAX);
 		return;
@@ -179,7 +208,7 @@ static void parse_options(struct args *args, int argc, char **argv, const char *
 
 		if (letter == '?')
 			refuse_option(argv);
-		if (given[letter] && strcmp(given[letter], value) && !strchr("Oe", letter))
+		if (given[letter] && strcmp(given[letter], value) && !strchr("OeHD", letter))
 			errx(EXIT_USAGE, "--%s is given twice, as \"%s\" and as \"%s\"; give one",
 			     option_name(letter), given[letter], value);
 		set_option(args, letter);
@@ -193,6 +222,12 @@ static void parse_options(struct args *args, int argc, char **argv, const char *
 	args->fail_fast = given['f'];
 	args->has_seed = given['s'];
 	args->bundle = given['b'];
+	args->has_threshold = given['T'];
+	args->hostfile = given['F'];
+	args->rsh = given['R'];
+	args->krping = given['K'];
+	args->sudo = given['S'];
+	args->pattern = given['A'];
 	args->words = argv + optind;
 	args->nr_words = argc - optind;
 }
@@ -273,5 +308,7 @@ int main(int argc, char **argv)
 	signals_finish();
 	free(args.only.all);
 	free(args.expect.all);
+	free(args.hosts.all);
+	free(args.devices.all);
 	return status;
 }

@@ -14,11 +14,12 @@ struct values {
 struct args {
 	enum format format;
 	const char *peer, *output, *title, *bundle;
-	struct values expect, only;
+	const char *hostfile, *rsh, *krping, *pattern;
+	struct values expect, only, hosts, devices;
 	unsigned int port, repeat;
-	u64 seed;
+	u64 seed, timeout_ms;
 	double threshold;
-	bool allow_missing, list, fail_fast, has_seed;
+	bool allow_missing, list, fail_fast, has_seed, has_threshold, sudo;
 	char **words;
 	int nr_words;
 };

@@ -190,3 +190,14 @@ struct outcome host_send(const struct host *host, const char *text, const struct
 	progress_hide();
 	return f.outcome;
 }
+
+/* Stops the runs of this name, even if a signal has asked us to stop. There may be none. */
+void host_stop(const struct host *host, const char *name)
+{
+	int fd = open(host->control_file, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	dprintf(fd, "stop=%s\n", name);
+	close(fd);
+}

@@ -22,5 +22,6 @@ struct sink {
 };
 
 struct outcome host_send(const struct host *host, const char *text, const struct sink *sink);
+void host_stop(const struct host *host, const char *name);
 
 #endif

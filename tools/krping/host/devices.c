@@ -48,11 +48,35 @@ static bool numeric(const struct sockaddr *addr, char text[NI_MAXHOST])
 			    text, NI_MAXHOST, NULL, 0, NI_NUMERICHOST);
 }
 
+static unsigned int prefix_bits(const struct sockaddr *mask)
+{
+	const struct sockaddr_in6 *mask6 = (const struct sockaddr_in6 *)mask;
+	unsigned int bits = 0;
+
+	if (!mask)
+		return 0;
+	if (mask->sa_family == AF_INET)
+		return __builtin_popcount(((const struct sockaddr_in *)mask)->sin_addr.s_addr);
+	for (size_t i = 0; i < sizeof(mask6->sin6_addr); i++)
+		bits += __builtin_popcount(mask6->sin6_addr.s6_addr[i]);
+	return bits;
+}
+
+static void add_address(struct port *port, const struct ifaddrs *ifa, u32 interface)
+{
+	u32 known = port->addresses.count;
+	char text[NI_MAXHOST];
+
+	if (!numeric(ifa->ifa_addr, text) || !strtab_add_new(&port->addresses, text))
+		return;
+	port->subnets = grow(port->subnets, known, sizeof(*port->subnets));
+	port->subnets[known] = (struct subnet){ prefix_bits(ifa->ifa_netmask), interface };
+}
+
 static void find_interfaces(const struct host *host, struct port *port, const struct ifaddrs *ifa)
 {
 	__autofree char *pattern = text_new("%s/gid_attrs/ndevs/*", port->dir);
 	struct strtab named = {};
-	char text[NI_MAXHOST];
 	glob_t gids = {};
 
 	/* On RoCE each GID names its interface, which may be a VLAN or a bond. */
@@ -63,12 +87,13 @@ static void find_interfaces(const struct host *host, struct port *port, const st
 	for (; ifa; ifa = ifa->ifa_next) {
 		/* An IPv4 alias is called eth0:1. */
 		__autofree char *name = must(strndup(ifa->ifa_name, strcspn(ifa->ifa_name, ":")));
+		u32 interface;
 
 		if (!strtab_has(&named, name) && !gid_fits(host, port->dir, name))
 			continue;
-		strtab_add(&port->interfaces, name);
-		if ((ifa->ifa_flags & IFF_UP) && numeric(ifa->ifa_addr, text))
-			strtab_add(&port->addresses, text);
+		interface = strtab_add(&port->interfaces, name);
+		if (ifa->ifa_flags & IFF_UP)
+			add_address(port, ifa, interface);
 	}
 	strtab_free(&named);
 }
@@ -155,6 +180,7 @@ void ports_free(struct ports *ports)
 		free(ports->all[i].device);
 		free(ports->all[i].name);
 		free(ports->all[i].dir);
+		free(ports->all[i].subnets);
 		strtab_free(&ports->all[i].interfaces);
 		strtab_free(&ports->all[i].addresses);
 	}

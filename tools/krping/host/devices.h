@@ -12,6 +12,10 @@ struct port {
 	char *dir;		/* in sysfs */
 	bool active;
 	struct strtab interfaces, addresses;
+	struct subnet {
+		unsigned int bits;
+		u32 interface;	/* a number in @interfaces */
+	} *subnets;		/* of each address */
 };
 
 struct ports {

@@ -7,14 +7,16 @@
 #include "tools/krping/host/progress.h"
 #include "tools/krping/util/text.h"
 
-#define PERIOD	0.5
+#define PERIOD		0.5
+#define LOG_PERIOD	60
 
 static const char *label;
 static double began, last_time;
 static struct counters last;
 static bool shown;
 
-static double now(void)
+/* In seconds, from any start. */
+double now(void)
 {
 	struct timespec time;
 
@@ -25,6 +27,15 @@ static double now(void)
 static bool has_terminal(void)
 {
 	return tcgetpgrp(STDERR_FILENO) == getpgrp() && strcmp(getenv("TERM") ?: "", "dumb");
+}
+
+static void draw(const char *text)
+{
+	struct winsize window = {};
+
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	fprintf(stderr, "\r%.*s\033[K", (window.ws_col ?: SCREEN_WIDTH) - 1, text);
+	shown = true;
 }
 
 void progress_begin(const char *text)
@@ -40,7 +51,6 @@ void progress_show(const struct host *host, unsigned int records)
 	__autofree char *text = NULL;
 	double time = now(), elapsed = time - last_time;
 	unsigned int seconds = time - began;
-	struct winsize window = {};
 	struct counters counters;
 
 	if (elapsed < PERIOD || !has_terminal())
@@ -55,10 +65,24 @@ void progress_show(const struct host *host, unsigned int records)
 		text_add(&text, ", ", "this host posts %.2f MiB/s in %.0f msgs/s",
 			 (counters.bytes - last.bytes) / MIB / elapsed,
 			 (counters.msgs - last.msgs) / elapsed);
-	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-	fprintf(stderr, "\r%.*s\033[K", (window.ws_col ?: SCREEN_WIDTH) - 1, text);
-	shown = true;
+	draw(text);
 	last = counters;
+	last_time = time;
+}
+
+/* A line of the caller's own. A batch job's log gets one too, but seldom. */
+void progress_say(const char *text)
+{
+	double time = now();
+
+	if (time - last_time < PERIOD)
+		return;
+	if (has_terminal())
+		draw(text);
+	else if (time - last_time >= LOG_PERIOD)
+		warnx("%s", text);
+	else
+		return;
 	last_time = time;
 }
 

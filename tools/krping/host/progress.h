@@ -4,8 +4,10 @@
 
 #include "tools/krping/host/host.h"
 
+double now(void);
 void progress_begin(const char *text);
 void progress_show(const struct host *host, unsigned int records);
+void progress_say(const char *text);
 void progress_hide(void);
 
 #endif
