@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <asm/byteorder.h>
+
 #include "lib/pattern.h"
 #include "unit.h"
 

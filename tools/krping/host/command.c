@@ -59,7 +59,7 @@ static int start_writer(FILE *file, const char *text, pid_t *pid)
 static void deliver(struct follower *f, struct json_object *record)
 {
 	progress_hide();
-	f->outcome.records++;
+	f->outcome.records += record_has_verdict(record);
 	f->sink->take(f->sink->context, record);
 }
 
@@ -189,4 +189,15 @@ struct outcome host_send(const struct host *host, const char *text, const struct
 	json_object_put(f.held);
 	progress_hide();
 	return f.outcome;
+}
+
+/* Stops the runs of this name, even if a signal has asked us to stop. There may be none. */
+void host_stop(const struct host *host, const char *name)
+{
+	int fd = open(host->control_file, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	dprintf(fd, "stop=%s\n", name);
+	close(fd);
 }
