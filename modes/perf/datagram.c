@@ -484,12 +484,14 @@ static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
 	while (!err && !krping_threads_settled(d->group)) {
 		u64 got = d->got;
 
+		/* Some come before the start, and some while we answer. */
+		note_arrivals(d);
 		err = krping_wait_until(w, d->got != got || owes_answer(d) ||
 					krping_threads_settled(d->group), 0, jiffies + w->timeout);
-		note_arrivals(d);
 		if (!err)
 			err = answer(d);
 	}
+	note_arrivals(d);
 	if (err == -ETIME)
 		return perf_ud_all_lost(d, w, -ETIMEDOUT);
 	while (!err && !d->latency && d->got < d->expected - d->first_expected) {

@@ -14,6 +14,7 @@ storage_up() {
 	done
 	[[ -d $NVMET ]] || mount -t configfs none /sys/kernel/config || return
 	mkdir -p "$subsystem/namespaces/1" "$port" &&
+		echo 0 >"$subsystem/namespaces/1/enable" &&
 		echo 1 >"$subsystem/attr_allow_any_host" &&
 		echo -n /dev/nullb0 >"$subsystem/namespaces/1/device_path" &&
 		echo 1 >"$subsystem/namespaces/1/enable" &&
