@@ -57,9 +57,17 @@ scale() {
 }
 
 scaling() {
+	local options
+
 	scaling_row '' N 'ms, N' 'ms, 10N' ratio 'KiB, N' 'KiB, 10N'
 	scale ping 64 500
 	scale send_lat 64 2000
 	scale write_bw 64 8000
+	scale io 4096 500
+	for options in iodepth={8,32,128} qps={4,16}; do
+		wanted "io $options" || continue
+		measure_memory "test=io,duration=100ms,$options" || FIGURE=$WHY
+		scaling_row "io $options" '' '' '' '' "$FIGURE" ''
+	done
 }
 part scaling counted scaling 'time and memory at ten times the iterations, in counted time'
