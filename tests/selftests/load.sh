@@ -78,7 +78,8 @@ cut_midway() {
 
 stall_is_seen() {
 	cut_midway ERANGE "$1,max_stall=800ms"
-	failed verdict=fail ERANGE 'reason=progress stopped for * ms, which is past max_stall=800ms'
+	# Both ends of a loopback have the limit, and either may speak first.
+	failed verdict=fail ERANGE 'reason=*progress stopped for * ms, which is past max_stall=800ms'
 }
 per_iwarp_device 'a dead link shows, and fails max_stall=' stall_is_seen io,iodepth=2
 per_iwarp_device 'a dead link shows when the server initiates' stall_is_seen read_bw,size=4k,reverse
