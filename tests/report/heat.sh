@@ -113,7 +113,23 @@ case_heat_map_tells_ports_sizes_and_retests_apart() {
 		pair a b pass "$(speed 40),\"peer_device\":\"rxe0\",\"size\":4096.0,\"retest\":true"
 	} >file
 	view file
-	reads '#grid' '* a rxe0 40.0 a rxe1 20.0 b rxe0 b rxe1'
-	click "$(cell 1 3)"
+	reads '#grid' '* a rxe0 40.0 b rxe0 a rxe1 20.0 b rxe1'
+	click "$(cell 1 2)"
 	reads '#pair' '* 4 KiB: bandwidth 40.0 MiB/s (retest) * 30.0 MiB/s * Record * 10.00 * Retest *'
+}
+
+case_heat_map_of_a_brief_check_of_data_has_verdicts_only() {
+	local ping='"test":"ping","options":"test=ping,validate,count=10","size":65536,"iters":10'
+
+	{
+		pair a b pass "$ping,\"lat_ns\":{\"p50\":9000,\"p99\":9000}"
+		pair b a pass "$ping,\"lat_ns\":{\"p50\":90000,\"p99\":90000}"
+		pair a b pass "$(speed 100)"
+		pair b a pass "$(speed 50)"
+	} >file
+	view file
+	reads '#heat-title' 'write_bw 4 KiB: bandwidth in MiB/s'
+	click '#figures label'
+	reads '#grid' '* a pass b pass'
+	reads '#pair' 'b to a * median latency 90.0* µs*'
 }

@@ -32,8 +32,7 @@ void page_findings_take(struct page_findings *findings, struct heat *heat,
 		if (!name)
 			continue;
 		strtab_add(&hosts, name);
-		strtab_add(&heat->hosts, name);
-		strtab_add(&heat->blamed, name);
+		heat_blame(heat, name, member(record, "devices"));
 	}
 	if (findings->count++ < MOST_FINDINGS)
 		put_item(fragment_stream(&findings->items), record, &hosts, path);

@@ -129,11 +129,13 @@ void maps_write(FILE *out, const struct heat *heat, bool names_files)
 	static const char * const titles[] = {
 		"Passed", "Failed", "Not run", "Best", "Median", "Worst"
 	};
-	size_t hosts = heat->hosts.count;
+	size_t hosts = heat->hosts.count, ports = 0;
 
+	for (size_t i = 0; i < heat->nr_ends; i++)
+		ports += !!*heat->ends[i].device;
 	html(out, "<p>%zu host%s", hosts, plural(hosts));
-	if (heat->nr_ends > hosts)
-		html(out, " with %zu ports", heat->nr_ends);
+	if (ports)
+		html(out, ", with %zu port%s tested", ports, plural(ports));
 	else
 		html(out, ", which make %zu pairs", hosts * (hosts - 1));
 	html(out, ". Each direction is a pair of its own, from the client to the server.</p>\n");
@@ -249,7 +251,7 @@ void maps_write_data(FILE *out, const struct heat *heat, bool names_files)
 	data_set(data, "digits", data_text(digits));
 	for (size_t i = 0; i < heat->nr_ends; i++) {
 		data_push(ends, data_text(heat->ends[i].label));
-		if (strtab_has(&heat->blamed, heat->hosts.texts[heat->ends[i].host]))
+		if (heat_is_blamed(heat, &heat->ends[i]))
 			data_push(blamed, data_number(i));
 	}
 	for (size_t i = 0; i < heat->outcomes.count; i++)

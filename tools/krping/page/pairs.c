@@ -15,6 +15,8 @@
 #define OPEN_BYTES	MIB
 #define OTHER_BYTES	(4 * MIB)
 #define FEW_RECORDS	2
+/* A finding that names more marks every port of its hosts. */
+#define MOST_DEVICES	64
 
 static u32 add_end(struct heat *heat, const char *host, const char *device)
 {
@@ -22,9 +24,12 @@ static u32 add_end(struct heat *heat, const char *host, const char *device)
 	u32 number = strtab_add(&heat->end_keys, key ?: host);
 
 	if (number == heat->nr_ends) {
+		char *label = heat->end_keys.texts[number];
+
 		heat->ends = grow(heat->ends, heat->nr_ends++, sizeof(*heat->ends));
 		heat->ends[number] = (struct heat_end){
-			heat->end_keys.texts[number], strtab_add(&heat->hosts, host), number,
+			label, label + strlen(label) - strlen(device),
+			strtab_add(&heat->hosts, host), number,
 		};
 	}
 	return number;
@@ -51,9 +56,9 @@ static void add_map(struct heat *heat, struct page_source *source, struct json_o
 	text_add(&map->label, " ", "%s", part ?: "");
 }
 
-static u32 map_of(struct heat *heat, struct page_source *source, struct json_object *record)
+static u32 map_of(struct heat *heat, struct page_source *source, struct json_object *record,
+		  const char *essential)
 {
-	__autofree char *essential = settings_essential(record);
 	char *key = text_new("%p\n%s\n%s\n%s\n%s\n%.0f", source, string_of(record, "test"),
 			     essential, string_of(record, "name"), string_of(record, "case"),
 			     member(record, "case") ? 0 : number_of(record, "size"));
@@ -127,7 +132,8 @@ void heat_take(struct heat *heat, struct page_sources *sources, struct page_sour
 	const char *known_why = find_excuse(&sources->expected, record);
 	const char *peer_device = string_of(record, "peer_device");
 	enum krping_verdict verdict = verdict_of(record);
-	u32 number = map_of(heat, source, record);
+	struct settings settings = settings_of(record);
+	u32 number = map_of(heat, source, record, settings.essential);
 	struct heat_map *map = &heat->maps[number];
 	struct heat_cell *cell;
 
@@ -145,7 +151,38 @@ void heat_take(struct heat *heat, struct page_sources *sources, struct page_sour
 	}
 	cell->outcome = outcome_of(heat, cell, record);
 	page_figures_of(record, cell->values);
+	/* The time of a brief check of data is noise, which would darken a sound map. */
+	if (record_speed_kind(record, &settings) == BY_NOTHING)
+		for (enum figure_id id = 0; id < FIGURES; id++)
+			cell->values[id] = id == FIGURE_LOSS ? cell->values[id] : NAN;
+	settings_free(&settings);
 	keep_record(heat, number, cell, record, cell->status == KNOWN ? known_why : NULL);
+}
+
+/* A finding names @host, and in @devices perhaps which of its ports. */
+void heat_blame(struct heat *heat, const char *host, struct json_object *devices)
+{
+	size_t count = json_object_is_type(devices, json_type_array) ?
+		       json_object_array_length(devices) : 0;
+
+	strtab_add(&heat->hosts, host);
+	if (!count || count > MOST_DEVICES) {
+		strtab_add(&heat->blamed_hosts, host);
+		return;
+	}
+	/* With one port a host, that is its end's label. */
+	strtab_add(&heat->blamed_ends, host);
+	for (size_t i = 0; i < count; i++) {
+		const char *device = json_object_get_string(json_object_array_get_idx(devices, i));
+
+		strtab_take(&heat->blamed_ends, text_new("%s %s", host, device ?: ""));
+	}
+}
+
+bool heat_is_blamed(const struct heat *heat, const struct heat_end *end)
+{
+	return strtab_has(&heat->blamed_ends, end->label) ||
+	       strtab_has(&heat->blamed_hosts, heat->hosts.texts[end->host]);
 }
 
 /* A host that is known only from its inventory or a finding gets an empty row and column. */
@@ -163,18 +200,21 @@ static void add_idle_hosts(struct heat *heat)
 	free(has_end);
 }
 
-static int by_label(const void *one, const void *other)
+/* Ports are tested against their like, so each device makes a block of the map. */
+static int by_device(const void *one, const void *other)
 {
 	const struct heat_end *a = one, *b = other;
 
-	return strverscmp(a->label, b->label);
+	if (!*a->device != !*b->device)
+		return *a->device ? -1 : 1;
+	return strverscmp(a->device, b->device) ?: strverscmp(a->label, b->label);
 }
 
 static void sort_ends(struct heat *heat)
 {
 	u32 *place = must(calloc(heat->nr_ends, sizeof(*place)));
 
-	qsort(heat->ends, heat->nr_ends, sizeof(*heat->ends), by_label);
+	qsort(heat->ends, heat->nr_ends, sizeof(*heat->ends), by_device);
 	for (size_t i = 0; i < heat->nr_ends; i++)
 		place[heat->ends[i].number] = i;
 	for (size_t i = 0; i < heat->nr_records; i++) {
@@ -287,7 +327,8 @@ void heat_free(struct heat *heat)
 	free(heat->records);
 	free(heat->ends);
 	strtab_free(&heat->hosts);
-	strtab_free(&heat->blamed);
+	strtab_free(&heat->blamed_ends);
+	strtab_free(&heat->blamed_hosts);
 	strtab_free(&heat->end_keys);
 	strtab_free(&heat->map_keys);
 	strtab_free(&heat->families);

@@ -30,6 +30,7 @@ struct heat_map {
 /* A host, or with several ports a port. */
 struct heat_end {
 	char *label;
+	const char *device;	/* the last part of @label, or "" */
 	u32 host;
 	u32 number;		/* until they are sorted */
 	unsigned int kept;	/* of its records */
@@ -44,7 +45,8 @@ struct heat_record {
 };
 
 struct heat {
-	struct strtab hosts, blamed, end_keys, map_keys, families, outcomes;
+	struct strtab hosts, end_keys, map_keys, families, outcomes;
+	struct strtab blamed_ends, blamed_hosts;	/* the latter with all their ports */
 	struct heat_end *ends;
 	struct heat_map *maps;
 	struct heat_record *records;
@@ -55,6 +57,8 @@ struct heat {
 
 void heat_take(struct heat *heat, struct page_sources *sources, struct page_source *source,
 	       struct json_object *record);
+void heat_blame(struct heat *heat, const char *host, struct json_object *devices);
+bool heat_is_blamed(const struct heat *heat, const struct heat_end *end);
 void heat_settle(struct heat *heat);
 void heat_free(struct heat *heat);
 
