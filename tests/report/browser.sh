@@ -3,13 +3,6 @@
 #
 # Chromium, driven through WebDriver, whose clicks and keys are real input events.
 
-# shellcheck disable=SC2034 # for the suites
-PACKAGES_BROWSER=(
-	chromium:chromium chromium-driver:chromedriver curl:curl jq:jq
-	libjs-chart.js:/usr/share/javascript/chart.js/chart.min.js
-	fonts-dejavu-core:/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
-)
-
 # WebDriver's codes for keys, as they stand in JSON.
 # shellcheck disable=SC2034 # for the cases
 TAB='\uE004' ENTER='\uE007' SHIFT='\uE008' CONTROL='\uE009' PAGE_DOWN='\uE00F' END='\uE010' \
@@ -33,6 +26,7 @@ json_string() {
 browser_start() {
 	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
 		--disable-background-networking --disable-component-update --disable-dev-shm-usage
+		--no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND'
 		'--window-size=1400,1100' "--user-data-dir=$WORK/profile")
 
 	((EUID)) || flags+=(--no-sandbox)

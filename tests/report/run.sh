@@ -12,12 +12,15 @@
 . "$TOP/tools/vm.d/packages.sh"
 # shellcheck source=tests/report/browser.sh
 . "$TOP/tests/report/browser.sh"
+# shellcheck source=tests/cluster/sim.sh
+. "$TOP/tests/cluster/sim.sh"
 
-KRPING=$TOP/build/report/krping
+# It also stands in for the hosts of a cluster.
+KRPING=$WORK/krping
 # Written by the module in a guest: two sweeps of size.
 SAMPLE=$TOP/tests/cli/sample.json
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
-unset KRPING_CHART_JS
+unset KRPING_CHART_JS "${!SLURM_@}"
 
 # result TEST VERDICT [FIELDS]: later FIELDS, in JSON, replace earlier ones.
 result() {
@@ -67,13 +70,16 @@ after_case() {
 . "$TOP/tests/report/verdict.sh"
 # shellcheck source=tests/report/heat.sh
 . "$TOP/tests/report/heat.sh"
+# shellcheck source=tests/report/cluster.sh
+. "$TOP/tests/report/cluster.sh"
 # shellcheck source=tests/report/sections.sh
 . "$TOP/tests/report/sections.sh"
 # shellcheck source=tests/report/text.sh
 . "$TOP/tests/report/text.sh"
 
-packages_need gcc:gcc make:make libjson-c-dev:/usr/include/json-c/json.h "${PACKAGES_BROWSER[@]}"
-make -s -j"$(nproc)" -C "$TOP/tools/krping" O="${KRPING%/*}" PROGRAM="$KRPING" \
-	CFLAGS='-Werror -fsanitize=address,undefined -fno-sanitize-recover=all' >&2 || exit
+packages_need gcc:gcc make:make libjson-c-dev:/usr/include/json-c/json.h gnuplot-nox:gnuplot \
+	"${PACKAGES_BROWSER[@]}"
+sim_build "$TOP/build/report" "$KRPING" \
+	'-Werror -fsanitize=address,undefined -fno-sanitize-recover=all' >&2 || exit
 browser_start
-run_cases "$TOP"/tests/report/{verdict,heat,sections,text}.sh
+run_cases "$TOP"/tests/report/{verdict,heat,cluster,sections,text}.sh

@@ -24,6 +24,11 @@ PACKAGES_CROSS=(
 	gcc-12-arm-linux-gnueabihf:arm-linux-gnueabihf-gcc-12
 )
 PACKAGES_DEBUG=(flex:flex bison:bison bc:bc libelf-dev:/usr/include/gelf.h)
+PACKAGES_BROWSER=(
+	chromium:chromium chromium-driver:chromedriver curl:curl jq:jq
+	libjs-chart.js:/usr/share/javascript/chart.js/chart.min.js
+	fonts-dejavu-core:/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
+)
 PACKAGES_FUZZ=(
 	clang:clang libc6-dev:/usr/include/stdio.h make:make
 	'libclang-rt-dev:/usr/lib*/clang/*/lib/*/libclang_rt.fuzzer*.a'
