@@ -24,8 +24,8 @@ bool krping_rate_ambiguous(const char *text, struct seq_buf *why)
 			return true;
 		}
 		if (len == 2 && unit[1] == 'b') {
-			seq_buf_printf(why, "%cb could be bits or bytes; write %cbit or %ciB", *unit,
-				       *unit, *unit);
+			seq_buf_printf(why, "%cb could be bits or bytes; write %cbit or %ciB",
+				       *unit, *unit, *unit);
 			return true;
 		}
 	}

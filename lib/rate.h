@@ -2,12 +2,13 @@
 #ifndef KRPING_LIB_RATE_H
 #define KRPING_LIB_RATE_H
 
+#include <linux/bits.h>
 #include <linux/types.h>
 
 #include "lib/text.h"
 
 /* A rate is operations a second, or with this flag bits of payload a second. */
-#define KRPING_RATE_IN_BITS	(1ULL << 63)
+#define KRPING_RATE_IN_BITS	BIT_ULL(63)
 #define KRPING_RATE_MOST_OPS	1000000000ULL
 #define KRPING_RATE_MOST_BITS	100000000000000ULL
 

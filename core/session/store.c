@@ -102,7 +102,7 @@ static void drop_down_to(unsigned long most)
 		drop_oldest(NOTE);
 }
 
-static void keep(unsigned long run, unsigned long seq, const char *text, bool verdict)
+static void add_line(unsigned long run, unsigned long seq, const char *text, bool verdict)
 {
 	struct line *line = line_new(run, text);
 
@@ -139,7 +139,7 @@ void krping_store(struct krping_origin *origin, struct krping_record *record)
 	krping_record_json(record, &text);
 	seq_buf_printf(&text, "\n");
 
-	keep(origin->id, record->seq, scratch, verdict);
+	add_line(origin->id, record->seq, scratch, verdict);
 	list_for_each_entry(follower, &followers, node)
 		if (xa_load(&follower->runs, origin->id))
 			deliver_record(follower, scratch, verdict);

@@ -29,7 +29,8 @@ int krping_timed_check(struct krping_opts *opts, bool has_latency, struct seq_bu
 		return krping_invalid(why, "\"latency_target\" needs an end to each of its tries");
 	if (krping_given(opts->max_latency_ns) && !has_latency && !krping_paced(opts) &&
 	    opts->verb != KRPING_SERVER)
-		return krping_invalid(why, "\"max_latency\": this test has latencies only with rate=");
+		return krping_invalid(why,
+				      "\"max_latency\": this test has latencies only with rate=");
 	if (krping_given(opts->latency_percentile) && !searches &&
 	    !krping_given(opts->max_latency_ns) && opts->verb != KRPING_SERVER)
 		return krping_invalid(why,
@@ -137,9 +138,10 @@ int krping_measurement_linger(struct krping_measurement *m)
 static u64 period_of(struct krping_measurement *m, u64 rate)
 {
 	u64 each = rate & KRPING_RATE_IN_BITS ? 8 * max(m->load.op_bytes, 1ULL) : 1;
+	u64 amount = krping_rate_amount(rate);
 
-	if (div_u64(each, LONGEST_PERIOD_S) < krping_rate_amount(rate))
-		return max_t(u64, mul_u64_u64_div_u64(each, SCALED_SECOND, krping_rate_amount(rate)),
+	if (div_u64(each, LONGEST_PERIOD_S) < amount)
+		return max_t(u64, mul_u64_u64_div_u64(each, SCALED_SECOND, amount),
 			     KRPING_PERIOD_SCALE);
 	krping_fail(&m->s->worker, -EINVAL,
 		    "\"rate\" is less than one operation of %llu bytes in %u s; raise it",

@@ -145,11 +145,12 @@ static __always_inline void krping_meter_sample(struct krping_meter *meter, unsi
 #define krping_meter_wait(meter, cond, due, text)					\
 ({											\
 	struct krping_meter *__m = (meter);						\
-	int __ret = krping_wait_as(__m->w, cond, .what = text,				\
+	const char *__what = (text);							\
+	int __ret = krping_wait_as(__m->w, cond, .what = __what,			\
 				   .flags = __m->over < __m->begun ? 0 : KRPING_WAIT_IDLE, \
 				   .alarm_ns = krping_alarm_for(__m->schedule->s, due));	\
 											\
-	__ret == -ETIME ? krping_meter_woken(__m, text) : __ret;			\
+	__ret == -ETIME ? krping_meter_woken(__m, __what) : __ret;			\
 })
 
 #endif

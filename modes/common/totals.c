@@ -179,7 +179,8 @@ static void put_detail(struct krping_measurement *m, u64 *words, u32 percentile)
 	words[WORD_JUDGED] = m->sum ? krping_hist_percentile(m->sum, percentile) : 0;
 	words[WORD_POLLED] = s->detail.waits_polled;
 	words[WORD_EVENT] = s->detail.waits_event;
-	memcpy(words + WORD_PERCENTILES, s->detail.percentiles_ns, sizeof(s->detail.percentiles_ns));
+	memcpy(words + WORD_PERCENTILES, s->detail.percentiles_ns,
+	       sizeof(s->detail.percentiles_ns));
 	for (i = 0; i < KRPING_PART_FROM_CLIENT; i++)
 		krping_stats_encode(&s->detail.parts[i], part_at(words, i));
 	krping_stats_encode(s->opts.duplex ? &s->detail.parts[direction(m, s->client)] : &s->stats,

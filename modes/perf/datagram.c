@@ -289,7 +289,8 @@ static int await_due(struct datagrams *d, struct krping_meter *meter, u64 *now)
 		u64 got = d->got;
 
 		err = krping_wait_as(meter->w, d->got != got || owes_answer(d),
-				     .what = "the next datagram to be due", .flags = KRPING_WAIT_IDLE,
+				     .what = "the next datagram to be due",
+				     .flags = KRPING_WAIT_IDLE,
 				     .alarm_ns = krping_alarm_for(d->s, krping_meter_next(meter)));
 		krping_moved(meter->w);
 		if (!err || err == -ETIME)

@@ -392,7 +392,8 @@ int perf_loop(struct krping_thread *thread)
 	if (!err)
 		err = answer_to_the_end(self);
 	for (flow = self->flows; flow < end_of(self); flow++) {
-		krping_meter_qp(thread->meter, flow->iters, flow->iters * plan->size, flow->busy_ns);
+		krping_meter_qp(thread->meter, flow->iters, flow->iters * plan->size,
+				flow->busy_ns);
 		flow->iters = 0;
 		flow->busy_ns = 0;
 	}

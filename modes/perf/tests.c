@@ -33,8 +33,9 @@ static int check_timing(const struct perf_test *test, struct krping_opts *opts, 
 	    !perf_takes_receives(test, opts))
 		return krping_invalid(why,
 				      "\"events\": a WRITE raises none without imm or validate");
-	if (opts->ud && !test->latency && (krping_given(opts->latency_target_ns) ||
-	    (krping_given(opts->max_latency_ns) && opts->verb != KRPING_SERVER)))
+	if (opts->ud && !test->latency &&
+	    (krping_given(opts->latency_target_ns) ||
+	     (krping_given(opts->max_latency_ns) && opts->verb != KRPING_SERVER)))
 		return krping_invalid(why, "a stream of datagrams has no latency; use send_lat");
 	return krping_timed_check(opts, test->latency, why);
 }
@@ -46,7 +47,7 @@ static int take_iodepth(struct krping_opts *opts, struct seq_buf *why)
 		return 0;
 	if (krping_given(opts->txdepth) &&
 	    (opts->iodepth.n > 1 || opts->txdepth != opts->iodepth.v[0]))
-		return krping_invalid(why, "\"iodepth\" and \"txdepth\" mean the same here; give one");
+		return krping_invalid(why, "\"iodepth\" and \"txdepth\" are the same; give one");
 	if (opts->iodepth.n == 1)
 		opts->txdepth = opts->iodepth.v[0];
 	return 0;

@@ -174,6 +174,11 @@ static bool has_ended(const struct txn_queue *queue, const struct krping_meter *
 	return issued && krping_stop_at(&meter->stop, issued, now);
 }
 
+static struct txn_command *first_of(struct list_head *commands)
+{
+	return list_first_entry_or_null(commands, struct txn_command, node);
+}
+
 /* Returns with free commands left only if the next is not due yet. */
 static int issue_all(struct txn_thread *self, u64 now)
 {
@@ -181,7 +186,7 @@ static int issue_all(struct txn_thread *self, u64 now)
 	struct txn_command *command;
 	int err = 0;
 
-	while (!err && (command = list_first_entry_or_null(&self->free, struct txn_command, node))) {
+	while (!err && (command = first_of(&self->free))) {
 		bool ended = has_ended(command->queue, meter, now);
 
 		if (!ended && meter->period && now < krping_meter_next(meter))
@@ -198,7 +203,7 @@ static int advance_all(struct txn_thread *self, u64 now)
 	struct txn_command *command;
 	int err = 0;
 
-	while (!err && (command = list_first_entry_or_null(&self->ready, struct txn_command, node))) {
+	while (!err && (command = first_of(&self->ready))) {
 		list_del_init(&command->node);
 		err = advance(command, now);
 	}

@@ -114,9 +114,9 @@ static struct txn_command *find_command(struct txn_queue *queue, const struct kr
 	command = &queue->commands[be32_to_cpu(trailer.tag)];
 	if (!command->script && !txn->s->client)
 		txn_begin(command);
-	if (!command->script || (txn->plan.tagged && be32_to_cpu(trailer.number) != (u32)command->n))
+	if (txn->plan.tagged && be32_to_cpu(trailer.number) != (u32)command->n)
 		return NULL;
-	return command;
+	return command->script ? command : NULL;
 }
 
 /* The step of the next message that @command is to get, or NULL. */

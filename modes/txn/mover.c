@@ -24,7 +24,8 @@ static int payloads_equip(struct txn_command *command)
 	err = krping_error(&txn->s->worker);
 	for (step = script->steps; step < script->steps + script->nr_steps && !err; step++)
 		if (txn_is_transfer(step))
-			err = krping_payload_init(&command->payloads[step->index], txn->s, step->len,
+			err = krping_payload_init(&command->payloads[step->index], txn->s,
+						  step->len,
 						  step->op == KRPING_TXN_READ ? KRPING_OUR_SINK :
 										KRPING_OUR_SOURCE);
 	return err;

@@ -62,8 +62,8 @@ static void add_io(struct txn_plan *plan, const struct krping_opts *opts, unsign
 		add_step(plan, script, KRPING_TXN_SEND, IO_COMMAND + size);
 	} else {
 		add_step(plan, script, KRPING_TXN_SEND, IO_COMMAND - sizeof(struct krping_advert));
-		add_step(plan, script, kind == KRPING_PART_READ ? KRPING_TXN_WRITE : KRPING_TXN_READ,
-			 size);
+		add_step(plan, script,
+			 kind == KRPING_PART_READ ? KRPING_TXN_WRITE : KRPING_TXN_READ, size);
 	}
 	add_step(plan, script, KRPING_TXN_REPLY, IO_REPLY);
 }

@@ -109,8 +109,8 @@ const struct krping_mode krping_txn = {
 
 const struct krping_mode krping_io = {
 	.name		= "io",
-	.options	= "size bssplit rwmixread iodepth capsule mem_mode server_inv warmup qps "
-			  "threads " KRPING_TIMED_OPTIONS,
+	.options	= "size bssplit rwmixread iodepth capsule mem_mode server_inv warmup "
+			  KRPING_TIMED_OPTIONS " qps threads",
 	.invalidates	= true,
 	.check		= txn_check,
 	.tune		= io_tune,

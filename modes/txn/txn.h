@@ -38,7 +38,7 @@ struct txn_script {
 	u32 nr_steps, sends, replies, transfers;
 	u64 bytes;
 	unsigned int kind;	/* for the meter */
-	u32 below;		/* it is drawn by the numbers below this that no earlier one takes */
+	u32 below;		/* the draws below this that no earlier one takes are its own */
 };
 
 /* All that follows from the settings. It is the same at both ends. */

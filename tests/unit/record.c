@@ -248,9 +248,10 @@ TEST(record_has_its_detail)
 	struct krping_record record = example;
 
 	record.detail = &detail;
-	CHECK_STR(query("[.read, .write.bytes_per_s, .waits, .cpu] | tojson", json(&record)),
-		  "[null,3000,{\"polled\":0,\"event\":4},"
-		  "{\"server\":{\"threads_ns\":5,\"host_ns\":6,\"cpus\":7}}]");
+	CHECK_STR(query("[.read, .write.bytes_per_s, .waits] | tojson", json(&record)),
+		  "[null,3000,{\"polled\":0,\"event\":4}]");
+	CHECK_STR(query(".cpu | tojson", json(&record)),
+		  "{\"server\":{\"threads_ns\":5,\"host_ns\":6,\"cpus\":7}}");
 	CHECK_STR(query(".percentiles_ns | .[\"50\"], .[\"99.999\"]", json(&record)), "310");
 }
 

@@ -7,7 +7,7 @@
 LAYERS=(
 	'krping' 'command' 'modes/!(common)/*|modes/+([^/])' 'modes/common/*' 'core/session/*'
 	'core/fabric/*' 'core/task/*'
-	'tools/krping/main' tools/krping/{cmd,page,host,format,records,util}'/*'
+	'tools/krping/main' tools/krping/{cmd,page,cluster,host,format,records,util}'/*'
 	'getopt' 'lib/*|krping.h'
 )
 

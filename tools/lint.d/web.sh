@@ -4,11 +4,6 @@
 # The scripts of the report's page. Their settings lie beside them.
 
 WEB=tools/krping/page/web
-# The last has the types of Chart.js.
-PACKAGES_WEB=(
-	nodejs:node eslint:eslint node-typescript:tsc
-	node-chart.js:/usr/share/nodejs/chart.js/package.json
-)
 
 # A Node.js that is not Debian's does not look for Debian's modules.
 lint_eslint() {

@@ -23,6 +23,11 @@ PACKAGES_CROSS=(
 	gcc-12-aarch64-linux-gnu:aarch64-linux-gnu-gcc-12
 	gcc-12-arm-linux-gnueabihf:arm-linux-gnueabihf-gcc-12
 )
+# The last has the types of Chart.js.
+PACKAGES_WEB=(
+	nodejs:node eslint:eslint node-typescript:tsc
+	node-chart.js:/usr/share/nodejs/chart.js/package.json
+)
 PACKAGES_DEBUG=(flex:flex bison:bison bc:bc libelf-dev:/usr/include/gelf.h)
 PACKAGES_BROWSER=(
 	chromium:chromium chromium-driver:chromedriver curl:curl jq:jq
