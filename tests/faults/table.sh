@@ -126,6 +126,10 @@ ONE_BYTE='at iteration 4, offset 776: *(1 of 777 bytes are wrong)'
 fault rxe.flip.ping test=ping,$RUN EBADMSG "$ONE_BYTE" rxe_resp.c "$RXE_WRITE" "$FLIP"
 fault rxe.flip.send test=send_bw,$RUN EBADMSG "$ONE_BYTE" rxe_resp.c "$RXE_SEND" "$FLIP"
 fault rxe.flip.read test=read_bw,$RUN EBADMSG "$ONE_BYTE" rxe_comp.c "$RXE_READ" "$FLIP"
+fault rxe.flip.io_read test=io,rwmixread=100,$RUN EBADMSG "server wrote $ONE_BYTE" \
+	rxe_resp.c "$RXE_WRITE" "$FLIP"
+fault rxe.flip.io_write test=io,rwmixread=0,capsule=0,$RUN EBADMSG "server read $ONE_BYTE" \
+	rxe_comp.c "$RXE_READ" "$FLIP"
 fault rxe.flip.fr test=fr,$RUN EBADMSG 'the data that the server read at iteration 4, offset 0' \
 	rxe_comp.c "$RXE_READ" 'if (FAULT && nth_time(5)) { *(u8 *)payload_addr(pkt) ^= 4; } @'
 # These two stay in the payload's page: the next one in memory is not the test's.
@@ -161,6 +165,8 @@ A_GO_AHEAD='FAULT && (cqe->ibwc.wc_flags & IB_WC_WITH_INVALIDATE)'
 NO_EVENT='{ spin_unlock_irqrestore(&cq->cq_lock, flags); return 0; }'
 fault rxe.completion.lost_ping test=ping,server_inv,$RUN ETIMEDOUT 'timed out' \
 	rxe_cq.c "$RXE_COMPLETE" "if ($A_GO_AHEAD && nth_time(5)) { return 0; } @"
+fault rxe.completion.lost_io test=io,rwmixread=100,$RUN ETIMEDOUT 'timed out' \
+	rxe_cq.c "$RXE_COMPLETE" "if ($A_GO_AHEAD && nth_time(52)) { return 0; } @"
 fault rxe.completion.lost_read test=read_bw,signal=1,$RUN EIO 'an earlier request is missing' \
 	rxe_cq.c "$RXE_COMPLETE" "if ($A_READ && nth_time(1)) { return 0; } @"
 fault rxe.completion.lost_recv test=send_bw,$RUN EBADMSG 'received at iteration 4' \

@@ -346,6 +346,7 @@ plan_stock() {
 	for driver in rxe siw; do
 		add_transfers clean "$driver.ipv4" a 50
 		add_transfers clean "$driver.ipv6" b 50
+		add "clean.$driver.io" transfers "$driver.ipv4" a io 5000 50 iodepth=4
 	done
 	add_datagrams clean
 	add clean.rxe.verbs.opcode conforms rxe.ipv4 a data.opcode
@@ -412,6 +413,8 @@ plan_release() {
 				add "$link.$driver.$test" pair "$driver.ipv4" "$side" \
 					"test=$test,count=10,validate"
 			done
+			[[ $side == a ]] || add "$link.$driver.paced" pair "$driver.ipv4" "$side" \
+				test=write_bw,size=1k,count=10,rate=50,max_stall=1m
 			add_verbs "$link" "$driver" "$side" data.opcode life.hang_up
 			add "$link.$driver.mw" conforms "$driver.ipv4" "$side" fastreg.stale mw
 		done

@@ -9,6 +9,13 @@ PORT=18000
 MODULE_FAILURES=0
 
 begin_measuring() {
+	local program
+
+	# The first start of a program waits for the host, which a counted clock takes for a hang.
+	for program in fio perf rping; do
+		"$program" --version &>/dev/null
+	done
+	CPUS=$(nproc)
 	TMP=$(mktemp -d) || exit
 	mkfifo "$TMP/never"
 	exec {NEVER}<>"$TMP/never"
@@ -35,12 +42,23 @@ wanted() {
 	[[ $1 == *"$ONLY"* ]]
 }
 
+# Sets NOW, in microseconds. A counted clock jumps while its one CPU waits for a host's file, so
+# there idle time is left out.
+read_clock() {
+	NOW=${EPOCHREALTIME/./}
+	((CPUS > 1)) || [[ ! $(</proc/timer_list) =~ idle_sleeptime\ *:\ ([0-9]+) ]] ||
+		NOW=$((NOW - BASH_REMATCH[1] / 1000))
+}
+
 # limited COMMAND...: sets TOOK, in microseconds.
 limited() {
-	local start=${EPOCHREALTIME/./} status=0
+	local start status=0
 
+	read_clock
+	start=$NOW
 	timeout -k 2 "$RUN_LIMIT" "$@" || status=$?
-	TOOK=$((${EPOCHREALTIME/./} - start))
+	read_clock
+	TOOK=$((NOW - start))
 	case $status in
 	0) return 0 ;;
 	124 | 137) WHY=hangs ;;
