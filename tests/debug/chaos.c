@@ -32,7 +32,9 @@ static const char * const tests[] = {
 	"test=send_bw,count=0,mcast=239.1.2.%d,txdepth=4,rxdepth=16",
 	"test=fr,count=0,txdepth=12,validate", "test=txn,count=0,qps=2,validate",
 	"test=conn,count=0", "test=mw,case=fastreg.bounds", "test=verbs,case=data.opcode",
-	"test=verbs,case=life.hang_up",
+	"test=verbs,case=life.hang_up", "test=io,count=0,iodepth=4,bssplit=1k/50:9k/50,validate",
+	"test=io,count=0,qps=2,rate=20,interval=50ms",
+	"test=send_lat,count=0,reverse,interval=50ms",
 };
 
 static const char * const cq_modes[] = { "direct", "direct", "softirq", "workqueue" };

@@ -52,6 +52,7 @@ static const struct kind {
 	  "clients=1,barrier,mcast=239.1.2.3" },
 	{ "fr", "test=fr,count=2,warmup=0,txdepth=6,validate" },
 	{ "txn", LAT "test=txn,ops=send/8:read/64:write/64:reply/8,validate" },
+	{ "io", "test=io,count=4,warmup=0,iodepth=2,size=5000,seed=1,validate,interval=1h" },
 	{ "conn", LAT "test=conn,validate" },
 	{ "mw", "test=mw,case=fastreg.stale.remote_inv.write" },
 	{ "verbs.data", VERBS "data.opcode.send" },

@@ -37,7 +37,7 @@ cd "$TOP" || exit
 . tests/debug/coverage.sh
 
 ALL=(wrappers detectors selftests inject chaos kmemleak hostile load refusals idle coverage)
-QUICK=(wrappers 'selftests=fr txn' inject=rxe0.ping 'kmemleak=1 6')
+QUICK=(wrappers 'selftests=fr io' inject=rxe0.ping 'kmemleak=1 6')
 
 LOGS=$TOP/build/logs
 PROBE=$TOP/build/debug-probe
@@ -59,7 +59,7 @@ INFALLIBLE=(
 	rdma_consumer_reject_data rdma_destroy_id rdma_set_service_type
 	ib_dma_unmap_sg ib_drain_qp 'ib_mr_pool_(destroy|get|put)'
 	'ib_(un)?register_event_handler' rdma_free_hw_stats_struct rdma_rw_ctx_destroy rdma_wr
-	vmalloc_to_page
+	vmalloc_to_page ib_width_enum_to_int rdma_rw_ctx_wrs rdma_rw_mr_factor
 )
 # Those that are macros for something that it wraps.
 INDIRECT=(
