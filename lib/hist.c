@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Percentiles and deviation from a histogram. Minimum, maximum and mean are exact. */
+/* Percentiles and deviation from a histogram. The minimum and the maximum are exact. */
 #include <linux/math64.h>
 
 #include "lib/hist.h"
@@ -52,7 +52,7 @@ void krping_hist_since(struct krping_hist *hist, struct krping_hist *earlier)
 	}
 	hist->min = least;
 	hist->max = most;
-	hist->sum = min(max(sum, least * hist->samples), most * hist->samples);
+	hist->sum = sum;
 }
 
 /* The least value that @ppm in a million of the samples are within; 0 if there are none. */
@@ -70,6 +70,21 @@ u64 krping_hist_percentile(const struct krping_hist *hist, u32 ppm)
 			break;
 	}
 	return middle(hist, i);
+}
+
+/* Under a long overload the sum wraps, and then the buckets have to do. */
+static u64 average(const struct krping_hist *hist)
+{
+	u64 rough = 0;
+	unsigned int i;
+
+	for (i = 0; i < KRPING_HIST_BUCKETS; i++)
+		if (hist->buckets[i])
+			rough += mul_u64_u64_div_u64(middle(hist, i), hist->buckets[i],
+						     hist->samples);
+	if (fls64(rough) + fls64(hist->samples) > 63)
+		return rough;
+	return min(max(div64_u64(hist->sum, hist->samples), hist->min), hist->max);
 }
 
 static u64 deviation(const struct krping_hist *hist, u64 mean)
@@ -101,6 +116,6 @@ void krping_hist_summarise(const struct krping_hist *hist, struct krping_stats *
 	lat[KRPING_LAT_P99] = krping_hist_percentile(hist, 990000);
 	lat[KRPING_LAT_P999] = krping_hist_percentile(hist, 999000);
 	lat[KRPING_LAT_MAX] = hist->max;
-	lat[KRPING_LAT_MEAN] = div64_u64(hist->sum, hist->samples);
+	lat[KRPING_LAT_MEAN] = average(hist);
 	lat[KRPING_LAT_STDDEV] = deviation(hist, lat[KRPING_LAT_MEAN]);
 }

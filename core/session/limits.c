@@ -37,7 +37,9 @@ static void judge_rate(const struct krping_stats *stats, u64 limit, struct seq_b
 static void judge_latency(const struct krping_session *s, const char *option, u64 limit,
 			  struct seq_buf *why)
 {
-	if (!krping_given(limit) || (s->stats.has_lat && s->detail.judged_ns <= limit))
+	/* A server has its limit for every client, though some tests take no samples. */
+	if (!krping_given(limit) ||
+	    (s->stats.has_lat ? s->detail.judged_ns <= limit : s->stats.iters && !s->client))
 		return;
 	next_miss(why);
 	if (s->stats.has_lat) {
@@ -84,7 +86,7 @@ void krping_limits_judge(struct krping_session *s)
 	struct krping_worker *w = &s->worker;
 	char buf[KRPING_LINE_LEN];
 	struct seq_buf why = krping_text(buf, sizeof(buf));
-	bool cut_short;
+	bool cut_short, probing;
 
 	if (!s->detail.measured)
 		return;
@@ -92,13 +94,15 @@ void krping_limits_judge(struct krping_session *s)
 	if (s->detail.shared && !krping_error(w))
 		krping_sync(s, "the peer's last checks");
 	cut_short = krping_error(w);
-	if (cut_short && !s->stats.has_stall)
+	/* A limit must not take the place of a failure, even one whose cause is still to come. */
+	if (cut_short && (krping_verdict(krping_error(w)) != KRPING_STOPPED || !s->stats.has_stall))
 		return;
 
-	/* A round that is cut short has only this end's figures. */
-	if (opts->min_rate && !(cut_short && opts->duplex))
+	/* A round that is stopped has only this end's figures, and a search only a probe's. */
+	probing = cut_short && krping_given(opts->latency_target_ns);
+	if (opts->min_rate && !probing && !(cut_short && opts->duplex))
 		judge_rate(&s->stats, opts->min_rate, &why);
-	if (s->detail.judged_ns || (s->detail.shared && !cut_short))
+	if (cut_short ? s->detail.judged_ns && !probing : s->detail.judged_ns || s->detail.shared)
 		judge_latency(s, "max_latency", opts->max_latency_ns, &why);
 	if (s->client && !cut_short)
 		judge_latency(s, "latency_target", opts->latency_target_ns, &why);

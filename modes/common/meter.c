@@ -50,8 +50,8 @@ u64 krping_meter_start(struct krping_meter *meter)
 	meter->stop = schedule->stop;
 	krping_stop_arm(&meter->stop, first);
 	meter->period = schedule->period * schedule->drivers;
-	meter->origin = first + mul_u64_u64_div_u64(atomic_fetch_inc(&schedule->tickets),
-						    schedule->period, KRPING_PERIOD_SCALE);
+	meter->origin = first + krping_periods_ns(atomic_fetch_inc(&schedule->tickets),
+						  schedule->period);
 	set_since(meter, meter->period ? max(now, meter->origin) : now);
 	return now;
 }

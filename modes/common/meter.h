@@ -8,12 +8,11 @@
 #include "core/session/state.h"
 #include "core/task/wait.h"
 #include "lib/hist.h"
+#include "lib/rate.h"
 #include "modes/common/stop.h"
 
 /* Reads and writes, by enum krping_part. A test that has one kind of operation uses the first. */
 #define KRPING_KINDS	2
-/* A period is in nanoseconds times this. */
-#define KRPING_PERIOD_SCALE	65536
 
 /* What the meters of one end have in common during a phase. */
 struct krping_schedule {
@@ -91,7 +90,7 @@ int krping_meter_await_due(struct krping_meter *meter, u64 *now);
 /* When operation number @n, from 0, is due. Only with a period. */
 static inline u64 krping_meter_due(const struct krping_meter *meter, u64 n)
 {
-	return meter->origin + mul_u64_u64_div_u64(n, meter->period, KRPING_PERIOD_SCALE);
+	return meter->origin + krping_periods_ns(n, meter->period);
 }
 
 static inline u64 krping_meter_next(const struct krping_meter *meter)

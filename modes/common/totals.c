@@ -116,6 +116,18 @@ static enum krping_part direction(const struct krping_measurement *m, bool clien
 						   KRPING_PART_FROM_SERVER;
 }
 
+/* What an end measures while it only answers includes the peer's pauses, so the peer's counts. */
+static void forget_waits(struct krping_session *s)
+{
+	s->stats.has_stall = false;
+	s->stats.stall_ns = 0;
+	s->stats.has_lat = false;
+	s->detail.judged_ns = 0;
+	s->detail.waits_polled = 0;
+	s->detail.waits_event = 0;
+	memset(s->detail.percentiles_ns, 0, sizeof(s->detail.percentiles_ns));
+}
+
 /* Set the session's figures to this end's. */
 void krping_totals_add_up(struct krping_measurement *m)
 {
@@ -127,6 +139,8 @@ void krping_totals_add_up(struct krping_measurement *m)
 		add_meter(m, &m->meters[i]);
 	if (m->load.samples)
 		add_latencies(m);
+	if (!m->load.drivers && krping_peer_has(s, KRPING_DETAIL))
+		forget_waits(s);
 	if (s->opts.duplex)
 		s->detail.parts[direction(m, s->client)] = s->stats;
 	/* The host's time is sampled at each tick, so in a short run it may miss ours. */
@@ -187,18 +201,6 @@ static void put_detail(struct krping_measurement *m, u64 *words, u32 percentile)
 			    part_at(words, i));
 }
 
-/* What an end measures while it only answers includes the peer's pauses, so the peer's counts. */
-static void forget_own(struct krping_session *s, const struct krping_stats *theirs)
-{
-	s->stats.has_stall = false;
-	s->stats.stall_ns = 0;
-	s->stats.has_lat = theirs->has_lat;
-	memcpy(s->stats.lat_ns, theirs->lat_ns, sizeof(theirs->lat_ns));
-	s->detail.judged_ns = 0;
-	s->detail.waits_polled = 0;
-	s->detail.waits_event = 0;
-}
-
 static void take_detail(struct krping_measurement *m, u64 *words)
 {
 	struct krping_session *s = m->s;
@@ -210,7 +212,8 @@ static void take_detail(struct krping_measurement *m, u64 *words)
 	if (s->opts.duplex)
 		parts[direction(m, !s->client)] = theirs;
 	if (!m->load.drivers) {
-		forget_own(s, &theirs);
+		s->stats.has_lat = theirs.has_lat;
+		memcpy(s->stats.lat_ns, theirs.lat_ns, sizeof(theirs.lat_ns));
 		memcpy(detail->percentiles_ns, words + WORD_PERCENTILES,
 		       sizeof(detail->percentiles_ns));
 		for (i = 0; i < KRPING_KINDS; i++)

@@ -249,6 +249,13 @@ int perf_ud_all_lost(struct datagrams *d, struct krping_worker *w, int err)
 			   *d->s->opts.mcast ? ", and that there is a route for the group" : "");
 }
 
+/* When a peer that is silent from @since on counts as gone. A paced one pauses for a period. */
+static unsigned long give_up_at(const struct krping_thread *thread, unsigned long since)
+{
+	return since + thread->worker.timeout +
+	       nsecs_to_jiffies(krping_periods_ns(1, thread->meter->schedule->period));
+}
+
 static int await_echo(struct datagrams *d, struct krping_worker *w, unsigned long deadline)
 {
 	int err = 0;
@@ -326,7 +333,7 @@ static int ping_pong(struct datagrams *d, struct krping_thread *thread)
 				d->late = d->sent - 1;
 				d->late_since = before;
 			}
-			if (time_after(jiffies, heard + thread->worker.timeout))
+			if (time_after(jiffies, give_up_at(thread, heard)))
 				return perf_ud_all_lost(d, &thread->worker, -ETIMEDOUT);
 			ret = 0;
 		}
@@ -480,6 +487,8 @@ static void note_arrivals(struct datagrams *d)
 static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
 {
 	struct krping_worker *w = &thread->worker;
+	struct krping_meter *meter = thread->meter;
+	u64 all_sent;
 	int err = 0;
 
 	while (!err && !krping_threads_settled(d->group)) {
@@ -488,19 +497,24 @@ static int listen_to_the_end(struct datagrams *d, struct krping_thread *thread)
 		/* Some come before the start, and some while we answer. */
 		note_arrivals(d);
 		err = krping_wait_until(w, d->got != got || owes_answer(d) ||
-					krping_threads_settled(d->group), 0, jiffies + w->timeout);
+					krping_threads_settled(d->group), 0,
+					give_up_at(thread, jiffies));
 		if (!err)
 			err = answer(d);
 	}
 	note_arrivals(d);
 	if (err == -ETIME)
 		return perf_ud_all_lost(d, w, -ETIMEDOUT);
+	all_sent = min(ktime_get_ns(), meter->stop.deadline);
 	while (!err && !d->latency && d->got < d->expected - d->first_expected) {
 		u64 got = d->got;
 
 		err = krping_wait_until(w, d->got != got, 0, krping_in_ms(SILENCE_MS));
 		note_arrivals(d);
 	}
+	/* A link that is dead at the end has stalled for as long as the sender went on. */
+	if (!d->latency && d->next < d->expected && all_sent > meter->end_ns)
+		krping_meter_add(meter, 0, 0, 0, all_sent);
 	return err == -ETIME ? 0 : err;
 }
 

@@ -147,6 +147,10 @@ fault rxe.write.misplaced test=write_bw,$RUN EBADMSG 'written at iteration 4, of
 	rxe_resp.c "$RXE_WRITE" "if ($STRIKES) { qp->resp.va += 8; } @"
 fault rxe.send.lost test=send_bw,$RUN EBADMSG 'received at iteration 4' \
 	rxe_resp.c "$RXE_SEND" "if ($STRIKES) { pkt->mask &= ~RXE_COMP_MASK; err = 0; } else { @ }"
+fault rxe.send.dead_at_end test=send_bw,ud,size=777,rate=20,duration=4,max_stall=3,max_loss=100 \
+	ERANGE 'progress stopped for' \
+	rxe_resp.c "$RXE_SEND" 'static int seen; if (FAULT && payload_size(pkt) == 777 && ++seen > 2)
+		{ pkt->mask &= ~RXE_COMP_MASK; err = 0; } else { @ }'
 fault rxe.send.doubled test=send_bw,$RUN EBADMSG 'received at iteration 5' \
 	rxe_resp.c 'finish:' "@ if (pkt && $STRIKES) { return RESPST_CHK_RESOURCE; }"
 fault rxe.atomic.returned test=atomic_bw,count=20,validate EBADMSG 'an atomic returned at iteration 4' \

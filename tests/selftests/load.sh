@@ -61,6 +61,20 @@ slow() {
 for options in ping write_lat send_bw,size=64 io; do
 	paced once "$options pauses for longer than timeout=" slow "$options"
 done
+for options in send_{lat,bw},ud; do
+	paced per_ud_device "$options pauses for longer than timeout=" slow "$options"
+done
+
+stopped_in_a_pause() {
+	needs_counted_time
+	loopback OK "test=$1,rate=2,count=0,max_stall=100ms,max_latency=100ms,background,name=c"
+	nap 1.2
+	expect OK stop=c
+	expect ECANCELED await=c
+}
+for options in ping conn; do
+	paced once "a stop does not hold the pauses of $options against it" stopped_in_a_pause "$options"
+done
 
 # cut_midway VERDICT OPTIONS: the link drops everything for a second.
 cut_midway() {
@@ -131,8 +145,11 @@ servers_limit() {
 	serve max_latency=1ns
 	client ERANGE test=send_lat,count=5
 	expect ERANGE await=server
+	serve max_latency=1ns
+	client OK test=write_bw,size=64,count=5
+	expect OK await=server
 }
-once "a server's own limit counts" servers_limit
+once "a server's own limit counts where the test has that figure" servers_limit
 
 stopped_with_limit() {
 	loopback OK max_stall=1ns,background,name=c
@@ -141,6 +158,14 @@ stopped_with_limit() {
 	expect ERANGE await=c
 }
 once 'a stop does not hide a missed limit' stopped_with_limit
+
+stopped_search() {
+	loopback OK latency_target=1m,duration=1h,min_rate=1000000000,background,name=c
+	await_traffic
+	expect OK stop=c
+	expect ECANCELED await=c
+}
+once 'a stopped search is not judged by its probe' stopped_search
 
 searches() {
 	loopback OK test=io,duration=50ms,latency_target=1m

@@ -120,3 +120,13 @@ PROPERTY(hist_since_leaves_the_new_samples, 50)
 			CHECK(within_a_percent(summary(got).lat_ns[i], summary(want).lat_ns[i]));
 	}
 }
+
+TEST(hist_mean_outlasts_its_sum)
+{
+	struct krping_hist *hist = new_hist();
+
+	krping_hist_add_many(hist, 100000000000, 1000000000);
+	krping_hist_add_many(hist, 300000000000, 1000000000);
+	CHECK(within_a_percent(summary(hist).lat_ns[KRPING_LAT_MEAN], 200000000000));
+	CHECK(within_a_percent(summary(hist).lat_ns[KRPING_LAT_STDDEV], 100000000000));
+}

@@ -81,3 +81,13 @@ TEST(load_only_a_server_that_measures_hears_of_it)
 	CHECK_STR(formatted(accepted("server,rate=5,interval=1,reverse"), KRPING_OPTS_SETTINGS),
 		  "interval=1s,rate=5,reverse");
 }
+
+TEST(load_no_count_of_periods_overflows)
+{
+	u64 minute = 60000000000ULL * KRPING_PERIOD_SCALE;
+
+	CHECK_INT(krping_periods_ns(3, KRPING_PERIOD_SCALE * 5 / 2), 7);
+	CHECK_INT(krping_periods_ns(1000000, minute), 60000000000000000);
+	CHECK_INT(krping_periods_ns(40 << 23, minute), KRPING_FAR_OFF_NS);
+	CHECK_INT(krping_periods_ns(U64_MAX, KRPING_PERIOD_SCALE), KRPING_FAR_OFF_NS);
+}
