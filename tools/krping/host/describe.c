@@ -76,6 +76,21 @@ static struct json_object *describe_port(const struct host *host, const struct p
 	return object;
 }
 
+/* Every network namespace sees all ports. Another's has no interface here, or only a namesake. */
+static bool is_ours(const struct host *host, const struct ports *ports, const struct port *port)
+{
+	const char *interface = port->interfaces.count ? port->interfaces.texts[0] : NULL;
+
+	if (!interface)
+		return false;
+	if (port_owns(host, port, interface))
+		return true;
+	for (const struct port *other = ports->all; other < ports->all + ports->count; other++)
+		if (strtab_has(&other->interfaces, interface) && port_owns(host, other, interface))
+			return false;
+	return true;
+}
+
 struct json_object *host_describe(const struct host *host)
 {
 	struct json_object *facts = must(json_object_new_object());
@@ -85,9 +100,8 @@ struct json_object *host_describe(const struct host *host)
 
 	uname(&kernel);
 	set_string(facts, "kernel", kernel.release);
-	/* A port with no interface here may be another network namespace's. */
 	for (size_t i = 0; i < ports.count; i++)
-		if (ports.all[i].interfaces.count)
+		if (is_ours(host, &ports, &ports.all[i]))
 			json_object_array_add(all, describe_port(host, &ports.all[i]));
 	json_object_object_add(facts, "ports", all);
 	ports_free(&ports);

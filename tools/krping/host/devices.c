@@ -132,6 +132,36 @@ struct ports host_list_ports(const struct host *host)
 	return ports;
 }
 
+/* RoCE has a GID for each IP address, with IPv4 mapped into IPv6. */
+static bool gid_is_address(const char *gid_file, const struct port *port)
+{
+	__autofree char *line = file_line(gid_file, "");
+	char text[INET6_ADDRSTRLEN];
+	struct in6_addr gid;
+
+	if (inet_pton(AF_INET6, line, &gid) != 1)
+		return false;
+	if (IN6_IS_ADDR_V4MAPPED(&gid))
+		inet_ntop(AF_INET, &gid.s6_addr32[3], text, sizeof(text));
+	else
+		inet_ntop(AF_INET6, &gid, text, sizeof(text));
+	return strtab_has(&port->addresses, text);
+}
+
+/* Whether more than the name of @interface, which other network namespaces use too, says so. */
+bool port_owns(const struct host *host, const struct port *port, const char *interface)
+{
+	__autofree char *pattern = text_new("%s/gids/*", port->dir);
+	bool owns = gid_fits(host, port->dir, interface);
+	glob_t gids = {};
+
+	glob(pattern, GLOB_NOSORT, NULL, &gids);
+	for (size_t i = 0; i < gids.gl_pathc && !owns; i++)
+		owns = gid_is_address(gids.gl_pathv[i], port);
+	globfree(&gids);
+	return owns;
+}
+
 /* Its best address in @family, or NULL. IPv4 comes first, and a link-local one last. */
 const char *port_address(const struct port *port, int family)
 {

@@ -24,6 +24,7 @@ struct ports {
 };
 
 struct ports host_list_ports(const struct host *host);
+bool port_owns(const struct host *host, const struct port *port, const char *interface);
 const char *port_address(const struct port *port, int family);
 bool port_leads_to(const struct port *port, const char *address);
 void ports_free(struct ports *ports);
