@@ -45,6 +45,7 @@ case_an_address_is_one_that_the_others_can_reach() {
 	alter 2 s/sim0/rocep1s0/g
 	cluster 0
 	same "$(pairs | wc -l)" 12
+	lines err 1 'write_bw on sim0 etc.: *'
 }
 
 case_a_missing_port_or_a_wrong_address_is_a_finding() {

@@ -92,6 +92,16 @@ case_the_last_screen_has_each_finding() {
 	[[ ! -s err ]] || fail 'it warns'
 }
 
+case_gbit_changes_the_unit_of_figures_and_findings() {
+	hosts 4
+	fault noise all all 0
+	both_ways slow 3 all 3
+	cluster 1 --gbit write_bw
+	because slow_host '*write_bw gives 32.0* Gbit/s, against 96.0* Gbit/s*'
+	lines err 1 'write_bw on sim0: *, best 96.0* Gbit/s'
+	lines err 1 'repeat: * --gbit *'
+}
+
 case_junit_and_tap_have_a_case_for_each_host() {
 	hosts 4
 	both_ways slow 3 all 3

@@ -36,8 +36,8 @@ static void add_proven(struct survey *survey, struct culprit *culprit, const cha
 {
 	const struct command *command = survey->command;
 	__autofree char *run = run_text(survey->cluster, survey->rail, command, proof->route);
-	__autofree char *own = figure_text(command, proof->score);
-	__autofree char *sound = figure_text(command, proof->sound_score);
+	__autofree char *own = figure_text(survey->cluster, command, proof->score);
+	__autofree char *sound = figure_text(survey->cluster, command, proof->sound_score);
 
 	if (proof->failure) {
 		culprit->reason = text_new("%s: alone, %s gives %s", claim, run, proof->failure);

@@ -73,7 +73,7 @@ struct cluster {
 	size_t nr_devices;
 	unsigned int port;
 	double threshold;		/* the share of its speed that a pair may lack */
-	bool prints_records;
+	bool prints_records, gbit;
 	char *flags, *words;		/* for a shell: what goes before and after --hosts */
 
 	struct rail *rails;

@@ -97,14 +97,14 @@ bool survey_pick(struct survey *survey, const bool *avoid, struct route *route)
 	       pick_within(survey, avoid, INFINITY, route);
 }
 
-char *figure_text(const struct command *command, float score)
+char *figure_text(const struct cluster *cluster, const struct command *command, float score)
 {
 	__autofree char *number = NULL;
 
 	switch (command->measure) {
 	case MEASURE_BYTES:
-		number = text_number(exp(score) / MIB);
-		return text_new("%s MiB/s", number);
+		number = text_number(exp(score) / bandwidth_unit(cluster->gbit));
+		return text_new("%s %s", number, bandwidth_name(cluster->gbit));
 	case MEASURE_LATENCY:
 		number = text_number(exp(-score) / 1000);
 		return text_new("%s us", number);

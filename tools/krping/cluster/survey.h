@@ -49,6 +49,6 @@ bool survey_doubts(const struct survey *survey, float score);
 bool survey_pick(struct survey *survey, const bool *avoid, struct route *route);
 float *scores_sorted(const struct cluster *cluster, const struct rail *rail,
 		     const struct command *command, size_t *count);
-char *figure_text(const struct command *command, float score);
+char *figure_text(const struct cluster *cluster, const struct command *command, float score);
 
 #endif

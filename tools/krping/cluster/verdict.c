@@ -46,6 +46,14 @@ static const char *rail_name(const struct rail *rail)
 	return end->name;
 }
 
+static bool names_differ(const struct cluster *cluster, const struct rail *rail)
+{
+	for (const struct end *end = rail->ends; end < rail->ends + cluster->fleet.count; end++)
+		if (end->facts && strcmp(end->name, rail_name(rail)))
+			return true;
+	return false;
+}
+
 static void say_figures(FILE *out, const struct cluster *cluster, const struct rail *rail,
 			const struct command *command)
 {
@@ -54,11 +62,11 @@ static void say_figures(FILE *out, const struct cluster *cluster, const struct r
 	float *scores = scores_sorted(cluster, rail, command, &count);
 
 	if (count) {
-		median = figure_text(command, scores[count / 2]);
-		worst = figure_text(command, scores[0]);
-		best = figure_text(command, scores[count - 1]);
-		say(out, "%s on %s: median %s, worst %s, best %s", command->test, rail_name(rail),
-		    median, worst, best);
+		median = figure_text(cluster, command, scores[count / 2]);
+		worst = figure_text(cluster, command, scores[0]);
+		best = figure_text(cluster, command, scores[count - 1]);
+		say(out, "%s on %s%s: median %s, worst %s, best %s", command->test, rail_name(rail),
+		    names_differ(cluster, rail) ? " etc." : "", median, worst, best);
 	}
 	free(scores);
 }

@@ -37,6 +37,7 @@ const char help_cluster[] =
 	"  --seed N             draw another sample\n"
 	"  --threshold PERCENT  how much of the usual speed a pair may lack (20)\n"
 	"  --timeout TIME       give up a host that is silent for so long (30s)\n"
+	"  --gbit               give bandwidth in Gbit/s\n"
 	"  --json               print the records and the findings\n"
 	"  --tap, --junit       print a case for each host\n"
 	"\n"
@@ -103,7 +104,8 @@ static char *repeated_flags(const struct args *args)
 {
 	char *flags = text_for_shell(program_invocation_name);
 
-	text_add(&flags, " ", "cluster%s", args->sudo ? " --sudo" : "");
+	text_add(&flags, " ", "cluster%s%s", args->sudo ? " --sudo" : "",
+		 args->gbit ? " --gbit" : "");
 	add_flag(&flags, "rsh", args->rsh);
 	add_flag(&flags, "krping", args->krping);
 	for (size_t i = 0; i < args->devices.count; i++)
@@ -132,6 +134,7 @@ static void configure(struct cluster *cluster, const struct args *args, const ch
 		.port = args->port ?: KRPING_DEFAULT_PORT,
 		.threshold = (args->has_threshold ? args->threshold : DEFAULT_THRESHOLD) / 100,
 		.prints_records = args->format == FORMAT_JSON,
+		.gbit = args->gbit,
 		.flags = repeated_flags(args),
 	};
 	strtab_add(&cluster->failures, "EIO: too many different failures to keep this one");
