@@ -6,6 +6,7 @@
 
 [[ ${KRPING_GUEST-} == 1 ]] || { echo 'this runs only in a guest; see guests.sh' >&2; exit 2; }
 
+# shellcheck disable=SC2034 # for the scripts that source this
 KEYS=${*: -2:1} SERVERS=${*: -1}
 
 # shellcheck source=tests/cli/lib.sh

@@ -3,7 +3,7 @@
 #
 # Launchers, hosts that are lost, and the controller's own end.
 # The quoted scripts are for other shells.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2028
 
 # stand_in NAME SCRIPT: a program that logs its words to NAME.log, and comes first on the path.
 stand_in() {

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 #
 # Clusters of simulated hosts, in the current directory. See sim.c.
+# shellcheck disable=SC2034 # for the scripts that source this
 
 RSH=$TOP/tests/cluster/rsh
 # Were the real agent ever started, it would find no module to load.

@@ -27,7 +27,9 @@ static char *run_text(const struct cluster *cluster, const struct rail *rail,
 
 static void set_error(struct culprit *culprit, const char *failure)
 {
-	snprintf(culprit->error, sizeof(culprit->error), "%.*s", (int)strcspn(failure, ":"), failure);
+	int len = strcspn(failure, ":");
+
+	snprintf(culprit->error, sizeof(culprit->error), "%.*s", len, failure);
 }
 
 /* Adds @culprit, with @claim and the figures of @proof as its reason. */
@@ -56,14 +58,18 @@ static void add_proven(struct survey *survey, struct culprit *culprit, const cha
 static void explain_pair(struct survey *survey, u32 a, u32 b, const struct culprit *culprit)
 {
 	const struct cluster *cluster = survey->cluster;
+	struct rail *rail = survey->rail;
 	const size_t both[] = { (size_t)a * survey->hosts + b, (size_t)b * survey->hosts + a };
 
 	for (size_t i = 0; i < ARRAY_SIZE(both); i++) {
-		survey->rail->explained[both[i]] = true;
+		rail->explained[both[i]] = true;
 		if (strcmp(culprit->error, WRONG_DATA_ERRNO))
 			continue;
-		for (size_t at = 0; at < cluster->nr_commands; at++)
-			cells_of(cluster, survey->rail, &cluster->commands[at])[both[i]].wrong_data = 0;
+		for (size_t at = 0; at < cluster->nr_commands; at++) {
+			struct cell *cells = cells_of(cluster, rail, &cluster->commands[at]);
+
+			cells[both[i]].wrong_data = false;
+		}
 	}
 }
 
@@ -191,7 +197,8 @@ static void heap_blame(struct cluster *cluster, const struct heap *heap, struct 
 {
 	u32 *hosts = must(calloc(cluster->fleet.count, sizeof(*hosts)));
 	const struct route first = heap->first;
-	bool common = max(heap->pairs_of[first.client], heap->pairs_of[first.server]) == heap->pairs;
+	bool common = heap->pairs_of[first.client] == heap->pairs ||
+		      heap->pairs_of[first.server] == heap->pairs;
 
 	for (u32 host = 0; host < cluster->fleet.count; host++)
 		if (heap->pairs_of[host] >= (common ? heap->pairs : 1))

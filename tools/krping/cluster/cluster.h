@@ -40,7 +40,7 @@ enum cell_state {
 
 /* One command from one client to one server. */
 struct cell {
-	float score;		/* the logarithm of its speed; -INFINITY if it failed, NAN if none */
+	float score;		/* log(speed); -INFINITY if it failed, NAN if it has none */
 	u16 why;		/* of its failure, in @cluster->failures */
 	u8 state;
 	bool failed : 1;	/* in any run */
@@ -102,6 +102,14 @@ static inline struct cell *cells_of(const struct cluster *cluster, const struct 
 	size_t hosts = cluster->fleet.count;
 
 	return rail->cells + (command - cluster->commands) * hosts * hosts;
+}
+
+static inline struct cell *cell_of(const struct cluster *cluster, const struct rail *rail,
+				   const struct command *command, struct route route)
+{
+	size_t hosts = cluster->fleet.count;
+
+	return cells_of(cluster, rail, command) + route.client * hosts + route.server;
 }
 
 static inline bool cluster_stopped(const struct cluster *cluster)

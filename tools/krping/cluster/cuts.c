@@ -8,7 +8,8 @@
 /* Of two groups, the smaller has half of its pairs with the other; less a little for noise. */
 #define LEAST_SEED_SHARE	0.4
 
-static enum cell_state state_as(const struct survey *survey, u32 host, enum side_role role, u32 peer)
+static enum cell_state state_as(const struct survey *survey, u32 host, enum side_role role,
+				u32 peer)
 {
 	return role == AS_CLIENT ? state_at(survey, host, peer) : state_at(survey, peer, host);
 }

@@ -15,8 +15,8 @@
 
 static void show_retest(const struct survey *survey, const u32 *hosts, u32 count)
 {
+	__autofree char *names = names_text(survey->cluster, hosts, count);
 	struct cluster *cluster = survey->cluster;
-	__autofree char *names = names_text(cluster, hosts, count);
 
 	free(cluster->progress);
 	cluster->progress = text_new("retesting %s%s%.50s", survey->command->test,
@@ -139,10 +139,12 @@ static void explain_rail(struct cluster *cluster, struct rail *rail)
 	size_t count = 0, i;
 
 	/* Latency comes last, since a round trip cannot tell which direction is slow. */
-	for (int last = 0; last < 2; last++)
-		for (i = 0; i < cluster->nr_commands; i++)
-			if ((cluster->commands[i].measure == MEASURE_LATENCY) == last)
-				survey_init(&surveys[count++], cluster, rail, &cluster->commands[i]);
+	for (i = 0; i < cluster->nr_commands; i++)
+		if (cluster->commands[i].measure != MEASURE_LATENCY)
+			survey_init(&surveys[count++], cluster, rail, &cluster->commands[i]);
+	for (i = 0; i < cluster->nr_commands; i++)
+		if (cluster->commands[i].measure == MEASURE_LATENCY)
+			survey_init(&surveys[count++], cluster, rail, &cluster->commands[i]);
 	for (i = 0; i < count; i++)
 		explain_cuts(&surveys[i]);
 	for (i = 0; i < count; i++)

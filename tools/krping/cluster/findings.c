@@ -119,9 +119,12 @@ static char *loss_without_name(const struct node *node)
 	const char *reason = node->loss_reason, *at = reason;
 	size_t len = strlen(node->name);
 
-	for (; (at = strstr(at, node->name)); at++)
-		if (at > reason && !isalnum((unsigned char)at[-1]) && !isalnum((unsigned char)at[len]))
-			return text_new("%s %.*s%s", node->loss, (int)(at - reason), reason, at + len);
+	for (; (at = strstr(at, node->name)); at++) {
+		int before = at - reason;
+
+		if (before && !isalnum((unsigned char)at[-1]) && !isalnum((unsigned char)at[len]))
+			return text_new("%s %.*s%s", node->loss, before, reason, at + len);
+	}
 	return text_new("%s %s", node->loss, reason);
 }
 
@@ -141,8 +144,8 @@ void findings_of_losses(struct cluster *cluster)
 		way_of[host] = !fleet->nodes[host].loss ? NO_HOST :
 			       strtab_take(&ways, loss_without_name(&fleet->nodes[host]));
 	for (u32 way = 0; way < ways.count; way++) {
-		struct culprit culprit = { .hosts = hosts, .sound = sound };
 		__autofree char *reason = NULL;
+		struct culprit culprit = { .hosts = hosts, .sound = sound };
 		const struct node *first;
 
 		for (u32 host = 0; host < fleet->count; host++)

@@ -39,7 +39,7 @@ static void watch(struct fleet *fleet, int fd, u32 tag)
 	struct epoll_event event = { EPOLLIN, { .u32 = tag } };
 
 	if (epoll_ctl(fleet->epoll, EPOLL_CTL_ADD, fd, &event))
-		err(EXIT_USAGE, "cannot watch a connection");
+		err(EXIT_USAGE, "cannot poll a connection");
 }
 
 /* Closing is not enough, since a launcher that is just starting may hold a copy. */
@@ -53,9 +53,9 @@ static void unwatch(struct fleet *fleet, struct stream *stream)
 
 static void start(struct fleet *fleet, u32 host)
 {
+	__autofree char *input = NULL;
 	const struct timeval patience = { .tv_sec = 1 };
 	struct node *node = &fleet->nodes[host];
-	__autofree char *input = NULL;
 	int talk[2], errors[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, talk) || pipe2(errors, O_CLOEXEC))
@@ -248,12 +248,12 @@ static void keep_watch(struct fleet *fleet)
 	silent = text_new("no answer came for %g s", fleet->timeout);
 	for (u32 host = 0; host < fleet->count; host++) {
 		struct node *node = &fleet->nodes[host];
+		const char *kind = node->stage == LAUNCHED ? "unreachable" : "hung";
 
 		if (node->stage == UNLAUNCHED || node->stage == GONE)
 			continue;
 		if (fleet->clock - node->heard > fleet->timeout)
-			lose_with_complaint(fleet, host,
-					    node->stage == LAUNCHED ? "unreachable" : "hung", silent);
+			lose_with_complaint(fleet, host, kind, silent);
 		else if (node->stage != LAUNCHED)
 			beat(fleet, host);
 	}
@@ -290,7 +290,8 @@ static u32 count_logins(const struct fleet *fleet)
 	u32 count = 0;
 
 	for (u32 host = 0; host < fleet->count; host++)
-		count += fleet->nodes[host].stage == LAUNCHED || fleet->nodes[host].stage == GREETED;
+		count += fleet->nodes[host].stage == LAUNCHED ||
+			 fleet->nodes[host].stage == GREETED;
 	return count;
 }
 

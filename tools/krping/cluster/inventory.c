@@ -119,15 +119,15 @@ static u32 hosts_with(const struct cluster *cluster, const struct census *census
 static void report_value(struct cluster *cluster, const struct rail *rail,
 			 const struct trait *trait, const struct census *census, u32 value)
 {
+	__autofree char *names = NULL, *rest = NULL, *reason = NULL;
 	u32 *hosts = must(calloc(cluster->fleet.count, sizeof(*hosts)));
 	u32 count = hosts_with(cluster, census, value, hosts), *usual = hosts + count;
 	u32 nr_usual = hosts_with(cluster, census, census->usual, usual);
-	__autofree char *names = names_text(cluster, hosts, count);
-	__autofree char *rest = nr_usual > count ? text_new("%u other hosts", nr_usual) :
-						   names_text(cluster, usual, nr_usual);
-	__autofree char *reason = text_new("the %s is %s on %s", trait->label,
-					   census->values.texts[value], names);
 
+	names = names_text(cluster, hosts, count);
+	rest = nr_usual > count ? text_new("%u other hosts", nr_usual) :
+				  names_text(cluster, usual, nr_usual);
+	reason = text_new("the %s is %s on %s", trait->label, census->values.texts[value], names);
 	if (rail && cluster->nr_rails > 1)
 		text_add(&reason, " ", "(%s)", rail->ends[*hosts].name);
 	text_add(&reason, ", ", "but %s on %s", census->values.texts[census->usual], rest);
@@ -258,8 +258,8 @@ static void judge_addresses(struct cluster *cluster, struct rail *rail)
 				  name_of(cluster, host), end->address,
 				  "either that is a clash, or one host is listed under two names");
 		findings_add(cluster, &(struct culprit){
-			.kind = "address", .rail = rail, .hosts = (u32[]){ owner, host }, .count = 2,
-			.sound = NO_ROUTE, .reason = reason, .explains_speed = true,
+			.kind = "address", .rail = rail, .hosts = (u32[]){ owner, host },
+			.count = 2, .sound = NO_ROUTE, .reason = reason, .explains_speed = true,
 		});
 		end->facts = NULL;
 		rail->count--;

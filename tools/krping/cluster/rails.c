@@ -61,7 +61,8 @@ bool port_is_usable(const struct cluster *cluster, struct json_object *port)
 	for (i = 0; (address = element(port, "addresses", i)); i++)
 		if (!parse_address(&ip, address))
 			return false;
-	return i && json_object_get_boolean(member(port, "active")) && port_is_chosen(cluster, port);
+	return i && json_object_get_boolean(member(port, "active")) &&
+	       port_is_chosen(cluster, port);
 }
 
 static u32 subnet_of(struct sorter *s, struct json_object *address)
@@ -133,11 +134,12 @@ enum pass {
 static bool fits(const struct origin *origin, const struct end *end, u32 subnet, enum pass pass)
 {
 	const struct end *first = &origin->first;
+	const char *layer = string_of(first->facts, "link_layer");
 
 	if (pass == BY_SUBNET)
 		return origin->subnet == subnet;
 	return is_ipv6(first->address) == is_ipv6(end->address) &&
-	       !strcmp(string_of(first->facts, "link_layer"), string_of(end->facts, "link_layer")) &&
+	       !strcmp(layer, string_of(end->facts, "link_layer")) &&
 	       (pass == BY_KIND || !strcmp(first->name, end->name));
 }
 
@@ -163,7 +165,7 @@ static void place(struct sorter *s, u32 host, struct json_object *port, enum pas
 	struct cluster *cluster = s->cluster;
 	size_t best = cluster->nr_rails;
 
-	if ((pass == BY_SUBNET) != (subnet != NO_HOST))
+	if (pass == BY_SUBNET ? subnet == NO_HOST : subnet != NO_HOST)
 		return;
 	for (size_t at = cluster->nr_rails; at--;) {
 		const struct json_object *taken = cluster->rails[at].ends[host].facts;
@@ -194,13 +196,14 @@ static void place_host(struct sorter *s, u32 host, enum pass pass)
 
 void rails_form(struct cluster *cluster)
 {
+	const struct node *nodes = cluster->fleet.nodes;
 	const size_t count = cluster->fleet.count;
 	struct sorter s = { cluster };
 	struct json_object *port;
 	u32 host;
 
 	for (host = 0; host < count; host++)
-		for (size_t i = 0; (port = element(cluster->fleet.nodes[host].facts, "ports", i)); i++)
+		for (size_t i = 0; (port = element(nodes[host].facts, "ports", i)); i++)
 			if (port_is_usable(cluster, port))
 				count_subnets(&s, host, port);
 	for (host = 0; host < count; host++)
@@ -212,7 +215,8 @@ void rails_form(struct cluster *cluster)
 	for (size_t i = 0; i < cluster->nr_rails; i++) {
 		struct rail *rail = &cluster->rails[i];
 
-		rail->cells = must(calloc(cluster->nr_commands * count * count, sizeof(struct cell)));
+		rail->cells = must(calloc(cluster->nr_commands * count * count,
+					  sizeof(*rail->cells)));
 		rail->explained = must(calloc(count * count, sizeof(bool)));
 	}
 	strtab_free(&s.subnets);

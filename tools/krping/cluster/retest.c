@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * Running a suspect again while nothing else runs, in turns with a sound pair, so that both meet
- * the same conditions. It is guilty at four slow turns, or two that fail, and cleared at two others.
+ * the same conditions. Four slow turns or two that fail make it guilty, and two others clear it.
  */
 #include <math.h>
 
@@ -33,17 +33,18 @@ static struct trial run_alone(struct survey *survey, struct route route)
 	return trial;
 }
 
-static void take_turn(struct hearing *h, struct route route, struct route sound)
+static void take_turn(struct hearing *h, struct route suspect, struct route sound)
 {
 	struct survey *survey = h->survey;
-	struct trial trial = run_alone(survey, route), reference;
+	struct trial trial = run_alone(survey, suspect), reference;
 	float margin = survey_margin(survey, SLOW_DEVIATIONS), gap;
 
 	if (!trial.valid)
 		return;
 	if (trial.score == -INFINITY) {
 		h->against += GUILTY_TURNS / 2;
-		*h->proof = (struct proof){ route, sound, survey->cluster->failures.texts[trial.why] };
+		*h->proof = (struct proof){ suspect, sound };
+		h->proof->failure = survey->cluster->failures.texts[trial.why];
 		return;
 	}
 	if (isnan(trial.score) || sound.client == NO_HOST) {
@@ -63,7 +64,7 @@ static void take_turn(struct hearing *h, struct route route, struct route sound)
 	h->scores[h->slow] = trial.score;
 	h->sound_scores[h->slow++] = reference.score;
 	if (!h->proof->failure)
-		*h->proof = (struct proof){ route, sound };
+		*h->proof = (struct proof){ suspect, sound };
 }
 
 static bool is_open(const struct hearing *h, unsigned int turn)

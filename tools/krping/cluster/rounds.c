@@ -58,13 +58,13 @@ static void note_end(struct end *end, const struct trial *trial)
 static u32 note_trials(struct pass *pass, const struct command *command, u32 count)
 {
 	struct cluster *cluster = pass->cluster;
-	struct cell *cells = cells_of(cluster, pass->rail, command), *cell;
+	struct cell *cell;
 	u32 kept = 0;
 
 	for (const struct trial *trial = pass->trials; trial < pass->trials + count; trial++) {
 		if (!trial->valid)
 			continue;
-		cell = &cells[(size_t)trial->route.client * cluster->fleet.count + trial->route.server];
+		cell = cell_of(cluster, pass->rail, command, trial->route);
 		cluster->pairs += command == cluster->commands && !cell->state;
 		cell->score = trial->score;
 		cell->state = trial->score == -INFINITY ? SUSPECT : SOUND;

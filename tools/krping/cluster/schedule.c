@@ -16,7 +16,9 @@ struct pattern pattern_parse(const char *text, u64 seed)
 	char *end;
 
 	for (; pattern.kind < ARRAY_SIZE(names); pattern.kind++) {
-		if (len != strlen(names[pattern.kind]) || strncasecmp(text, names[pattern.kind], len))
+		const char *name = names[pattern.kind];
+
+		if (len != strlen(name) || strncasecmp(text, name, len))
 			continue;
 		if (!text[len])
 			return pattern;
@@ -38,7 +40,8 @@ static bool is_tournament(const struct pattern *pattern)
 void schedule_order(const struct pattern *pattern, u32 *hosts, u32 count)
 {
 	for (u32 left = count; is_tournament(pattern) && left > 1; left--) {
-		u32 pick = hash_bytes(pattern->seed, &left, sizeof(left)) % left, host = hosts[pick];
+		u32 pick = hash_bytes(pattern->seed, &left, sizeof(left)) % left;
+		u32 host = hosts[pick];
 
 		hosts[pick] = hosts[left - 1];
 		hosts[left - 1] = host;

@@ -42,7 +42,8 @@ float survey_margin(const struct survey *survey, float deviations)
 
 bool survey_doubts(const struct survey *survey, float score)
 {
-	return score == -INFINITY || survey->usual - score > survey_margin(survey, SUSPECT_DEVIATIONS);
+	return score == -INFINITY ||
+	       survey->usual - score > survey_margin(survey, SUSPECT_DEVIATIONS);
 }
 
 /* Marks the suspects. */
@@ -71,7 +72,8 @@ void survey_init(struct survey *survey, struct cluster *cluster, struct rail *ra
 static bool pick_within(struct survey *survey, const bool *avoid, float margin, struct route *route)
 {
 	u64 start = hash_bytes(0, &survey->picks, sizeof(survey->picks));
-	u32 hosts = survey->hosts, first_client = start % hosts, first_server = (start >> 32) % hosts;
+	u32 hosts = survey->hosts;
+	u32 first_client = start % hosts, first_server = (start >> 32) % hosts;
 
 	for (u32 i = 0; i < hosts; i++) {
 		u32 client = (first_client + i) % hosts;

@@ -69,9 +69,9 @@ static void order(struct step *step, u32 job, const char *word, const char *text
  */
 static u32 start_server(struct step *step, u32 first, unsigned int port)
 {
+	__autofree char *allow = text_new("%s", ""), *text = NULL;
 	u32 host = step->trials[first].route.server, job = 2 * first + 1, at;
 	struct job *server = &step->jobs[job];
-	__autofree char *allow = text_new("%s", ""), *text = NULL;
 
 	for (at = first; at < step->nr_jobs / 2 && step->trials[at].route.server == host; at++) {
 		const char *address = step->rail->ends[step->trials[at].route.client].address;
@@ -204,7 +204,7 @@ static void take_client_end(struct step *step, u32 number, struct json_object *o
 	const struct job *job = &step->jobs[number];
 
 	if (job->stuck) {
-		fail_client(step, number, "ETIMEDOUT", "the test made no progress, and was stopped");
+		fail_client(step, number, "ETIMEDOUT", "the test made no progress and was stopped");
 	} else if (*error) {
 		fail_client(step, number, error, reason);
 	} else {
@@ -231,7 +231,8 @@ static void release_clients(struct step *step, u32 job, struct json_object *outc
 			continue;
 		}
 		if (outcome) {
-			reason = text_new("the server did not start: %s", string_of(outcome, "reason"));
+			reason = text_new("the server did not start: %s",
+					  string_of(outcome, "reason"));
 			fail_client(step, client, string_of(outcome, "errno"), reason);
 		}
 		end_client(step, client);
@@ -313,8 +314,7 @@ static void settle(struct step *step, u32 at)
 {
 	const struct cluster *cluster = step->cluster;
 	struct trial *trial = &step->trials[at];
-	struct cell *cell = cells_of(cluster, step->rail, step->command) +
-			    (size_t)trial->route.client * cluster->fleet.count + trial->route.server;
+	struct cell *cell = cell_of(cluster, step->rail, step->command, trial->route);
 	const char *why = cluster->failures.texts[trial->why];
 	bool wrong_data = starts_with(why, WRONG_DATA_ERRNO);
 

@@ -117,7 +117,9 @@ static char *named_hosts(const struct cluster *cluster, size_t first, const char
 	for (size_t at = first; at < cluster->nr_findings; at++) {
 		const struct culprit *culprit = &cluster->findings[at];
 
-		for (u32 i = 0; i < culprit->count && !strcmp(culprit->kind, kind ?: culprit->kind); i++)
+		if (kind && strcmp(culprit->kind, kind))
+			continue;
+		for (u32 i = 0; i < culprit->count; i++)
 			named[culprit->hosts[i]] = true;
 	}
 	for (u32 host = 0; host < cluster->fleet.count; host++)
@@ -151,7 +153,8 @@ static void say_findings(FILE *out, const struct cluster *cluster)
 	if (count > MOST_IN_FULL)
 		say(out, "The records of --json have every finding in full.");
 	if (count)
-		say(out, "FAIL: %zu finding%s%s%s", count, count == 1 ? "" : "s", *all ? ": " : "", all);
+		say(out, "FAIL: %zu finding%s%s%s", count, count == 1 ? "" : "s",
+		    *all ? ": " : "", all);
 	else
 		say(out, "PASS: every host was tested, and none is at fault");
 }

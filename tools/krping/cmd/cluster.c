@@ -69,7 +69,8 @@ static void list_hosts(struct strtab *hosts, const struct args *args)
 		hostlist_read(hosts, args->hostfile);
 	if (!args->hosts.count && !args->hostfile) {
 		if (!allocation())
-			errx(EXIT_USAGE, "give --hosts or --hostfile, or run in a Slurm allocation");
+			errx(EXIT_USAGE,
+			     "give --hosts or --hostfile, or run in a Slurm allocation");
 		hostlist_add(hosts, allocation(), "SLURM_JOB_NODELIST");
 	}
 	if (hosts->count < 2)
