@@ -47,7 +47,8 @@ alter() {
 packages_need gcc:gcc make:make jq:jq libjson-c-dev:/usr/include/json-c/json.h \
 	libxml2-utils:xmllint procps:pgrep
 mkdir "$WORK"/{checked,plain}
-sim_build "$TOP/build/cluster/plain" "$SIM" '-O2 -g' >&2 || exit
+# Optimising would take longer than it saves.
+sim_build "$TOP/build/cluster/plain" "$SIM" '-O0 -g' >&2 || exit
 sim_build "$TOP/build/cluster/checked" "$KRPING" \
-	'-O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all' >&2 || exit
+	'-O0 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all' >&2 || exit
 run_cases "$TOP"/tests/cluster/{blame,layout,launch,usage}.sh
