@@ -23,6 +23,16 @@
 #define BYTES_PER_S	12e9
 #define LATENCY_NS	1500
 
+/* What else the module tells, so that the controller has as much to read and write. */
+#define OTHER_FIELDS \
+	"\"role\":\"client\",\"driver\":\"sim\",\"transport\":\"roce\"," \
+	"\"time\":1700000000,\"run\":1,\"firmware\":\"1.0\",\"kernel\":\"6.12.0\"," \
+	"\"link_bits_per_s\":100000000000,\"mtu\":4096,\"iters\":91552,\"bytes\":5999951872," \
+	"\"elapsed_ns\":500000000,\"off_cpu_ns\":4206,\"stall_ns\":38668," \
+	"\"waits\":{\"polled\":2861,\"event\":0},\"counters\":{},\"cpu\":{" \
+	"\"client\":{\"threads_ns\":499512555,\"host_ns\":504000000,\"cpus\":64}," \
+	"\"server\":{\"threads_ns\":30997,\"host_ns\":4000000,\"cpus\":64}}"
+
 struct place {
 	int rail, host;
 };
@@ -45,8 +55,8 @@ void __wrap_host_need_module(const struct host *host)
 	if (getenv("SIM_NO_MODULE"))
 		errx(EXIT_USAGE, "cannot load rdma_krping");
 	while (f < faults + ARRAY_SIZE(faults) &&
-	       fscanf(file, "%15s %d %d %d %d %d %31s", f->kind, &f->from[0], &f->from[1], &f->to[0],
-		      &f->to[1], &f->rail, f->value) == 7)
+	       fscanf(file, "%15s %d %d %d %d %d %31s", f->kind, &f->from[0], &f->from[1],
+		      &f->to[0], &f->to[1], &f->rail, f->value) == 7)
 		f++;
 	nr_faults = f - faults;
 	fclose(file);
@@ -135,10 +145,10 @@ static int error_of(struct place from, struct place to)
 	struct fault *f = fault("fail", from, to) ?: once(fault("fail_once", from, to));
 
 	if (stop_signal())
-		return EINTR;
+		return -EINTR;
 	if (from.rail != to.rail)
-		return EHOSTUNREACH;
-	return f ? -krping_errno(f->value) : 0;
+		return -EHOSTUNREACH;
+	return f ? krping_errno(f->value) : 0;
 }
 
 static char *figures(const struct krping_opts *opts, struct place from, struct place to)
@@ -159,24 +169,25 @@ static char *figures(const struct krping_opts *opts, struct place from, struct p
 static struct outcome run_client(const struct krping_opts *opts, const char *command,
 				 const struct sink *sink)
 {
+	__autofree char *result = NULL, *text = NULL, *device = NULL;
 	struct place from = place_of(opts->src), to = place_of(opts->addr);
-	__autofree char *result = NULL, *text = NULL;
 	struct outcome outcome = { .why = "it went wrong" };
 	struct json_object *record;
 
 	if (fault("refuse", from, to))
 		return (struct outcome){ EINVAL, "the test takes no such option", true };
 	misbehave(from, to);
-	outcome.err = error_of(from, to);
+	outcome.err = -error_of(from, to);
 	result = outcome.err ? text_new("\"errno\":\"%s\",\"reason\":\"%s\"",
 					krping_verdict_errname(-outcome.err), outcome.why) :
 			       figures(opts, from, to);
-	text = text_new("{\"schema\":1,\"seq\":%llu,\"role\":\"client\",\"test\":\"%s\",%s,%s%d\",%s}",
-			++draws, *opts->test ? opts->test : "ping",
-			outcome.err ? "\"verdict\":\"fail\"" : "\"verdict\":\"pass\"",
-			"\"driver\":\"sim\",\"transport\":\"roce\",\"device\":\"sim", from.rail, result);
+	text = text_new("{\"schema\":1,\"seq\":%llu,\"test\":\"%s\",\"verdict\":\"%s\",%s,%s}",
+			++draws, *opts->test ? opts->test : "ping", outcome.err ? "fail" : "pass",
+			OTHER_FIELDS, result);
+	device = text_new("sim%d", from.rail);
 	record = must(json_tokener_parse(text));
 	json_object_object_add(record, "size", json_object_new_int(opts->size.v[0]));
+	set_string(record, "device", device);
 	set_string(record, "local", opts->src);
 	set_string(record, "peer", opts->addr);
 	set_string(record, "options", command);
