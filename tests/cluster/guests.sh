@@ -20,9 +20,10 @@ TOP=$(realpath "$(dirname "$0")/../..")
 need_servers() {
 	local name missing=()
 
-	packages_need openssh-client:ssh slurm-client:srun libwrap0:'/usr/lib/*/libwrap.so.0' \
-		libhwloc15:'/usr/lib/*/libhwloc.so.15'
-	for name in openssh-server slurmctld slurmd munge; do
+	packages_need openssh-client:ssh libwrap0:'/usr/lib/*/libwrap.so.0' \
+		slurm-wlm-basic-plugins:'/usr/lib/*/slurm-wlm/auth_munge.so'
+	# Slurm's clients too, since they depend on munge's server.
+	for name in openssh-server slurmctld slurmd slurm-client munge; do
 		[[ -e $SERVERS/$name.unpacked ]] || missing+=("$name")
 	done
 	((${#missing[@]})) || return 0
@@ -33,7 +34,7 @@ need_servers() {
 }
 
 guest() {
-	"$TOP/tools/vm" --append slub_debug=- --timeout 5000 "${VM_OPTIONS[@]}" "$@" "$WORK/keys" \
+	"$TOP/tools/vm" --cpus 1 --append slub_debug=- --timeout 5000 "${VM_OPTIONS[@]}" "$@" "$WORK/keys" \
 		"$SERVERS"
 }
 

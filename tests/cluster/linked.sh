@@ -8,10 +8,15 @@
 # shellcheck source=tests/cluster/guest.sh
 . "$(dirname "$0")/guest.sh"
 
-BRIEF=test=write_bw,size=16k,count=32,txdepth=2,warmup=0
+BRIEF=test=write_bw,size=16k,count=16,txdepth=2,warmup=0
+
+# shape INTERFACE [RATE]: so that the link sets the figures, and not the host's load.
+shape() {
+	tc qdisc replace dev "$1" root netem rate "${2:-8mbit}" delay 10ms || fail "cannot shape $1"
+}
 
 after_case() {
-	tc qdisc del dev rxenet root 2>/dev/null
+	shape rxenet
 	ip link set rxenet mtu 1500
 }
 
@@ -24,11 +29,16 @@ case_the_default_tests_pass_on_both_devices() {
 		'192.0.2.1 192.0.2.2'
 }
 
-case_a_slow_direction_is_named() {
-	tc qdisc add dev rxenet root tbf rate 2mbit burst 4k limit 1m || fail 'cannot plant the fault'
+case_a_slow_direction_is_named_and_compare_sees_it() {
+	cluster 0 --hosts a,b --device rxe0 "$BRIEF"
+	mv out old.json
+	shape rxenet 2mbit
 	cluster 1 --hosts a,b --device rxe0 "$BRIEF"
 	finds 'slow_pair a,b'
 	because slow_pair 'the path from a to b is slow*'
+	mv out new.json
+	exits 1 compare old.json new.json
+	shows 'write_bw * from a to b * SLOWER' 'cluster.slow_pair a,b * NEW FAILURE'
 }
 
 case_a_wrong_mtu_is_one_finding() {
@@ -44,6 +54,8 @@ case_a_host_without_the_module_is_named() {
 }
 
 printf '%s\n' '198.51.100.1 a' '198.51.100.2 b' | set_up_ssh
+shape rxenet
+shape siwnet
 "$SERVERS/usr/sbin/sshd" || exit
 if [[ $1 == b ]]; then
 	mkfifo /run/done

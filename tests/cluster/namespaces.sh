@@ -9,9 +9,10 @@
 . "$(dirname "$0")/guest.sh"
 
 HOSTS='n[1-16]'
-# All hosts share the guest's CPUs, so a run is brief, and a planted fault is severe.
-BRIEF=test=write_bw,size=16k,count=16,warmup=0,timeout=60s
-CRAWL='root tbf rate 600kbit burst 4k limit 1m'
+# All hosts share the guest's CPU. At this rate the links set the figures, and a test takes 0.5 s.
+BRIEF=test=write_bw,size=16k,count=4,warmup=0,timeout=60s
+SOUND='root tbf rate 1mbit burst 2k limit 1m'
+SLOW='root tbf rate 400kbit burst 2k limit 1m'
 
 on() {
 	ip netns exec "n$1" "${@:2}"
@@ -49,10 +50,12 @@ make_hosts() {
 }
 
 start_slurm() {
-	mkdir -p /run/munge /run/slurm/state
+	mkdir -p /run/munge /run/slurm/{state,n{1..16}}
+	# slurmd insists on a plugin, and this one needs nothing mounted.
+	echo CgroupPlugin=cgroup/v1 >/run/slurm/cgroup.conf
 	head -c 128 /dev/urandom >/run/munge/key
 	chmod 600 /run/munge/key
-	export SLURM_CONF=/run/slurm/slurm.conf
+	export SLURM_CONF=/run/slurm/slurm.conf PATH=$SERVERS/usr/bin:$PATH
 	cat >"$SLURM_CONF" <<-END
 		ClusterName=test
 		SlurmctldHost=controller
@@ -72,9 +75,11 @@ start_slurm() {
 		PartitionName=all Nodes=ALL Default=YES
 	END
 	"$SERVERS/usr/sbin/munged" --force --key-file /run/munge/key --log-file /run/munge/log \
-		--seed-file /run/munge/seed && "$SERVERS/usr/sbin/slurmctld" || fail 'Slurm does not start'
+		--seed-file /run/munge/seed || fail 'munged does not start'
+	"$SERVERS/usr/sbin/slurmctld-wlm" || fail 'slurmctld does not start'
 	for i in {1..16}; do
-		on "$i" "$SERVERS/usr/sbin/slurmd" -N "n$i" || fail 'slurmd does not start'
+		on "$i" "$SERVERS/usr/sbin/slurmd-wlm" -N "n$i" -d "$SERVERS/usr/sbin/slurmstepd-wlm" ||
+			fail 'slurmd does not start'
 	done
 	within 300 slurm_is_idle
 }
@@ -83,36 +88,48 @@ slurm_is_idle() {
 	[[ $(sinfo -h -o '%t %D') == 'idle 16' ]]
 }
 
-after_case() {
+# shape QDISC HOST...: what they send.
+shape() {
 	local i
 
-	for i in trunk0 trunk1 port2; do
-		tc qdisc del dev "$i" root
-	done 2>/dev/null
-	for i in 2 5 7 12; do
-		tc -n "n$i" qdisc del dev eth1 root
-	done 2>/dev/null
-	ip -n n10 link set eth1 mtu 1500
-	ip link set admin14 up
+	for i in "${@:2}"; do
+		tc -n "n$i" -batch - <<<"qdisc replace dev eth1 $1" || fail "cannot shape n$i"
+	done
 }
 
-case_the_default_tests_pass_round_a_ring() {
-	cluster 0 --hosts "$HOSTS" --pattern ring
-	same "$(pairs ping | wc -l) $(pairs send_lat | wc -l) $(pairs write_bw | wc -l)" '32 32 32'
+# plant COMMAND...: each is one of tc's, for the switches.
+plant() {
+	printf '%s\n' "$@" | tc -batch - || fail 'cannot plant the fault'
+}
+
+after_case() {
+	printf 'qdisc del dev %s\n' {trunk0,trunk1,port2}' root' {port7,port12}' ingress' |
+		tc -force -batch - 2>/dev/null
+	shape "$SOUND" {1..5}
+	ip -n n10 link set eth1 mtu 1500
+	printf 'link set %s up\n' admin3 port3 admin14 | ip -batch -
+}
+
+case_the_default_tests_pass_and_the_other_subcommands_read_them() {
+	shape 'root netem rate 16mbit delay 10ms' {1..3}
+	cluster 0 --hosts 'n[1-3]'
+	same "$(pairs ping | wc -l) $(pairs send_lat | wc -l) $(pairs write_bw | wc -l)" '6 6 6'
 	same "$(jq -c 'select(.inventory and .host == "n3") | [.device, .driver, .mtu, .address]' out)" \
 		'["siw3","siw",1500,"198.18.0.3"]'
 	same "$(jq -r 'select(.peer_host and .device != "siw" + .host[1:]) | .host' out)" ''
 	within 60 nothing_runs
+	mv out fabric.json
+	exits 0 show fabric.json
+	exits 0 compare fabric.json fabric.json
+	exits 0 plot fabric.json
 }
 
-# lose_packets FROM TO: one in five, each of one segment.
+# lose_packets FROM TO: the switch drops every second full frame, and so leaves nothing to chance.
 lose_packets() {
-	ip -n "n$1" link set eth1 gso_max_segs 1
-	tc -n "n$1" -batch - <<-END || fail 'cannot plant the loss'
-		qdisc add dev eth1 root handle 1: prio
-		qdisc add dev eth1 parent 1:3 netem loss 20%
-		filter add dev eth1 parent 1: protocol ip u32 match ip dst 198.18.0.$2 flowid 1:3
-	END
+	local full="match ip dst 198.18.0.$2 match u16 0x400 0x400 at 2"
+
+	plant "qdisc add dev port$1 ingress" \
+		"filter add dev port$1 ingress protocol ip u32 $full action pass random determ drop 2"
 }
 
 # Kills the agent of host $1 when it has been a client for three tests.
@@ -126,9 +143,8 @@ kill_midway() {
 }
 
 case_six_faults_at_once_are_each_named() {
-	# shellcheck disable=SC2086 # several words
-	tc -n n2 qdisc add dev eth1 $CRAWL && tc qdisc add dev port2 $CRAWL &&
-		tc -n n5 qdisc add dev eth1 $CRAWL || fail 'cannot plant the faults'
+	shape "$SLOW" 2 5
+	plant "qdisc add dev port2 $SLOW"
 	lose_packets 7 12
 	lose_packets 12 7
 	ip -n n10 link set eth1 mtu 1400
@@ -137,22 +153,30 @@ case_six_faults_at_once_are_each_named() {
 	kill_midway 16 &
 	cluster 1 --hosts "$HOSTS" "$BRIEF"
 	wait
-	# Whether the loss also breaks a connection is a matter of chance.
-	sed -i 's/"finding":"failing_pair"/"finding":"slow_pair"/' out
 	finds 'slow_host n2' 'slow_direction n5 sender' 'slow_pair n7,n12' 'mtu n10' \
 		'unreachable n14' 'died n16'
 }
 
 case_a_slow_link_between_two_halves_is_named() {
-	# shellcheck disable=SC2086
-	tc qdisc add dev trunk0 ${CRAWL/600kbit/2mbit} && tc qdisc add dev trunk1 ${CRAWL/600kbit/2mbit} ||
-		fail 'cannot plant the fault'
+	plant "qdisc add dev "{trunk0,trunk1}" ${SLOW/400/600}"
 	cluster 1 --hosts "$HOSTS" "$BRIEF"
 	finds 'slow_group n1,n2,n3,n4,n5,n6,n7,n8'
 	same "$(finding slow_group '.other_hosts | join(",")')" n9,n10,n11,n12,n13,n14,n15,n16
 }
 
-case_incast_starts_its_clients_together() {
+# As when its power fails, no connection is closed.
+case_a_host_that_vanishes_is_named_and_stops_by_itself() {
+	: >out
+	(within "$LIMIT" grep -q peer_host out && ip link set port3 down && ip link set admin3 down) &
+	exits 1 cluster --json --timeout 20s --hosts 'n[1-4]' "$BRIEF"
+	note
+	wait
+	finds 'hung n3'
+	same "$(pairs | grep -cvw n3)" 6
+	within 200 nothing_runs
+}
+
+case_incast_tests_every_pair() {
 	cluster 0 --hosts 'n[1-4]' --pattern incast "$BRIEF"
 	same "$(pairs | wc -l)" 12
 }
@@ -184,7 +208,7 @@ case_ten_runs_on_a_sound_cluster_blame_nobody() {
 	local run
 
 	for ((run = 0; run < ${KRPING_RUNS:-10}; run++)); do
-		cluster 0 --hosts "$HOSTS" --seed $run "$BRIEF"
+		cluster 0 --hosts "$HOSTS" --seed "$run" "$BRIEF"
 		same "$(pairs | sort -u | wc -l)" 240
 	done
 }
@@ -199,12 +223,12 @@ case_slurm_gives_the_hosts_and_reaches_them() {
 	job=$(salloc --nodes 16 --no-shell 2>&1 | grep -oP 'Granted job allocation \K\d+') ||
 		fail 'no allocation'
 	export SLURM_JOB_ID=$job SLURM_JOB_NODELIST=$HOSTS
-	# shellcheck disable=SC2086
-	tc -n n5 qdisc add dev eth1 $CRAWL
+	shape "$SLOW" 5
 	cluster 1 --pattern random:4 "$BRIEF"
 	finds 'slow_direction n5 sender'
 	interrupt KILL 137 --hosts 'n[1-2]'
 }
 
 make_hosts >&2 || exit
+shape "$SOUND" {1..16}
 run_cases "$0"
