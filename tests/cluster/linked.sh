@@ -47,6 +47,14 @@ case_a_wrong_mtu_is_one_finding() {
 	finds 'mtu a,b'
 }
 
+# Were rxe's claim to its interface only a name, it would be taken for another namespace's.
+case_two_devices_on_one_interface_are_both_listed() {
+	rdma link add siw1 type siw netdev rxenet || fail 'cannot add a device'
+	exits 0 agent </dev/null
+	rdma link delete siw1
+	same "$(sed -n 's/^@krping facts 0 //p' out | jq -r '.ports[].name' | xargs)" 'rxe0 siw0 siw1'
+}
+
 case_a_host_without_the_module_is_named() {
 	ssh b rmmod rdma_krping 2>err || fail 'cannot unload the module'
 	cluster 1 --hosts a,b
