@@ -47,14 +47,14 @@ case_manual_has_every_flag_of_the_command() {
 
 	flags=$(grep -oP '^\t\{ "\K[\w-]+(?=", \w+_argument)' "$TOP/tools/krping/main.c" |
 		grep -vxE 'help|version')
-	agree 'flags of --help' "$flags" "$(for name in run check show compare plot; do
+	agree 'flags of --help' "$flags" "$(for name in run check cluster show compare plot report; do
 		"$KRPING" $name --help
 	done | long_options)"
-	agree 'flags of tool.md' "$flags" "$(long_options <"$TOP/docs/tool.md")"
+	agree 'flags of the manual' "$flags" "$(cat "$TOP"/docs/{tool,cluster,report}.md | long_options)"
 	agree 'flags of the completion' "$flags" "$(long_options <"$TOP/tools/krping/completion.sh")"
 	groff -man -ww -Tascii -P-cbou "$TOP/tools/krping/krping.8" >page 2>err
 	[[ ! -s err ]] || fail 'groff warns'
-	agree 'flags of the man page' "$flags"$'\naddr\nallow\ntimeout\nonce' "$(long_options <page)"
+	agree 'flags of the man page' "$flags"$'\naddr\nallow\nonce' "$(long_options <page)"
 	for name in $(table_tests); do
 		grep -qw "$name" page || fail "the man page lacks test=$name"
 	done
@@ -96,6 +96,10 @@ case_completion_knows_subcommands_flags_and_items() {
 	same "$(completions 'krping check --fa')" --fail-fast
 	same "$(completions 'krping check --only mw.t' | xargs)" 'mw.type1. mw.type2.'
 	same "$(completions 'krping check --only ping.pl')" ping.plain
+	same "$(completions 'krping cluster --hostf')" --hostfile
+	same "$(completions 'krping cluster --pattern b')" bisection
+	same "$(completions 'krping cluster --sudo test=send_l')" send_lat
+	same "$(completions 'krping report --o')" --output
 	same "$(completions 'krping run loop')" loopback
 	same "$(completions 'krping run loopback,val')" loopback,validate
 	same "$(completions 'krping run client,addr=a,tx')" a,txdepth=

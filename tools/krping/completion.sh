@@ -54,9 +54,12 @@ _krping() {
 		[run]='--json --csv --gbit'
 		[check]='--peer --port --only --expect --list --repeat --fail-fast --seed --bundle
 			--tap --junit --json --csv --gbit'
+		[cluster]='--hosts --hostfile --rsh --krping --sudo --device --port --pattern --seed
+			--threshold --timeout --json --tap --junit --gbit'
 		[show]='--json --csv --tap --junit --expect --gbit'
 		[compare]='--threshold --allow-missing --json --junit --gbit'
 		[plot]='--output --title --gbit'
+		[report]='--output --title --expect --threshold --allow-missing --gbit'
 	)
 
 	# Not COMP_WORDS, which is cut at each "=" and ":".
@@ -65,19 +68,23 @@ _krping() {
 	COMPREPLY=()
 	case ${words[1]-}:${words[-1]}:$word in
 	:*) _krping_offer "$word" "${!options[@]}" --help --version ;;
-	*:--peer:*) mapfile -t COMPREPLY < <(compgen -A hostname -- "$word") ;;
+	*:--peer:* | *:--hosts:*) mapfile -t COMPREPLY < <(compgen -A hostname -- "$word") ;;
 	*:--only:*) _krping_case "$1" "$word" ;;
-	*:--port:* | *:--repeat:* | *:--seed:* | *:--threshold:* | *:--title:*) ;;
+	*:--pattern:*) _krping_offer "$word" all ring incast bisection random ;;
+	*:--rsh:*) mapfile -t COMPREPLY < <(compgen -c -- "$word") ;;
+	*:--port:* | *:--repeat:* | *:--seed:* | *:--threshold:* | *:--title:* | *:--timeout:*) ;;
 	*:*:-*)
 		read -rd '' -a words <<<"${options[${words[1]}]-} --help"
 		_krping_offer "$word" "${words[@]}"
 		;;
-	*:--expect:* | *:--bundle:* | show:* | compare:* | plot:*) compopt -o default 2>/dev/null ;;
-	run:*) _krping_item "$1" "$word" ;;
-	check:*)
+	*:--expect:* | *:--bundle:* | *:--hostfile:* | *:--krping:* | show:* | compare:* | plot:* | report:*)
+		compopt -o default 2>/dev/null
+		;;
+	check:* | *:--device:*)
 		mapfile -t words < <(_krping_devices)
 		_krping_offer "$word" "${words[@]}"
 		;;
+	run:* | cluster:*) _krping_item "$1" "$word" ;;
 	esac
 	return 0
 }
