@@ -42,7 +42,8 @@ float survey_margin(const struct survey *survey, float deviations)
 
 bool survey_doubts(const struct survey *survey, float score)
 {
-	return score == -INFINITY || survey->usual - score > survey_margin(survey, SUSPECT_DEVIATIONS);
+	return score == -INFINITY ||
+	       survey->usual - score > survey_margin(survey, SUSPECT_DEVIATIONS);
 }
 
 /* Marks the suspects. */
@@ -71,7 +72,8 @@ void survey_init(struct survey *survey, struct cluster *cluster, struct rail *ra
 static bool pick_within(struct survey *survey, const bool *avoid, float margin, struct route *route)
 {
 	u64 start = hash_bytes(0, &survey->picks, sizeof(survey->picks));
-	u32 hosts = survey->hosts, first_client = start % hosts, first_server = (start >> 32) % hosts;
+	u32 hosts = survey->hosts;
+	u32 first_client = start % hosts, first_server = (start >> 32) % hosts;
 
 	for (u32 i = 0; i < hosts; i++) {
 		u32 client = (first_client + i) % hosts;
@@ -97,14 +99,14 @@ bool survey_pick(struct survey *survey, const bool *avoid, struct route *route)
 	       pick_within(survey, avoid, INFINITY, route);
 }
 
-char *figure_text(const struct command *command, float score)
+char *figure_text(const struct cluster *cluster, const struct command *command, float score)
 {
 	__autofree char *number = NULL;
 
 	switch (command->measure) {
 	case MEASURE_BYTES:
-		number = text_number(exp(score) / MIB);
-		return text_new("%s MiB/s", number);
+		number = text_number(exp(score) / bandwidth_unit(cluster->gbit));
+		return text_new("%s %s", number, bandwidth_name(cluster->gbit));
 	case MEASURE_LATENCY:
 		number = text_number(exp(-score) / 1000);
 		return text_new("%s us", number);

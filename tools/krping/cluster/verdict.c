@@ -46,6 +46,14 @@ static const char *rail_name(const struct rail *rail)
 	return end->name;
 }
 
+static bool names_differ(const struct cluster *cluster, const struct rail *rail)
+{
+	for (const struct end *end = rail->ends; end < rail->ends + cluster->fleet.count; end++)
+		if (end->facts && strcmp(end->name, rail_name(rail)))
+			return true;
+	return false;
+}
+
 static void say_figures(FILE *out, const struct cluster *cluster, const struct rail *rail,
 			const struct command *command)
 {
@@ -54,11 +62,11 @@ static void say_figures(FILE *out, const struct cluster *cluster, const struct r
 	float *scores = scores_sorted(cluster, rail, command, &count);
 
 	if (count) {
-		median = figure_text(command, scores[count / 2]);
-		worst = figure_text(command, scores[0]);
-		best = figure_text(command, scores[count - 1]);
-		say(out, "%s on %s: median %s, worst %s, best %s", command->test, rail_name(rail),
-		    median, worst, best);
+		median = figure_text(cluster, command, scores[count / 2]);
+		worst = figure_text(cluster, command, scores[0]);
+		best = figure_text(cluster, command, scores[count - 1]);
+		say(out, "%s on %s%s: median %s, worst %s, best %s", command->test, rail_name(rail),
+		    names_differ(cluster, rail) ? " etc." : "", median, worst, best);
 	}
 	free(scores);
 }
@@ -109,7 +117,9 @@ static char *named_hosts(const struct cluster *cluster, size_t first, const char
 	for (size_t at = first; at < cluster->nr_findings; at++) {
 		const struct culprit *culprit = &cluster->findings[at];
 
-		for (u32 i = 0; i < culprit->count && !strcmp(culprit->kind, kind ?: culprit->kind); i++)
+		if (kind && strcmp(culprit->kind, kind))
+			continue;
+		for (u32 i = 0; i < culprit->count; i++)
 			named[culprit->hosts[i]] = true;
 	}
 	for (u32 host = 0; host < cluster->fleet.count; host++)
@@ -143,7 +153,8 @@ static void say_findings(FILE *out, const struct cluster *cluster)
 	if (count > MOST_IN_FULL)
 		say(out, "The records of --json have every finding in full.");
 	if (count)
-		say(out, "FAIL: %zu finding%s%s%s", count, count == 1 ? "" : "s", *all ? ": " : "", all);
+		say(out, "FAIL: %zu finding%s%s%s", count, count == 1 ? "" : "s",
+		    *all ? ": " : "", all);
 	else
 		say(out, "PASS: every host was tested, and none is at fault");
 }
