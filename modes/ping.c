@@ -68,7 +68,7 @@ static struct ping *ping_open(struct krping_session *s)
 	};
 	struct krping_load load = {
 		.meters = 1, .drivers = s->client, .op_bytes = krping_size(&s->opts),
-		.samples = s->client,
+		.samples = s->client, .one_by_one = true,
 	};
 	struct krping_measurement *m = krping_measurement_create(s, &load);
 	struct ping *p = krping_alloc(&s->worker, sizeof(*p));

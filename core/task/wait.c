@@ -141,20 +141,33 @@ static int sleep_until_kicked(struct krping_worker *w, struct krping_wait *wait,
 	return 0;
 }
 
+/* Whether a busy task shares the CPU. It stays so for the rest of the round. */
+static bool is_crowded(const struct krping_worker *w)
+{
+	return w->turns_lost > CROWDED;
+}
+
+/*
+ * Whether to go on polling while another task wants this CPU. That may be a soft device, which must
+ * never be kept waiting, so then each look is followed by a yield.
+ */
+static bool may_share(const struct krping_worker *w)
+{
+	return !w->soft || (w->yields && !is_crowded(w));
+}
+
 static u64 spin_time(const struct krping_worker *w, bool alone)
 {
 	if (w->policy == KRPING_STREAMING)
 		return STREAM_SPIN_NS;
-	return alone ? SPIN_NS : SHARED_SPIN_NS;
+	return alone || w->soft ? SPIN_NS : SHARED_SPIN_NS;
 }
 
-/* A soft device may be what wants this CPU, and must never be kept waiting. */
-static bool may_spin(struct krping_worker *w, struct krping_wait *wait, bool must)
+static bool may_spin(struct krping_worker *w, struct krping_wait *wait, bool alone, bool must)
 {
-	bool alone = single_task_running();
 	u64 now;
 
-	if (!alone && w->soft)
+	if (!alone && !may_share(w))
 		return false;
 	if (alone && must)
 		return true;
@@ -169,12 +182,6 @@ static bool may_spin(struct krping_worker *w, struct krping_wait *wait, bool mus
 	if (now >= wait->spin_until)
 		w->spin_pause = PAUSE_WAITS;
 	return !w->spin_pause;
-}
-
-/* Whether a busy task shares the CPU. It stays so for the rest of the round. */
-static bool is_crowded(const struct krping_worker *w)
-{
-	return w->turns_lost > CROWDED;
 }
 
 /*
@@ -224,15 +231,18 @@ static bool worth_a_yield(struct krping_worker *w, const struct krping_wait *wai
 static bool stay_awake(struct krping_worker *w, struct krping_wait *wait)
 {
 	bool must = w->policy == KRPING_POLLING || (wait->flags & KRPING_WAIT_MEMORY);
+	bool alone, spins;
 
 	if (!must && (wait->flags & KRPING_WAIT_IDLE) && !alarm_is_near(w, wait))
 		return false;
-	if (may_spin(w, wait, must || alarm_is_near(w, wait))) {
+	alone = single_task_running();
+	spins = may_spin(w, wait, alone, must || alarm_is_near(w, wait));
+	if (spins && (alone || !w->soft)) {
 		cond_resched();
 		cpu_relax();
 		return true;
 	}
-	if (!must && !worth_a_yield(w, wait))
+	if (!spins && !must && !worth_a_yield(w, wait))
 		return false;
 	give_way(w, wait);
 	return true;

@@ -48,6 +48,7 @@ enum krping_wait_policy {
  * @node: where its memory is, and its thread unless it has @cpu; or NUMA_NO_NODE
  * @server: it works for the server's end
  * @soft: its device does its work on the CPU
+ * @yields: it yields to that work instead of sleeping, as the time to wake up would be measured
  * @turns_lost: how often its yields have lately cost a whole turn; see core/task/wait.c
  * @spin_pause: waits until it tries spinning again
  * @yield_pause: the same for yielding
@@ -74,7 +75,7 @@ struct krping_worker {
 	enum krping_wait_policy policy;
 	int cpu, node;
 	const struct cpumask *cpus;
-	bool server, soft;
+	bool server, soft, yields;
 	unsigned int turns_lost, spin_pause, yield_pause;
 	u64 waits[2];
 	struct timer_list alarm;

@@ -64,6 +64,8 @@ struct krping_measurement *krping_measurement_create(struct krping_session *s,
 	m->load = *load;
 	m->schedule.s = s;
 	m->schedule.drivers = load->drivers;
+	/* An idle CPU is slow to wake, but with too few for both ends none goes idle. */
+	m->schedule.yields = load->one_by_one && 2 * load->meters <= num_online_cpus();
 	for (i = 0; i < load->meters; i++) {
 		m->meters[i].schedule = &m->schedule;
 		if (load->samples)

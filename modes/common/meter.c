@@ -22,6 +22,7 @@ void krping_meter_enter(struct krping_meter *meter)
 	meter->off_cpu_ns = krping_run_delay();
 	meter->cpu_ns = krping_thread_time();
 	memset(meter->w->waits, 0, sizeof(meter->w->waits));
+	meter->w->yields = meter->schedule->yields;
 }
 
 void krping_meter_leave(struct krping_meter *meter)
@@ -29,6 +30,7 @@ void krping_meter_leave(struct krping_meter *meter)
 	meter->off_cpu_ns = krping_run_delay() - meter->off_cpu_ns;
 	meter->cpu_ns = krping_thread_time() - meter->cpu_ns;
 	memcpy(meter->waits, meter->w->waits, sizeof(meter->waits));
+	meter->w->yields = false;
 }
 
 static void set_since(struct krping_meter *meter, u64 since)

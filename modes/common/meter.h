@@ -20,6 +20,7 @@ struct krping_schedule {
 	struct krping_stop stop;
 	u64 period;		/* between two operations of this end, or 0 for no limit */
 	u32 drivers;		/* how many meters start them, in turn */
+	bool yields;		/* as in struct krping_worker */
 	atomic_t tickets;
 	atomic64_t first_start;	/* of any meter, from which the duration counts */
 };

@@ -11,13 +11,14 @@
  * @op_bytes: the mean payload of an operation, for a rate in bytes
  * @samples: for how many kinds of operation it takes latencies; 0 for none
  * @several_qps: the run has more than one queue pair
+ * @one_by_one: a thread has one operation in flight
  * @counts_arrivals: its meters count what the peer has sent
  */
 struct krping_load {
 	u32 meters, drivers;
 	u64 op_bytes;
 	u32 samples;
-	bool several_qps, counts_arrivals;
+	bool several_qps, one_by_one, counts_arrivals;
 };
 
 /* The meters of one end of a timed test. */

@@ -205,6 +205,7 @@ int perf_run_datagrams(struct krping_session *s)
 	struct krping_load load = {
 		.meters = 1, .drivers = drives || !test->latency, .op_bytes = krping_size(opts),
 		.samples = test->latency, .counts_arrivals = !test->latency,
+		.one_by_one = test->latency,
 	};
 	struct krping_threads *group = krping_threads_create(s, &load, test->latency ?
 							     KRPING_PROMPT : KRPING_STREAMING);

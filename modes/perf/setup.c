@@ -86,6 +86,7 @@ static struct krping_threads *create_threads(const struct perf *perf)
 		.op_bytes	= plan->size,
 		.samples	= drives && (plan->latency || krping_paced(opts)),
 		.several_qps	= opts->threads * opts->qps > 1,
+		.one_by_one	= plan->latency,
 	};
 	enum krping_wait_policy policy = plan->latency ? KRPING_PROMPT : KRPING_STREAMING;
 

@@ -133,6 +133,7 @@ int txn_run(struct krping_session *s)
 	txn->mover = txn->plan.storage ? &txn_by_rdma_rw : &txn_by_payloads;
 	load.op_bytes = txn->plan.mean_bytes;
 	load.several_qps = s->opts.threads * s->opts.qps > 1;
+	load.one_by_one = txn->plan.depth * s->opts.qps == 1;
 	if (s->client) {
 		load.drivers = load.meters;
 		load.samples = txn->plan.storage ? KRPING_KINDS : 1;

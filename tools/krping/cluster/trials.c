@@ -123,8 +123,11 @@ static void print_record(const struct step *step, u32 job, struct json_object *r
 		return;
 	set_string(record, "host", name_of(cluster, route->client));
 	set_string(record, "peer_host", name_of(cluster, route->server));
-	if (cluster->nr_rails > 1)
+	if (cluster->nr_rails > 1) {
+		/* The module names only the device, which the ports of one card share. */
+		set_string(record, "device", step->rail->ends[route->client].name);
 		set_string(record, "peer_device", step->rail->ends[route->server].name);
+	}
 	if (step->mode == TRIALS_RETEST)
 		json_object_object_add(record, "retest", json_object_new_boolean(true));
 	progress_hide();
