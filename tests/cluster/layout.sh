@@ -25,6 +25,9 @@ case_several_ports_meet_their_like_on_any_subnets() {
 	port sim1 0 2
 	describe 2 "$first" "$PORT"
 	cluster 0 write_bw
+	# A record names the port at each end, whatever the module calls its device.
+	same "$(jq -r 'select(.host == "n2" and .peer_host) | .device + .peer_device' out |
+		sort -u | xargs)" 'sim0sim1 sim1sim0'
 }
 
 case_an_address_is_one_that_the_others_can_reach() {

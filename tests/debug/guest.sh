@@ -16,15 +16,21 @@ complain() {
 	status=1
 }
 
+# The core keeps the completion queues of its pool until the device goes.
+objects() {
+	rdma resource show | cut -d' ' -f2- | sed -E 's/ cq [0-9]+//' | sort
+	echo "cq $(rdma resource show cq | grep -cv 'comm \[ib_core\]')"
+}
+
 insmod "$1" && insmod "$KRPING_KO" || exit
-resources=$(rdma resource show | cut -d' ' -f2- | sort)
+resources=$(objects)
 
 "${@:2}" || status=$?
 
 rmmod rdma_krping || complain 'cannot unload the module'
 left=$(<$DEBUGFS/krping_probe/live)
 [[ ! $left ]] || complain "the module has left: $left"
-left=$(rdma resource show | cut -d' ' -f2- | sort)
+left=$(objects)
 [[ $left == "$resources" ]] || complain "the devices had"$'\n'"$resources"$'\n'"and have"$'\n'"$left"
 if [[ $(</proc/cmdline) != *kmemleak=off* ]]; then
 	left=$(find_leaks) || complain 'kmemleak has switched itself off'
