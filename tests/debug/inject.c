@@ -87,6 +87,8 @@ static const char * const harmless[] = {
 	"* alloc_blocks krping_buf_alloc create_span *",
 	/* The verdict stands by then. The log tells of a lost record. */
 	"* ib_poll_cq * part *", "* ib_req_notify_cq * part *", "* krping_store *",
+	/* The record of a pass does without its counters. */
+	"* krping_evidence_counters *",
 	/* A close cannot fail, and what it would have run here is a comment. */
 	"* control_release*",
 	/* The CM of InfiniBand and RoCE lets the client ask again. */
