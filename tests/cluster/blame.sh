@@ -118,6 +118,25 @@ case_a_quarter_bad_in_noise_are_each_named() {
 	done
 }
 
+case_half_of_the_hosts_may_be_slow() {
+	hosts 4
+	both_ways slow 3-4 all 10
+	cluster 1 write_bw
+	finds 'slow_host n'{3,4}
+	hosts 16
+	both_ways slow 9-16 all 2
+	cluster 1 write_bw
+	finds 'slow_host n'{9..16}
+}
+
+case_a_limit_that_is_missed_only_under_load_fails_a_test_of_load() {
+	hosts 4
+	fault fail_once 1 3 ERANGE
+	cluster 0 write_bw
+	cluster 1 --pattern bisection write_bw
+	finds 'flaky n1,n3'
+}
+
 case_many_faults_at_once_are_told_apart() {
 	local seed
 
@@ -193,6 +212,9 @@ case_a_failure_everywhere_is_one_finding() {
 	fault refuse all all
 	cluster 2
 	warns 'the hosts refuse a command: the test takes no such option'
+	hosts 2
+	fault refuse all all
+	cluster 2
 }
 
 case_more_bad_pairs_than_can_be_told_share_a_finding() {

@@ -180,3 +180,9 @@ case_a_terminal_shows_the_time_left() {
 		/dev/null </dev/null >out || fail 'it fails'
 	grep -qE 'round [23] of 3, [0-9]+:[0-9]{2} left' out || fail 'no progress'
 }
+
+case_a_launcher_that_is_not_installed_is_named() {
+	timeout "$LIMIT" env PATH=/nonexistent "$KRPING" cluster --json --hosts a,b >out 2>err
+	finds 'unreachable a,b'
+	because unreachable '*cannot run ssh: No such file*'
+}

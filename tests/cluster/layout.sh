@@ -64,6 +64,66 @@ case_a_missing_port_or_a_wrong_address_is_a_finding() {
 	because port '*only 1 of the usual 2 ports can be used; sim1 is down*sim0 has no IP address*'
 }
 
+# repeats FINDING...: the command of the first finding finds these.
+repeats() {
+	eval "$(jq -r 'select(.finding) | .command' out | head -1) --json" >again 2>err
+	mv again out
+	finds "$@"
+}
+
+case_a_port_that_is_down_is_a_finding_unless_it_is_spare() {
+	local host
+
+	hosts 2 2
+	alter 2 's/"active":true/"active":false/2'
+	cluster 1 write_bw
+	finds 'port n2'
+	hosts 4 2
+	for host in 1 2 3; do
+		alter $host 's/"active":true/"active":false/2'
+	done
+	cluster 1 write_bw
+	finds 'port n1,n2,n3'
+	repeats 'port n1,n2,n3'
+	alter 4 's/"active":true/"active":false/2'
+	cluster 0 write_bw
+	lines err 1 'Spare ports are not tested: sim1 is down'
+	cluster 1 --device sim0 --device sim1 write_bw
+	finds 'port n1,n2,n3,n4'
+	# InfiniBand without IPoIB, beside a network for management.
+	hosts 2 2
+	for host in 1 2; do
+		alter $host 's/Ethernet/InfiniBand/; s/"addresses":\[[^]]*\]/"addresses":[]/'
+	done
+	cluster 1 write_bw
+	because port 'sim0 has no IP address'
+}
+
+case_the_order_of_addresses_does_not_split_a_fabric() {
+	local host
+
+	hosts 4
+	for host in 1 2; do
+		alter $host "s/\"addresses\":\[/&{\"address\":\"10.9.0.$host\",\"bits\":16,\"mtu\":9000},/"
+	done
+	for host in 3 4; do
+		alter $host "s/9000}/&,{\"address\":\"10.9.0.$host\",\"bits\":16,\"mtu\":9000}/"
+	done
+	cluster 0 write_bw
+	same "$(pairs | wc -l)" 12
+}
+
+case_the_command_of_a_difference_blames_the_same_hosts() {
+	local host
+
+	hosts 7
+	for host in 1 2 3; do
+		alter $host s/9000/1500/
+	done
+	cluster 1 write_bw
+	repeats 'mtu n1,n2,n3'
+}
+
 case_device_picks_ports() {
 	local first
 

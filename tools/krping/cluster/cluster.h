@@ -82,6 +82,7 @@ struct cluster {
 	struct culprit *findings;
 	size_t nr_findings;
 	char *refusal;			/* every host has refused a command */
+	const struct node *refuser;	/* the client of a round's only pair has */
 	char *progress;
 	unsigned long long rounds, pairs, retests, cleared;
 };

@@ -194,7 +194,7 @@ static char *repeat_command(const struct cluster *cluster, const struct culprit 
 	for (size_t i = 0; i < ARRAY_SIZE(sound); i++)
 		if (sound[i] != NO_HOST && !finding_names(culprit, sound[i]))
 			hosts[count++] = sound[i];
-	if (count < 2)
+	if (count < 2 || (culprit->by_vote && culprit->count > 1))
 		for (count = 0; count < cluster->fleet.count; count++)
 			hosts[count] = count;
 	qsort(hosts, count, sizeof(*hosts), by_number);

@@ -15,6 +15,7 @@ struct culprit {
 	char error[16];			/* the errno's name, if a test failed */
 	const char *direction;
 	bool explains_speed;
+	bool by_vote;			/* it shows only beside a majority of other hosts */
 
 	struct strtab devices;
 	unsigned int clauses;

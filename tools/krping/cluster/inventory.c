@@ -5,6 +5,7 @@
 #include "tools/krping/cluster/findings.h"
 #include "tools/krping/cluster/inventory.h"
 #include "tools/krping/cluster/rails.h"
+#include "tools/krping/cluster/unusable.h"
 #include "tools/krping/format/output.h"
 
 /* Something that should be the same on all hosts. */
@@ -136,7 +137,7 @@ static void report_value(struct cluster *cluster, const struct rail *rail,
 		.kind = trait->kind, .rail = rail, .hosts = hosts,
 		.count = nr_usual > count ? count : count + nr_usual,
 		.sound = { usual[0], nr_usual > 1 ? usual[1] : NO_HOST },
-		.reason = reason, .explains_speed = trait->explains_speed,
+		.reason = reason, .explains_speed = trait->explains_speed, .by_vote = true,
 	});
 	free(hosts);
 }
@@ -165,75 +166,6 @@ static void judge_trait(struct cluster *cluster, const struct rail *rail, const 
 	strtab_free(&census.values);
 	free(census.value_of);
 	free(census.counts);
-}
-
-static u32 usable_ports(const struct cluster *cluster, u32 host)
-{
-	u32 count = 0;
-
-	for (size_t i = 0; i < cluster->nr_rails; i++)
-		count += !!cluster->rails[i].ends[host].facts;
-	return count;
-}
-
-/* How many ports at least half of the hosts can use, and never less than one. */
-static u32 usual_ports(const struct cluster *cluster)
-{
-	const struct fleet *fleet = &cluster->fleet;
-	u32 usual = 0, hosts;
-
-	do {
-		usual++;
-		hosts = 0;
-		for (u32 host = 0; host < fleet->count; host++)
-			hosts += usable_ports(cluster, host) > usual;
-	} while (hosts > 1 && 2 * hosts >= fleet->count - fleet->lost);
-	return usual;
-}
-
-/* Why @host lacks ports, in words that its fellows may share. */
-static char *lack_of(const struct cluster *cluster, u32 host, u32 usual)
-{
-	u32 usable = usable_ports(cluster, host);
-	char *text = usable ? text_new("only %u of the usual %u ports can be used", usable, usual) :
-			      text_new("no RDMA port can be used");
-	struct json_object *port;
-
-	for (size_t i = 0; (port = element(cluster->fleet.nodes[host].facts, "ports", i)); i++)
-		if (port_is_chosen(cluster, port) && !port_is_usable(cluster, port))
-			text_add(&text, "; ", "%.64s %s", string_of(port, "name"),
-				 json_object_get_boolean(member(port, "active")) ?
-				 "has no IP address" : "is down");
-	if (!usable && !strchr(text, ';'))
-		text_add(&text, "; ", cluster->nr_devices ? "none fits --device" :
-							    "it has none with a network interface");
-	return text;
-}
-
-static void judge_ports(struct cluster *cluster)
-{
-	const u32 count = cluster->fleet.count, usual = usual_ports(cluster);
-	struct census census = { .value_of = must(calloc(count, sizeof(u32))) };
-	u32 *hosts = must(calloc(count, sizeof(*hosts)));
-	struct route sound = NO_ROUTE;
-
-	for (u32 host = 0; host < count; host++) {
-		census.value_of[host] = NO_HOST;
-		if (usable_ports(cluster, host) >= usual)
-			sound = (struct route){ host, sound.client };
-		else if (cluster->fleet.nodes[host].facts)
-			census.value_of[host] = strtab_take(&census.values,
-							    lack_of(cluster, host, usual));
-	}
-	for (u32 value = 0; value < census.values.count; value++)
-		findings_add(cluster, &(struct culprit){
-			.kind = "port", .hosts = hosts, .sound = sound,
-			.count = hosts_with(cluster, &census, value, hosts),
-			.reason = census.values.texts[value],
-		});
-	strtab_free(&census.values);
-	free(census.value_of);
-	free(hosts);
 }
 
 /* A test of such an address might reach either host, so only the first keeps it. */
@@ -277,7 +209,7 @@ void inventory_judge(struct cluster *cluster)
 		{ "firmware", "firmware", firmware_of },
 	};
 
-	judge_ports(cluster);
+	unusable_judge(cluster);
 	for (size_t at = 0; at < cluster->nr_rails; at++) {
 		judge_addresses(cluster, &cluster->rails[at]);
 		for (size_t i = 0; i < ARRAY_SIZE(traits); i++)

@@ -108,7 +108,7 @@ static u32 common(struct sorter *s, struct json_object *address)
 	return 2 * hosts > fleet->count - fleet->lost ? hosts : 0;
 }
 
-/* The one that most hosts can reach, and of equals the first of IPv4. */
+/* The one that most hosts can reach, and of equals one of IPv4 that all would choose. */
 static struct json_object *best_address(struct sorter *s, struct json_object *port)
 {
 	struct json_object *address, *best = NULL;
@@ -117,7 +117,8 @@ static struct json_object *best_address(struct sorter *s, struct json_object *po
 	for (size_t i = 0; (address = element(port, "addresses", i)); i++) {
 		u32 rank = 2 * common(s, address) + 1 + !is_ipv6(string_of(address, "address"));
 
-		if (rank > best_rank) {
+		if (rank > best_rank || (rank == best_rank && common(s, address) &&
+					 subnet_of(s, address) < subnet_of(s, best))) {
 			best = address;
 			best_rank = rank;
 		}

@@ -61,6 +61,9 @@ void survey_init(struct survey *survey, struct cluster *cluster, struct rail *ra
 		survey->tolerance = fmaxf(survey->tolerance, logf(LATENCY_FACTOR));
 	if (count) {
 		survey->usual = scores[count * 75 / 100];
+		/* Half of the hosts are in more than three quarters of the pairs. */
+		if (scores[count * 7 / 8] - survey->usual > survey->tolerance)
+			survey->usual = scores[count * 7 / 8];
 		survey->noise = (scores[count * 95 / 100] - survey->usual) / DEVIATIONS_APART;
 	}
 	free(scores);

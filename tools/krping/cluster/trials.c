@@ -200,6 +200,19 @@ static void fail_client(struct step *step, u32 job, const char *error, const cha
 	trial->unreachable = among(error, unreachable);
 }
 
+/* If all clients refuse it, and they are several, the command is wrong and no host. */
+static void note_refusal(struct step *step, u32 job, const char *reason)
+{
+	struct cluster *cluster = step->cluster;
+	const struct node *client = &cluster->fleet.nodes[host_of(step, job)];
+
+	if (++step->refused < step->nr_jobs / 2)
+		return;
+	if (step->refused > 1 || (cluster->refuser && cluster->refuser != client))
+		cluster->refusal = text_plain(reason);
+	cluster->refuser = client;
+}
+
 static void take_client_end(struct step *step, u32 number, struct json_object *outcome)
 {
 	const char *error = string_of(outcome, "errno"), *reason = string_of(outcome, "reason");
@@ -214,10 +227,8 @@ static void take_client_end(struct step *step, u32 number, struct json_object *o
 		trial->valid = true;
 		trial->score = job->scores ? job->sum / job->scores : NAN;
 	}
-	/* Then the command is wrong, and no host. */
-	if (json_object_get_boolean(member(outcome, "refused")) &&
-	    ++step->refused == step->nr_jobs / 2 && step->refused > 1)
-		step->cluster->refusal = text_plain(reason);
+	if (json_object_get_boolean(member(outcome, "refused")))
+		note_refusal(step, number, reason);
 	end_client(step, number);
 }
 
@@ -312,6 +323,13 @@ static void check_job(struct step *step, u32 number)
 	}
 }
 
+/* These patterns ask how a shared link bears the load, which a retest alone cannot say. */
+static bool tests_load(const struct cluster *cluster)
+{
+	return cluster->pattern.kind == PATTERN_BISECTION ||
+	       cluster->pattern.kind == PATTERN_INCAST;
+}
+
 /* A failure is remembered even if a retest passes, unless it is only a limit on speed. */
 static void settle(struct step *step, u32 at)
 {
@@ -323,7 +341,8 @@ static void settle(struct step *step, u32 at)
 
 	if ((is_gone(step, 2 * at) || is_gone(step, 2 * at + 1)) && !wrong_data)
 		trial->valid = false;
-	if (!trial->valid || trial->score != -INFINITY || starts_with(why, "ERANGE"))
+	if (!trial->valid || trial->score != -INFINITY ||
+	    (starts_with(why, "ERANGE") && !tests_load(cluster)))
 		return;
 	if (!cell->wrong_data)
 		cell->why = trial->why;

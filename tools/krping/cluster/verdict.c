@@ -2,6 +2,7 @@
 /* The end of the output: the findings as records or as cases, and one screen for people. */
 #include "tools/krping/cluster/findings.h"
 #include "tools/krping/cluster/survey.h"
+#include "tools/krping/cluster/unusable.h"
 #include "tools/krping/cluster/verdict.h"
 #include "tools/krping/format/ci.h"
 
@@ -73,6 +74,7 @@ static void say_figures(FILE *out, const struct cluster *cluster, const struct r
 
 static void say_totals(FILE *out, const struct cluster *cluster, unsigned int seconds)
 {
+	__autofree char *spares = unusable_spares(cluster);
 	size_t shown = 0;
 
 	fprintf(out, "%u hosts, %llu pairs, %llu round%s, %u:%02u", cluster->fleet.count,
@@ -86,11 +88,14 @@ static void say_totals(FILE *out, const struct cluster *cluster, unsigned int se
 		const struct rail *rail = &cluster->rails[at];
 
 		if (rail->count == 1 && cluster->nr_rails > 1)
-			say(out, "%s is not tested, since only one host has it", rail_name(rail));
+			say(out, "%s is not tested, since only one host can use it",
+			    rail_name(rail));
 		else if (shown++ < MOST_RAILS)
 			for (size_t i = 0; i < cluster->nr_commands; i++)
 				say_figures(out, cluster, rail, &cluster->commands[i]);
 	}
+	if (spares)
+		say(out, "Spare ports are not tested: %s", spares);
 	if (cluster->fleet.count - cluster->fleet.lost == 2)
 		say(out, "With two hosts, speed is compared only between the directions.");
 }

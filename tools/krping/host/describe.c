@@ -80,9 +80,11 @@ static struct json_object *describe_port(const struct host *host, const struct p
 static bool is_ours(const struct host *host, const struct ports *ports, const struct port *port)
 {
 	const char *interface = port->interfaces.count ? port->interfaces.texts[0] : NULL;
+	__autofree char *layer = file_line(port->dir, "/link_layer");
 
+	/* InfiniBand has none without IPoIB, and the user must hear that it goes untested. */
 	if (!interface)
-		return false;
+		return !strcmp(layer, "InfiniBand");
 	if (port_owns(host, port, interface))
 		return true;
 	for (const struct port *other = ports->all; other < ports->all + ports->count; other++)

@@ -88,6 +88,8 @@ pid_t child_start(const char * const *argv, int in, int out, int errors)
 	path = text_new("%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin");
 	setenv("PATH", path, 1);
 	execvp(argv[0], (char * const *)argv);
+	if (errors >= 0)
+		dprintf(STDERR_FILENO, "cannot run %s: %m\n", argv[0]);
 	_exit(CHILD_NOT_FOUND);
 }
 
