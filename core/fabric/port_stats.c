@@ -76,6 +76,17 @@ static void read_interface(const struct krping_port *port, u64 *values)
 	values[RX_MISSED] = stats.rx_missed_errors;
 }
 
+/* Linux 7 does not export snmp_fold_field(). */
+static u64 sum_mib(void __percpu *mib, int field)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += snmp_get_cpu_field(mib, cpu, field);
+	return sum;
+}
+
 /* Of the KRPING_PORT_COUNTERS @values, those that cannot be read become U64_MAX. */
 void krping_port_stats_read(struct krping_port *port, u64 *values)
 {
@@ -85,7 +96,6 @@ void krping_port_stats_read(struct krping_port *port, u64 *values)
 	read_interface(port, values);
 	if (!ib_uses_virt_dma(port->ib) || !rdma_protocol_iwarp(port->ib, port->number))
 		return;
-	values[TCP_RETRANS] = snmp_fold_field(port->net->mib.tcp_statistics, TCP_MIB_RETRANSSEGS);
-	values[TCP_TIMEOUTS] = snmp_fold_field(port->net->mib.net_statistics,
-					       LINUX_MIB_TCPTIMEOUTS);
+	values[TCP_RETRANS] = sum_mib(port->net->mib.tcp_statistics, TCP_MIB_RETRANSSEGS);
+	values[TCP_TIMEOUTS] = sum_mib(port->net->mib.net_statistics, LINUX_MIB_TCPTIMEOUTS);
 }

@@ -123,7 +123,7 @@ static void as_message(const u8 *data, size_t size)
 
 	if (!krping_msg_decode(&msg, data, size))
 		return;
-	MUST(msg.type >= KRPING_MSG_ALIVE && msg.type <= KRPING_MSG_TRACE);
+	MUST(msg.type >= KRPING_MSG_ALIVE && msg.type <= KRPING_MSG_INTERVAL);
 	MUST(krping_msg_encode(&msg, again) == size && !memcmp(again, data, size));
 	as_words(&msg);
 	as_text(&msg);
