@@ -30,6 +30,7 @@ own_tests() {
 	measured name=c3 read_lat 300 5
 	server_record_of c1
 	passed ping 100 3
+	latencies_are_ordered
 	server_record_of c2
 	passed write_bw 200 4
 	server_record_of c3

@@ -56,7 +56,7 @@ latencies_are_ordered() {
 figures() {
 	has "test=$1" "device=$DEV" "size=$2" "iters=$3" "bytes=$(($2 * $3))"
 	rates_add_up
-	[[ $1 == *_lat ]] || has lat_ns=absent
+	[[ $1 == *_lat || $1 == ping ]] || has lat_ns=absent
 }
 
 # measured KEY=VALUE TEST SIZE ITERS: selects a client's record, of a run that passed.
