@@ -230,7 +230,7 @@ case_twins_are_told_apart() {
 
 case_commands_as_people_type_them() {
 	exits 0 run --json loopback $RXE:9999 write_bw iters=10 size=1.5k '# a comment, with addr=x'
-	shows '*"test":"write_bw"*"peer":"192.0.2.1:9999","size":1536,"iters":10,*'
+	shows '*"test":"write_bw"*"peer":"192.0.2.1:9999",*"size":1536,"iters":10,*'
 	exits 2 run loopback,addr=localhost
 	warns '*loopback,dev=DEVICE*'
 	exits 2 run loopback -d rxe0
