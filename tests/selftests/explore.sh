@@ -45,14 +45,17 @@ failure() {
 }
 per_device 'a failure is reported once, and its options replay it' failure
 
-# Many of the programs fail in other ways too, and those are left out.
+# Many of the programs fail in other ways too, and those are left out. A fault that depends on a
+# race, as siw's with a fenced READ does, may not come again, and then has nothing to shrink.
 shrinks() {
 	[[ ${FAULT[$DRIVER]-} ]] || skip 'needs a driver with a known fault'
 	loopback EIO "test=explore,seed=1,count=30,case=${SEARCH[$DRIVER]},timeout=$SLOW"
-	jq -es --arg start "${SEARCH[$DRIVER]}" 'map(select(.verdict == "fail")) | length > 0 and
+	jq -es --arg start "${SEARCH[$DRIVER]}" 'map(select(.verdict == "fail")) |
 		(map(.case) | unique | length) == length and
-		all((.case | startswith($start)) and (.program | split("/") | length) <= 6 and
-		    .programs == 30 and .steps > 100 and .failures > 0 and .replays_failed > 0)' \
+		all((.case | startswith($start)) and .programs == 30 and .steps > 100 and
+		    .failures > 0 and .replays > 0) and
+		(map(select(.replays_failed == .replays)) |
+		 length > 0 and all(.program | split("/") | length <= 6))' \
 		"$RESULTS" >/dev/null || fail "$(jq -c 'del(.trace)' "$RESULTS")"
 }
 per_device 'random programs find a known fault, and shrink' shrinks
