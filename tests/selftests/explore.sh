@@ -8,10 +8,13 @@
 . "$(dirname "$0")/lib.sh"
 
 SOUND=reg_mr:server:len=4k/write:len=100:rkey=1:at=7:unsignalled/inv_send:rkey=1/read:len=5000
-# What each stock driver gets wrong, that failure's name, and the start of such names.
-declare -A FAULTY=([rxe]=send:flaw=short [siw]=send:len=0:inline)
-declare -A FAULT=([rxe]='status.*.short' [siw]=post.send.empty)
+# What each stock driver gets wrong, that failure's name, and the start of such names. Only one
+# end sees these faults. If both see one, the first to do so names it.
+declare -A FAULTY=([rxe]=send:flaw=lkey [siw]=send:len=0:inline)
+declare -A FAULT=([rxe]=status.send.lkey [siw]=post.send.empty)
 declare -A SEARCH=([rxe]=status. [siw]=post.)
+# Its first programs meet that fault.
+declare -A SEED=([rxe]=2 [siw]=1)
 
 replay() {
 	loopback OK "program=$SOUND,count=3"
@@ -49,7 +52,7 @@ per_device 'a failure is reported once, and its options replay it' failure
 # race, as siw's with a fenced READ does, may not come again, and then has nothing to shrink.
 shrinks() {
 	[[ ${FAULT[$DRIVER]-} ]] || skip 'needs a driver with a known fault'
-	loopback EIO "test=explore,seed=1,count=30,case=${SEARCH[$DRIVER]},timeout=$SLOW"
+	loopback EIO "test=explore,seed=${SEED[$DRIVER]},count=30,case=${SEARCH[$DRIVER]},timeout=$SLOW"
 	jq -es --arg start "${SEARCH[$DRIVER]}" 'map(select(.verdict == "fail")) |
 		(map(.case) | unique | length) == length and
 		all((.case | startswith($start)) and .programs == 30 and .steps > 100 and
