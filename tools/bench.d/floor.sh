@@ -11,8 +11,12 @@ floor_build() {
 
 	kdir=$("$TOOLS/vm" --kernel "$1" --print kdir) || return
 	dir=${TOOLS%/*}/build/floor-${1//[^[:alnum:].]/_}
-	mkdir -p "$dir" && cp -u "$TOOLS"/floor/* "$dir" &&
-		make -s -C "$kdir" M="$dir" CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2 || return
+	mkdir -p "$dir" && cp -u "$TOOLS"/floor/* "$dir" || return
+	(
+		# shellcheck source=../vm.d/common.sh
+		. "$TOOLS/vm.d/common.sh"
+		kbuild "$kdir" "$dir"
+	) || return
 	export KRPING_FLOOR=$dir/krping_floor.ko
 }
 
@@ -28,14 +32,21 @@ measure_floor() {
 	esac
 }
 
-# The floor gets the better of its ways to wait. On one CPU, spinning only wastes a turn.
+# floor_latencies COUNT: the floor gets the better of its ways to wait. On one CPU, spinning only
+# wastes a turn.
+floor_latencies() {
+	local test
+
+	for test in send_lat write_lat read_lat; do
+		cell "$test" 64 "$1" us 0.97 'verbs 1 '{sleep,yield}
+	done
+}
+
 compare_floor() {
 	local runs=${RUNS:-3} ratios=() test
 
 	compare_heading
-	for test in send_lat write_lat read_lat; do
-		cell "$test" 64 1000 us 0.97 'verbs 1 '{sleep,yield}
-	done
+	floor_latencies 1000
 	cell write_bw 64 8192 msg/s 0.97 'verbs 32 '{sleep,yield}
 	for test in send_bw write_bw read_bw; do
 		cell "$test" 65536 256 MiB/s 0.97 'verbs '{1,32}' sleep'
@@ -44,12 +55,10 @@ compare_floor() {
 part floor counted compare_floor 'bare verbs, on one CPU in counted time'
 
 compare_floor_two_cpus() {
-	local runs=${RUNS:-5} ratios=() test
+	local runs=${RUNS:-5} ratios=()
 
 	compare_heading
-	for test in send_lat write_lat read_lat; do
-		cell "$test" 64 300 us 0.97 'verbs 1 '{sleep,yield}
-	done
+	floor_latencies 300
 }
 part floor-two-cpus ordinary compare_floor_two_cpus 'bare verbs, with two CPUs'
 
