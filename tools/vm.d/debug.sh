@@ -1,17 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# The debug kernel: Debian's 6.12 source with debug.config and a mended siw, in the cache.
+# The debug kernels, built with debug.config in the cache: "debug" is Debian's 6.12 with a mended
+# siw, and "debug-latest" its newest kernel as it is.
 # The objects stay, so that a change of configuration rebuilds only what it must.
 
 DEBUG_CONFIG=$TOP/tools/vm.d/debug.config
+# Of its options, the newest kernel no longer offers these.
+DEBUG_RETIRED='PREEMPT_VOLUNTARY|PROC_SYSCTL|LIBCRC32C'
 
 # debug_fetch DIR
 debug_fetch() {
 	[[ ! -d $1/source ]] || return 0
 	rm -rf "$1"
 	mkdir -p "$1/tmp"
-	debian_download 6.12 "$1/tmp" '^linux-source-'
+	if [[ $KERNEL_NAME == debug ]]; then
+		debian_download 6.12 "$1/tmp" '^linux-source-'
+	else
+		foreign_download latest "$1/tmp" '^linux-source-'
+	fi
 	debian_unpack_source "$1"/tmp/linux-source-*.deb "$1/tmp/source"
 	mv "$1/tmp/source" "$1"
 	rm -rf "$1/tmp"
@@ -32,11 +39,13 @@ debug_mend_siw() {
 
 # Kconfig drops an option whose dependencies are not met, and says nothing.
 debug_configure() {
-	local lost
+	local lost retired=
 
+	[[ $KERNEL_NAME == debug ]] || retired=$DEBUG_RETIRED
 	make -s -C "$1/source" O="$1/build" KCONFIG_ALLCONFIG="$DEBUG_CONFIG" allnoconfig >&2 ||
 		die "cannot configure the debug kernel"
-	! lost=$(grep ^CONFIG_ "$DEBUG_CONFIG" | grep -vxFf "$1/build/.config") ||
+	! lost=$(grep ^CONFIG_ "$DEBUG_CONFIG" | grep -vE "^CONFIG_($retired)=" |
+		grep -vxFf "$1/build/.config") ||
 		die "the debug kernel's configuration has lost ${lost//$'\n'/ }"
 }
 
@@ -51,7 +60,7 @@ debug_build() {
 	packages_need "${PACKAGES_DEBUG[@]}"
 	debug_fetch "$1"
 	rm -f "$1/options"
-	debug_mend_siw "$1"
+	[[ $KERNEL_NAME != debug ]] || debug_mend_siw "$1"
 	debug_configure "$1"
 	say "building the debug kernel in $1; the first time takes 10 to 20 minutes on two cores"
 	timeout --foreground 7200 make -s -j"$(nproc)" -C "$1/build" vmlinux modules >&2 ||
@@ -59,12 +68,13 @@ debug_build() {
 	debug_recipe >"$1/options"
 }
 
+# debug_kernel NAME
 debug_kernel() {
-	local dir=$CACHE/debug
+	local dir=$CACHE/$1
 
+	KERNEL_NAME=$1
 	locked "$dir.lock" debug_build "$dir"
 	QEMU_BOOT_LIMIT=600
-	KERNEL_NAME=debug
 	KERNEL_ROOT=$dir/root
 	KERNEL_KDIR=$dir/build
 	KERNEL_IMAGE=$dir/build/vmlinux

@@ -52,23 +52,31 @@ foreign_compiler() {
 	END
 }
 
+# foreign_download NAME DIR PATTERN: those of its packages whose names match. Sets FOREIGN_LISTS.
+foreign_download() {
+	local series names
+
+	FOREIGN_LISTS=$(foreign_lists "$1" "$2")
+	local -x APT_CONFIG=$FOREIGN_LISTS/apt.conf
+	series=$(foreign_version "$FOREIGN_LISTS" | grep -o '^[0-9]\+\.[0-9]\+') ||
+		die "apt has no kernel to give as $1"
+	mapfile -t names < <(debian_packages "$series" | xargs -n 1 | grep -- "$3")
+	((${#names[@]})) || die "apt has no amd64 Linux $series to give"
+	say "downloading ${names[*]}"
+	release_download "$2" "${names[@]}"
+}
+
 # foreign_fetch NAME ROOT
 foreign_fetch() {
-	local root=$2 lists series names
+	local root=$2
 
 	[[ ! -e $root/release ]] || return 0
 	rm -rf "$root"
 	mkdir -p "$root/tmp"
-	lists=$(foreign_lists "$1" "$root/tmp")
-	local -x APT_CONFIG=$lists/apt.conf
-	series=$(foreign_version "$lists" | grep -o '^[0-9]\+\.[0-9]\+') ||
-		die "apt has no kernel to give as $1"
-	mapfile -t names < <(debian_packages "$series" | xargs -n 1)
-	((${#names[@]})) || die "apt has no amd64 Linux $series to give"
-	say "downloading ${names[*]}"
-	release_download "$root/tmp" "${names[@]}"
+	foreign_download "$1" "$root/tmp" .
+	local -x APT_CONFIG=$FOREIGN_LISTS/apt.conf
 
-	say "unpacking Linux $series and its compiler into $root and building siw"
+	say "unpacking the kernel and its compiler into $root and building siw"
 	debian_unpack "$root"
 	foreign_compiler "$root" "$root"/usr/src/linux-headers-*-amd64
 	debian_finish "$root"

@@ -63,7 +63,7 @@ qemu_kernel_args() {
 	args+=' no_timer_check tsc=reliable cryptomgr.notests'
 	# QEMU translates code anew for each address that it runs at.
 	args+=' norandmaps'
-	[[ $opt_counted || $KERNEL_NAME == debug || $opt_append =~ sl[au]b_debug ]] ||
+	[[ $opt_counted || $KERNEL_NAME == debug* || $opt_append =~ sl[au]b_debug ]] ||
 		args+=' slub_debug=FZP'
 	echo "$args$opt_append"
 }
