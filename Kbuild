@@ -7,19 +7,19 @@ rdma_krping-y := krping.o command.o getopt.o
 rdma_krping-y += $(addprefix lib/, address.o cases.o completion.o errname.o hist.o line.o number.o \
 	pattern.o rate.o record.o text.o value.o window.o wire.o)
 rdma_krping-y += $(addprefix lib/explore/, blame.o draw.o events.o fate.o finding.o fit.o \
-	generate.o hazard.o judge.o layout.o memory.o plan.o post.o program.o queue.o settle.o \
-	shrink.o)
+	generate.o hazard.o judge.o layout.o memory.o plan.o post.o program.o queue.o reset.o \
+	settle.o shrink.o theme.o writer.o)
 rdma_krping-y += $(addprefix core/task/, budget.o error.o klog.o netns.o resource.o soft.o \
 	wait.o worker.o)
 rdma_krping-y += $(addprefix core/fabric/, address.o cm.o conn.o cq.o dev.o hw_stats.o \
 	mem.o mr.o port_stats.o probe.o qp.o slice.o srq.o trace.o tracker.o)
 rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o evidence.o limits.o \
 	listen.o mode.o pacer.o report.o run.o runs.o session.o settings.o store.o verdict.o)
-rdma_krping-y += $(addprefix modes/common/, intervals.o measure.o meter.o path.o payload.o \
-	pool.o suite.o threads.o totals.o ud.o watch.o)
+rdma_krping-y += $(addprefix modes/common/, handshake.o intervals.o mapping.o measure.o \
+	meter.o object.o path.o payload.o pool.o suite.o threads.o totals.o ud.o watch.o)
 rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o)
-rdma_krping-y += $(addprefix modes/explore/, await.o campaign.o failures.o inquiry.o link.o \
-	mode.o post.o run.o setup.o talk.o)
+rdma_krping-y += $(addprefix modes/explore/, await.o campaign.o create.o datagram.o failures.o \
+	handler.o inquiry.o key.o link.o mode.o open.o post.o run.o setup.o talk.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
 rdma_krping-y += $(addprefix modes/perf/, datagram.o datagram_setup.o flow.o loops.o \
 	plan.o setup.o tests.o verify.o)

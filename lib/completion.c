@@ -7,6 +7,8 @@ const struct krping_statuses krping_statuses[KRPING_MISTAKES] = {
 	[KRPING_BAD_RKEY]	= { KRPING_WC_REM_ACCESS_ERR },
 	[KRPING_SHORT_RECV]	= { KRPING_WC_REM_INV_REQ_ERR, KRPING_WC_LOC_LEN_ERR },
 	[KRPING_BAD_RECV_KEY]	= { KRPING_WC_REM_OP_ERR, KRPING_WC_LOC_PROT_ERR },
+	[KRPING_NO_RECV]	= { KRPING_WC_RNR_RETRY_EXC_ERR },
+	[KRPING_NO_ANSWER]	= { KRPING_WC_RETRY_EXC_ERR },
 };
 
 /* What a request has done that completes in @state, which is not KRPING_POSTED. */
@@ -55,6 +57,7 @@ bool krping_wc_has_status(const struct krping_wc *wc, enum krping_wc_status stat
 		[KRPING_WC_REM_ACCESS_ERR]	= "remote access error",
 		[KRPING_WC_REM_OP_ERR]		= "remote operation error",
 		[KRPING_WC_RETRY_EXC_ERR]	= "transport retry counter exceeded",
+		[KRPING_WC_RNR_RETRY_EXC_ERR]	= "RNR retry counter exceeded",
 	};
 
 	if (wc->status == status)
@@ -114,4 +117,16 @@ bool krping_wc_tells_of(const struct krping_wc *wc, enum krping_opcode sent, u32
 	       has_flag(wc->with_invalidate, inv, "IB_WC_WITH_INVALIDATE", did) &&
 	       (!imm || has_word(wc->imm, word, "immediate data", did)) &&
 	       (!inv || has_word(wc->invalidated, word, "invalidated key", did));
+}
+
+/* A datagram's receive must also name the queue pair that has sent it. */
+bool krping_wc_is_from(const struct krping_wc *wc, u32 qpn, bool roce, struct seq_buf *did)
+{
+	if (wc->src_qp != qpn)
+		return krping_reason(did, false, "completed with src_qp %u, not %u", wc->src_qp,
+				     qpn);
+	if (roce && !wc->with_grh)
+		return krping_reason(did, false,
+				     "completed without IB_WC_GRH, which RoCE always has");
+	return true;
 }

@@ -6,6 +6,9 @@
 #include "lib/cases.h"
 #include "lib/text.h"
 
+/* What every datagram's receive starts with. */
+#define KRPING_GRH_BYTES	40
+
 /* The values of enum ib_wc_status, ib_wc_opcode and ib_wc_flags, which user space does not have. */
 enum krping_wc_status {
 	KRPING_WC_SUCCESS,
@@ -16,6 +19,7 @@ enum krping_wc_status {
 	KRPING_WC_REM_ACCESS_ERR,
 	KRPING_WC_REM_OP_ERR,
 	KRPING_WC_RETRY_EXC_ERR,
+	KRPING_WC_RNR_RETRY_EXC_ERR,
 };
 
 /* These are our own, since the kernel's have changed. */
@@ -38,8 +42,8 @@ struct krping_wc {
 	const char *status_text;
 	enum krping_wc_opcode opcode;
 	u32 byte_len;
-	bool with_imm, with_invalidate;
-	u32 imm, invalidated;
+	bool with_imm, with_invalidate, with_grh;
+	u32 imm, invalidated, src_qp;
 };
 
 enum krping_request_state {
@@ -56,6 +60,8 @@ enum krping_mistake {
 	KRPING_BAD_RKEY,
 	KRPING_SHORT_RECV,
 	KRPING_BAD_RECV_KEY,
+	KRPING_NO_RECV,
+	KRPING_NO_ANSWER,
 	KRPING_MISTAKES,
 };
 
@@ -76,5 +82,6 @@ bool krping_wc_has_opcode(const struct krping_wc *wc, enum krping_wc_opcode opco
 bool krping_wc_has_len(const struct krping_wc *wc, u32 len, struct seq_buf *did);
 bool krping_wc_tells_of(const struct krping_wc *wc, enum krping_opcode sent, u32 len, u32 word,
 			struct seq_buf *did);
+bool krping_wc_is_from(const struct krping_wc *wc, u32 qpn, bool roce, struct seq_buf *did);
 
 #endif

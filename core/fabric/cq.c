@@ -159,18 +159,18 @@ static struct ib_cq *create_ib_cq(struct krping_cq *cq, struct ib_device *ib,
 			   mode == KRPING_CQ_SOFTIRQ ? IB_POLL_SOFTIRQ : IB_POLL_WORKQUEUE);
 }
 
-/* Handle some completions, and return how many. */
-int krping_cq_poll(struct krping_cq *cq)
+/* Handle at most @batch completions, which is no more than KRPING_POLL_BATCH. Returns how many. */
+int krping_cq_poll_some(struct krping_cq *cq, int batch)
 {
 	int n, i;
 
 	if (likely(cq->direct))
-		n = ib_poll_cq(cq->ib, KRPING_POLL_BATCH, cq->wc);
+		n = ib_poll_cq(cq->ib, batch, cq->wc);
 	else
-		n = kfifo_out(&cq->fifo, cq->wc, KRPING_POLL_BATCH);
-	if (unlikely(n < 0 || n > KRPING_POLL_BATCH)) {
-		krping_fail(cq->owner, -EIO, "ib_poll_cq() for %d completions returned %d",
-			    KRPING_POLL_BATCH, n);
+		n = kfifo_out(&cq->fifo, cq->wc, batch);
+	if (unlikely(n < 0 || n > batch)) {
+		krping_fail(cq->owner, -EIO, "ib_poll_cq() for %d completions returned %d", batch,
+			    n);
 		return 0;
 	}
 	if (!n)

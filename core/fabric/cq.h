@@ -69,7 +69,12 @@ void krping_cq_withhold(struct krping_cq *cq);
 void krping_cq_close(struct krping_cq *cq);
 void krping_cq_deliver(struct krping_cq *cq, const struct ib_wc *wc);
 void krping_cqe_done(struct ib_cq *ib, struct ib_wc *wc);
-int krping_cq_poll(struct krping_cq *cq);
+int krping_cq_poll_some(struct krping_cq *cq, int batch);
 int krping_cq_notify(struct krping_cq *cq, enum ib_cq_notify_flags flags);
+
+static inline int krping_cq_poll(struct krping_cq *cq)
+{
+	return krping_cq_poll_some(cq, KRPING_POLL_BATCH);
+}
 
 #endif

@@ -34,8 +34,14 @@ static enum explore_cause cause_of(const struct explore_model *m, const struct e
 		return explore_link_cause(link);
 	if (req->cause)
 		return req->cause;
+	if (link->how.datagram)
+		return EXPLORE_BY_DATAGRAM;
+	if (link->reset_at)
+		return EXPLORE_BY_RESET;
 	if (link->resends)
 		return EXPLORE_BY_RESEND;
+	if (explore_step_of(m, req)->refill)
+		return EXPLORE_BY_HANDLER;
 	if (moves && !req->own.len)
 		return EXPLORE_BY_EMPTY;
 	if (req->inlined)
@@ -47,12 +53,20 @@ static enum explore_cause cause_of(const struct explore_model *m, const struct e
 	return link->how.shared ? EXPLORE_BY_SHARED : EXPLORE_PLAIN;
 }
 
-/* Which request is the one to be stuck or flushed is a matter of chance. */
+/*
+ * Which request is the one to be stuck or flushed is a matter of chance. So is which end is the
+ * first to see a message go wrong, so its receive goes by its name.
+ */
 struct explore_name explore_name_of(const struct explore_model *m, enum explore_rule rule,
 				    const struct explore_request *req)
 {
-	struct explore_name name = { rule, subject_of(req->op), cause_of(m, req) };
+	bool at_both_ends = rule == EXPLORE_RULE_STATUS || rule == EXPLORE_RULE_FAILED ||
+			    rule == EXPLORE_RULE_ACCEPTED;
+	struct explore_name name;
 
+	if (at_both_ends && req->op == EXPLORE_RECV && req->partner)
+		req = &m->requests[req->partner];
+	name = (struct explore_name){ rule, subject_of(req->op), cause_of(m, req) };
 	if (rule == EXPLORE_RULE_MISSING || rule == EXPLORE_RULE_BROKE ||
 	    name.cause >= EXPLORE_BY_RESENT_KEY)
 		name.subject = EXPLORE_OF_QP;
@@ -91,6 +105,7 @@ bool explore_find(struct explore_model *m, struct explore_name name, const char 
 bool explore_blame(struct explore_model *m, enum explore_rule rule,
 		   const struct explore_request *req, const char *fmt, ...)
 {
+	const char *origin = req->marker ? "that marks a wait at" : "from";
 	char did[192];
 	va_list args;
 
@@ -101,6 +116,6 @@ bool explore_blame(struct explore_model *m, enum explore_rule rule,
 			    "the %s's %s%s of %u bytes %s step %u %s",
 			    req->end == EXPLORE_CLIENT ? "client" : "server",
 			    req->signalled ? "" : "unsignalled ", explore_op_names[req->op],
-			    req->own.len, req->marker ? "that marks a wait at" : "from",
+			    req->own.len, req->original ? "that is a duplicate at" : origin,
 			    req->step + 1, did);
 }

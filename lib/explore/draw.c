@@ -82,8 +82,14 @@ static u32 pick_value(struct explore_mix *mix, const struct explore_step *s,
 		return explore_edgy(mix, 1, 8);
 	if (field == &s->offset)
 		return explore_below(mix, s->own.skew + 1);
-	if (field == &s->level)
-		return explore_between(mix, attr->least, attr->most);
+	if (field == &s->grow)
+		return explore_chance(mix, 10) ? 1 : explore_edgy(mix, 1, 64);
+	if (field == &s->rnr_timer)
+		return explore_between(mix, 1, 18);
+	if (field == &s->batch)
+		return explore_edgy(mix, 1, 4);
+	if (attr->words || field == &s->level || field == &s->back)
+		return explore_between(mix, max(attr->least, 1U), attr->most);
 	return explore_edgy(mix, max(attr->least, 1U), attr->most);
 }
 
@@ -95,6 +101,14 @@ static bool is_steered(const struct explore_step *s, const u32 *field)
 	       field == &s->deny || field == &s->local;
 }
 
+/* These would get in the way of most steps, and are left to the themes. */
+static bool is_special(const struct explore_step *s, const u32 *field)
+{
+	return field == &s->refill || field == &s->ah || field == &s->retry ||
+	       field == &s->rnr_retry || field == &s->rejected || field == &s->one_way ||
+	       field == &s->datagram;
+}
+
 void explore_draw_step(struct explore_mix *mix, struct explore_step *s, enum explore_op op)
 {
 	const struct explore_attr *attr;
@@ -104,11 +118,13 @@ void explore_draw_step(struct explore_mix *mix, struct explore_step *s, enum exp
 		s->len = pick_len(mix);
 	for (attr = explore_attrs; attr->name; attr++)
 		if (explore_is(s->op, attr->ops) && !is_steered(s, explore_field(s, attr)) &&
+		    !is_special(s, explore_field(s, attr)) &&
 		    explore_chance(mix, mix->chances[attr - explore_attrs]))
 			*explore_field(s, attr) = pick_value(mix, s, attr);
 	if (s->inlined && s->len > mix->terms->max_inline)
 		s->len = explore_edgy(mix, 0, mix->terms->max_inline);
-	s->by_hand |= s->psn || s->mtu || s->ack_timeout || s->deaf;
+	s->by_hand |= s->psn || s->mtu || s->ack_timeout || s->deaf || s->rnr_timer;
+	s->lazy |= s->batch && !s->context;
 }
 
 enum explore_op explore_draw_op(struct explore_mix *mix)
@@ -145,6 +161,7 @@ static void pick_weights(struct explore_mix *mix)
 		[EXPLORE_INV_READ] = 4, [EXPLORE_ADD] = 4, [EXPLORE_SWAP] = 4, [EXPLORE_REG_MR] = 6,
 		[EXPLORE_LOCAL_INV] = 2, [EXPLORE_RECV] = 3, [EXPLORE_SYNC] = 3, [EXPLORE_ARM] = 3,
 		[EXPLORE_PAUSE] = 1, [EXPLORE_QUERY] = 1, [EXPLORE_RESIZE] = 1, [EXPLORE_LIMIT] = 1,
+		[EXPLORE_RESET] = 1, [EXPLORE_CREATE] = 1,
 		[EXPLORE_BREAK] = 1, [EXPLORE_DISCONNECT] = 1, [EXPLORE_DESTROY] = 1,
 	};
 	bool endings = explore_chance(mix, 5);

@@ -12,7 +12,7 @@ struct explore_mix {
 	const struct explore_terms *terms;
 	u64 seed, draws;
 	u8 weights[EXPLORE_OPS];
-	u8 chances[64];		/* of each attribute */
+	u8 chances[EXPLORE_ATTRS];	/* of each attribute */
 	u32 qps, longest;
 	u32 stay, mistakes, pairs;	/* chances too */
 };

@@ -9,9 +9,9 @@
 /* The key whose state @req changes, or NULL. */
 struct explore_key *explore_key_changed(struct explore_model *m, const struct explore_request *req)
 {
-	if (req->op == EXPLORE_INV_SEND)
+	if (req->op == EXPLORE_INV_SEND && req->rkey)
 		return &m->keys[!req->end][req->rkey];
-	if (explore_is(req->op, EXPLORE_KEY_OPS | EXPLORE_OP(INV_READ)))
+	if (explore_is(req->op, EXPLORE_KEY_OPS | EXPLORE_OP(INV_READ)) && req->lkey)
 		return &m->keys[req->end][req->lkey];
 	return NULL;
 }
@@ -69,6 +69,8 @@ static void demand_statuses(struct explore_model *m, struct explore_request *req
 		[EXPLORE_BY_RKEY]	= KRPING_BAD_RKEY,
 		[EXPLORE_BY_SHORT]	= KRPING_SHORT_RECV,
 		[EXPLORE_BY_RECV_KEY]	= KRPING_BAD_RECV_KEY,
+		[EXPLORE_BY_UNRECEIVED]	= KRPING_NO_RECV,
+		[EXPLORE_BY_UNANSWERED]	= KRPING_NO_ANSWER,
 	};
 	const struct krping_statuses *due = &krping_statuses[mistakes[cause]];
 
@@ -82,7 +84,7 @@ void explore_condemn(struct explore_model *m, struct explore_request *req,
 		     enum explore_cause cause, u32 reach)
 {
 	struct explore_link *link = &m->links[req->link];
-	bool exact = !link->causes && is_alone(m, req) && cause <= EXPLORE_BY_RECV_KEY;
+	bool exact = !link->causes && is_alone(m, req) && cause <= EXPLORE_BY_UNANSWERED;
 	bool remote = explore_at_responder(cause);
 
 	explore_end_link(m, req->link, cause);
@@ -90,8 +92,11 @@ void explore_condemn(struct explore_model *m, struct explore_request *req,
 	link->exact = exact;
 	req->reach = min(req->reach, reach);
 	req->barred = true;
+	/* Its sender may have an ACK before the key is looked at. */
+	if (cause == EXPLORE_BY_INV_KEY)
+		return;
 	/* A driver that checks in software may refuse it at once. */
-	req->refusable |= !remote;
+	req->refusable |= !remote && !explore_is_outwaited(cause);
 	if (!remote || !m->terms.iwarp || explore_is(req->op, EXPLORE_FETCHES))
 		req->fate = EXPLORE_FAILS;
 	if (exact && !m->terms.iwarp)
@@ -116,6 +121,8 @@ static void follow_culprit(struct explore_model *m, struct explore_request *req,
 	enum explore_cause cause = culprit->cause;
 	bool fetched = explore_is(culprit->op, EXPLORE_FETCHES);
 
+	if (cause == EXPLORE_BY_INV_KEY)
+		return;
 	if (explore_at_responder(cause) ? !fetched || !m->terms.iwarp :
 					  !fetched && cause == EXPLORE_BY_LKEY)
 		bar(m, req);
@@ -144,4 +151,20 @@ void explore_inherit_fate(struct explore_model *m, struct explore_request *req)
 		follow_culprit(m, req, culprit);
 	if (link->sides[!req->end].broken && explore_is(req->op, EXPLORE_TRANSFERS))
 		bar(m, req);
+}
+
+/* The least wait for the code of an RNR timer, which goes 10, 20, 30, 40, 60, 80, 120... */
+u32 explore_rnr_us(u32 code)
+{
+	return code < 2 ? 10 : (2 + code % 2) * 10 << (code / 2 - 1);
+}
+
+/* How long the retries of a request that has @cause take by the specification, or 0. */
+u32 explore_retries_us(const struct explore_link *link, enum explore_cause cause)
+{
+	const struct explore_step *how = &link->how;
+
+	if (cause == EXPLORE_BY_UNRECEIVED)
+		return how->rnr_retry * explore_rnr_us(how->rnr_timer ?: EXPLORE_RNR_TIMER);
+	return cause == EXPLORE_BY_UNANSWERED ? ((how->retry ?: 7) + 1) * 4 << how->ack_timeout : 0;
 }

@@ -23,6 +23,7 @@ static const struct {
 	[EXPLORE_RULE_ORDER] = { "order", "A queue's requests complete in order." },
 	[EXPLORE_RULE_FIELDS] = { "fields", "A completion describes its request." },
 	[EXPLORE_RULE_STATUS] = { "status", "A failed request's status names the mistake." },
+	[EXPLORE_RULE_TIMER] = { "timer", "A message gives up only when its retries are over." },
 	[EXPLORE_RULE_POST] = { "post", "A post refuses just what its queue cannot take." },
 	[EXPLORE_RULE_QUERY] = { "query", "A query reports what was set." },
 	[EXPLORE_RULE_SPURIOUS] = { "spurious", "A queue raises only the events it is armed for." },
@@ -40,9 +41,10 @@ static const char * const subjects[EXPLORE_SUBJECTS] = {
 };
 
 static const char * const causes[EXPLORE_CAUSES] = {
-	"plain", "solicited", "shared", "segments", "keyed", "inline", "empty", "resend", "lkey",
-	"rkey", "short", "recv_key", "misaligned", "rebind", "break", "disconnect", "destroy",
-	"resent_key", "fence", "offset",
+	"plain", "solicited", "shared", "segments", "keyed", "inline", "empty", "handler", "resend",
+	"reset", "datagram", "create", "remap", "private_data", "reject", "lkey", "rkey", "short",
+	"recv_key", "unreceived", "unanswered", "misaligned", "rebind", "foreign", "inv_key",
+	"break", "disconnect", "destroy", "resent_key", "fence", "offset",
 };
 
 /* @text has KRPING_CASE_LEN bytes. */

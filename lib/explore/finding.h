@@ -11,7 +11,7 @@
 #define EXPLORE_PASSED_CASE	"programs"
 #define EXPLORE_PASSED_RULE	"Random programs of verbs do only what the specifications allow."
 
-/* These numbers cross the wire, so add only at the ends. Of two findings, the lower rule leads. */
+/* These numbers are part of the model's version. Of two findings, the lower rule leads. */
 enum explore_rule {
 	EXPLORE_NO_RULE,
 	EXPLORE_RULE_DATA,
@@ -23,6 +23,7 @@ enum explore_rule {
 	EXPLORE_RULE_ORDER,
 	EXPLORE_RULE_FIELDS,
 	EXPLORE_RULE_STATUS,
+	EXPLORE_RULE_TIMER,
 	EXPLORE_RULE_POST,
 	EXPLORE_RULE_QUERY,
 	EXPLORE_RULE_SPURIOUS,
@@ -58,13 +59,24 @@ enum explore_cause {
 	EXPLORE_BY_KEY,
 	EXPLORE_BY_INLINE,
 	EXPLORE_BY_EMPTY,
+	EXPLORE_BY_HANDLER,
 	EXPLORE_BY_RESEND,
+	EXPLORE_BY_RESET,
+	EXPLORE_BY_DATAGRAM,
+	EXPLORE_BY_CREATE,
+	EXPLORE_BY_REMAP,
+	EXPLORE_BY_PRIVATE_DATA,
+	EXPLORE_BY_REJECT,
 	EXPLORE_BY_LKEY,	/* from here to DESTROY, they end a connection */
 	EXPLORE_BY_RKEY,
 	EXPLORE_BY_SHORT,
 	EXPLORE_BY_RECV_KEY,
+	EXPLORE_BY_UNRECEIVED,
+	EXPLORE_BY_UNANSWERED,
 	EXPLORE_BY_MISALIGNED,
 	EXPLORE_BY_REBIND,
+	EXPLORE_BY_FOREIGN,	/* a key of another domain is registered or invalidated */
+	EXPLORE_BY_INV_KEY,	/* a SEND_WITH_INV names a key that it may not */
 	EXPLORE_BY_BREAK,
 	EXPLORE_BY_DISCONNECT,
 	EXPLORE_BY_DESTROY,

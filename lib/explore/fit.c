@@ -81,12 +81,14 @@ static void fit_buffers(struct fit *f)
 u32 explore_ops_with_flaw(enum explore_flaw flaw)
 {
 	switch (flaw) {
+	case EXPLORE_FLAW_DOMAIN:
+		return EXPLORE_POSTS;
 	case EXPLORE_FLAW_READ_ONLY:
 		return EXPLORE_FETCHES | EXPLORE_OP(RECV);
 	case EXPLORE_FLAW_RKEY:
 	case EXPLORE_FLAW_RKEY_BIT:
 	case EXPLORE_FLAW_PEER_DOMAIN:
-		return EXPLORE_ONE_SIDED;
+		return EXPLORE_ONE_SIDED | EXPLORE_OP(INV_SEND);
 	case EXPLORE_FLAW_BEFORE:
 		return EXPLORE_TRANSFERS & ~EXPLORE_ATOMICS;
 	case EXPLORE_FLAW_SHORT:
@@ -95,6 +97,12 @@ u32 explore_ops_with_flaw(enum explore_flaw flaw)
 		return EXPLORE_ATOMICS;
 	case EXPLORE_FLAW_SEGMENTS:
 		return EXPLORE_OP(SEND) | EXPLORE_OP(WRITE) | EXPLORE_OP(RECV);
+	case EXPLORE_FLAW_UNRECEIVED:
+		return EXPLORE_MESSAGES;
+	case EXPLORE_FLAW_UNANSWERED:
+		return EXPLORE_TRANSFERS;
+	case EXPLORE_FLAW_QKEY:
+		return EXPLORE_DATAGRAMS;
 	default:
 		return EXPLORE_TRANSFERS | EXPLORE_OP(RECV);
 	}
@@ -122,11 +130,25 @@ static void fit_flaw(struct fit *f)
 		"the request must have no other part to play");
 }
 
+/* Nothing but a completion may stand between the posts of a handler. */
+static void fit_series(struct fit *f)
+{
+	const struct explore_step *s = f->step;
+
+	exclude(f, &s->grow, s->times == 1, "it needs times=");
+	exclude(f, &s->grow, explore_longest(s) > EXPLORE_LONGEST, "the last would be too long");
+	exclude(f, &s->refill, s->times <= s->refill, "it needs more times= than that");
+	exclude(f, &s->refill, s->lkey || s->rkey || s->relay || s->same || s->flaw,
+		"it is for sound requests with buffers of their own");
+	exclude(f, &s->refill, s->unsignalled || s->inlined || s->chain,
+		"it does not go with unsignalled, inline or chain");
+}
+
 static void fit_post(struct fit *f)
 {
 	const struct explore_step *s = f->step;
 
-	if (s->op == EXPLORE_INV_SEND && !s->rkey)
+	if (s->op == EXPLORE_INV_SEND && !s->rkey && s->flaw != EXPLORE_FLAW_PEER_DOMAIN)
 		refuse(f, -EINVAL, NULL, "it needs rkey=, the key that it invalidates");
 	if (s->op == EXPLORE_INV_READ && (!s->lkey || !s->len))
 		refuse(f, -EINVAL, NULL, "it needs lkey=, the key that it fills and invalidates");
@@ -135,20 +157,25 @@ static void fit_post(struct fit *f)
 	exclude(f, &s->offset, s->offset > s->own.skew, "it lies within skew=");
 	exclude(f, &s->deny, s->local && s->deny != EXPLORE_DENY_WRITE,
 		"a local key has only write");
+	exclude(f, &s->zero_based, s->local || s->own.skew,
+		"it is for a remote key at the start of a page");
 	exclude(f, &s->inlined, s->lkey, "inline data has no key");
-	if (s->inlined && (s->len > f->terms->max_inline || !f->terms->max_inline))
+	if (s->inlined && (explore_longest(s) > f->terms->max_inline || !f->terms->max_inline))
 		limit(f, &s->inlined, 0);
 	if (f->terms->iwarp)
 		limit(f, &s->late, 0);
 	fit_buffers(f);
 	fit_flaw(f);
+	fit_series(f);
 }
 
 static void fit_open(struct fit *f)
 {
 	const struct explore_step *s = f->step;
-	const char *by_hand = "it needs by_hand";
+	const char *by_hand = "it needs by_hand", *cm = "it needs a connection of the CM's";
+	bool by_cm = !s->by_hand && !s->datagram;
 
+	limit(f, &s->datagram, f->terms->datagrams);
 	limit(f, &s->depth, f->terms->depth);
 	limit(f, &s->reads, f->terms->reads);
 	limit(f, &s->shared, !!f->terms->srq_sge);
@@ -158,11 +185,30 @@ static void fit_open(struct fit *f)
 	exclude(f, &s->mtu, !s->by_hand, by_hand);
 	exclude(f, &s->ack_timeout, !s->by_hand, by_hand);
 	exclude(f, &s->deaf, !s->by_hand, by_hand);
+	exclude(f, &s->retry, !s->by_hand, by_hand);
+	exclude(f, &s->rnr_retry, !s->by_hand, by_hand);
+	exclude(f, &s->rnr_timer, !s->by_hand, by_hand);
+	exclude(f, &s->data, !by_cm, cm);
+	exclude(f, &s->rejected, !by_cm, cm);
+	exclude(f, &s->one_way, !by_cm, cm);
+	exclude(f, &s->datagram, s->by_hand || s->shared || s->join || s->reads,
+		"it does not go with by_hand, shared, join or reads=");
 	exclude(f, &s->mtu, s->mtu < 256 || (s->mtu & (s->mtu - 1)),
 		"it is 256, 512, 1k, 2k or 4k");
-	exclude(f, &s->join, s->two_cqs || s->context || s->lazy,
+	exclude(f, &s->join, s->two_cqs || s->context || s->lazy || s->moderate,
 		"the connection before has said what its completion queues are");
 	exclude(f, &s->lazy, s->context, "the RDMA core polls such a queue");
+	exclude(f, &s->batch, !s->lazy, "it needs lazy");
+}
+
+static void fit_create(struct fit *f)
+{
+	const struct explore_step *s = f->step;
+
+	if (!f->terms->srq_sge && (s->of == EXPLORE_A_SRQ || s->of == EXPLORE_A_SRQ_SGE))
+		limit(f, &s->of, 0);
+	exclude(f, &s->size, s->size == EXPLORE_NONE && s->of != EXPLORE_A_RQ,
+		"only a receive queue may be left out");
 }
 
 /* Adds to @refusal, unless that has a reason already. */
@@ -177,6 +223,10 @@ bool explore_step_fits(const struct explore_terms *terms, const struct explore_s
 		fit_post(&f);
 	else if (step->op == EXPLORE_OPEN)
 		fit_open(&f);
+	else if (step->op == EXPLORE_CREATE)
+		fit_create(&f);
+	else if (step->op == EXPLORE_RESET && terms->iwarp)
+		refuse(&f, -EOPNOTSUPP, NULL, "iWARP cannot take up a connection again");
 	else
 		exclude(&f, &step->missed, step->solicited, "it is for any completion");
 	return !refusal->err;
@@ -189,4 +239,62 @@ bool explore_refuse(struct explore_model *m, const u32 *field, const char *reaso
 
 	refuse(&f, -EINVAL, field, reason);
 	return false;
+}
+
+/* A shared receive's data is judged when it comes, by a source that nothing may have changed. */
+static void suit_shared(struct fit *f)
+{
+	const char *reason = "it does not go with a shared receive queue";
+	const struct explore_step *s = f->step;
+	bool remote = s->flaw >= EXPLORE_FLAW_RKEY && s->flaw <= EXPLORE_FLAW_PEER_DOMAIN;
+
+	exclude(f, &s->relay, true, reason);
+	exclude(f, &s->lkey, explore_is(s->op, EXPLORE_SENDS), reason);
+	exclude(f, &s->flaw, s->flaw == EXPLORE_FLAW_SHORT || s->flaw >= EXPLORE_FLAW_UNRECEIVED ||
+		s->op == EXPLORE_RECV || (remote && s->op == EXPLORE_INV_SEND), reason);
+}
+
+static void suit_datagrams(struct fit *f)
+{
+	const char *reason = "it does not go with datagrams";
+	const struct explore_step *s = f->step;
+
+	exclude(f, &s->relay, true, reason);
+	exclude(f, &s->lkey, true, reason);
+	exclude(f, &s->unsignalled, true, reason);
+	exclude(f, &s->fence, true, reason);
+	exclude(f, &s->late, true, reason);
+	exclude(f, &s->flaw, s->flaw != EXPLORE_FLAW_QKEY, reason);
+	if (s->op != EXPLORE_RECV && explore_longest(s) > f->terms->mtu)
+		refuse(f, -EOPNOTSUPP, s->grow ? &s->grow : &s->len, "a datagram is one packet");
+}
+
+static bool has_received(const struct explore_model *m, u32 link, enum explore_end end)
+{
+	u32 first = m->links[link].sides[end].rq.first;
+
+	return first && m->requests[first].partner;
+}
+
+/* Refuses a step that posts unless it goes with the way that its connection was opened. */
+void explore_post_suits(struct explore_model *m, const struct explore_step *s, u32 link)
+{
+	const struct explore_step *how = &m->links[link].how;
+	struct fit f = { &m->terms, s, &m->refusal };
+
+	if (how->shared)
+		suit_shared(&f);
+	if (how->datagram)
+		suit_datagrams(&f);
+	exclude(&f, &s->ah, !how->datagram, "it is for datagrams");
+	exclude(&f, &s->ah, s->ah == EXPLORE_AH_REPLY && !has_received(m, link, s->server),
+		"no datagram has come that it could answer");
+	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_QKEY && !how->datagram, "it is for datagrams");
+	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_UNRECEIVED && !how->rnr_retry,
+		"it needs a connection with rnr_retry=");
+	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_UNANSWERED && !how->ack_timeout,
+		"it needs a connection with ack_timeout=");
+	/* Waits are shown to be over by a READ. */
+	if (s->op != EXPLORE_RECV)
+		exclude(&f, &s->server, how->one_way, "with one_way, only the client sends");
 }

@@ -70,6 +70,8 @@ static bool key_races(const struct explore_model *m, const struct explore_reques
 		return true;
 	if (b->op == EXPLORE_REG_MR)
 		return a->op != EXPLORE_LOCAL_INV;
+	if (a->op == EXPLORE_LOCAL_INV && b->op == EXPLORE_LOCAL_INV)
+		return false;
 	if (changes_key(a, end))
 		return a->op != EXPLORE_REG_MR;
 	if (b->op == EXPLORE_INV_SEND && explore_is(a->op, EXPLORE_WRITES))

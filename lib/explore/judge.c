@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Holding one end's posts and completions against the plan. */
 #include "lib/explore/blame.h"
+#include "lib/explore/fate.h"
 #include "lib/explore/judge.h"
 #include "lib/explore/memory.h"
 
@@ -69,14 +70,44 @@ static void retire_earlier(struct trial *t, struct explore_queue *queue)
 	queue->next_completion = t->req - m->requests;
 }
 
+/* Whether the program has made it likely that the retries run out, but has not demanded it. */
+static bool has_given_up(const struct trial *t)
+{
+	const struct explore_link *link = &t->m->links[t->link];
+
+	if (t->wc->status == KRPING_WC_RNR_RETRY_EXC_ERR)
+		return link->how.rnr_retry && link->resends && !t->req->status;
+	return t->wc->status == KRPING_WC_RETRY_EXC_ERR && t->req->flaw != EXPLORE_FLAW_UNANSWERED &&
+	       (link->how.deaf || link->how.ack_timeout || link->how.retry);
+}
+
+/* One wait is left out, for a timer that counts in ticks. Resends could bring NAKs of their own. */
+static void judge_patience(struct trial *t)
+{
+	const struct explore_link *link = &t->m->links[t->link];
+	const struct explore_step *how = &link->how;
+	u32 least;
+
+	if (!how->rnr_retry || !how->rnr_timer || how->deaf || how->ack_timeout ||
+	    !link->sides[!t->req->end].keeps_rnr_timer)
+		return;
+	least = (how->rnr_retry - 1) * explore_rnr_us(how->rnr_timer);
+	if (t->req->age_us < least &&
+	    explore_blame(t->m, EXPLORE_RULE_TIMER, t->req,
+			  "gave up after %u us, but its retries take %u", t->req->age_us, least))
+		t->m->finding.wc_status = t->wc->status;
+}
+
 static void judge_failure(struct trial *t)
 {
 	const struct explore_link *link = &t->m->links[t->link];
 	struct explore_request *req = t->req;
 	bool flushed = t->wc->status == KRPING_WC_WR_FLUSH_ERR;
 
-	if (t->wc->status == KRPING_WC_RETRY_EXC_ERR && (link->how.deaf || link->how.ack_timeout)) {
-		t->m->abandoned = true;
+	if (t->wc->status == KRPING_WC_RNR_RETRY_EXC_ERR)
+		judge_patience(t);
+	if (has_given_up(t)) {
+		t->m->abandoned |= t->m->finding.name.rule != EXPLORE_RULE_TIMER;
 	} else if (req->shared ? !link->causes : req->fate == EXPLORE_SUCCEEDS) {
 		krping_wc_has_status(t->wc, KRPING_WC_SUCCESS, &t->did);
 		blame(t, flushed ? EXPLORE_RULE_BROKE : EXPLORE_RULE_FAILED, t->did.buffer);
@@ -114,9 +145,9 @@ static struct explore_request *next_message(struct trial *t)
 	for (; at; at = req->next) {
 		req = &m->requests[at];
 		sq->next_message = at;
-		if (explore_is(req->op, EXPLORE_WRITES) && !req->barred)
+		if (explore_is(req->op, EXPLORE_WRITES) && !req->barred && !req->original)
 			explore_memory_reclaim(m, req, req, true);
-		if (explore_is(req->op, EXPLORE_MESSAGES))
+		if (explore_is_message(req))
 			return req;
 	}
 	return NULL;
@@ -126,6 +157,7 @@ static void judge_receive(struct trial *t)
 {
 	struct explore_request *message = next_message(t);
 	struct explore_model *m = t->m;
+	const struct explore_link *link = &m->links[t->link];
 	u32 word;
 
 	if (!message) {
@@ -141,8 +173,10 @@ static void judge_receive(struct trial *t)
 	word = message->imm;
 	if (message->op == EXPLORE_INV_SEND)
 		word = m->requests[message->registration].imm;
-	if (!krping_wc_tells_of(t->wc, explore_opcode(message->op), message->own.len, word,
-				&t->did))
+	if (!krping_wc_tells_of(t->wc, explore_opcode(message->op),
+				explore_header(link) + message->own.len, word, &t->did) ||
+	    (link->how.datagram &&
+	     !krping_wc_is_from(t->wc, link->sides[message->end].qpn, m->terms.roce, &t->did)))
 		blame(t, EXPLORE_RULE_FIELDS, t->did.buffer);
 	if (t->req->shared)
 		explore_memory_receive(m, message, t->req);
@@ -205,6 +239,16 @@ void explore_completed(struct explore_model *m, struct explore_request *req,
 	else
 		judge_success(&t, queue);
 	queue->failed |= !!wc->status;
+}
+
+/* This end has taken @action, a reset. */
+void explore_was_reset(struct explore_model *m, const struct explore_action *action)
+{
+	struct explore_request *req;
+
+	for (req = m->requests + 1; req <= &m->requests[action->request]; req++)
+		if (req->discarded && req->link == action->link && req->state == KRPING_POSTED)
+			req->state = KRPING_DISCARDED;
 }
 
 /* Whether a wait for @req has ended. The other end's request is a message, to be received here. */

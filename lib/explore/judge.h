@@ -11,6 +11,7 @@ void explore_posted(struct explore_model *m, struct explore_request *req);
 bool explore_refused(struct explore_model *m, struct explore_request *req, const char *error);
 void explore_completed(struct explore_model *m, struct explore_request *req,
 		       const struct krping_wc *wc, u32 link, u32 cq);
+void explore_was_reset(struct explore_model *m, const struct explore_action *action);
 bool explore_is_over(const struct explore_model *m, const struct explore_request *req);
 enum explore_rule explore_overdue_rule(const struct explore_model *m,
 				       const struct explore_request *req);

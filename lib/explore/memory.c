@@ -60,6 +60,31 @@ static void set_loose(struct cursor c, u32 len, bool loose)
 	}
 }
 
+static struct cursor skip(struct cursor c, u32 len)
+{
+	u32 n;
+
+	for (; len; len -= n, c.at += n)
+		n = min(len, run_length(&c));
+	return c;
+}
+
+/* A READ is run again; an atomic only answered again; the rest only acknowledged. */
+static void apply_duplicate(struct explore_model *m, struct explore_request *req)
+{
+	struct cursor own = cursor(m, req->end, &req->own), peer = cursor(m, !req->end, &req->peer);
+	const struct explore_request *original = &m->requests[req->original];
+
+	if (req->op == EXPLORE_READ)
+		req->firm = copy(own, peer, req->own.len);
+	if (!explore_is(req->op, EXPLORE_ATOMICS))
+		return;
+	req->compare_add = original->compare_add;
+	req->swap = original->swap;
+	memcpy(own.shadow->value + own.seg->offset, &original->found, WORD);
+	set_loose(own, WORD, !original->firm);
+}
+
 static void apply_atomic(struct explore_model *m, struct explore_request *req)
 {
 	struct cursor own = cursor(m, req->end, &req->own), peer = cursor(m, !req->end, &req->peer);
@@ -68,6 +93,7 @@ static void apply_atomic(struct explore_model *m, struct explore_request *req)
 	u64 word, operand = krping_mix(req->imm, req->op);
 
 	memcpy(&word, place, WORD);
+	req->found = word;
 	req->swap = operand;
 	req->compare_add = operand;
 	if (req->op == EXPLORE_SWAP)
@@ -93,7 +119,7 @@ static void apply(struct explore_model *m, struct explore_request *req)
 	struct cursor own = cursor(m, req->end, &req->own), peer = cursor(m, !req->end, &req->peer);
 	const struct explore_request *recv = &m->requests[req->partner];
 	bool fetches = explore_is(req->op, EXPLORE_FETCHES);
-	u32 len = req->reach;
+	u32 len = req->reach, header = req->partner ? explore_header(&m->links[req->link]) : 0;
 
 	if (explore_is(req->op, EXPLORE_ATOMICS)) {
 		apply_atomic(m, req);
@@ -103,7 +129,8 @@ static void apply(struct explore_model *m, struct explore_request *req)
 		return;
 	}
 	if (explore_is(req->op, EXPLORE_SENDS)) {
-		peer = cursor(m, !req->end, &recv->own);
+		set_loose(cursor(m, !req->end, &recv->own), header, true);
+		peer = skip(cursor(m, !req->end, &recv->own), header);
 		len = min(len, recv->own.len);
 	}
 	req->firm = fetches ? copy(own, peer, len) : copy(peer, own, len);
@@ -147,7 +174,9 @@ void explore_memory_prepare(struct explore_model *m, u64 seed)
 	for (i = 0; i < 2 * EXPLORE_ENDS; i++)
 		fill(m, i / 2, i % 2, seed);
 	for (req = m->requests + 1; req < m->requests + m->nr_requests; req++) {
-		if (explore_is(req->op, EXPLORE_TRANSFERS))
+		if (req->original)
+			apply_duplicate(m, req);
+		else if (explore_is(req->op, EXPLORE_TRANSFERS))
 			apply(m, req);
 		else if (req->shared && m->srqs[req->end].uncertain)
 			set_loose(cursor(m, req->end, &req->own), req->own.len, true);
@@ -255,7 +284,7 @@ void explore_memory_reclaim(struct explore_model *m, const struct explore_reques
 
 	if (buffer->keyed || &m->requests[buffer->last] != owner)
 		return;
-	if (arrived && req->firm)
+	if (arrived && req->firm && !m->links[req->link].how.datagram)
 		set_loose(cursor(m, m->end, list), min(req->own.len, list->len), false);
 	for (seg = explore_first(m, list); seg < explore_past(m, list); seg++) {
 		if (!seg->len)

@@ -18,7 +18,7 @@
 #define EXPLORE_SEGMENTS	3072
 #define EXPLORE_BUFFERS		(2 * EXPLORE_REQUESTS)
 #define EXPLORE_ACTIONS		2048
-#define EXPLORE_SRQ_DEPTH	32
+#define EXPLORE_SRQ_DEPTH	32	/* at least */
 /* An end's memory: scattered pages, and after them one block for the DMA key. */
 #define EXPLORE_PAGES_BYTES	SZ_512K
 #define EXPLORE_FLAT_BYTES	SZ_128K
@@ -31,8 +31,9 @@ struct explore_terms {
 	u32 ops;
 	u32 depth, reads, mtu, max_inline;
 	u32 send_sge, recv_sge, read_sge, srq_sge;	/* the last is 0 without shared queues */
+	u32 srq_depth;
 	u32 pages_bytes;
-	bool iwarp;
+	bool iwarp, roce, datagrams;
 	bool risky;		/* steps that crash known drivers are allowed */
 };
 
@@ -69,13 +70,17 @@ struct explore_request {
 	u8 lkey, rkey;		/* keys of the program's; a REG_MR's or a LOCAL_INV's is @lkey */
 	bool signalled, inlined, replaces;
 	bool marker;		/* the plan has added it */
+	bool discarded;		/* a receive that a reset drops */
 	bool shared;		/* a receive of the shared queue */
 	enum explore_flaw flaw;
 	u16 partner;		/* a message's receive, and that one's message */
 	u16 next;		/* in its queue */
-	u16 registration;	/* of the key that a SEND_WITH_INV ends */
+	u16 registration;	/* of @rkey */
+	u16 original;		/* of which it is a duplicate */
+	u16 trigger;		/* the request whose completion handler posts it */
+	u32 psn;		/* counted from its connection's first */
 	u32 imm;		/* for a REG_MR that has been posted, its key */
-	u64 compare_add, swap;
+	u64 compare_add, swap, found;
 
 	enum explore_fate fate;
 	enum explore_cause cause;	/* of the end of its connection, unless it is done before */
@@ -89,6 +94,7 @@ struct explore_request {
 
 	enum krping_request_state state;
 	bool received;
+	u32 age_us;		/* at its completion; the end says so, if its retries have run out */
 };
 
 struct explore_queue {
@@ -98,6 +104,7 @@ struct explore_queue {
 	u16 unmatched;		/* the first message without a receive, or the reverse */
 	u16 unsignalled;	/* in a row, at its end */
 	bool unplaced;		/* no answer will show that its last WRITE has been placed */
+	u32 packets;
 
 	u16 next_completion, next_message;
 	bool failed;
@@ -111,6 +118,10 @@ struct explore_side {
 	bool inlines;
 	bool broken;		/* it has been moved to the error state */
 	bool destroyed;
+
+	/* The ends fill these in as they run. */
+	u32 qpn;
+	bool keeps_rnr_timer;	/* some cards have one of their own instead */
 };
 
 struct explore_link {
@@ -118,6 +129,7 @@ struct explore_link {
 	struct explore_side sides[EXPLORE_ENDS];
 	bool deaf, spoken;
 	bool resends, fences;
+	u16 reset_at;		/* the first request after the last reset, or 0 */
 	u32 ops;		/* that the program posts on it */
 	bool busy;		/* a request of it is not done */
 	enum explore_cause cause;
@@ -137,7 +149,8 @@ enum explore_arming { EXPLORE_UNARMED, EXPLORE_FOR_SOLICITED, EXPLORE_FOR_ANY };
 struct explore_cq {
 	enum explore_end end;
 	enum explore_context context;
-	u32 entries;
+	u32 entries, batch;
+	bool moderated;
 	bool lazy;		/* it is polled only where the plan waits for it */
 	enum explore_arming armed;
 	u16 armings;
@@ -149,9 +162,9 @@ struct explore_cq {
 
 struct explore_srq {
 	struct explore_queue rq;
-	bool used, uncertain;
+	bool uncertain;
 	int spare;		/* receives less messages */
-	u32 room, sge;
+	u32 depth, room, sge;
 	u32 level;		/* of its limit while that is armed, or 0 */
 	struct explore_count events;
 	u16 armings;
@@ -180,6 +193,9 @@ enum explore_verb {
 	EXPLORE_DO_RESIZE,
 	EXPLORE_DO_LIMIT,
 	EXPLORE_DO_COUNT_LIMITS,
+	EXPLORE_DO_RESIZE_SRQ,
+	EXPLORE_DO_RESET,
+	EXPLORE_DO_CREATE,
 	EXPLORE_DO_BREAK,
 	EXPLORE_DO_DISCONNECT,
 	EXPLORE_DO_DESTROY,
@@ -194,8 +210,10 @@ struct explore_action {
 	enum explore_end end;
 	u8 step, link, cq;
 	u16 request;
-	bool flag;		/* a post is chained; an arming reports; a query sees ERR */
+	/* A post is chained; an arming reports; a query sees ERR; a limit stays armed for now. */
+	bool flag;
 	struct explore_count events;
+	u32 sq_psn, rq_psn;	/* where a reset goes on, counted like a request's */
 };
 
 /* What an end's memory holds after the program. A byte that is loose may hold anything. */
@@ -255,6 +273,19 @@ static inline const struct explore_step *explore_step_of(const struct explore_mo
 							 const struct explore_request *req)
 {
 	return &m->program->steps[req->step];
+}
+
+/* Whether it takes a receive. */
+static inline bool explore_is_message(const struct explore_request *req)
+{
+	return explore_is(req->op, EXPLORE_MESSAGES) && !req->original &&
+	       req->flaw != EXPLORE_FLAW_QKEY;
+}
+
+/* What a receive of @link has in front of its data. */
+static inline u32 explore_header(const struct explore_link *link)
+{
+	return link->how.datagram ? KRPING_GRH_BYTES : 0;
 }
 
 static inline struct explore_side *explore_side_of(struct explore_model *m,

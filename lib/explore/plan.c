@@ -9,11 +9,15 @@
 #include "lib/explore/plan.h"
 #include "lib/explore/post.h"
 #include "lib/explore/queue.h"
+#include "lib/explore/reset.h"
 #include "lib/explore/settle.h"
 
 static u32 add_cq(struct explore_model *m, const struct explore_step *how, enum explore_end end)
 {
-	m->cqs[m->nr_cqs] = (struct explore_cq){ end, how->context, .lazy = how->lazy };
+	m->cqs[m->nr_cqs] = (struct explore_cq) {
+		end, how->context, .batch = how->batch, .moderated = how->moderate,
+		.lazy = how->lazy,
+	};
 	return m->nr_cqs++;
 }
 
@@ -22,7 +26,10 @@ static void give_cqs(struct explore_model *m, struct explore_link *link, enum ex
 {
 	struct explore_side *side = &link->sides[end];
 	const struct explore_step *how = &link->how;
+	struct explore_srq *srq = &m->srqs[end];
 
+	if (how->shared && !srq->depth)
+		srq->depth = max_t(u32, min(how->depth, m->terms.srq_depth), EXPLORE_SRQ_DEPTH);
 	if (how->join) {
 		side->scq = link[-1].sides[end].scq;
 		side->rcq = link[-1].sides[end].rcq;
@@ -31,8 +38,7 @@ static void give_cqs(struct explore_model *m, struct explore_link *link, enum ex
 		side->rcq = how->two_cqs ? add_cq(m, how, end) : side->scq;
 	}
 	m->cqs[side->scq].entries += how->depth;
-	m->cqs[side->rcq].entries += how->shared ? EXPLORE_SRQ_DEPTH : how->depth;
-	m->srqs[end].used |= how->shared;
+	m->cqs[side->rcq].entries += how->shared ? srq->depth : how->depth;
 }
 
 static bool was_destroyed(const struct explore_link *link)
@@ -49,7 +55,7 @@ static void plan_open(struct explore_model *m, const struct explore_step *how)
 		explore_refuse(m, NULL, "the program has too many connections");
 		return;
 	}
-	if (how->join && (!m->nr_links || was_destroyed(link - 1))) {
+	if (how->join && (!m->nr_links || was_destroyed(link - 1) || link[-1].how.datagram)) {
 		explore_refuse(m, &how->join, "there are no completion queues to share");
 		return;
 	}
@@ -110,11 +116,30 @@ static void plan_limit(struct explore_model *m, const struct explore_step *step,
 		explore_refuse(m, NULL, "the last limit has not been reached");
 		return;
 	}
-	while (srq->spare <= (int)step->level + EXPLORE_ABOVE_LIMIT && explore_planning(m))
-		explore_add_shared(m, link, step->server, &plain, false);
 	srq->level = step->level;
 	srq->armings++;
-	explore_act(m, EXPLORE_DO_LIMIT, step->server, link);
+	/* A device may raise the event at once for a queue that is low already. */
+	if (step->early) {
+		srq->events.most = srq->armings;
+		explore_act(m, EXPLORE_DO_LIMIT, step->server, link);
+	}
+	while (srq->spare <= (int)step->level + EXPLORE_ABOVE_LIMIT && explore_planning(m))
+		explore_add_shared(m, link, step->server, &plain, false);
+	if (!step->early)
+		explore_act(m, EXPLORE_DO_LIMIT, step->server, link)->flag = !srq->uncertain;
+}
+
+static void plan_resize(struct explore_model *m, const struct explore_step *step, u32 index)
+{
+	const struct explore_link *link = &m->links[index];
+
+	if (!step->shared)
+		explore_act(m, EXPLORE_DO_RESIZE, step->server, index)->cq =
+			link->sides[step->server].scq;
+	else if (!link->how.shared || m->srqs[step->server].level)
+		explore_refuse(m, &step->shared, "it needs a shared queue that has no limit set");
+	else
+		explore_act(m, EXPLORE_DO_RESIZE_SRQ, step->server, index);
 }
 
 static bool may_destroy(struct explore_model *m, u32 index)
@@ -153,12 +178,17 @@ static void plan_ending(struct explore_model *m, const struct explore_step *step
 	side->destroyed = step->op == EXPLORE_DESTROY;
 }
 
+#define WITH_DATAGRAMS	(EXPLORE_DATAGRAMS | EXPLORE_OP(RECV) | EXPLORE_OP(QUERY) | \
+			 EXPLORE_OP(RESIZE) | EXPLORE_OP(CREATE))
+
 static void plan_on_link(struct explore_model *m, const struct explore_step *step, u32 link)
 {
 	struct explore_side *side = &m->links[link].sides[step->server];
 
 	if (side->destroyed)
 		explore_refuse(m, NULL, "that queue pair has been destroyed");
+	else if (m->links[link].how.datagram && !explore_is(step->op, WITH_DATAGRAMS))
+		explore_refuse(m, NULL, "it does not go with datagrams");
 	else if (explore_is(step->op, EXPLORE_POSTS))
 		explore_plan_post(m, step, link);
 	else if (step->op == EXPLORE_ARM)
@@ -168,7 +198,11 @@ static void plan_on_link(struct explore_model *m, const struct explore_step *ste
 	else if (step->op == EXPLORE_LIMIT)
 		plan_limit(m, step, link);
 	else if (step->op == EXPLORE_RESIZE)
-		explore_act(m, EXPLORE_DO_RESIZE, step->server, link)->cq = side->scq;
+		plan_resize(m, step, link);
+	else if (step->op == EXPLORE_RESET)
+		explore_plan_reset(m, step, link);
+	else if (step->op == EXPLORE_CREATE)
+		explore_act(m, EXPLORE_DO_CREATE, step->server, link)->cq = side->rcq;
 	else
 		plan_ending(m, step, link);
 }
@@ -209,7 +243,7 @@ static void start(struct explore_model *m, const struct explore_program *program
 	for (step = program->steps; step < program->steps + program->nr; step++) {
 		room = &m->srqs[!step->server].room;
 		if (explore_is(step->op, EXPLORE_SENDS))
-			*room = max(*room, step->len + step->slack);
+			*room = max(*room, explore_longest(step) + step->slack);
 	}
 }
 

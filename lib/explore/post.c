@@ -17,6 +17,7 @@ struct post {
 	const struct explore_step *step;
 	struct explore_request req;
 	struct explore_shape own, peer;
+	u32 len;
 	enum explore_cause mistake;
 	u32 reach;
 };
@@ -69,9 +70,14 @@ static bool place_in_key(struct post *p, bool own, u32 len)
 	int at = step->flaw == EXPLORE_FLAW_BEFORE && own != aims ? -1 : (int)step->at;
 	struct explore_list *list = own ? &p->req.own : &p->req.peer;
 
+	if (!own)
+		p->req.registration = key->registration;
 	if (!key_is_known(p, own) ||
 	    !explore_place_within(p->m, &key->zone, at, len, own ? step->own.sge : 1, list))
 		return false;
+	if (at < 0 && explore_step_of(p->m, &p->m->requests[key->registration])->zero_based &&
+	    !p->m->terms.risky)
+		return explore_refuse(p->m, &step->flaw, "an address that wraps round needs risky");
 	if (key->state != EXPLORE_VALID || at < 0 || (right && key->denied == right))
 		note_mistake(p, cause, 0);
 	else if (at + len > key->zone.len)
@@ -166,7 +172,16 @@ static void check_flaw(struct post *p)
 	case EXPLORE_FLAW_RKEY:
 	case EXPLORE_FLAW_RKEY_BIT:
 	case EXPLORE_FLAW_PEER_DOMAIN:
-		note_mistake(p, EXPLORE_BY_RKEY, 0);
+		if (p->req.op == EXPLORE_INV_SEND)
+			note_mistake(p, EXPLORE_BY_INV_KEY, own->len);
+		else
+			note_mistake(p, EXPLORE_BY_RKEY, 0);
+		break;
+	case EXPLORE_FLAW_UNRECEIVED:
+		note_mistake(p, EXPLORE_BY_UNRECEIVED, own->len);
+		break;
+	case EXPLORE_FLAW_UNANSWERED:
+		note_mistake(p, EXPLORE_BY_UNANSWERED, 0);
 		break;
 	case EXPLORE_FLAW_SHORT:
 		if (p->mistake)
@@ -177,33 +192,16 @@ static void check_flaw(struct post *p)
 	}
 }
 
-/* A shared receive's data is judged when it comes, by a source that nothing may have changed. */
-static bool suits_shared(struct post *p)
-{
-	const struct explore_step *step = p->step;
-	const char *reason = "it does not go with a shared receive queue";
-
-	if (!p->m->links[p->req.link].how.shared)
-		return true;
-	if (step->relay)
-		return explore_refuse(p->m, &step->relay, reason);
-	if (step->lkey && explore_is(step->op, EXPLORE_SENDS))
-		return explore_refuse(p->m, &step->lkey, reason);
-	if (step->flaw == EXPLORE_FLAW_SHORT || (step->flaw && step->op == EXPLORE_RECV))
-		return explore_refuse(p->m, &step->flaw, reason);
-	return true;
-}
-
 static bool draft_transfer(struct post *p)
 {
 	const struct explore_request *last = predecessor(p);
 	const struct explore_step *step = p->step;
-	u32 len = can_reuse(p, &step->relay, &last->own, step->len);
+	u32 len = can_reuse(p, &step->relay, &last->own, p->len);
 
 	len = can_reuse(p, &step->same, &last->peer, len);
 	if (!explore_planning(p->m) || !place_own(p, last, len) || !place_peers(p, last, len))
 		return false;
-	if (step->op == EXPLORE_INV_SEND && key_is_known(p, false) &&
+	if (step->op == EXPLORE_INV_SEND && step->rkey && key_is_known(p, false) &&
 	    key_of(p, false)->state != EXPLORE_VALID)
 		return explore_refuse(p->m, NULL, "devices differ on invalidating a key twice");
 	if (explore_is(step->op, EXPLORE_ATOMICS) && !check_atomic(p))
@@ -220,8 +218,11 @@ static bool draft_key_op(struct post *p)
 {
 	struct explore_key *key;
 
-	p->req.lkey = p->step->key;
+	/* Key 0 is never used, and stands for the one of another domain. */
+	p->req.lkey = p->step->flaw ? 0 : p->step->key;
 	key = key_of(p, true);
+	if (p->step->flaw)
+		note_mistake(p, EXPLORE_BY_FOREIGN, 0);
 	if (p->step->op == EXPLORE_LOCAL_INV && key->state == EXPLORE_UNKNOWN)
 		return explore_refuse(p->m, NULL, "an error has left that key's state unknown");
 	if (p->step->op == EXPLORE_LOCAL_INV)
@@ -230,6 +231,8 @@ static bool draft_key_op(struct post *p)
 		note_mistake(p, EXPLORE_BY_REBIND, 0);
 	p->req.replaces = key->state == EXPLORE_UNKNOWN;
 	p->m->maps_offset |= p->step->offset;
+	if (p->step->zero_based)
+		p->own.skew = EXPLORE_PAGE;
 	/* Its zone is @peer, since the request itself moves nothing. */
 	if (!explore_place(p->m, p->req.end, p->step->len, &p->own, &p->req.peer))
 		return false;
@@ -271,7 +274,8 @@ static void provide_receive(struct post *p)
 {
 	struct explore_request recv = explore_draft(p->m, EXPLORE_RECV, p->req.link, !p->req.end);
 
-	if (!lacks_receive(p) || (p->step->late && !recv.shared))
+	if (!lacks_receive(p) || (p->step->late && !recv.shared) ||
+	    p->step->flaw == EXPLORE_FLAW_UNRECEIVED)
 		return;
 	explore_make_room(p->m, &recv);
 	if (lacks_receive(p) && !p->step->late)
@@ -291,6 +295,18 @@ static bool recheck_keys(struct post *p)
 	return true;
 }
 
+/* A queue pair in the error state drops all packets. */
+static void cut_off(struct post *p)
+{
+	struct explore_link *link = &p->m->links[p->req.link];
+
+	explore_settle(p->m);
+	if (link->causes)
+		explore_refuse(p->m, &p->step->flaw, "that connection has ended already");
+	explore_act(p->m, EXPLORE_DO_BREAK, !p->req.end, p->req.link);
+	link->sides[!p->req.end].broken = true;
+}
+
 static struct explore_request *post_send(struct post *p)
 {
 	struct explore_model *m = p->m;
@@ -300,7 +316,9 @@ static struct explore_request *post_send(struct post *p)
 	p->req.signalled = !p->step->unsignalled;
 	if (!(explore_is(p->req.op, EXPLORE_KEY_OPS) ? draft_key_op(p) : draft_transfer(p)))
 		return NULL;
-	if (explore_would_race(m, &p->req))
+	if (p->mistake == EXPLORE_BY_UNANSWERED)
+		cut_off(p);
+	else if (explore_would_race(m, &p->req))
 		explore_settle(m);
 	if (p->req.end == EXPLORE_SERVER) {
 		explore_listen(m, p->req.link);
@@ -325,12 +343,17 @@ static struct explore_request *post_recv(struct post *p)
 {
 	struct explore_model *m = p->m;
 
+	/* A receive that came in time could keep a shared queue above its limit. */
+	if (p->req.shared && m->srqs[p->req.end].armings)
+		explore_settle(m);
 	explore_make_room(m, &p->req);
 	if (p->req.shared) {
 		explore_add_shared(m, p->req.link, p->req.end, &p->own, false);
 		return explore_planning(m) ? &m->requests[m->nr_requests - 1] : NULL;
 	}
-	if (!explore_place(m, p->req.end, p->step->len, &p->own, &p->req.own))
+	if (m->links[p->req.link].how.datagram)
+		p->len = explore_datagram_room(m, p->req.end);
+	if (!explore_place(m, p->req.end, p->len, &p->own, &p->req.own))
 		return NULL;
 	return explore_enqueue(m, &p->req, false);
 }
@@ -339,8 +362,9 @@ static struct explore_request *post_recv(struct post *p)
 static void post_once(struct explore_model *m, const struct explore_step *step, u32 link, u32 n)
 {
 	struct post p = { m, step, explore_draft(m, step->op, link, step->server), step->own,
-			  step->peer };
+			  step->peer, step->len + n * step->grow };
 	bool receives = step->op == EXPLORE_RECV;
+	struct explore_request *req;
 
 	p.req.lkey = step->lkey;
 	p.req.rkey = step->rkey;
@@ -354,16 +378,42 @@ static void post_once(struct explore_model *m, const struct explore_step *step, 
 		p.own.skew %= EXPLORE_GAP;
 		p.peer.skew %= EXPLORE_GAP;
 	}
-	if (!suits_shared(&p) || !(receives ? post_recv(&p) : post_send(&p)))
+	if (step->refill && n >= step->refill) {
+		p.req.trigger = m->nr_requests - step->refill;
+		explore_retire(m, &m->requests[p.req.trigger]);
+	}
+	req = receives ? post_recv(&p) : post_send(&p);
+	if (!req)
 		return;
-	m->actions[m->nr_actions - 1].flag = step->chain;
+	m->actions[m->nr_actions - 1].flag = step->chain || n + 1 < step->refill;
 	explore_match(m, link, step->server ^ receives);
+	/* One datagram at a time, so that a loss is known to be that one's. */
+	if (m->links[link].how.datagram && !receives)
+		explore_await(m, req->partner, !req->end);
+}
+
+/* A handler posts only after a success, so nothing may be able to end the connection. */
+static void prepare_refill(struct explore_model *m, const struct explore_step *step, u32 index)
+{
+	const struct explore_link *link = &m->links[index];
+	struct explore_cq *cq = &m->cqs[link->sides[step->server].scq];
+
+	explore_settle(m);
+	if (!cq->context || step->refill > link->how.depth)
+		explore_refuse(m, &step->refill, "it needs context=, and a queue that is so deep");
+	else if (link->causes || explore_is_impatient(&link->how))
+		explore_refuse(m, &step->refill, "it needs a connection that cannot fail");
+	/* The handlers may be through with all before the end has looked at one. */
+	cq->entries += step->times;
 }
 
 void explore_plan_post(struct explore_model *m, const struct explore_step *step, u32 link)
 {
 	u32 n;
 
+	if (step->refill)
+		prepare_refill(m, step, link);
+	explore_post_suits(m, step, link);
 	for (n = 0; n < step->times && explore_planning(m); n++)
 		post_once(m, step, link, n);
 }

@@ -16,6 +16,9 @@
 #define ON_A_QP		((BIT(EXPLORE_OPS) - 1) & ~(EXPLORE_OP(SYNC) | EXPLORE_OP(PAUSE)))
 #define OPEN		EXPLORE_OP(OPEN)
 #define REG		EXPLORE_OP(REG_MR)
+#define CREATE		EXPLORE_OP(CREATE)
+#define REFILLED	(EXPLORE_OP(WRITE) | EXPLORE_OP(READ) | EXPLORE_ATOMICS | \
+			 EXPLORE_OP(LOCAL_INV))
 
 #define FIELD(text, f, ...)	{ text, offsetof(struct explore_step, f), __VA_ARGS__ }
 #define ATTR(f, ...)		FIELD(#f, f, __VA_ARGS__)
@@ -23,23 +26,29 @@
 const char * const explore_op_names[EXPLORE_OPS] = {
 	"send", "imm_send", "inv_send", "write", "imm_write", "read", "inv_read", "add", "swap",
 	"reg_mr", "local_inv", "recv", "open", "sync", "pause", "arm", "query", "resize", "limit",
-	"break", "disconnect", "destroy",
+	"reset", "create", "break", "disconnect", "destroy",
 };
 
 static const char * const flaws[] = {
 	"lkey", "domain", "read_only", "rkey", "rkey_bit", "peer_domain", "before", "short",
-	"misaligned", "segments",
+	"misaligned", "segments", "unreceived", "unanswered", "qkey",
 };
 
 static const char * const rights[] = { "read", "write", "atomic" };
 static const char * const contexts[] = { "softirq", "workqueue" };
+static const char * const handles[] = { "reply", "class" };
+static const char * const remaps[] = { "gap", "long", "block", "large" };
+static const char * const sizes[] = { "none", "most", "past" };
+static const char * const objects[] = { "rq", "send_sge", "recv_sge", "cq", "srq", "srq_sge", "mr" };
 
 const struct explore_attr explore_attrs[] = {
 	ATTR(qp, ON_A_QP, EXPLORE_QPS - 1),
 	ATTR(server, ON_A_QP & ~OPEN, 1),
 	ATTR(key, EXPLORE_KEY_OPS, EXPLORE_KEYS, 1, 1),
 	ATTR(len, LISTS | REG, EXPLORE_LONGEST, 0, 8),
-	ATTR(times, LOCAL, 128, 1, 1),
+	ATTR(times, LOCAL | EXPLORE_OP(LOCAL_INV), 128, 1, 1),
+	ATTR(grow, LISTS, 256),
+	ATTR(refill, REFILLED, 127),
 
 	FIELD("sge", own.sge, LISTS, EXPLORE_SGE, 1, 1),
 	FIELD("skew", own.skew, LOCAL | REG, EXPLORE_PAGE - 1),
@@ -64,30 +73,47 @@ const struct explore_attr explore_attrs[] = {
 	ATTR(chain, EXPLORE_POSTS, 1),
 	ATTR(late, EXPLORE_MESSAGES, 1),
 	ATTR(miss, EXPLORE_OP(SWAP), 64),
-	ATTR(flaw, LOCAL, ARRAY_SIZE(flaws), .words = flaws),
+	ATTR(flaw, EXPLORE_POSTS, ARRAY_SIZE(flaws), .words = flaws),
+	ATTR(ah, EXPLORE_DATAGRAMS, ARRAY_SIZE(handles), .words = handles),
 
 	ATTR(local, REG, 1),
 	ATTR(deny, REG, ARRAY_SIZE(rights), .words = rights),
 	ATTR(offset, REG, EXPLORE_PAGE - 1),
 	ATTR(pieces, REG, 4, 1, 1),
+	ATTR(zero_based, REG, 1),
+	ATTR(remap, REG, ARRAY_SIZE(remaps), .words = remaps),
 
 	ATTR(depth, OPEN, 128, 2, 16),
 	ATTR(reads, OPEN, 128),
 	ATTR(signal_all, OPEN, 1),
 	ATTR(two_cqs, OPEN, 1),
 	ATTR(join, OPEN, 1),
-	ATTR(shared, OPEN, 1),
+	ATTR(shared, OPEN | EXPLORE_OP(RESIZE), 1),
 	ATTR(context, OPEN, ARRAY_SIZE(contexts), .words = contexts),
 	ATTR(lazy, OPEN, 1),
+	ATTR(batch, OPEN, 15),
+	ATTR(moderate, OPEN, 1),
 	ATTR(by_hand, OPEN, 1),
 	ATTR(psn, OPEN, 0xffffff),
 	ATTR(mtu, OPEN, SZ_4K),
 	ATTR(ack_timeout, OPEN, 17),
 	ATTR(deaf, OPEN, 1),
+	ATTR(retry, OPEN, 6),
+	ATTR(rnr_retry, OPEN, 6),
+	ATTR(rnr_timer, OPEN, 24),
+	ATTR(data, OPEN, EXPLORE_DATA_MOST),
+	ATTR(rejected, OPEN, EXPLORE_REJECT_MOST),
+	ATTR(one_way, OPEN, 1),
+	ATTR(datagram, OPEN, 1),
 
 	ATTR(missed, EXPLORE_OP(ARM), 1),
 	ATTR(ms, EXPLORE_OP(PAUSE), 100, 1, 1),
 	ATTR(level, EXPLORE_OP(LIMIT), 8, 2, 4),
+	ATTR(early, EXPLORE_OP(LIMIT), 1),
+	ATTR(back, EXPLORE_OP(RESET), 4),
+	ATTR(of, CREATE, ARRAY_SIZE(objects), .words = objects),
+	ATTR(size, CREATE, ARRAY_SIZE(sizes), .words = sizes),
+	ATTR(entries, CREATE, 1024, 1, 4),
 	{}
 };
 
@@ -176,7 +202,8 @@ static bool parse_value(const struct explore_attr *attr, const char **text, u32 
 	return true;
 }
 
-static bool parse_attr(struct explore_step *step, const char **text, u64 *seen, struct seq_buf *why)
+static bool parse_attr(struct explore_step *step, const char **text, bool *seen,
+		       struct seq_buf *why)
 {
 	char word[WORD_LEN];
 	struct krping_guess guess = { .word = word };
@@ -191,9 +218,9 @@ static bool parse_attr(struct explore_step *step, const char **text, u64 *seen, 
 	if (!explore_is(step->op, attr->ops))
 		return krping_reason(why, false, "%s does not apply to %s", attr->name,
 				     explore_op_names[step->op]);
-	if (*seen & BIT_ULL(attr - explore_attrs))
+	if (seen[attr - explore_attrs])
 		return krping_reason(why, false, "%s is given twice", attr->name);
-	*seen |= BIT_ULL(attr - explore_attrs);
+	seen[attr - explore_attrs] = true;
 	return parse_value(attr, text, explore_field(step, attr), why);
 }
 
@@ -201,10 +228,10 @@ static bool parse_step(struct explore_step *step, const char **text, struct seq_
 {
 	char word[WORD_LEN];
 	struct krping_guess guess = { .word = word };
-	u64 seen = 0;
+	bool seen[EXPLORE_ATTRS] = {};
 	u32 op;
 
-	static_assert(ARRAY_SIZE(explore_attrs) <= 64);
+	static_assert(ARRAY_SIZE(explore_attrs) <= EXPLORE_ATTRS);
 	take_word(text, ":" STEP_ENDS, word);
 	for (op = 0; op < EXPLORE_OPS && strcmp(word, explore_op_names[op]); op++)
 		krping_guess_try(&guess, explore_op_names[op]);
@@ -213,7 +240,7 @@ static bool parse_step(struct explore_step *step, const char **text, struct seq_
 	explore_step_init(step, op);
 	while (**text == ':') {
 		(*text)++;
-		if (!parse_attr(step, text, &seen, why))
+		if (!parse_attr(step, text, seen, why))
 			return false;
 	}
 	return true;

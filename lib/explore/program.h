@@ -15,6 +15,10 @@
 #define EXPLORE_LONGEST		SZ_128K
 #define EXPLORE_PAGE		SZ_4K
 #define EXPLORE_SGE		32
+/* Bytes of private data that a connect and a reject have room for, behind the greeting. */
+#define EXPLORE_DATA_MOST	228
+#define EXPLORE_REJECT_MOST	128
+#define EXPLORE_ATTRS		80	/* room for all of explore_attrs[] */
 
 enum explore_op {
 	EXPLORE_SEND,
@@ -36,6 +40,8 @@ enum explore_op {
 	EXPLORE_QUERY,
 	EXPLORE_RESIZE,
 	EXPLORE_LIMIT,
+	EXPLORE_RESET,
+	EXPLORE_CREATE,
 	EXPLORE_BREAK,
 	EXPLORE_DISCONNECT,
 	EXPLORE_DESTROY,
@@ -43,7 +49,8 @@ enum explore_op {
 };
 
 #define EXPLORE_OP(name)	BIT(EXPLORE_##name)
-#define EXPLORE_SENDS		(EXPLORE_OP(SEND) | EXPLORE_OP(IMM_SEND) | EXPLORE_OP(INV_SEND))
+#define EXPLORE_DATAGRAMS	(EXPLORE_OP(SEND) | EXPLORE_OP(IMM_SEND))
+#define EXPLORE_SENDS		(EXPLORE_DATAGRAMS | EXPLORE_OP(INV_SEND))
 #define EXPLORE_MESSAGES	(EXPLORE_SENDS | EXPLORE_OP(IMM_WRITE))
 #define EXPLORE_WRITES		(EXPLORE_OP(WRITE) | EXPLORE_OP(IMM_WRITE))
 #define EXPLORE_READS		(EXPLORE_OP(READ) | EXPLORE_OP(INV_READ))
@@ -72,11 +79,29 @@ enum explore_flaw {
 	EXPLORE_FLAW_SHORT,
 	EXPLORE_FLAW_MISALIGNED,
 	EXPLORE_FLAW_SEGMENTS,
+	EXPLORE_FLAW_UNRECEIVED,	/* these three need a connection that is opened for them */
+	EXPLORE_FLAW_UNANSWERED,
+	EXPLORE_FLAW_QKEY,
 	EXPLORE_FLAWS,
 };
 
 enum explore_right { EXPLORE_DENY_READ = 1, EXPLORE_DENY_WRITE, EXPLORE_DENY_ATOMIC };
 enum explore_context { EXPLORE_DIRECT, EXPLORE_SOFTIRQ, EXPLORE_WORKQUEUE };
+enum explore_handle { EXPLORE_AH_PATH, EXPLORE_AH_REPLY, EXPLORE_AH_CLASS };
+enum explore_remap { EXPLORE_MAP_GAP = 1, EXPLORE_MAP_LONG, EXPLORE_MAP_BLOCK, EXPLORE_MAP_LARGE };
+enum explore_size { EXPLORE_SOME, EXPLORE_NONE, EXPLORE_MOST, EXPLORE_PAST };
+
+/* What a create step varies. */
+enum explore_object {
+	EXPLORE_A_SQ,
+	EXPLORE_A_RQ,
+	EXPLORE_A_SEND_SGE,
+	EXPLORE_A_RECV_SGE,
+	EXPLORE_A_CQ,
+	EXPLORE_A_SRQ,
+	EXPLORE_A_SRQ_SGE,
+	EXPLORE_A_MR,
+};
 
 /* How a buffer lies in memory. */
 struct explore_shape {
@@ -86,15 +111,28 @@ struct explore_shape {
 /* After @op, one field for each line of explore_attrs[]. */
 struct explore_step {
 	enum explore_op op;
-	u32 qp, server, len, times;
+	u32 qp, server, len, times, grow, refill;
 	struct explore_shape own, peer;
 	u32 slack, lkey, rkey, at, relay, same;
-	u32 unsignalled, fence, solicited, inlined, chain, late, miss, flaw;
-	u32 key, local, deny, offset, pieces;
-	u32 depth, reads, signal_all, two_cqs, join, shared, context, lazy;
-	u32 by_hand, psn, mtu, ack_timeout, deaf;
-	u32 missed, ms, level;
+	u32 unsignalled, fence, solicited, inlined, chain, late, miss, flaw, ah;
+	u32 key, local, deny, offset, pieces, zero_based, remap;
+	u32 depth, reads, signal_all, two_cqs, join, shared, context, lazy, batch, moderate;
+	u32 by_hand, psn, mtu, ack_timeout, deaf, retry, rnr_retry, rnr_timer;
+	u32 data, rejected, one_way, datagram;
+	u32 missed, ms, level, early, back, of, size, entries;
 };
+
+/* The length of a step's last request. */
+static inline u32 explore_longest(const struct explore_step *step)
+{
+	return step->len + (step->times - 1) * step->grow;
+}
+
+/* Whether a connection that is opened so may run out of retries through nobody's fault. */
+static inline bool explore_is_impatient(const struct explore_step *how)
+{
+	return how->deaf || how->ack_timeout || how->retry || how->rnr_retry;
+}
 
 struct explore_program {
 	u32 nr;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Adding requests and actions to the plan. Whoever calls has made room in the queue. */
+#include <linux/math.h>
 #include <linux/string.h>
 
 #include "lib/explore/events.h"
@@ -54,16 +55,19 @@ static void note_send(struct explore_model *m, struct explore_request *req, u16 
 	struct explore_link *link = &m->links[req->link];
 	struct explore_side *side = &link->sides[req->end];
 	struct explore_queue *sq = &side->sq;
-	bool message = explore_is(req->op, EXPLORE_MESSAGES);
 
 	/* Only a completion frees slots, so the request that takes the last one must have it. */
 	req->signalled |= link->how.signal_all || sq->unsignalled + 1U == link->how.depth;
 	sq->unsignalled = req->signalled ? 0 : sq->unsignalled + 1;
-	if (explore_is(req->op, EXPLORE_TRANSFERS))
+	req->psn = sq->packets;
+	if (explore_is(req->op, EXPLORE_TRANSFERS)) {
 		sq->unplaced = req->op == EXPLORE_WRITE;
+		if (link->how.mtu && !req->original)
+			sq->packets += max(DIV_ROUND_UP(req->own.len, link->how.mtu), 1U);
+	}
 	if (req->signalled)
 		explore_cq_completes(&m->cqs[side->scq], false);
-	if (!message)
+	if (!explore_is_message(req))
 		return;
 	explore_cq_completes(&m->cqs[link->sides[!req->end].rcq],
 			     explore_step_of(m, req)->solicited);
@@ -139,7 +143,9 @@ static void pair(struct explore_model *m, struct explore_request *message,
 	message->partner = recv - m->requests;
 	recv->partner = message - m->requests;
 	m->links[recv->link].busy = true;
-	if (recv->flaw && (!sends || !message->own.len))
+	if (message->flaw == EXPLORE_FLAW_UNRECEIVED && !m->links[recv->link].wound_down)
+		explore_refuse(m, NULL, "a message that is to go unreceived would find a receive");
+	else if (recv->flaw && (!sends || !message->own.len))
 		explore_refuse(m, NULL, "nothing says what a flawed receive does without data");
 	else if (recv->flaw && message->own.len > recv->own.len)
 		explore_refuse(m, NULL, "a flawed receive must be long enough for its message");
@@ -160,8 +166,7 @@ void explore_match(struct explore_model *m, u32 link, enum explore_end sender)
 		rq->unmatched = m->requests[rq->unmatched].next;
 		do
 			sq->unmatched = m->requests[sq->unmatched].next;
-		while (sq->unmatched &&
-		       !explore_is(m->requests[sq->unmatched].op, EXPLORE_MESSAGES));
+		while (sq->unmatched && !explore_is_message(&m->requests[sq->unmatched]));
 	}
 }
 
@@ -175,12 +180,22 @@ void explore_count_events(struct explore_model *m, u32 index)
 	cq->seen = cq->events.least;
 }
 
+/* The slots up to that of @req are free from here on. */
+void explore_retire(struct explore_model *m, const struct explore_request *req)
+{
+	struct explore_queue *queue = explore_queue_of(m, req);
+
+	for (; !req->retired; queue->outstanding--) {
+		m->requests[queue->oldest].retired = true;
+		queue->oldest = m->requests[queue->oldest].next;
+	}
+}
+
 /* Have @end wait for a request of its own, or for the receive of a message of the other's. */
 void explore_await(struct explore_model *m, u32 index, enum explore_end end)
 {
 	struct explore_request *req = &m->requests[index];
 	struct explore_side *side = &m->links[req->link].sides[end];
-	struct explore_queue *queue = explore_queue_of(m, req);
 	u32 cq = req->op == EXPLORE_RECV || req->end != end ? side->rcq : side->scq;
 	struct explore_action *action;
 
@@ -193,8 +208,6 @@ void explore_await(struct explore_model *m, u32 index, enum explore_end end)
 	action = explore_act(m, EXPLORE_DO_AWAIT, end, req->link);
 	action->request = index;
 	action->cq = cq;
-	for (; req->end == end && !req->retired; queue->outstanding--) {
-		m->requests[queue->oldest].retired = true;
-		queue->oldest = m->requests[queue->oldest].next;
-	}
+	if (req->end == end)
+		explore_retire(m, req);
 }

@@ -12,6 +12,7 @@ struct explore_request *explore_enqueue(struct explore_model *m,
 					const struct explore_request *draft, bool early);
 void explore_match(struct explore_model *m, u32 link, enum explore_end sender);
 void explore_count_events(struct explore_model *m, u32 cq);
+void explore_retire(struct explore_model *m, const struct explore_request *req);
 void explore_await(struct explore_model *m, u32 request, enum explore_end end);
 
 static inline bool explore_planning(const struct explore_model *m)

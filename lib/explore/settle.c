@@ -24,12 +24,18 @@ void explore_add_shared(struct explore_model *m, u32 link, enum explore_end end,
 {
 	struct explore_request recv = explore_draft(m, EXPLORE_RECV, link, end);
 
-	if (m->srqs[end].rq.outstanding == EXPLORE_SRQ_DEPTH)
+	if (m->srqs[end].rq.outstanding == m->srqs[end].depth)
 		explore_refuse(m, NULL, "the shared receive queue is full");
 	else if (shape->sge > m->terms.srq_sge)
 		explore_refuse(m, NULL, "a shared receive cannot have so many segments");
 	else if (explore_place(m, end, m->srqs[end].room, shape, &recv.own))
 		explore_enqueue(m, &recv, early);
+}
+
+/* Any receive may be the one that a dropped datagram has left, so each has room for any. */
+u32 explore_datagram_room(const struct explore_model *m, enum explore_end end)
+{
+	return KRPING_GRH_BYTES + min(m->srqs[end].room, m->terms.mtu);
 }
 
 /* The receive that @message's step describes. */
@@ -45,6 +51,8 @@ void explore_add_receive(struct explore_model *m, const struct explore_request *
 		len += message->own.len;
 		shape = &step->peer;
 	}
+	if (m->links[recv.link].how.datagram)
+		len = explore_datagram_room(m, recv.end);
 	recv.step = message->step;
 	if (recv.shared)
 		explore_add_shared(m, recv.link, recv.end, shape, early);
@@ -62,6 +70,8 @@ static void supply(struct explore_model *m, u32 index, enum explore_end sender)
 	while (link->how.shared && m->srqs[!sender].spare < 0 && explore_planning(m))
 		explore_add_shared(m, index, !sender, &plain, false);
 	while (sq->unmatched && !link->sides[!sender].broken && explore_planning(m)) {
+		if (m->requests[sq->unmatched].flaw == EXPLORE_FLAW_UNRECEIVED)
+			return;
 		if (rq->outstanding == link->how.depth && link->causes) {
 			/* What stands behind them may now never be reached. */
 			explore_end_link(m, index, EXPLORE_BY_BREAK);
@@ -142,7 +152,7 @@ static void settle_side(struct explore_model *m, u32 index, enum explore_end end
 		const struct explore_request *req = &m->requests[at];
 
 		if (req->link == index && req->end != end && !req->done &&
-		    req->fate != EXPLORE_REFUSED && explore_is(req->op, EXPLORE_MESSAGES))
+		    req->fate != EXPLORE_REFUSED && explore_is_message(req))
 			message = at;
 	}
 	if (message)
@@ -159,6 +169,8 @@ static void await_refusal(struct explore_model *m, u32 index)
 
 	if (culprit->fate == EXPLORE_FAILS)
 		explore_await(m, link->culprit, end);
+	else if (link->cause == EXPLORE_BY_INV_KEY)
+		explore_await(m, culprit->partner, !end);
 	else
 		mark(m, index, end, EXPLORE_READ);
 	if (link->exact && culprit->fate == EXPLORE_FAILS) {
@@ -172,6 +184,15 @@ static void await_refusal(struct explore_model *m, u32 index)
 	explore_await(m, peer->rq.last, !end);
 	if (link->cause == EXPLORE_BY_RKEY && culprit->op != EXPLORE_IMM_WRITE)
 		explore_act(m, EXPLORE_DO_AWAIT_ACCESS_EVENT, !end, index);
+}
+
+static void mark_receives(struct explore_model *m, u32 link, enum explore_end end)
+{
+	struct explore_request marker = explore_draft(m, EXPLORE_RECV, link, end);
+
+	marker.marker = true;
+	if (!marker.shared && explore_enqueue(m, &marker, false))
+		explore_await(m, m->nr_requests - 1, end);
 }
 
 /* As a consumer does: the error state, and then a drain. */
@@ -193,6 +214,8 @@ static void wind_down(struct explore_model *m, u32 index)
 		explore_await(m, signalled(m, &side->sq, true), end);
 		mark(m, index, end, EXPLORE_WRITE);
 		explore_await(m, side->rq.last, end);
+		if (!link->wound_down)
+			mark_receives(m, index, end);
 		if (link->how.shared && !link->wound_down)
 			explore_act(m, EXPLORE_DO_AWAIT_LAST_WQE, end, index);
 	}
@@ -258,7 +281,7 @@ void explore_make_room(struct explore_model *m, const struct explore_request *dr
 {
 	struct explore_link *link = &m->links[draft->link];
 	struct explore_queue *queue = explore_queue_of(m, draft);
-	u32 depth = draft->shared ? EXPLORE_SRQ_DEPTH : link->how.depth;
+	u32 depth = draft->shared ? m->srqs[draft->end].depth : link->how.depth;
 	int owed = draft->shared ? max(-m->srqs[draft->end].spare, 0) : 0;
 
 	if (queue->outstanding + owed < depth)

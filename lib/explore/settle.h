@@ -5,6 +5,7 @@
 #include "lib/explore/model.h"
 
 void explore_listen(struct explore_model *m, u32 link);
+u32 explore_datagram_room(const struct explore_model *m, enum explore_end end);
 void explore_add_receive(struct explore_model *m, const struct explore_request *message,
 			 bool early);
 void explore_add_shared(struct explore_model *m, u32 link, enum explore_end end,

@@ -96,7 +96,7 @@ static bool drop_everywhere(struct explore_shrinker *s)
 /* Drop a step's attributes: all at once, then by thirds, then one by one. */
 static bool drop_attrs(struct explore_shrinker *s, u32 n)
 {
-	const struct explore_attr *given[64], *attr;
+	const struct explore_attr *given[EXPLORE_ATTRS], *attr;
 	struct explore_step *step = &s->best.steps[n];
 	u32 nr = 0, size, first, i;
 	bool smaller = false;
@@ -129,11 +129,28 @@ static void halve(struct explore_shrinker *s, u32 n, const struct explore_attr *
 	}
 }
 
+/* Of requests that grow, one length may be to blame. Returns whether a half has failed. */
+static bool bisect(struct explore_shrinker *s, u32 n, bool upper)
+{
+	struct explore_step *step = &start_candidate(s)->steps[n];
+	u32 lower = step->times / 2;
+
+	if (!step->grow)
+		return false;
+	step->len += upper ? lower * step->grow : 0;
+	step->times = upper ? step->times - lower : lower;
+	if (step->times == 1)
+		step->grow = 0;
+	return keep(s);
+}
+
 /* Only sizes and counts: a smaller offset is no simpler. */
 static void halve_sizes(struct explore_shrinker *s, u32 n)
 {
 	const struct explore_step *step = &s->best.steps[n];
 
+	while (bisect(s, n, false) || bisect(s, n, true))
+		;
 	halve(s, n, explore_attr_of(step, &step->times));
 	halve(s, n, explore_attr_of(step, &step->own.sge));
 	halve(s, n, explore_attr_of(step, &step->peer.sge));

@@ -9,6 +9,8 @@
 #include "core/task/resource.h"
 #include "modes/common/ud.h"
 
+#define DETOUR_CLASS	0x20
+
 struct route {
 	struct krping_worker *waiter;
 	struct ib_ah *ah;
@@ -60,18 +62,30 @@ static int bind_id(struct krping_session *s, struct route *route, struct rdma_cm
 	return err ? krping_fail_call(&s->worker, err, "bind a CM id for datagrams") : 0;
 }
 
-/* A queue pair that is ready to send. Its last send must always be a signalled one. */
-struct krping_conn *krping_ud_open(struct krping_session *s, const struct krping_shape *shape)
+/* A queue pair that is ready to send, with the queues of @plan, which must bring its own. */
+struct krping_conn *krping_ud_create(struct krping_session *s, const struct krping_plan *plan)
 {
 	struct krping_worker *w = &s->worker;
-	struct krping_cq *cq = krping_tracked_cq(w, s->path.ib, s->opts.cq, shape, 1, 0);
 	struct krping_conn *conn = krping_resource_alloc(w, sizeof(*conn), &krping_conn_ops);
 
-	if (!conn || bind_id(s, NULL, &conn->id) ||
-	    krping_conn_create_qp(w, conn, s->pd, cq, shape, NULL))
+	if (!conn)
 		return NULL;
-	krping_conn_attach(conn, cq);
-	krping_track(conn, shape);
+	conn->recv_cq = plan->recv_cq;
+	if (bind_id(s, NULL, &conn->id) ||
+	    krping_conn_create_qp(w, conn, s->pd, plan->cq, &plan->shape, NULL))
+		return NULL;
+	krping_conn_attach(conn, plan->cq);
+	return conn;
+}
+
+/* The same with its requests tracked. Its last send must always be a signalled one. */
+struct krping_conn *krping_ud_open(struct krping_session *s, const struct krping_shape *shape)
+{
+	struct krping_cq *cq = krping_tracked_cq(&s->worker, s->path.ib, s->opts.cq, shape, 1, 0);
+	struct krping_conn *conn = krping_ud_create(s, &(struct krping_plan){ *shape, cq });
+
+	if (conn)
+		krping_track(conn, shape);
 	return conn;
 }
 
@@ -106,11 +120,9 @@ static void route_free(void *object)
 
 static const struct krping_resource_ops route_ops = { .stop = route_stop, .free = route_free };
 
-static int aim(struct krping_session *s, struct route *route, struct rdma_ah_attr *attr,
-	       struct krping_dest *dest)
+static int take_handle(struct krping_session *s, struct route *route, struct ib_ah *ah,
+		       struct krping_dest *dest)
 {
-	struct ib_ah *ah = rdma_create_ah(s->pd, attr, RDMA_CREATE_AH_SLEEPABLE);
-
 	if (IS_ERR(ah))
 		return krping_fail_call(&s->worker, PTR_ERR(ah), "create an address handle");
 	route->ah = ah;
@@ -118,21 +130,81 @@ static int aim(struct krping_session *s, struct route *route, struct rdma_ah_att
 	return 0;
 }
 
-/* The peer's queue pair @qpn, by the path of the control connection. */
-int krping_ud_peer(struct krping_session *s, u32 qpn, struct krping_dest *dest)
+static int aim(struct krping_session *s, struct route *route, struct rdma_ah_attr *attr,
+	       struct krping_dest *dest)
+{
+	return take_handle(s, route, rdma_create_ah(s->pd, attr, RDMA_CREATE_AH_SLEEPABLE), dest);
+}
+
+static struct route *route_to(struct krping_session *s, u32 qpn)
 {
 	struct route *route = krping_resource_alloc(&s->worker, sizeof(*route), &route_ops);
+
+	if (route) {
+		route->qpn = qpn;
+		route->qkey = RDMA_UDP_QKEY;
+	}
+	return route;
+}
+
+/* Both calls are optional. The ECN bits of a traffic class are the device's. */
+static int query_and_modify(struct krping_worker *w, struct ib_ah *ah, struct rdma_ah_attr *made)
+{
+	struct rdma_ah_attr attr = {};
+	int err = rdma_query_ah(ah, &attr);
+
+	if (!err && (rdma_ah_get_ah_flags(made) & IB_AH_GRH) &&
+	    (memcmp(&attr.grh.dgid, &made->grh.dgid, sizeof(attr.grh.dgid)) ||
+	     attr.grh.traffic_class >> 2 != made->grh.traffic_class >> 2))
+		return krping_fail(w, -EIO,
+				   "an address handle for %pI6c, class %#x, is said to be for %pI6c, class %#x",
+				   &made->grh.dgid, made->grh.traffic_class, &attr.grh.dgid,
+				   attr.grh.traffic_class);
+	if (!err)
+		err = rdma_modify_ah(ah, made);
+	if (err && err != -EOPNOTSUPP)
+		return krping_fail_call(w, err, "query an address handle and set it again");
+	return 0;
+}
+
+static int aim_at_peer(struct krping_session *s, u32 qpn, bool detour, struct krping_dest *dest)
+{
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTR };
+	struct route *route = route_to(s, qpn);
 	int mask, err;
 
 	if (!route)
 		return krping_error(&s->worker);
-	route->qpn = qpn;
-	route->qkey = RDMA_UDP_QKEY;
 	err = rdma_init_qp_attr(s->ctl->conn->id, &attr, &mask);
 	if (err)
 		return krping_fail_call(&s->worker, err, "get the path to the peer");
-	return aim(s, route, &attr.ah_attr, dest);
+	if (detour)
+		attr.ah_attr.grh.traffic_class = DETOUR_CLASS;
+	err = aim(s, route, &attr.ah_attr, dest);
+	return err || !detour ? err : query_and_modify(&s->worker, dest->ah, &attr.ah_attr);
+}
+
+/* The peer's queue pair @qpn, by the path of the control connection. */
+int krping_ud_peer(struct krping_session *s, u32 qpn, struct krping_dest *dest)
+{
+	return aim_at_peer(s, qpn, false, dest);
+}
+
+/* The same in another traffic class, which a query of the handle must tell. */
+int krping_ud_detour(struct krping_session *s, u32 qpn, struct krping_dest *dest)
+{
+	return aim_at_peer(s, qpn, true, dest);
+}
+
+/* The way back to the sender of a datagram, by the header in front of its data. */
+int krping_ud_sender(struct krping_session *s, const struct ib_wc *wc, const struct ib_grh *grh,
+		     struct krping_dest *dest)
+{
+	struct route *route = route_to(s, wc->src_qp);
+
+	if (!route)
+		return krping_error(&s->worker);
+	return take_handle(s, route, ib_create_ah_from_wc(s->pd, wc, grh, s->path.port), dest);
 }
 
 static bool is_group(const struct sockaddr_storage *addr)

@@ -8,7 +8,7 @@
 #include "lib/completion.h"
 
 static_assert(KRPING_WC_LOC_PROT_ERR == (int)IB_WC_LOC_PROT_ERR);
-static_assert(KRPING_WC_RETRY_EXC_ERR == (int)IB_WC_RETRY_EXC_ERR);
+static_assert(KRPING_WC_RNR_RETRY_EXC_ERR == (int)IB_WC_RNR_RETRY_EXC_ERR);
 
 static inline struct krping_wc krping_wc_of(const struct ib_wc *wc)
 {
@@ -34,8 +34,10 @@ static inline struct krping_wc krping_wc_of(const struct ib_wc *wc)
 		.byte_len	 = wc->byte_len,
 		.with_imm	 = wc->wc_flags & IB_WC_WITH_IMM,
 		.with_invalidate = wc->wc_flags & IB_WC_WITH_INVALIDATE,
+		.with_grh	 = wc->wc_flags & IB_WC_GRH,
 		.imm		 = be32_to_cpu(wc->ex.imm_data),
 		.invalidated	 = wc->ex.invalidate_rkey,
+		.src_qp		 = wc->src_qp,
 	};
 }
 

@@ -2,6 +2,7 @@
 /* Waiting for what is due, for as long as the pace of the program allows. */
 #include <linux/delay.h>
 
+#include "lib/explore/fate.h"
 #include "modes/explore/explore.h"
 
 #define HASTY_MS	120
@@ -16,7 +17,7 @@ static unsigned long grace(const struct explorer *x)
 	return x->pace == EXPLORE_HASTY ? min(msecs_to_jiffies(HASTY_MS), time) : time;
 }
 
-static unsigned long patience(const struct explorer *x)
+unsigned long explore_patience(const struct explorer *x)
 {
 	return x->pace == EXPLORE_PATIENT ? x->w->timeout : grace(x);
 }
@@ -27,15 +28,16 @@ static void give_up_on(struct explorer *x, struct explore_name name, const char 
 }
 
 /* Returns whether time ran out. */
-static bool await_lazily(struct explorer *x, struct krping_cq *cq,
-			 const struct explore_request *req, unsigned long time)
+static bool await_lazily(struct explorer *x, u32 index, const struct explore_request *req,
+			 unsigned long time)
 {
+	u32 batch = x->m->cqs[index].batch ?: KRPING_POLL_BATCH;
 	unsigned long deadline = jiffies + time;
 	bool late = false;
 
 	while (!explore_stopped(x) && !explore_is_over(x->m, req)) {
 		krping_catch_up(x->w);
-		if (krping_cq_poll(cq))
+		if (krping_cq_poll_some(x->o.cqs[index], batch))
 			continue;
 		if (late)
 			return true;
@@ -50,18 +52,26 @@ static bool await_for(struct explorer *x, const struct explore_action *action, u
 	const struct explore_request *req = &x->m->requests[action->request];
 
 	if (x->m->cqs[action->cq].lazy)
-		return await_lazily(x, x->o.cqs[action->cq], req, time);
+		return await_lazily(x, action->cq, req, time);
 	return explore_overdue(x, explore_is_over(x->m, req), time);
 }
 
 /* A flush follows the error at once, but all else may have to wait for the link. */
 static unsigned long time_for(struct explorer *x, const struct explore_request *req)
 {
-	const struct explore_side *side = &x->m->links[req->link].sides[x->m->end];
+	const struct explore_link *link = &x->m->links[req->link];
+	const struct explore_side *side = &link->sides[x->m->end];
+	u32 retries = explore_retries_us(link, req->cause);
 
 	if (req->cause && (side->sq.failed || side->rq.failed || x->o.flushed[req->link]))
 		return grace(x);
-	return patience(x);
+	if (link->how.datagram && req->op == EXPLORE_RECV)
+		return grace(x);
+	/* A timer may take four times as long as it is set to, and a card may have longer ones. */
+	if (retries)
+		return usecs_to_jiffies(4 * retries) +
+		       (x->pace == EXPLORE_HASTY ? grace(x) : x->w->timeout);
+	return explore_patience(x);
 }
 
 /*
@@ -121,7 +131,7 @@ static struct explore_name missing_name(struct explorer *x, const struct explore
 void explore_await_events(struct explorer *x, const struct explore_action *action)
 {
 	struct explore_name name = event_name(x, EXPLORE_RULE_SILENT, action);
-	unsigned long deadline = jiffies + patience(x);
+	unsigned long deadline = jiffies + explore_patience(x);
 	struct krping_cq *cq = x->o.cqs[action->cq];
 	struct explore_count due = action->events;
 	bool came = false, coming;

@@ -9,12 +9,14 @@
 /* While there is time to explore, shrinking takes at most one part in so many of it. */
 #define SHRINK_SHARE	4
 #define LEAST_OVERTIME_MS	20000
+#define DATAGRAM_RUNS	4
 
 struct campaign {
 	struct explorer *x;
 	struct explore_failures *failures;
 	struct explore_inquiry *inquiry;
 	struct explore_program program;
+	struct explore_finding first;
 	enum explore_pace pace;
 	u64 start, shrinking_ns;
 };
@@ -47,6 +49,27 @@ static struct explore_name wait_out(struct campaign *c, struct explore_name name
 	return x->m->finding.name;
 }
 
+/* A wire may lose or repeat any datagram, but not the same one in every run. */
+static struct explore_name rule_out_the_wire(struct campaign *c, struct explore_name name)
+{
+	struct explore_model *m = c->x->m;
+	u32 runs;
+
+	if (!is_wanted(c->x, name) || explore_failure_known(c->failures, name))
+		return name;
+	c->first = m->finding;
+	for (runs = 1; runs < DATAGRAM_RUNS && m->finding.name.rule; runs++) {
+		explore_plan(m, &c->program);
+		if (explore_run_both(c->x, &c->program, EXPLORE_BRISK))
+			break;
+		if (m->finding.name.rule && strcmp(m->finding.reason, c->first.reason)) {
+			m->finding.name = (struct explore_name){};
+			m->abandoned = true;
+		}
+	}
+	return m->finding.name;
+}
+
 static void judge(struct campaign *c)
 {
 	struct explore_failures *list = c->failures;
@@ -54,7 +77,9 @@ static void judge(struct campaign *c)
 
 	list->programs++;
 	list->steps += c->program.nr;
-	if (explore_is_overdue(name))
+	if (name.cause == EXPLORE_BY_DATAGRAM && name.rule != EXPLORE_RULE_VERB)
+		name = rule_out_the_wire(c, name);
+	else if (explore_is_overdue(name))
 		name = wait_out(c, name);
 	if (krping_error(c->x->w))
 		return;

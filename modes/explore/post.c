@@ -3,14 +3,6 @@
 #include "modes/common/wc.h"
 #include "modes/explore/explore.h"
 
-#define KEY_BYTE	0xff
-#define TOP_BIT		0x80
-
-static u32 previous_key(u32 key)
-{
-	return (key & ~KEY_BYTE) | ((key - 1) & KEY_BYTE);
-}
-
 static enum explore_base base_for(enum explore_flaw flaw)
 {
 	if (flaw == EXPLORE_FLAW_DOMAIN)
@@ -74,7 +66,7 @@ static int make_list(struct explorer *x, const struct explore_request *req, stru
 	for (i = 0; i < nr; i++) {
 		(*list)[i] = make_sge(x, req, segs[i]);
 		if (req->flaw == EXPLORE_FLAW_LKEY && (i + 1 == nr || req->op == EXPLORE_RECV))
-			(*list)[i].lkey = previous_key((*list)[i].lkey);
+			(*list)[i].lkey = explore_previous_key((*list)[i].lkey);
 	}
 	if (req->flaw == EXPLORE_FLAW_SEGMENTS) {
 		nr = granted_sge(x->o.conns[req->link], req->op == EXPLORE_RECV) + 1;
@@ -86,107 +78,10 @@ static int make_list(struct explorer *x, const struct explore_request *req, stru
 	return nr;
 }
 
-static int access_of(const struct explorer *x, const struct explore_step *step)
-{
-	static const int denied[] = {
-		[EXPLORE_DENY_READ]	= IB_ACCESS_REMOTE_READ,
-		[EXPLORE_DENY_WRITE]	= IB_ACCESS_REMOTE_WRITE,
-		[EXPLORE_DENY_ATOMIC]	= IB_ACCESS_REMOTE_ATOMIC,
-	};
-
-	if (!step->local)
-		return x->bases[EXPLORE_BASE_REMOTE]->reg.access & ~denied[step->deny];
-	return step->deny ? 0 : x->bases[EXPLORE_BASE_LOCAL]->reg.access;
-}
-
-/* Each further piece takes an entry of the list, as a page does. */
-static u32 span_of(const struct explorer *x, const struct explore_request *reg, u32 page)
-{
-	return explore_first(x->m, &reg->peer)->offset % page + reg->peer.len +
-	       (explore_step_of(x->m, reg)->pieces - 1) * page;
-}
-
-/* One region serves every registration of a key, and has no page to spare for the longest. */
-static struct krping_mr *region_for(struct explorer *x, const struct explore_request *req)
-{
-	u32 page = krping_mr_page_size(x->s->path.ib), span = page;
-	struct krping_mr **mr = &x->o.mrs[req->lkey];
-	const struct explore_request *reg;
-
-	if (*mr)
-		return req->replaces && krping_mr_replace(x->w, *mr) ? NULL : *mr;
-	for (reg = x->m->requests + 1; reg < x->m->requests + x->m->nr_requests; reg++)
-		if (reg->op == EXPLORE_REG_MR && reg->end == req->end && reg->lkey == req->lkey)
-			span = max(span, span_of(x, reg, page));
-	*mr = krping_mr_alloc(x->w, x->s->pd, span);
-	return *mr;
-}
-
-/* The list starts offset= bytes early, and its first page comes in pieces= entries. */
-static u32 fill_list(struct explorer *x, struct scatterlist *sg, u32 at, u32 len,
-		     const struct explore_step *step, u32 early)
-{
-	u32 end = at + len, n, run;
-
-	for (n = 0; at < end; at += run, n++, early = 0, sg = sg_next(sg)) {
-		run = krping_buf_run(x->pages, at, end - at);
-		if (n + 1 < step->pieces)
-			run = DIV_ROUND_UP(run, 2);
-		sg_dma_address(sg) = krping_buf_dma(x->pages, at) - early;
-		sg_dma_len(sg) = run + early;
-	}
-	return n;
-}
-
-static void map_key(struct explorer *x, const struct explore_request *req, struct krping_mr *mr)
-{
-	const struct explore_step *step = explore_step_of(x->m, req);
-	u32 at = explore_first(x->m, &req->peer)->offset, page = krping_mr_page_size(x->s->path.ib);
-	unsigned int offset = min(step->offset, at % page);
-	int n = fill_list(x, mr->sgt.sgl, at, req->peer.len, step, offset);
-	int mapped = ib_map_mr_sg(mr->ib, mr->sgt.sgl, n, step->offset ? &offset : NULL, page);
-
-	/* Some cards start a region only at a multiple of 128 bytes, and map nothing otherwise. */
-	if (!mapped && step->offset && at % 128)
-		x->m->abandoned = true;
-	else if (mapped != n || mr->ib->length != req->peer.len)
-		explore_blame(x->m, EXPLORE_RULE_VERB, req,
-			      "had ib_map_mr_sg() return %d for %d segments, and map %llu of %u bytes",
-			      mapped, n, mr->ib->length, req->peer.len);
-	krping_mr_register(mr, at, access_of(x, step));
-}
-
-static void build_key_op(struct explorer *x, const struct explore_request *req,
-			 struct explore_wr *wr)
-{
-	struct krping_mr *mr = region_for(x, req);
-
-	if (!mr)
-		return;
-	if (req->op == EXPLORE_REG_MR) {
-		map_key(x, req, mr);
-		wr->reg = mr->reg;
-	} else {
-		wr->send.ex.invalidate_rkey = mr->ib->rkey;
-	}
-	x->m->keys[req->end][req->lkey].value = mr->ib->rkey;
-}
-
-static u32 remote_key(const struct explorer *x, const struct explore_request *req)
-{
-	u32 key = req->rkey ? x->m->keys[!req->end][req->rkey].value : x->peer_rkey;
-
-	if (req->flaw == EXPLORE_FLAW_PEER_DOMAIN)
-		return x->peer_foreign_rkey;
-	if (req->flaw == EXPLORE_FLAW_RKEY)
-		return previous_key(key);
-	return req->flaw == EXPLORE_FLAW_RKEY_BIT ? key ^ TOP_BIT : key;
-}
-
 static void build_transfer(struct explorer *x, const struct explore_request *req,
 			   struct explore_wr *wr)
 {
-	u64 addr = x->peer_addr + (req->peer.nr ? explore_first(x->m, &req->peer)->offset : 0);
+	u64 addr = explore_remote_addr(x, req);
 
 	wr->send.num_sge = make_list(x, req, &wr->send.sg_list);
 	/* An iWARP READ names its sink even if that is empty. */
@@ -197,17 +92,19 @@ static void build_transfer(struct explorer *x, const struct explore_request *req
 		wr->send.sg_list = &x->empty_sink;
 		wr->send.num_sge = 1;
 	}
-	if (explore_is(req->op, EXPLORE_ATOMICS)) {
+	if (x->m->links[req->link].how.datagram) {
+		explore_address(x, req, &wr->ud);
+	} else if (explore_is(req->op, EXPLORE_ATOMICS)) {
 		wr->atomic.remote_addr = addr;
-		wr->atomic.rkey = remote_key(x, req);
+		wr->atomic.rkey = explore_remote_key(x, req);
 		wr->atomic.compare_add = req->compare_add;
 		wr->atomic.swap = req->swap;
 	} else if (explore_is(req->op, EXPLORE_ONE_SIDED)) {
 		wr->rdma.remote_addr = addr;
-		wr->rdma.rkey = remote_key(x, req);
+		wr->rdma.rkey = explore_remote_key(x, req);
 	}
 	if (req->op == EXPLORE_INV_SEND)
-		wr->send.ex.invalidate_rkey = remote_key(x, req);
+		wr->send.ex.invalidate_rkey = explore_remote_key(x, req);
 	else if (req->op == EXPLORE_INV_READ)
 		wr->send.ex.invalidate_rkey = wr->send.sg_list->lkey;
 	else if (req->op == EXPLORE_IMM_SEND || req->op == EXPLORE_IMM_WRITE)
@@ -229,14 +126,16 @@ static unsigned int flags_of(struct explorer *x, const struct explore_request *r
 static void build(struct explorer *x, const struct explore_request *req, struct explore_wr *wr)
 {
 	memset(wr, 0, sizeof(*wr));
-	wr->cqe.done = krping_cqe_done;
+	wr->cqe.done = explore_done;
+	if (x->m->links[req->link].how.rnr_retry)
+		wr->posted = ktime_get();
 	if (req->op == EXPLORE_RECV) {
 		wr->recv.wr_cqe = &wr->cqe;
 		wr->recv.num_sge = make_list(x, req, &wr->recv.sg_list);
 		return;
 	}
 	if (explore_is(req->op, EXPLORE_KEY_OPS))
-		build_key_op(x, req, wr);
+		explore_build_key_op(x, req, wr);
 	else
 		build_transfer(x, req, wr);
 	wr->send.wr_cqe = &wr->cqe;
@@ -312,17 +211,39 @@ static bool is_chained(struct explorer *x, const struct explore_action *action)
 	       explore_queue_of(m, &m->requests[next->request]);
 }
 
-/* Post the chain that starts with @first. Returns how many actions that was. */
+/* Give the requests from @first on to the handlers that are to post them. Returns how many. */
+static u32 hand_over(struct explorer *x, const struct explore_action *first)
+{
+	const struct explore_action *action, *end = x->m->actions + x->m->nr_actions;
+	struct explore_request *req;
+	struct explore_wr *wr;
+
+	for (action = first; action < end && action->verb == EXPLORE_DO_POST; action++) {
+		req = &x->m->requests[action->request];
+		wr = &x->wrs[action->request];
+		if (!req->trigger)
+			break;
+		build(x, req, wr);
+		x->wrs[req->trigger].then = wr;
+		explore_posted(x->m, req);
+	}
+	return action - first;
+}
+
+/* Post the chain that starts with @first, and what its handlers add. Returns how many that was. */
 u32 explore_post(struct explorer *x, const struct explore_action *first)
 {
-	u32 nr = 0, done;
+	u32 nr = 0, handled, done;
 
 	do
 		build(x, &x->m->requests[first[nr].request], &x->wrs[first[nr].request]);
 	while (is_chained(x, &first[nr++]));
+	handled = hand_over(x, first + nr);
 	for (done = 0; done < nr && !explore_stopped(x);)
 		done += post_some(x, first + done, nr - done);
-	return nr;
+	if (handled)
+		explore_await_handlers(x, first + nr, handled);
+	return nr + handled;
 }
 
 static struct explore_request *request_of(struct explorer *x, const struct ib_cqe *cqe)
@@ -360,5 +281,10 @@ void explore_on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 		index++;
 	krping_trace_wc(x->w, link < EXPLORE_NO_LINK ? wc->qp : NULL, wc, req->op == EXPLORE_RECV,
 			(u32)explore_opcode(req->op));
+	if (wc->status == IB_WC_RNR_RETRY_EXC_ERR)
+		req->age_us = min_t(s64, ktime_us_delta(ktime_get(),
+							x->wrs[req - x->m->requests].posted), U32_MAX);
+	if (req->op == EXPLORE_RECV && x->m->links[req->link].how.datagram)
+		explore_note_sender(x, req, wc);
 	explore_completed(x->m, req, &said, link, index);
 }

@@ -9,7 +9,7 @@
 
 static void arm(struct explorer *x, const struct explore_action *action)
 {
-	bool solicited = x->m->program->steps[action->step].solicited;
+	bool solicited = explore_step_at(x, action)->solicited;
 	enum ib_cq_notify_flags flags = solicited ? IB_CQ_SOLICITED : IB_CQ_NEXT_COMP;
 
 	if (action->flag)
@@ -19,11 +19,11 @@ static void arm(struct explorer *x, const struct explore_action *action)
 
 static void rest(struct explorer *x, const struct explore_action *action)
 {
-	explore_overdue(x, false, msecs_to_jiffies(x->m->program->steps[action->step].ms));
+	explore_overdue(x, false, msecs_to_jiffies(explore_step_at(x, action)->ms));
 }
 
 static void (* const deeds[EXPLORE_VERBS])(struct explorer *, const struct explore_action *) = {
-	[EXPLORE_DO_LISTEN]		= explore_bring_up,
+	[EXPLORE_DO_LISTEN]		= explore_listen_now,
 	[EXPLORE_DO_AWAIT]		= explore_await_request,
 	[EXPLORE_DO_PAUSE]		= rest,
 	[EXPLORE_DO_ARM]		= arm,
@@ -32,6 +32,9 @@ static void (* const deeds[EXPLORE_VERBS])(struct explorer *, const struct explo
 	[EXPLORE_DO_RESIZE]		= explore_resize,
 	[EXPLORE_DO_LIMIT]		= explore_set_limit,
 	[EXPLORE_DO_COUNT_LIMITS]	= explore_await_limits,
+	[EXPLORE_DO_RESIZE_SRQ]		= explore_resize_srq,
+	[EXPLORE_DO_RESET]		= explore_reset,
+	[EXPLORE_DO_CREATE]		= explore_create,
 	[EXPLORE_DO_BREAK]		= explore_end,
 	[EXPLORE_DO_DISCONNECT]		= explore_end,
 	[EXPLORE_DO_DESTROY]		= explore_end,
@@ -50,6 +53,7 @@ static void take_actions(struct explorer *x)
 
 	for (i = 0; i < m->nr_actions && !explore_stopped(x); i++) {
 		action = &m->actions[i];
+		explore_doing(x, EXPLORE_OF_QP, EXPLORE_PLAIN);
 		if (action->verb == EXPLORE_DO_OPEN) {
 			explore_open(x, action);
 			turn = EXPLORE_ENDS;
@@ -156,8 +160,8 @@ static bool take_error(struct explorer *x)
 	else if (err == -ENOMEM)
 		strscpy(m->finding.reason, x->catch.error.cause.reason, sizeof(m->finding.reason));
 	else if (err)
-		explore_find(m, (struct explore_name){ EXPLORE_RULE_VERB }, "at the %s, %s",
-			     x->s->client ? "client" : "server", x->catch.error.cause.reason);
+		explore_find(m, x->o.doing, "at the %s, %s", x->s->client ? "client" : "server",
+			     x->catch.error.cause.reason);
 	return err == -ENOMEM;
 }
 
@@ -209,6 +213,7 @@ int explore_run(struct explorer *x)
 		return krping_error(x->w);
 	*tracker = x;
 	memset(&x->o, 0, sizeof(x->o));
+	explore_doing(x, EXPLORE_OF_QP, EXPLORE_PLAIN);
 	explore_memory_prepare(x->m, x->s->opts.seed);
 	krping_evidence_restart(x->s);
 	krping_watch_begin(x->watch);
@@ -216,7 +221,7 @@ int explore_run(struct explorer *x)
 	krping_catch_begin(x->w, &x->catch);
 	take_actions(x);
 	take_stock(x);
-	x->o.closing = true;
+	explore_stop_handlers(x);
 	for (i = 0; i < x->m->nr_cqs; i++)
 		if (x->o.cqs[i])
 			krping_cq_withhold(x->o.cqs[i]);

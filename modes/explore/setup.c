@@ -3,7 +3,7 @@
 #include "modes/explore/explore.h"
 
 /* Ends that would plan a program differently cannot run it together. */
-#define MODEL_VERSION	1
+#define MODEL_VERSION	2
 #define WISHED_INLINE	256
 
 enum {
@@ -12,6 +12,7 @@ enum {
 	TERM_ADDR,
 	TERM_RKEY,
 	TERM_FOREIGN_RKEY,
+	TERM_SPARE_RKEY,
 	TERM_RISKY,		/* of the rest, the lesser counts */
 	TERM_LOCAL_INV,
 	TERM_SEND_SGE,
@@ -113,6 +114,7 @@ static int agree(struct explorer *x, u64 inlined)
 		[TERM_ADDR]		= x->bases[EXPLORE_BASE_REMOTE]->ib->iova,
 		[TERM_RKEY]		= x->bases[EXPLORE_BASE_REMOTE]->ib->rkey,
 		[TERM_FOREIGN_RKEY]	= x->bases[EXPLORE_BASE_FOREIGN_REMOTE]->ib->rkey,
+		[TERM_SPARE_RKEY]	= x->bases[EXPLORE_BASE_FOREIGN_SPARE]->ib->rkey,
 		[TERM_RISKY]		= s->run->opts.risky,
 		[TERM_LOCAL_INV]	= s->limits[KRPING_LIMIT_LOCAL_INV],
 		[TERM_SEND_SGE]		= attr->max_send_sge,
@@ -131,6 +133,7 @@ static int agree(struct explorer *x, u64 inlined)
 	x->peer_addr = theirs[TERM_ADDR];
 	x->peer_rkey = theirs[TERM_RKEY];
 	x->peer_foreign_rkey = theirs[TERM_FOREIGN_RKEY];
+	x->peer_spare_rkey = theirs[TERM_SPARE_RKEY];
 	terms->ops = ops_of(s->limits, mine[TERM_LOCAL_INV],
 			    mine[TERM_BIG_ENDIAN] == theirs[TERM_BIG_ENDIAN]);
 	terms->risky = mine[TERM_RISKY];
@@ -156,6 +159,7 @@ struct explorer *explore_setup(struct krping_session *s)
 	x->s = s;
 	x->w = w;
 	x->m = m;
+	spin_lock_init(&x->posting);
 	x->memory = (struct explore_memory){ take, give_back };
 	m->memory = &x->memory;
 	m->end = s->client ? EXPLORE_CLIENT : EXPLORE_SERVER;
@@ -164,7 +168,10 @@ struct explorer *explore_setup(struct krping_session *s)
 		.reads		= s->limits[KRPING_LIMIT_READS],
 		.mtu		= s->limits[KRPING_LIMIT_MTU],
 		.pages_bytes	= min_t(u32, s->limits[KRPING_LIMIT_MR_BYTES], EXPLORE_PAGES_BYTES),
+		.srq_depth	= s->limits[KRPING_LIMIT_SRQ_DEPTH],
 		.iwarp		= rdma_protocol_iwarp(s->path.ib, s->path.port),
+		.roce		= rdma_protocol_roce(s->path.ib, s->path.port),
+		.datagrams	= s->limits[KRPING_LIMIT_UD] && s->limits[KRPING_LIMIT_MTU],
 	};
 	/* Spinning would find the completions whose events a driver loses. */
 	if (!s->opts.poll)

@@ -94,6 +94,12 @@ static const struct planted on_infiniband[] = {
 	{ PLANT(LOST_LAST_WQE_EVENT, SILENT) },
 	{ PLANT(LOST_ACCESS_EVENT, SILENT) },
 	{ PLANT(LOST_LIMIT_EVENT, SILENT) },
+	{ PLANT(INVALIDATES_ANY, ACCEPTED) },
+	{ PLANT(RUNS_DUPLICATES, DATA) },
+	{ PLANT(ENDLESS_RNR, UNFLUSHED) },
+	{ PLANT(HASTY_RNR, TIMER) },
+	{ PLANT(UNCHECKED_QKEY, STRAY) },
+	{ PLANT(WRONG_SENDER, FIELDS) },
 };
 
 static const struct planted on_iwarp[] = {

@@ -45,11 +45,11 @@ static void note_attrs(const struct explore_step *step, u32 *seen)
 TEST(explore_generate_reaches_every_step_and_attribute)
 {
 	struct explore_model *m = model_on(ample_terms(false), EXPLORE_CLIENT);
-	u32 seen[64] = {}, ops = 0, verbs = 0, i, n;
+	u32 seen[EXPLORE_ATTRS] = {}, ops = 0, verbs = 0, i, n;
 	const struct explore_program *program;
 	const struct explore_attr *attr;
 
-	for (n = 0; n < 1500; n++) {
+	for (n = 0; n < 3000; n++) {
 		program = generated(m);
 		for (i = 0; i < program->nr; i++) {
 			ops |= BIT(program->steps[i].op);

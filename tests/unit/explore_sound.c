@@ -61,6 +61,8 @@ PROPERTY(explore_sound_examples, SCHEDULES)
 		"reg_mr/inv_send:server:rkey=1:late:flaw=short/open/write:server:rkey=1",
 		/* The receive is polled only after its key has been registered again. */
 		"open:shared:lazy/reg_mr:server/inv_send:rkey=1/write:flaw=rkey/reg_mr:server",
+		/* The last receives may come before the queue has fallen below its limit. */
+		"open:shared/limit/send:server:times=11/recv:times=2",
 	};
 	size_t i;
 

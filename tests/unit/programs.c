@@ -14,7 +14,7 @@ struct explore_terms ample_terms(bool iwarp)
 		.depth = 128, .reads = 128, .mtu = SZ_4K, .max_inline = 256,
 		.send_sge = EXPLORE_SGE, .recv_sge = EXPLORE_SGE, .read_sge = EXPLORE_SGE,
 		.srq_sge = EXPLORE_SGE, .pages_bytes = EXPLORE_PAGES_BYTES,
-		.iwarp = iwarp, .risky = true,
+		.srq_depth = 128, .iwarp = iwarp, .roce = !iwarp, .datagrams = !iwarp, .risky = true,
 	};
 }
 
@@ -34,6 +34,8 @@ struct explore_terms random_terms(void)
 	terms.recv_sge = random_in(1, 6);
 	terms.read_sge = random_in(1, terms.send_sge);
 	terms.srq_sge = random_in(0, 4);
+	terms.srq_depth = random_in(EXPLORE_SRQ_DEPTH, 128);
+	terms.datagrams &= one_in(2);
 	terms.pages_bytes = SZ_64K << random_in(0, 3);
 	terms.risky = one_in(2);
 	return terms;
@@ -172,6 +174,11 @@ struct explore_program *arbitrary(struct explore_model *m)
 		"reg_mr:len=200:local/reg_mr:key=2:len=200/reg_mr:server:len=200",
 		"reg_mr:server:len=24/sync/send:late:flaw=short",
 		"open:depth=3/imm_send:late:times=2",
+		"open:by_hand:mtu=256:depth=4", "open:by_hand:mtu=512/write/send/reset:back=2",
+		"open:by_hand:rnr_retry=2:rnr_timer=9/send:late/send:flaw=unreceived",
+		"open:by_hand:ack_timeout=12/recv/read:flaw=unanswered", "open:datagram:depth=3",
+		"open:context=softirq:depth=3/local_inv:times=4:refill=3", "open:one_way",
+		"reg_mr:server/inv_send:rkey=1:flaw=rkey", "inv_send:flaw=peer_domain:late",
 		"recv:server/recv:server:flaw=lkey", "arm/arm:server:solicited/send:server:late",
 	};
 	struct explore_program *program = parsed(starts[random() % ARRAY_SIZE(starts)]);

@@ -1,19 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* More of life.*: making connections, and failing to. */
 #include "core/fabric/qp.h"
+#include "modes/common/handshake.h"
 #include "modes/verbs/verbs.h"
 
-/* The most private data: InfiniBand's by its CM's messages, iWARP's with room for MPA's own. */
-#define CONNECT_MOST	56
-#define ACCEPT_MOST	196
-#define IWARP_MOST	248
-#define MPA_MOST	252	/* with nothing to spare */
+#define MPA_MOST	252	/* private data, with nothing to spare */
 
 static u32 extra_len(struct verbs_trial *t, enum verbs_side side)
 {
-	u32 most = side == VERBS_CLIENT ? CONNECT_MOST : ACCEPT_MOST, len = t->c->arg ?: IWARP_MOST;
-
-	return (t->terms.iwarp ? len : min(len, most)) - KRPING_GREETING_LEN;
+	return krping_extra_len(t->s, side == VERBS_CLIENT, t->c->arg ?: KRPING_IWARP_PRIVATE);
 }
 
 static void private_data(struct verbs_trial *t)
@@ -21,59 +16,20 @@ static void private_data(struct verbs_trial *t)
 	u64 key = verbs_random(t, U32_MAX);
 	struct krping_pattern mine = krping_noise(key + t->side);
 	struct krping_pattern theirs = krping_noise(key + !t->side);
-	u32 len = extra_len(t, !t->side);
-	const struct krping_cm_state *cm;
-	struct krping_mismatch bad;
 	u8 extra[MPA_MOST];
 
 	krping_pattern_fill(&mine, extra, 0, sizeof(extra));
 	verbs_open(t, &(struct verbs_setup){ .extra = extra, .extra_len = extra_len(t, t->side) });
 	if (!verbs_ok(t))
 		return;
-	/* It may arrive padded. */
-	cm = &t->link->conn->cm;
-	if (cm->extra_len < len)
-		verbs_fail(t, "only %u of %u bytes of private data arrived",
-			   cm->greeted ? cm->extra_len + KRPING_GREETING_LEN : 0,
-			   len + KRPING_GREETING_LEN);
-	else if (!krping_pattern_check(&theirs, cm->extra, 0, len, &bad))
-		krping_fail(t->w, -EBADMSG,
-			    "%zu of %u bytes of private data are wrong, first byte %zu",
-			    bad.wrong, len + KRPING_GREETING_LEN, bad.offset + KRPING_GREETING_LEN);
+	krping_extra_check(t->s, t->link->conn, &theirs, extra_len(t, !t->side));
 	VERBS_MOVE(t, .len = 8);
-}
-
-static void be_rejected(struct verbs_trial *t, const char *text)
-{
-	struct krping_catch *try = krping_alloc(t->w, sizeof(*try));
-	struct krping_conn *conn = NULL;
-
-	if (!try)
-		return;
-	krping_catch_begin(t->w, try);
-	krping_connect(t->s, &(struct krping_plan){ .shape = { 1, 1, 1, 1 }, .refused = &conn });
-	if (!krping_catch_end(t->w, try))
-		verbs_fail(t, "a connect succeeded, although it was rejected");
-	else if (!conn || conn->cm.event != RDMA_CM_EVENT_REJECTED)
-		krping_error_forward(&try->error, t->w->error);
-	else if (*text && strcmp(conn->cm.refusal, text))
-		verbs_fail(t, "a reject should have carried \"%s\", but had \"%s\"", text,
-			   conn->cm.refusal);
-	else if (!*text && !conn->cm.by_consumer)
-		verbs_fail(t, "a reject came with status %d (%s), which is not a consumer's",
-			   conn->cm.status, rdma_reject_msg(conn->id, conn->cm.status));
 }
 
 static void call_reject(struct verbs_trial *t, const char *text)
 {
-	int err;
-
-	if (verbs_wait(t, krping_requested(t->s), "the client to connect"))
-		return;
-	err = krping_refuse_requests(t->s, t->w, text);
-	if (err)
-		krping_fail_call(t->w, err, "reject a connection");
-	t->s->path.next_index++;
+	if (!verbs_wait(t, krping_requested(t->s), "the client to connect"))
+		krping_reject_next(t->s, text);
 }
 
 static void reject(struct verbs_trial *t)
@@ -85,7 +41,7 @@ static void reject(struct verbs_trial *t)
 		text[i] = 'a' + verbs_random(t, 26);
 	verbs_meet(t);
 	if (verbs_at(t, VERBS_CLIENT))
-		be_rejected(t, text);
+		krping_be_rejected(t->s, text);
 	if (verbs_at(t, VERBS_SERVER))
 		call_reject(t, text);
 	/* Nothing of it may stand in the way of the next connection. */

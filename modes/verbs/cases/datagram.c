@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* datagram.*: unreliable datagram queue pairs. A wire may lose any, so each is tried again. */
 #include <linux/random.h>
-#include <rdma/rdma_cm_ib.h>
 
+#include "modes/common/wc.h"
 #include "modes/verbs/verbs.h"
 
 #define TRIES		3
@@ -60,16 +60,22 @@ static bool deliver(struct verbs_trial *t, const struct route *route, struct ver
 	return came;
 }
 
+static void check_sender(struct verbs_trial *t, struct verbs_req *recv, u32 qpn)
+{
+	struct krping_wc wc = krping_wc_of(&recv->wc);
+	char buf[64];
+	struct seq_buf did = krping_text(buf, sizeof(buf));
+
+	if (!krping_wc_is_from(&wc, qpn, rdma_protocol_roce(t->s->path.ib, t->s->path.port), &did))
+		verbs_blame(t, recv, "%s", buf);
+}
+
 static void check_arrival(struct verbs_trial *t, const struct route *route, struct verbs_req *recv,
 			  struct verbs_sgl *sink, u32 len, u32 word)
 {
 	verbs_received(t, recv, t->op, KRPING_GRH_BYTES + len, word);
-	if (recv && verbs_ok(t) && recv->wc.src_qp != route->qpn[VERBS_CLIENT])
-		verbs_blame(t, recv, "completed with src_qp %u, not %u", recv->wc.src_qp,
-			    route->qpn[VERBS_CLIENT]);
-	if (recv && rdma_protocol_roce(t->s->path.ib, t->s->path.port) &&
-	    !(recv->wc.wc_flags & IB_WC_GRH))
-		verbs_blame(t, recv, "completed without IB_WC_GRH, which RoCE always has");
+	if (recv && verbs_ok(t))
+		check_sender(t, recv, route->qpn[VERBS_CLIENT]);
 	verbs_check_part(t, sink, KRPING_GRH_BYTES, KRPING_GRH_BYTES + len, true);
 	verbs_check_part(t, sink, KRPING_GRH_BYTES + len, sink->len, false);
 }
@@ -188,39 +194,13 @@ static void too_long(struct verbs_trial *t)
 		verbs_blame(t, recv, "succeeded for a datagram of %u bytes", len);
 }
 
-static void handle_free(void *object)
-{
-	struct ib_ah **ah = object;
-
-	if (*ah)
-		krping_check_destroyed(ah, "an address handle",
-				       rdma_destroy_ah_user(*ah, RDMA_DESTROY_AH_SLEEPABLE, NULL));
-}
-
-static const struct krping_resource_ops handle_ops = { .free = handle_free };
-
-/* Returns @ah, which the case now owns; or NULL if that is an error. */
-static struct ib_ah *keep(struct verbs_trial *t, struct ib_ah **slot, struct ib_ah *ah)
-{
-	if (IS_ERR(ah))
-		krping_fail_call(t->w, PTR_ERR(ah), "create an address handle");
-	else
-		*slot = ah;
-	return *slot;
-}
-
-/* The way back to the sender of @recv, by the header in front of its data. */
 static void aim_back(struct verbs_trial *t, const struct verbs_req *recv, struct verbs_sgl *sink,
 		     struct krping_dest *dest)
 {
-	struct ib_ah **slot = krping_resource_alloc(t->w, sizeof(*slot), &handle_ops), *ah;
 	struct ib_grh grh;
 
-	if (!slot)
-		return;
 	krping_buf_read(sink->slices[0].buf, sink->slices[0].offset, &grh, sizeof(grh));
-	ah = keep(t, slot, ib_create_ah_from_wc(t->s->pd, &recv->wc, &grh, t->s->path.port));
-	*dest = (struct krping_dest){ ah, recv->wc.src_qp, RDMA_UDP_QKEY };
+	krping_ud_sender(t->s, &recv->wc, &grh, dest);
 }
 
 static void reply(struct verbs_trial *t)
@@ -253,54 +233,18 @@ static void reply(struct verbs_trial *t)
 	verbs_received(t, recv, t->op, KRPING_GRH_BYTES + LEN, 0);
 }
 
-/* Both calls are optional. */
-static void query_and_modify(struct verbs_trial *t, struct ib_ah *ah, struct rdma_ah_attr *made)
-{
-	struct rdma_ah_attr attr = {};
-	int err = rdma_query_ah(ah, &attr);
-
-	if (!err && (rdma_ah_get_ah_flags(made) & IB_AH_GRH) &&
-	    (memcmp(&attr.grh.dgid, &made->grh.dgid, sizeof(attr.grh.dgid)) ||
-	     attr.grh.traffic_class >> 2 != made->grh.traffic_class >> 2))
-		verbs_fail(t,
-			   "an address handle for %pI6c, class %#x, is said to be for %pI6c, class %#x",
-			   &made->grh.dgid, made->grh.traffic_class, &attr.grh.dgid,
-			   attr.grh.traffic_class);
-	if (!err)
-		err = rdma_modify_ah(ah, made);
-	if (err && err != -EOPNOTSUPP)
-		krping_fail_call(t->w, err, "query an address handle and set it again");
-}
-
-/* Another handle for the same path, in another traffic class. Its ECN bits are the device's. */
-static struct ib_ah *second_handle(struct verbs_trial *t)
-{
-	struct ib_ah **slot = krping_resource_alloc(t->w, sizeof(*slot), &handle_ops);
-	struct ib_qp_attr path = { .qp_state = IB_QPS_RTR };
-	int mask, err = rdma_init_qp_attr(t->s->ctl->conn->id, &path, &mask);
-
-	if (err)
-		krping_fail_call(t->w, err, "get the path to the peer");
-	if (!verbs_ok(t))
-		return NULL;
-	path.ah_attr.grh.traffic_class = 0x20;
-	if (keep(t, slot, rdma_create_ah(t->s->pd, &path.ah_attr, RDMA_CREATE_AH_SLEEPABLE)))
-		query_and_modify(t, *slot, &path.ah_attr);
-	return *slot;
-}
-
 static void handle(struct verbs_trial *t)
 {
-	struct ib_ah *other = NULL;
+	struct krping_dest other = {};
 	struct route route;
 	u32 i;
 
 	open_route(t, &route);
 	if (verbs_at(t, VERBS_CLIENT))
-		other = second_handle(t);
+		krping_ud_detour(t->s, route.dest.qpn, &other);
 	for (i = 0; i < 4; i++) {
 		transfer(t, &route, LEN, 1);
-		swap(route.dest.ah, other);
+		swap(route.dest, other);
 	}
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* limit.*: what a device advertises can be used, as far as max_memory_mb allows. */
+#include "modes/common/object.h"
 #include "modes/verbs/verbs.h"
 
 /* Generous guesses at what a request costs: in a driver's queue alone, and with our accounts. */
@@ -21,37 +22,23 @@ static void segments(struct verbs_trial *t)
 			   .remote.segs = t->op == IB_WR_SEND ? t->terms.recv_sge : 1);
 }
 
-static void refused(struct verbs_trial *t, const char *what, u32 size, const void *err)
-{
-	verbs_fail(t, "%s of %u is advertised, but making it returned %pe", what, size, err);
-}
-
 /* A card's queue may need contiguous memory, more than the kernel has in one piece. */
-static void not_made(struct verbs_trial *t, const char *what, u32 size, const void *err)
+static void not_made(struct verbs_trial *t, const char *what, u32 size, int err)
 {
-	if (PTR_ERR(err) == -ENOMEM)
+	if (err == -ENOMEM)
 		krping_fail(t->w, -ENOMEM, "the driver has no memory for %s of %u", what, size);
 	else
-		refused(t, what, size, err);
-}
-
-/* Later, an ENOMEM would pass for a machine that is short of memory. */
-static void try_pages(struct verbs_trial *t, u32 n)
-{
-	struct ib_mr *mr = ib_alloc_mr(t->s->pd, IB_MR_TYPE_MEM_REG, n);
-
-	if (IS_ERR(mr))
-		refused(t, "a page list", n, mr);
-	else
-		ib_dereg_mr(mr);
+		krping_not_made(t->s, what, size, err);
 }
 
 static void pages(struct verbs_trial *t)
 {
 	u32 bytes = min3(t->s->limits[KRPING_LIMIT_MR_BYTES], t->terms.budget,
 			 t->s->limits[KRPING_LIMIT_MSG_BYTES]);
+	u32 n = max(bytes / krping_mr_page_size(t->s->path.ib), 1U);
 
-	try_pages(t, max(bytes / krping_mr_page_size(t->s->path.ib), 1U));
+	/* Later, an ENOMEM would pass for a machine that is short of memory. */
+	krping_not_made(t->s, "a page list", n, krping_try_mr(t->s, n));
 	verbs_equip(t, bytes, 0);
 	verbs_open(t, NULL);
 	VERBS_MOVE(t, .len = t->arena.size - 8 * VERBS_GAP);
@@ -83,25 +70,8 @@ static void reads(struct verbs_trial *t)
 
 static int try_depth(struct verbs_trial *t, struct krping_cq *cq, u32 depth)
 {
-	struct ib_qp_init_attr attr = {
-		.send_cq	= cq->ib,
-		.recv_cq	= cq->ib,
-		.qp_type	= IB_QPT_RC,
-		.sq_sig_type	= IB_SIGNAL_REQ_WR,
-		.port_num	= t->s->path.port,
-		.cap = {
-			.max_send_wr	= t->side == VERBS_CLIENT ? depth : 1,
-			.max_recv_wr	= t->side == VERBS_SERVER ? depth : 1,
-			.max_send_sge	= 1,
-			.max_recv_sge	= 1,
-		},
-	};
-	struct ib_qp *qp = ib_create_qp(t->s->pd, &attr);
-
-	if (IS_ERR(qp))
-		return PTR_ERR(qp);
-	ib_destroy_qp(qp);
-	return 0;
+	return krping_try_qp(t->s, cq->ib, (struct ib_qp_cap) {
+		t->side == VERBS_CLIENT ? depth : 1, t->side == VERBS_SERVER ? depth : 1, 1, 1 });
 }
 
 /*
@@ -128,8 +98,7 @@ static u32 deepest(struct verbs_trial *t, enum verbs_side side)
 		depth /= 2;
 	}
 	krping_release(t->w, scope);
-	if (err)
-		refused(t, "a queue", depth, ERR_PTR(err));
+	krping_not_made(t->s, "a queue", depth, err);
 	depth = min_t(u64, verbs_share(t, side, depth), limits[KRPING_LIMIT_DEPTH]);
 	depth = min3(depth, limits[KRPING_LIMIT_CQ_DEPTH], t->terms.budget / REQUEST_BYTES);
 	if (depth < 2 * VERBS_DEPTH)
@@ -194,60 +163,20 @@ static void recv_depth(struct verbs_trial *t)
 
 static void cq_depth(struct verbs_trial *t)
 {
-	struct ib_device *ib = t->s->path.ib;
-	struct ib_cq_init_attr attr = {
-		.cqe = clamp_t(u32, t->terms.budget / CQE_BYTES, 1, ib->attrs.max_cqe),
-	};
-	struct ib_cq *cq = ib_create_cq(ib, NULL, NULL, NULL, &attr);
+	u32 entries = clamp_t(u32, t->terms.budget / CQE_BYTES, 1, t->s->path.ib->attrs.max_cqe);
 
-	if (IS_ERR(cq)) {
-		not_made(t, "a completion queue", attr.cqe, cq);
-		return;
-	}
-	/* A ring of 2^n entries may report one fewer. */
-	if (cq->cqe < attr.cqe - is_power_of_2(attr.cqe))
-		verbs_fail(t, "a completion queue of %u was asked for, and has %d", attr.cqe,
-			   cq->cqe);
-	ib_destroy_cq(cq);
-}
-
-/* No message takes these receives, so they need no memory. */
-static void fill_srq(struct verbs_trial *t, struct ib_srq *srq, u32 depth)
-{
-	struct ib_recv_wr wr = {};
-	int err = 0;
-	u32 n;
-
-	for (n = 0; n < depth && !err; n += !err) {
-		err = ib_post_srq_recv(srq, &wr, NULL);
-		krping_progress(t->w);
-	}
-	if (err)
-		verbs_fail(t, "a shared queue of %u took only %u receives: %pe", depth, n,
-			   ERR_PTR(err));
+	not_made(t, "a completion queue", entries, krping_try_cq(t->s, entries));
 }
 
 static void srq_depth(struct verbs_trial *t)
 {
 	const struct ib_device_attr *dev = &t->s->path.ib->attrs;
 	u32 bytes = DRIVER_BYTES + 2 * dev->max_srq_sge * sizeof(struct ib_sge);
-	struct ib_srq_init_attr init = {
-		.attr.max_wr	= clamp_t(u32, t->terms.budget / bytes, 1, dev->max_srq_wr),
-		.attr.max_sge	= dev->max_srq_sge,
-		.srq_type	= IB_SRQT_BASIC,
-	};
-	u32 depth = init.attr.max_wr;
-	struct ib_srq *srq;
+	u32 depth = clamp_t(u32, t->terms.budget / bytes, 1, dev->max_srq_wr);
 
-	if (t->side != VERBS_SERVER)
-		return;
-	srq = ib_create_srq(t->s->pd, &init);
-	if (IS_ERR(srq)) {
-		not_made(t, "a shared queue", depth, srq);
-		return;
-	}
-	fill_srq(t, srq, depth);
-	ib_destroy_srq(srq);
+	if (t->side == VERBS_SERVER)
+		not_made(t, "a shared queue", depth,
+			 krping_try_srq(t->s, depth, dev->max_srq_sge, true));
 }
 
 const struct verbs_case verbs_limit[] = {

@@ -2,6 +2,7 @@
 /* map.*: every way to hand a scatterlist to ib_map_mr_sg(), as a local and as a remote key. */
 #include <rdma/mr_pool.h>
 
+#include "modes/common/mapping.h"
 #include "modes/verbs/memory.h"
 
 #define LONG_LEN	(20 * SZ_4K + 123)
@@ -27,59 +28,17 @@ static int access_for(struct verbs_trial *t)
 	return IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
 }
 
-/* The bytes from @offset up to the first gap, by the device's addresses. */
-static u64 gapless(struct scatterlist *sg, int n, u32 offset, u32 page_size)
-{
-	u64 len = sg_dma_len(sg) - offset, end;
-
-	for (; --n; len += sg_dma_len(sg)) {
-		end = sg_dma_address(sg) + sg_dma_len(sg);
-		sg = sg_next(sg);
-		if (sg_dma_address(sg) != end && ((end | sg_dma_address(sg)) & (page_size - 1)))
-			break;
-	}
-	return len;
-}
-
-/* What the driver's answer means: so many whole segments, and @offset bytes of the next. */
-static u64 answered(struct scatterlist *sg, int mapped, u32 offset)
-{
-	u64 len = offset;
-
-	for (; mapped > 0; sg = sg_next(sg), mapped--)
-		len += sg_dma_len(sg);
-	return len;
-}
-
 /* Map what follows the first @done bytes of the payload. Returns how much that was. */
 static u32 map_next(struct verbs_trial *t, struct mapping *map, u32 done)
 {
-	unsigned int offset = map->m->how.skip + done, asked;
-	struct scatterlist *sg = map->m->sgt.sgl;
-	int n = map->m->mapped, mapped;
-	struct ib_mr *mr = map->mr->ib;
-	u64 due;
+	struct krping_sg_list list = {
+		map->m->sgt.sgl, map->m->mapped, map->m->how.skip + done, map->page_size,
+		map->in_pieces,
+	};
 
-	for (; offset >= sg_dma_len(sg); sg = sg_next(sg), n--)
-		offset -= sg_dma_len(sg);
-	asked = offset;
-	due = gapless(sg, n, offset, map->mr->type == IB_MR_TYPE_SG_GAPS ? 1 : map->page_size);
-	mapped = ib_map_mr_sg(mr, sg, n, &offset, map->page_size);
-	/* A driver may refuse a list that is too long, instead of taking its start. */
-	if (mapped < 0 && map->in_pieces) {
-		offset = asked;
-		mapped = ib_map_mr_sg(mr, sg, 1, &offset, map->page_size);
-	}
-	/* Some cards start a region only at a multiple of 128 bytes, and map nothing otherwise. */
-	if (!mapped && offset == asked && !IS_ALIGNED(sg_dma_address(sg) + asked, 128))
-		verbs_skip(t, "the device cannot start a region at so odd an offset");
-	else if (mapped < 0 || mapped > n || !mr->length || mr->length > map->m->how.len - done ||
-		 mr->length != answered(sg, mapped, offset) - asked ||
-		 (!map->in_pieces && mr->length < due))
-		verbs_fail(t,
-			   "ib_map_mr_sg() returned %d for %d segments with pages of %u, moved sg_offset from %u to %u, and mapped %llu of %llu bytes",
-			   mapped, n, map->page_size, asked, offset, mr->length, due);
-	return mr->length;
+	for (; list.offset >= sg_dma_len(list.sg); list.sg = sg_next(list.sg), list.n--)
+		list.offset -= sg_dma_len(list.sg);
+	return krping_map_list(t->w, map->mr, &list);
 }
 
 static void end_key(struct verbs_trial *t, struct krping_mr *mr)

@@ -4,6 +4,7 @@
 #include <rdma/ib_mad.h>
 
 #include "core/fabric/qp.h"
+#include "modes/common/object.h"
 #include "modes/verbs/verbs.h"
 
 #define LEN		100
@@ -13,55 +14,13 @@
 
 static void try_qp(struct verbs_trial *t, struct ib_qp_cap asked)
 {
-	struct ib_qp_init_attr attr = {
-		.send_cq = t->link->sq.cq->ib, .recv_cq = t->link->sq.cq->ib, .cap = asked,
-		.qp_type = IB_QPT_RC, .sq_sig_type = IB_SIGNAL_REQ_WR, .port_num = t->s->path.port,
-	};
-	struct ib_qp *qp = ib_create_qp(t->s->pd, &attr);
-
-	if (IS_ERR(qp))
-		return;
-	if (attr.cap.max_send_wr < asked.max_send_wr || attr.cap.max_recv_wr < asked.max_recv_wr ||
-	    attr.cap.max_send_sge < asked.max_send_sge ||
-	    attr.cap.max_recv_sge < asked.max_recv_sge)
-		verbs_fail(t,
-			   "a queue pair past the device's limits was made smaller, not refused");
-	ib_destroy_qp(qp);
-}
-
-static void try_srq(struct verbs_trial *t, u32 depth, u32 segs)
-{
-	struct ib_srq_init_attr init = {
-		.attr = { .max_wr = depth, .max_sge = segs }, .srq_type = IB_SRQT_BASIC
-	};
-	struct ib_srq *srq = ib_create_srq(t->s->pd, &init);
-
-	if (IS_ERR(srq))
-		return;
-	if (init.attr.max_wr < depth || init.attr.max_sge < segs)
-		verbs_fail(t,
-			   "a shared queue past the device's limits was made smaller, not refused");
-	ib_destroy_srq(srq);
-}
-
-static void try_cq(struct verbs_trial *t, u32 entries)
-{
-	struct ib_cq *cq = ib_create_cq(t->s->path.ib, NULL, NULL, NULL,
-					&(struct ib_cq_init_attr){ .cqe = entries });
-
-	if (IS_ERR(cq))
-		return;
-	if (cq->cqe < entries - 1)
-		verbs_fail(t,
-			   "a completion queue past the device's limit was made smaller, not refused");
-	ib_destroy_cq(cq);
+	krping_try_qp(t->s, t->link->sq.cq->ib, asked);
 }
 
 /* It is the paths that unwind which are tried; the watch sees what they break or leave. */
 static void too_large(struct verbs_trial *t)
 {
 	const struct ib_device_attr *dev = &t->s->path.ib->attrs;
-	struct ib_mr *mr;
 
 	try_qp(t, (struct ib_qp_cap){ 4, 4, dev->max_send_sge + 1, 1 });
 	try_qp(t, (struct ib_qp_cap){ 4, 4, 1, dev->max_recv_sge + 1 });
@@ -70,16 +29,13 @@ static void too_large(struct verbs_trial *t)
 	try_qp(t, (struct ib_qp_cap){ 4, dev->max_qp_wr + 1U, 1, 1 });
 	krping_progress(t->w);
 	if (t->s->limits[KRPING_LIMIT_SRQ_DEPTH]) {
-		try_srq(t, 4, dev->max_srq_sge + 1);
-		try_srq(t, dev->max_srq_wr + 1U, 1);
+		krping_try_srq(t->s, 4, dev->max_srq_sge + 1, false);
+		krping_try_srq(t->s, dev->max_srq_wr + 1U, 1, false);
 	}
 	/* One more may be within what it takes, and asking for that memory may warn. */
-	try_cq(t, 2U * dev->max_cqe);
-	if (dev->max_fast_reg_page_list_len < MOST_PAGES) {
-		mr = ib_alloc_mr(t->s->pd, IB_MR_TYPE_MEM_REG, dev->max_fast_reg_page_list_len + 1);
-		if (!IS_ERR(mr))
-			ib_dereg_mr(mr);
-	}
+	krping_try_cq(t->s, 2U * dev->max_cqe);
+	if (dev->max_fast_reg_page_list_len < MOST_PAGES)
+		krping_try_mr(t->s, dev->max_fast_reg_page_list_len + 1);
 	VERBS_MOVE(t, .len = LEN);
 }
 

@@ -51,6 +51,12 @@ enum sim_bug {
 	SIM_LOST_LIMIT_EVENT,
 	SIM_LOST_LAST_WQE_EVENT,
 	SIM_LOST_ACCESS_EVENT,
+	SIM_INVALIDATES_ANY,
+	SIM_RUNS_DUPLICATES,
+	SIM_ENDLESS_RNR,
+	SIM_HASTY_RNR,
+	SIM_UNCHECKED_QKEY,
+	SIM_WRONG_SENDER,
 };
 
 enum sim_access {
@@ -79,11 +85,14 @@ struct sim_wr {
 	u32 raddr, rkey, imm;		/* @rkey is also the key to invalidate */
 	u64 compare_add, swap;
 	struct sim_mr reg;
+	bool wrong_qkey;
+	u32 psn;
 
 	u8 *data;			/* on the wire */
 	u32 carried, placed;		/* bytes of it */
 	bool unsent, stalled, done;
-	u32 nak, status;
+	u32 nak, status, naks;
+	u64 found;			/* by an atomic */
 };
 
 /* The counts never wrap. A slot is free once a completion for it has been polled. */
@@ -115,7 +124,9 @@ struct sim_qp {
 	enum sim_state state;
 	struct sim_cq *scq, *rcq;
 	struct sim_queue sq, own_rq, *rq;
-	bool signal_all;
+	bool signal_all, datagram;
+	u32 mtu, rnr_retry;		/* or 0, if packets or NAKs need no counting */
+	u32 sq_psn, rq_psn;
 	bool mute;			/* it has accepted on iWARP, and heard nothing yet */
 
 	/* How far along the send queue each stage has come; the peer moves the first two. */
@@ -159,6 +170,13 @@ static inline bool sim_is_up(const struct sim_qp *qp)
 	return qp->state == SIM_RTS || qp->state == SIM_CLOSING;
 }
 
+static inline u32 sim_packets(const struct sim_qp *qp, const struct sim_wr *wr)
+{
+	if (!qp->mtu || explore_is(wr->op, EXPLORE_KEY_OPS))
+		return 0;
+	return wr->len ? (wr->len - 1) / qp->mtu + 1 : 1;
+}
+
 /* How much of @left the next packets hold. */
 static inline u32 sim_piece(u32 left)
 {
@@ -179,6 +197,7 @@ bool sim_scatter(struct sim_device *dev, const struct sim_wr *wr, u32 at, const 
 
 /* queues.c */
 void sim_queue_init(struct sim_queue *queue, u32 depth, u32 sge);
+void sim_qp_reset(struct sim_qp *qp, u32 sq_psn, u32 rq_psn);
 bool sim_post_send(struct sim_qp *qp, struct sim_wr *wr);
 bool sim_post_recv(struct sim_queue *rq, struct sim_wr *wr);
 void sim_push(struct sim_cq *cq, struct sim_cqe cqe, bool solicited);

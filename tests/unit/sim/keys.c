@@ -33,7 +33,7 @@ bool sim_invalidate(struct sim_device *dev, u32 key)
 {
 	struct sim_mr *mr = sim_mr_of(dev, key);
 
-	if (mr->key != key)
+	if ((mr->key != key || mr->foreign) && !sim_strikes(SIM_INVALIDATES_ANY))
 		return false;
 	mr->valid = false;
 	return true;

@@ -5,7 +5,9 @@
 
 #define REMOTE_ACCESS	(SIM_LOCAL_WRITE | SIM_REMOTE_READ | SIM_REMOTE_WRITE | SIM_REMOTE_ATOMIC)
 
-enum base { DMA = 1, LOCAL, READ_ONLY, REMOTE, FOREIGN_LOCAL, FOREIGN_REMOTE, BASES };
+enum base {
+	DMA = 1, LOCAL, READ_ONLY, REMOTE, FOREIGN_LOCAL, FOREIGN_REMOTE, FOREIGN_SPARE, BASES
+};
 
 static u32 key_of(u32 index)
 {
@@ -80,6 +82,11 @@ static void build_key_op(struct sim_host *host, const struct explore_request *re
 {
 	u32 *key = &host->keys[req->lkey];
 
+	if (req->flaw) {
+		wr->rkey = key_of(FOREIGN_SPARE);
+		wr->reg.key = wr->rkey;
+		return;
+	}
 	if (*key && req->replaces)
 		sim_mr_of(host->dev, *key)->valid = false;
 	if (!*key || req->replaces) {
@@ -101,7 +108,7 @@ static u32 remote_key(const struct explore_model *m, const struct explore_reques
 	u32 key = req->rkey ? m->keys[!req->end][req->rkey].value : key_of(REMOTE);
 
 	if (req->flaw == EXPLORE_FLAW_PEER_DOMAIN)
-		return key_of(FOREIGN_REMOTE);
+		return key_of(req->op == EXPLORE_INV_SEND ? FOREIGN_SPARE : FOREIGN_REMOTE);
 	if (req->flaw == EXPLORE_FLAW_RKEY)
 		return step_key(key, -1);
 	return req->flaw == EXPLORE_FLAW_RKEY_BIT ? key ^ 0x80 : key;
@@ -123,6 +130,7 @@ static bool post_send(struct sim_host *host, const struct explore_request *req, 
 	make_list(host, req, wr, qp->sq.sge);
 	wr->raddr = req->peer.nr ? host->m->segments[req->peer.first].offset : 0;
 	wr->rkey = remote_key(host->m, req);
+	wr->wrong_qkey = req->flaw == EXPLORE_FLAW_QKEY;
 	wr->imm = req->imm;
 	wr->compare_add = req->compare_add;
 	wr->swap = req->swap;
@@ -135,6 +143,7 @@ void sim_post(struct sim_host *host, struct explore_request *req)
 	struct sim_wr *wr = sim_alloc(sizeof(*wr));
 
 	*wr = (struct sim_wr){ .id = req - host->m->requests, .op = req->op };
+	req->age_us = sim.bug == SIM_HASTY_RNR ? 0 : U32_MAX;
 	CHECK(req->shared || qp->state != SIM_DESTROYED);
 	if (req->op == EXPLORE_RECV)
 		make_list(host, req, wr, qp->rq->sge);

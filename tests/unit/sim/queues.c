@@ -17,6 +17,16 @@ static bool append(struct sim_queue *queue, struct sim_wr *wr)
 	return true;
 }
 
+/* The plan has let the send queue run empty. */
+void sim_qp_reset(struct sim_qp *qp, u32 sq_psn, u32 rq_psn)
+{
+	CHECK(sim.bug || (qp->completed == qp->sq.posted && !qp->recv));
+	CHECK(sim.bug || rq_psn == qp->rq_psn);
+	qp->rq->freed += qp->rq->posted - qp->rq->taken;
+	qp->rq->taken = qp->rq->posted;
+	qp->sq_psn = sq_psn;
+}
+
 /* A driver that checks in software may refuse a key of another domain at once. */
 static bool is_refused(struct sim_qp *qp, const struct sim_wr *wr)
 {
@@ -33,6 +43,8 @@ bool sim_post_send(struct sim_qp *qp, struct sim_wr *wr)
 	if (is_refused(qp, wr) || !append(&qp->sq, wr))
 		return false;
 	wr->signalled |= qp->signal_all;
+	wr->psn = qp->sq_psn;
+	qp->sq_psn += sim_packets(qp, wr);
 	wr->data = sim_alloc(wr->len);
 	if (wr->inlined)
 		sim_gather(qp->dev, wr);

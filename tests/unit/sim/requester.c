@@ -23,7 +23,7 @@ static u32 change_key(struct sim_device *dev, const struct sim_wr *wr)
 {
 	if (wr->op == EXPLORE_LOCAL_INV)
 		return sim_invalidate(dev, wr->rkey) ? 0 : SIM_WC_BIND_ERR;
-	if (sim_mr_of(dev, wr->reg.key)->valid)
+	if (sim_mr_of(dev, wr->reg.key)->valid || sim_mr_of(dev, wr->reg.key)->foreign)
 		return SIM_WC_BIND_ERR;
 	*sim_mr_of(dev, wr->reg.key) = wr->reg;
 	return 0;
@@ -54,7 +54,7 @@ static void send(struct sim_qp *qp, struct sim_wr *wr)
 	} else if (!wr->len && sim_strikes(SIM_REFUSES_EMPTY)) {
 		wr->unsent = true;
 		finish(qp, wr, KRPING_WC_LOC_LEN_ERR);
-	} else if (sim.iwarp || sim_strikes(SIM_EARLY_SEND_COMPLETION)) {
+	} else if (sim.iwarp || qp->datagram || sim_strikes(SIM_EARLY_SEND_COMPLETION)) {
 		finish(qp, wr, 0);
 	}
 }

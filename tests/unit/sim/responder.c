@@ -42,23 +42,60 @@ static void report(struct sim_qp *qp, struct krping_wc wc, bool solicited)
 	qp->recv = NULL;
 }
 
+static u32 header(const struct sim_qp *qp)
+{
+	return qp->datagram ? KRPING_GRH_BYTES : 0;
+}
+
 static void deliver(struct sim_qp *qp, struct sim_wr *wr)
 {
 	struct krping_wc wc = {
 		.opcode		 = KRPING_WC_RECV,
-		.byte_len	 = sim_strikes(SIM_WRONG_LENGTH) ? qp->recv->len : wr->len,
+		.byte_len	 = sim_strikes(SIM_WRONG_LENGTH) ? qp->recv->len : wr->len + header(qp),
 		.with_imm	 = wr->op == EXPLORE_IMM_SEND || wr->op == EXPLORE_IMM_WRITE,
 		.with_invalidate = wr->op == EXPLORE_INV_SEND,
 		.imm		 = wr->imm ^ sim_strikes(SIM_WRONG_IMMEDIATE),
 		.invalidated	 = wr->rkey,
+		.with_grh	 = qp->datagram,
+		.src_qp		 = qp->link + sim_strikes(SIM_WRONG_SENDER),
 	};
 
 	if (wr->op == EXPLORE_IMM_WRITE)
 		wc.opcode = KRPING_WC_RECV_RDMA_WITH_IMM;
-	if (wc.with_invalidate && !sim_invalidate(qp->dev, wr->rkey))
-		wr->nak = KRPING_WC_REM_ACCESS_ERR;
-	else
+	if (!wc.with_invalidate || sim_invalidate(qp->dev, wr->rkey)) {
 		report(qp, wc, wr->solicited);
+		return;
+	}
+	/* The ACK may have gone out before. */
+	wr->nak = KRPING_WC_REM_ACCESS_ERR;
+	wr->done |= one_in(2);
+}
+
+/* A datagram that is not wanted leaves no trace. */
+static void serve_datagram(struct sim_qp *qp, struct sim_wr *wr)
+{
+	u8 grh[KRPING_GRH_BYTES];
+
+	if (wr->unsent || (wr->wrong_qkey && !sim_strikes(SIM_UNCHECKED_QKEY)) || !take_receive(qp))
+		return;
+	memset(grh, random(), sizeof(grh));
+	CHECK(sizeof(grh) + wr->len <= qp->recv->len);
+	sim_scatter(qp->dev, qp->recv, 0, grh, sizeof(grh));
+	sim_scatter(qp->dev, qp->recv, sizeof(grh), wr->data, wr->len);
+	deliver(qp, wr);
+}
+
+/* The first of the peer's requests that had this sequence number, if @wr is not that. */
+static const struct sim_wr *original_of(const struct sim_qp *qp, const struct sim_wr *wr)
+{
+	struct sim_wr **first = qp->peer->sq.wrs;
+
+	if (!sim_packets(qp, wr) || sim.bug == SIM_RUNS_DUPLICATES)
+		return NULL;
+	while ((*first)->psn != wr->psn || !sim_packets(qp, *first))
+		first++;
+	CHECK(sim.bug || ((*first)->op == wr->op && (*first)->len == wr->len));
+	return *first == wr ? NULL : *first;
 }
 
 static void place_send(struct sim_qp *qp, struct sim_wr *wr, u32 len)
@@ -105,6 +142,20 @@ static bool is_ready(struct sim_qp *qp, struct sim_wr *wr, u32 len)
 	return true;
 }
 
+/* Time has no meaning here, so each look at the request stands for a retry. */
+static bool retries_end(struct sim_qp *qp, struct sim_wr *wr)
+{
+	if (!qp->rnr_retry || sim.bug == SIM_ENDLESS_RNR)
+		return false;
+	if (one_in(8) && wr->naks++ == qp->rnr_retry) {
+		wr->done = true;
+		wr->status = KRPING_WC_RNR_RETRY_EXC_ERR;
+		qp->peer->halted = true;
+		qp->cut_off = true;
+	}
+	return true;
+}
+
 /* Returns whether anything has happened. */
 static bool serve_data(struct sim_qp *qp, struct sim_wr *wr)
 {
@@ -113,7 +164,7 @@ static bool serve_data(struct sim_qp *qp, struct sim_wr *wr)
 	if (wr->carried < wr->len && !len)
 		return false;
 	if (!is_ready(qp, wr, len))
-		return wr->nak;
+		return wr->nak || retries_end(qp, wr);
 	if (explore_is(wr->op, EXPLORE_SENDS))
 		place_send(qp, wr, len);
 	else
@@ -145,15 +196,18 @@ bool sim_serve(struct sim_qp *qp)
 	if (qp->cut_off)
 		return true;
 	qp->mute &= wr->unsent;
-	if (!wr->unsent && explore_is(wr->op, EXPLORE_FETCHES)) {
+	if (qp->datagram) {
+		serve_datagram(qp, wr);
+	} else if (!wr->unsent && explore_is(wr->op, EXPLORE_FETCHES)) {
 		check_fetch(qp, wr);
-	} else if (!wr->unsent) {
+	} else if (!wr->unsent && !original_of(qp, wr)) {
 		if (!serve_data(qp, wr))
 			return false;
-		if (!wr->nak && wr->placed < wr->len)
+		if (!wr->nak && (wr->stalled || wr->placed < wr->len))
 			return true;
 	}
 	qp->refusing = wr->nak;
+	qp->rq_psn = max(qp->rq_psn, wr->psn + sim_packets(qp, wr));
 	from->served++;
 	return true;
 }
@@ -166,7 +220,12 @@ static void fetch(struct sim_qp *qp, struct sim_wr *wr)
 	memcpy(wr->data, place, wr->len);
 	if (!explore_is(wr->op, EXPLORE_ATOMICS))
 		return;
+	if (original_of(qp, wr)) {
+		memcpy(wr->data, &original_of(qp, wr)->found, sizeof(word));
+		return;
+	}
 	memcpy(&word, place, sizeof(word));
+	wr->found = word;
 	if (wr->op == EXPLORE_ADD)
 		word += sim_strikes(SIM_WRONG_SUM) ? (u32)wr->compare_add : wr->compare_add;
 	else if (word == wr->compare_add || sim_strikes(SIM_SWAPS_ALWAYS))

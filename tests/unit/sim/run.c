@@ -24,9 +24,14 @@ static void give_back(struct explore_memory *memory, u32 offset, u32 len)
 {
 }
 
+static bool abandoned(void)
+{
+	return hosts[0].m->abandoned || hosts[1].m->abandoned;
+}
+
 static bool stopped(void)
 {
-	return hosts[0].m->finding.name.rule || hosts[1].m->finding.name.rule;
+	return hosts[0].m->finding.name.rule || hosts[1].m->finding.name.rule || abandoned();
 }
 
 /* Returns whether there was a completion. Those of a destroyed queue pair are gone. */
@@ -122,16 +127,21 @@ static void open_end(enum explore_end end, u32 index)
 		.scq = cq_for(host, side->scq), .rcq = cq_for(host, side->rcq),
 		.rq = how->shared ? &host->dev->srq : &qp->own_rq,
 		.signal_all = how->signal_all, .mute = sim.iwarp && end == EXPLORE_SERVER,
+		.datagram = how->datagram, .mtu = how->mtu, .rnr_retry = how->rnr_retry,
 	};
+	host->m->links[index].sides[!end].qpn = index;
+	host->m->links[index].sides[!end].keeps_rnr_timer = true;
 	sim_queue_init(&qp->sq, how->depth, max(side->send_sge, 1U));
 	if (!how->shared)
 		sim_queue_init(qp->rq, how->depth, max(side->recv_sge, 1U));
 	else if (!qp->rq->wrs)
-		sim_queue_init(qp->rq, EXPLORE_SRQ_DEPTH, max(host->m->srqs[end].sge, 1U));
+		sim_queue_init(qp->rq, host->m->srqs[end].depth, max(host->m->srqs[end].sge, 1U));
 }
 
 static void query(struct sim_host *host, const struct sim_qp *qp, bool broken)
 {
+	if (qp->state == SIM_ERR && explore_is_impatient(&host->m->links[qp->link].how))
+		return;
 	if (broken ? qp->state != SIM_ERR && (!sim.iwarp || qp->state == SIM_RTS) :
 		     qp->state != SIM_RTS)
 		find(host, EXPLORE_RULE_QUERY, EXPLORE_OF_QP, "another state");
@@ -150,6 +160,18 @@ static void change_state(struct sim_qp *qp, enum explore_verb verb)
 	}
 }
 
+/* A handler posts once it has seen its own request complete. */
+static void post(struct sim_host *host, const struct explore_action *action)
+{
+	struct explore_request *req = &host->m->requests[action->request];
+
+	if (req->trigger)
+		await_request(host, &(struct explore_action) {
+			.request = req->trigger, .cq = explore_side_of(host->m, req)->scq });
+	if (!stopped())
+		sim_post(host, req);
+}
+
 static void act(struct sim_host *host, const struct explore_action *action)
 {
 	const struct explore_step *step = &host->m->program->steps[action->step];
@@ -164,7 +186,7 @@ static void act(struct sim_host *host, const struct explore_action *action)
 		sim.nr_links++;
 		break;
 	case EXPLORE_DO_POST:
-		sim_post(host, &host->m->requests[action->request]);
+		post(host, action);
 		break;
 	case EXPLORE_DO_AWAIT:
 		await_request(host, action);
@@ -192,6 +214,12 @@ static void act(struct sim_host *host, const struct explore_action *action)
 		if (!COMES(qp->last_wqe))
 			find(host, EXPLORE_RULE_SILENT, EXPLORE_OF_QP, "no last WQE event");
 		break;
+	case EXPLORE_DO_RESET:
+		sim_qp_reset(qp, action->sq_psn, action->rq_psn);
+		explore_was_reset(host->m, action);
+		break;
+	case EXPLORE_DO_CREATE:
+	case EXPLORE_DO_RESIZE_SRQ:
 	case EXPLORE_DO_PAUSE:
 	case EXPLORE_DO_RESIZE:
 		break;
@@ -261,6 +289,7 @@ const struct explore_finding *sim_run(const struct explore_terms *terms,
 				      const struct explore_program *program, enum sim_bug bug,
 				      u32 rarity)
 {
+	static const struct explore_finding no_verdict;
 	const struct explore_finding *own, *peers;
 	u64 seed = random_u64();
 	bool finished;
@@ -273,6 +302,8 @@ const struct explore_finding *sim_run(const struct explore_terms *terms,
 	finished = !stopped();
 	take_stock(&hosts[EXPLORE_CLIENT], finished);
 	take_stock(&hosts[EXPLORE_SERVER], finished);
+	if (abandoned())
+		return &no_verdict;
 	own = &hosts[EXPLORE_CLIENT].m->finding;
 	peers = &hosts[EXPLORE_SERVER].m->finding;
 	return peers->name.rule && (!own->name.rule || peers->name.rule < own->name.rule) ? peers :

@@ -14,4 +14,6 @@ static inline u32 int_sqrt64(u64 x)
 	return root;
 }
 
+#define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
+
 #endif
