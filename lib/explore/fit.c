@@ -164,6 +164,10 @@ static void fit_post(struct fit *f)
 		limit(f, &s->inlined, 0);
 	if (f->terms->iwarp)
 		limit(f, &s->late, 0);
+	/* iWARP need not compare the key byte to invalidate. */
+	if (f->terms->iwarp && s->op == EXPLORE_INV_SEND &&
+	    (s->flaw == EXPLORE_FLAW_RKEY || s->flaw == EXPLORE_FLAW_RKEY_BIT))
+		limit(f, &s->flaw, 0);
 	fit_buffers(f);
 	fit_flaw(f);
 	fit_series(f);

@@ -11,6 +11,8 @@
 
 /* What a connection allows by default, if the devices do. */
 #define LEAST_READS	4U
+/* A requester that had to wait for ACKs could never have been further ahead of them than this. */
+#define MOST_PACKETS	32
 
 static bool has_packets(const struct explore_request *req, u32 link, enum explore_end end)
 {
@@ -23,7 +25,7 @@ static u32 go_back(struct explore_model *m, const struct explore_step *step, u32
 {
 	const struct explore_link *link = &m->links[index];
 	u32 reads = link->how.reads ?: min(m->terms.reads, LEAST_READS), room = link->how.depth;
-	u32 at = m->nr_requests, left = step->back;
+	u32 at = m->nr_requests, left = step->back, sent = link->sides[step->server].sq.packets;
 	const struct explore_request *req;
 
 	while (left && at > max_t(u32, link->reset_at, 1)) {
@@ -31,6 +33,7 @@ static u32 go_back(struct explore_model *m, const struct explore_step *step, u32
 		if (!has_packets(req, index, step->server))
 			continue;
 		if (req->rkey || req->op == EXPLORE_INV_READ || !room-- ||
+		    sent - req->psn > MOST_PACKETS ||
 		    (explore_is(req->op, EXPLORE_FETCHES) && !reads--))
 			break;
 		left -= !req->marker;

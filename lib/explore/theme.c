@@ -125,6 +125,7 @@ static void duplicates(struct explore_writer *g, struct explore_step *s)
 		back = between(g, 1, 3);
 		for (n = back; n; n--) {
 			sketch_among(g, s, KEYLESS);
+			s->len %= SZ_2K;
 			explore_emit(g, s);
 		}
 		/* The reset drops such a receive, and a duplicate must not take it. */

@@ -40,7 +40,8 @@ static u32 span_of(const struct explorer *x, const struct explore_request *reg, 
 
 	if (step->remap == EXPLORE_MAP_BLOCK)
 		return max(span, block_len(x));
-	return step->remap == EXPLORE_MAP_GAP ? max(span, 2 * page) : span;
+	/* ib_sg_to_pages() gives back the last page that it has taken of an entry that is too long. */
+	return step->remap ? max(span, 2 * page) : span;
 }
 
 /* One region serves every registration of a key, and has no page to spare for the longest. */
