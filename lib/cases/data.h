@@ -37,5 +37,7 @@ CASE("data.large", "A message of many packets and pages arrives whole.", VERBS_B
      .bare = true),
 CASE("data.reuse", "A source may be changed as soon as its request has completed.",
      VERBS_SEND | VERBS_WRITE, reuse),
+CASE("data.reuse.unsignalled", "A source may also be changed once a later request has completed.",
+     VERBS_WRITE, reuse_unsignalled, .needs = VERBS_NEEDS(READS)),
 CASE("data.soak", "Not one of thousands of large messages is damaged.", VERBS_BASIC, soak,
      .bare = true),

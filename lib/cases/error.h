@@ -60,3 +60,5 @@ CASE("error.flush.any", "Every kind of request that is posted in the error state
      VERBS_EVERY, flush_any),
 CASE("error.no_such_key", "A SEND_WITH_INV that names no key is not received as a success.", 0,
      invalidate_wrongly),
+CASE("error.invalidation", "An invalidation that fails its receive also ends the connection.", 0,
+     after_wrong_invalidation),

@@ -14,6 +14,8 @@ CASE("life.disconnect.client", DISCONNECT, VERBS_BASIC, disconnect_sender, .arg 
 CASE("life.disconnect.server", DISCONNECT, VERBS_BASIC, disconnect, .arg = VERBS_SERVER),
 CASE("life.hang_up.client", HANG_UP, 0, disconnect_idle, .arg = VERBS_CLIENT),
 CASE("life.hang_up.server", HANG_UP, 0, disconnect_idle, .arg = VERBS_SERVER),
+CASE("life.closing", "A receive that is posted during a flush completes after the others.", 0,
+     post_while_closing, .bare = true),
 CASE("life.destroy.client", DESTROY, VERBS_BASIC, destroy, .bare = true, .arg = VERBS_CLIENT),
 CASE("life.destroy.server", DESTROY, VERBS_BASIC, destroy, .bare = true, .arg = VERBS_SERVER),
 CASE("life.hasty.drain", DRAIN, VERBS_READ, drain_often, .hasty = true, .arg = VERBS_CLIENT),

@@ -166,5 +166,5 @@ u32 explore_retries_us(const struct explore_link *link, enum explore_cause cause
 
 	if (cause == EXPLORE_BY_UNRECEIVED)
 		return how->rnr_retry * explore_rnr_us(how->rnr_timer ?: EXPLORE_RNR_TIMER);
-	return cause == EXPLORE_BY_UNANSWERED ? ((how->retry ?: 7) + 1) * 4 << how->ack_timeout : 0;
+	return cause == EXPLORE_BY_UNANSWERED ? (how->retry + 1) * 4 << how->ack_timeout : 0;
 }

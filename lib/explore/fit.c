@@ -296,8 +296,9 @@ void explore_post_suits(struct explore_model *m, const struct explore_step *s, u
 	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_QKEY && !how->datagram, "it is for datagrams");
 	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_UNRECEIVED && !how->rnr_retry,
 		"it needs a connection with rnr_retry=");
-	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_UNANSWERED && !how->ack_timeout,
-		"it needs a connection with ack_timeout=");
+	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_UNANSWERED &&
+		(!how->ack_timeout || !how->retry),
+		"it needs a connection with ack_timeout= and retry=");
 	/* Waits are shown to be over by a READ. */
 	if (s->op != EXPLORE_RECV)
 		exclude(&f, &s->server, how->one_way, "with one_way, only the client sends");

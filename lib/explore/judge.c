@@ -187,9 +187,11 @@ static void judge_receive(struct trial *t)
 /* iWARP may have completed a SEND or a WRITE for good before an earlier READ fails. */
 static void judge_success(struct trial *t, struct explore_queue *queue)
 {
+	bool in_order = t->req->op == EXPLORE_RECV ? !t->req->shared : !t->m->terms.iwarp;
+
 	if (t->req->fate >= EXPLORE_FAILS)
 		blame(t, EXPLORE_RULE_ACCEPTED, "succeeded, although it had to fail");
-	else if (queue->failed && !t->req->shared && !t->m->terms.iwarp)
+	else if (queue->failed && in_order)
 		blame(t, EXPLORE_RULE_ACCEPTED, "succeeded after an earlier request had failed");
 	else if (t->req->op == EXPLORE_RECV)
 		judge_receive(t);

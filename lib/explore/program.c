@@ -98,7 +98,7 @@ const struct explore_attr explore_attrs[] = {
 	ATTR(mtu, OPEN, SZ_4K),
 	ATTR(ack_timeout, OPEN, 17),
 	ATTR(deaf, OPEN, 1),
-	ATTR(retry, OPEN, 6),
+	ATTR(retry, OPEN, 7),
 	ATTR(rnr_retry, OPEN, 6),
 	ATTR(rnr_timer, OPEN, 24),
 	ATTR(data, OPEN, EXPLORE_DATA_MOST),

@@ -32,13 +32,19 @@ plant_one() {
 	echo "$2" >"/sys/module/${MODULE[$1]}/parameters/fault"
 }
 
-# Prints the names of the failures that the log tells of, and that the driver $1 does not have.
-news() {
+# is_old DRIVER CASE: whether the driver fails so by itself.
+is_old() {
+	[[ ${STOCK[$1.$2]-} ]] || { is_known "$1" "$2" && STOCK[$1.$2]=1; }
+}
+
+# Whether the log has come to tell of a failure that is new for the driver $1.
+has_news() {
 	local name
 
 	while read -r name; do
-		is_known "$1" "$name" || [[ ${STOCK[$1.$name]-} || ${TRIED[$name]-} ]] || echo "$name"
-	done < <(dmesg | sed -n 's/.*krping: explore meets \([^ ]*\) .*/\1/p')
+		is_old "$1" "$name" || [[ ${TRIED[$name]-} ]] || return 0
+	done < <(dmesg -c | sed -n 's/.*krping: explore meets \([^ ]*\) .*/\1/p')
+	return 1
 }
 
 # run DRIVER OPTIONS
@@ -47,33 +53,36 @@ run() {
 	echo "loopback,addr=${ADDRESS[$1]},test=explore,timeout=2,name=$1,$2" >/proc/krping 2>/dev/null
 }
 
-# search DRIVER SECONDS: prints its records. It is stopped at the first news, and shrinks no more.
+# search DRIVER SECONDS: it is stopped at the first news, and shrinks no more.
 search() {
 	local deadline=$((SECONDS + $2))
 
 	dmesg -C
 	run "$1" count=0,background
-	until [[ $(news "$1") ]] || ((SECONDS >= deadline)) || grep -q . /proc/krping_results; do
+	until has_news "$1" || ((SECONDS >= deadline)) || grep -q . /proc/krping_results; do
 		sleep 1
 	done
 	echo "stop=$1" >/proc/krping 2>/dev/null
 	echo "await=$1" >/proc/krping 2>/dev/null
-	explored "$1"
 }
 
 # is_the_faults DRIVER FAULT CASE PROGRAM: sets SHRUNK to its case and its program. They count only
-# if that program fails again with the fault, and does not without it.
+# if that program fails again with the fault, and does not in as many runs without it. Some faults
+# strike only once, at their so-manieth chance.
 is_the_faults() {
-	local name program
+	local runs name program
 
-	plant_one "$1" "$2"
-	run "$1" "program=$4,case=${3%%.*}.,count=3,shrink"
-	plant_one "$1" 0
-	read -r _ name _ _ program _ < <(explored "$1" | grep ^fail)
+	for runs in 5 50; do
+		plant_one "$1" "$2"
+		run "$1" "program=$4,case=${3%%.*}.,count=$runs,duration=10,shrink"
+		plant_one "$1" 0
+		read -r _ name _ _ program _ < <(explored "$1" | grep ^fail)
+		[[ ! $name ]] || break
+	done
 	SHRUNK=("${name:-nothing}" "$program")
-	[[ $program && $program != - ]] || return
-	! is_known "$1" "$name" || return
-	run "$1" "program=$program,case=$name"
+	[[ $name && $program != - ]] || return
+	! is_old "$1" "$name" || return
+	run "$1" "program=$program,case=$name,count=$runs,duration=10"
 	! explored "$1" | grep -q "^fail $name " || { STOCK[$1.$name]=1 && return 1; }
 }
 
@@ -84,12 +93,13 @@ hunt() {
 	while ((spent < BUDGET)); do
 		plant_one "$driver" "$1"
 		start=$SECONDS
-		records=$(search "$driver" $((BUDGET - spent)))
+		search "$driver" $((BUDGET - spent))
+		records=$(explored "$driver")
 		spent=$((spent + SECONDS - start))
 		plant_one "$driver" 0
 		while read -r verdict name _ _ program reason; do
-			[[ $verdict == fail && ! ${STOCK[$driver.$name]-} ]] || continue
-			! is_known "$driver" "$name" || continue
+			[[ $verdict == fail && ! ${TRIED[$name]-} ]] || continue
+			! is_old "$driver" "$name" || continue
 			if [[ $program == - ]]; then
 				echo "caught ${NAME[$1]} $spent - $reason"
 				return

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
 # The explorer must raise no false alarm. A failure is a fault of the model, or a new one of a driver.
-# Usage: tests/explore/soak.sh mended [SECONDS]           both mended drivers at once, with risky
+# Usage: tests/explore/soak.sh mended [SECONDS [KERNEL]]  both mended drivers at once, with risky
 #        tests/explore/soak.sh cards [SECONDS [PROFILE...]]   each imitated card
 #        tests/explore/soak.sh stock [SECONDS [KERNEL]]   both drivers as they are
 #
@@ -64,7 +64,7 @@ case ${1-} in
 	;;
 mended)
 	KRPING_GUEST_SECONDS=$((seconds + SPARE_SECONDS)) \
-		tests/mended/run.sh -- "$SELF" --inside mended "$seconds" rxe siw
+		tests/mended/run.sh --kernel "${3:-latest}" -- "$SELF" --inside mended "$seconds" rxe siw
 	;;
 stock)
 	tools/vm --kernel "${3:-latest}" --timeout $((seconds + SPARE_SECONDS)) \

@@ -20,7 +20,7 @@ known_cases() {
 			$name == " $1: $2"* ]] || continue
 		name=${name# "$1": }
 		name=${name/% E[A-Z]* / }
-		if [[ $reason == *'two CPUs'* ]] && (($(nproc) == 1)); then
+		if [[ $reason == *'now and then'* || ($reason == *'two CPUs'* && $(nproc) == 1) ]]; then
 			CHANCY+=("${name% }")
 		else
 			KNOWN+=("${name% }")

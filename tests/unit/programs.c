@@ -176,7 +176,7 @@ struct explore_program *arbitrary(struct explore_model *m)
 		"open:depth=3/imm_send:late:times=2",
 		"open:by_hand:mtu=256:depth=4", "open:by_hand:mtu=512/write/send/reset:back=2",
 		"open:by_hand:rnr_retry=2:rnr_timer=9/send:late/send:flaw=unreceived",
-		"open:by_hand:ack_timeout=12/recv/read:flaw=unanswered", "open:datagram:depth=3",
+		"open:by_hand:ack_timeout=12:retry=1/recv/read:flaw=unanswered", "open:datagram:depth=3",
 		"open:context=softirq:depth=3/local_inv:times=4:refill=3", "open:one_way",
 		"reg_mr:server/inv_send:rkey=1:flaw=rkey", "inv_send:flaw=peer_domain:late",
 		"recv:server/recv:server:flaw=lkey", "arm/arm:server:solicited/send:server:late",

@@ -252,6 +252,46 @@ static void reuse(struct verbs_trial *t)
 	}
 }
 
+/* Keep the server's device busy sending, so that what arrives there has to wait. */
+static void stream_back(struct verbs_trial *t)
+{
+	struct verbs_sgl *source = verbs_source(t, VERBS_SERVER, SZ_32K, NULL);
+	struct verbs_sgl *sink = verbs_sink(t, VERBS_CLIENT, SZ_32K, NULL, source);
+	struct verbs_sgl *mark = verbs_sink(t, VERBS_SERVER, 8, NULL, NULL);
+	u32 i;
+
+	verbs_meet(t);
+	for (i = 0; i < VERBS_DEPTH / 2; i++)
+		verbs_add_send(t, VERBS_WR(IB_WR_RDMA_WRITE, .local = source, .remote = sink));
+	/* Its answer shows that the WRITEs are in place. */
+	verbs_send(t, VERBS_WR(IB_WR_RDMA_READ, .local = mark, .remote = sink, .len = 8));
+}
+
+static void reuse_unsignalled(struct verbs_trial *t)
+{
+	struct verbs_wr wrs[VERBS_BATCH / 2];
+	u32 round, i;
+
+	verbs_fence(t);
+	for (round = 0; round < VERBS_BATCH && verbs_ok(t); round++) {
+		for (i = 0; i < ARRAY_SIZE(wrs); i++) {
+			verbs_pair(t, SZ_4K, &wrs[i]);
+			wrs[i].unsignalled = true;
+		}
+		stream_back(t);
+		for (i = 0; i < ARRAY_SIZE(wrs); i++) {
+			verbs_add_send(t, &wrs[i]);
+			verbs_succeeds(t, verbs_send(t, VERBS_WR(IB_WR_RDMA_WRITE)));
+			verbs_poison(t, wrs[i].local);
+		}
+		verbs_await_idle(t, &t->link->sq);
+		verbs_fence(t);
+		for (i = 0; i < ARRAY_SIZE(wrs); i++)
+			verbs_holds(t, wrs[i].remote, SZ_4K);
+		verbs_wipe(t);
+	}
+}
+
 static void soak(struct verbs_trial *t)
 {
 	u32 i;

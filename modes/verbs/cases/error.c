@@ -309,6 +309,25 @@ static void invalidate_wrongly(struct verbs_trial *t)
 	verbs_meet(t);
 }
 
+/* The tracker fails the case if the second receive succeeds after the first has failed. */
+static void after_wrong_invalidation(struct verbs_trial *t)
+{
+	u32 key = verbs_share(t, VERBS_SERVER, t->arena.rkey[VERBS_SERVER] ^ 0x40000000);
+	struct verbs_req *second, *bad;
+	struct verbs_wr wr;
+
+	t->op = IB_WR_SEND;
+	verbs_pair(t, LEN, &wr);
+	second = verbs_recv(t, wr.remote);
+	verbs_expect_errors(t);
+	verbs_meet(t);
+	verbs_add_send(t, VERBS_WR(IB_WR_SEND_WITH_INV, .local = wr.local, .word = key));
+	verbs_add_send(t, &wr);
+	verbs_try_post(t, &t->link->sq, &bad);
+	verbs_await(t, second);
+	verbs_meet(t);
+}
+
 const struct verbs_case verbs_error[] = {
 #include "lib/cases/error.h"
 	{}

@@ -6,6 +6,7 @@
 #define LOAD		32
 #define LOAD_LEN	SZ_64K
 #define SPARE_RECVS	4
+#define CLOSINGS	4
 
 /*
  * On iWARP, READs are first seen to be on the wire: the SEND behind them has arrived.
@@ -185,6 +186,38 @@ static void disconnect_idle(struct verbs_trial *t)
 		call_disconnect(t);
 	await_both_queues(t);
 	await_event(t);
+}
+
+/* The flush of so many takes long enough for a post to come in the middle of it. */
+static void post_while_closing(struct verbs_trial *t)
+{
+	u32 depth = min(t->s->limits[KRPING_LIMIT_DEPTH] - 1, (u32)SZ_2K), round, i;
+	struct verbs_req *first, *bad;
+
+	verbs_equip(t, 0, depth);
+	for (round = 0; round < CLOSINGS && verbs_ok(t); round++) {
+		verbs_open(t, &(struct verbs_setup){ .shape.recv = depth + 1 });
+		verbs_fence(t);
+		first = verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+		for (i = 1; i < depth; i++)
+			verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+		verbs_post(t, &t->link->rq);
+		verbs_expect_errors(t);
+		verbs_meet(t);
+		if (verbs_at(t, VERBS_CLIENT))
+			call_disconnect(t);
+		/* Some devices start their flush at the peer's close, and others need telling. */
+		if (first && !verbs_within(t, verbs_over(first) || READ_ONCE(t->link->conn->closed),
+					   t->timeout))
+			verbs_fail(t, "the CM did not tell of the disconnect");
+		if (first && verbs_ok(t) && !verbs_over(first))
+			krping_conn_flush(t->link->conn);
+		verbs_await(t, first);
+		verbs_add_recv(t, &t->link->rq, VERBS_SERVER, NULL);
+		/* An iWARP queue pair may refuse posts while it closes. */
+		verbs_try_post(t, &t->link->rq, &bad);
+		await_both_queues(t);
+	}
 }
 
 /* The RDMA core would go on polling a queue of its own: see krping_cq_close(). */

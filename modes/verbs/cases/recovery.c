@@ -241,6 +241,58 @@ static void duplicate_long(struct verbs_trial *t)
 		       220 * 256);
 }
 
+static struct verbs_req *post_again(struct verbs_trial *t, const struct krping_qp_path *path,
+				    const struct verbs_wr *before, const struct verbs_wr *wr)
+{
+	struct verbs_req *req = NULL;
+	u32 pass;
+
+	verbs_meet(t);
+	for (pass = 0; pass < 2 && verbs_at(t, VERBS_CLIENT); pass++) {
+		if (pass) {
+			verbs_succeeds(t, req);
+			verbs_poison(t, wr->local);
+			verbs_enter(t, IB_QPS_RESET, path);
+			verbs_bring_up(t, path);
+		}
+		if (before)
+			verbs_add_send(t, before);
+		req = verbs_send(t, wr);
+	}
+	return req;
+}
+
+/* The ACK of the duplicate WRITE may have the atomic's sequence number, but not its answer. */
+static void duplicate_behind(struct verbs_trial *t)
+{
+	struct verbs_sgl *source = verbs_source(t, VERBS_CLIENT, LEN, NULL);
+	struct verbs_wr wr, write = { IB_WR_RDMA_WRITE, .local = source,
+				      .remote = verbs_sink(t, VERBS_SERVER, LEN, NULL, source) };
+	static const struct krping_qp_path path;
+
+	verbs_open_by_hand(t, &path);
+	verbs_pair(t, sizeof(u64), &wr);
+	verbs_succeeds(t, post_again(t, &path, &write, &wr));
+	if (t->terms.swapped)
+		verbs_poke(t, wr.local, 0, swab64(verbs_peek(t, wr.local, 0)));
+	verbs_holds(t, wr.local, sizeof(u64));
+}
+
+static void duplicate_empty(struct verbs_trial *t)
+{
+	static const struct krping_qp_path path;
+	struct verbs_req *read;
+	struct verbs_wr wr;
+
+	verbs_open_by_hand(t, &path);
+	t->op = IB_WR_RDMA_READ;
+	verbs_pair(t, 0, &wr);
+	read = post_again(t, &path, NULL, &wr);
+	if (read && !verbs_within(t, verbs_over(read), t->grace))
+		verbs_blame(t, read, "was a duplicate, and got no answer");
+	verbs_succeeds(t, read);
+}
+
 /* The first of three requests must fail with @status, but not within @ms; the rest are flushed. */
 static void gives_up(struct verbs_trial *t, enum ib_wc_status status, u32 ms)
 {
@@ -278,6 +330,29 @@ static void unanswered(struct verbs_trial *t)
 	}
 	/* A card that reports no time-out keeps one of its own. */
 	gives_up(t, IB_WC_RETRY_EXC_ERR, attr.timeout ? path.retry * TIMEOUT_MS(path.timeout) : 0);
+}
+
+static struct verbs_req *post_in_vain(struct verbs_trial *t, u8 retry)
+{
+	verbs_create(t, NULL);
+	if (t->side == VERBS_CLIENT)
+		verbs_bring_up(t, &(struct krping_qp_path){ .timeout = 12, .retry = retry });
+	verbs_expect_errors(t);
+	return verbs_send(t, VERBS_WR(IB_WR_RDMA_WRITE));
+}
+
+/* A card may have a longer time-out than it was given, so two tries show how long eight take. */
+static void unanswered_seven(struct verbs_trial *t)
+{
+	unsigned long start = jiffies, two_tries;
+	struct verbs_req *req = post_in_vain(t, 1);
+
+	verbs_await(t, req);
+	two_tries = jiffies - start;
+	req = post_in_vain(t, KRPING_RETRY_MOST);
+	if (req && !verbs_within(t, verbs_over(req), 8 * two_tries + t->grace))
+		verbs_blame(t, req, "was still being sent again long after its seventh retry");
+	verbs_has_status(t, req, IB_WC_RETRY_EXC_ERR);
 }
 
 /* Some cards keep an RNR timer of their own, and say so when they are queried. */
