@@ -18,21 +18,25 @@ static enum explore_subject subject_of(enum explore_op op)
 /* What is special about a whole connection. */
 enum explore_cause explore_link_cause(const struct explore_link *link)
 {
-	if (link->fences && (link->ops & EXPLORE_FETCHES))
-		return EXPLORE_BY_FENCE;
 	if (link->resends && (link->ops & EXPLORE_OP(REG_MR)))
 		return EXPLORE_BY_RESENT_KEY;
+	if (link->fences && (link->ops & EXPLORE_FETCHES))
+		return EXPLORE_BY_FENCE;
 	return EXPLORE_PLAIN;
 }
 
-static enum explore_cause cause_of(const struct explore_model *m, const struct explore_request *req)
+static enum explore_cause cause_of(const struct explore_model *m, enum explore_rule rule,
+				   const struct explore_request *req)
 {
 	const struct explore_link *link = &m->links[req->link];
 	bool moves = explore_is(req->op, EXPLORE_TRANSFERS);
+	bool judges_mistake = rule == EXPLORE_RULE_STATUS || rule == EXPLORE_RULE_ACCEPTED;
+	enum explore_cause whole = explore_link_cause(link);
 
-	if (explore_link_cause(link))
-		return explore_link_cause(link);
-	if (req->cause)
+	/* A fence has no say in whether a request is legal. */
+	if (whole && (whole != EXPLORE_BY_FENCE || !judges_mistake))
+		return whole;
+	if (req->cause && (rule != EXPLORE_RULE_POST || req->fate == EXPLORE_FLUSHED))
 		return req->cause;
 	if (link->how.datagram)
 		return EXPLORE_BY_DATAGRAM;
@@ -66,9 +70,9 @@ struct explore_name explore_name_of(const struct explore_model *m, enum explore_
 
 	if (at_both_ends && req->op == EXPLORE_RECV && req->partner)
 		req = &m->requests[req->partner];
-	name = (struct explore_name){ rule, subject_of(req->op), cause_of(m, req) };
+	name = (struct explore_name){ rule, subject_of(req->op), cause_of(m, rule, req) };
 	if (rule == EXPLORE_RULE_MISSING || rule == EXPLORE_RULE_BROKE ||
-	    name.cause >= EXPLORE_BY_RESENT_KEY)
+	    name.cause >= EXPLORE_BY_FENCE)
 		name.subject = EXPLORE_OF_QP;
 	else if (rule == EXPLORE_RULE_UNFLUSHED && req->op != EXPLORE_RECV)
 		name.subject = EXPLORE_OF_SQ;

@@ -80,8 +80,8 @@ enum explore_cause {
 	EXPLORE_BY_BREAK,
 	EXPLORE_BY_DISCONNECT,
 	EXPLORE_BY_DESTROY,
-	EXPLORE_BY_RESENT_KEY,	/* its connection resends, and registers keys */
 	EXPLORE_BY_FENCE,	/* its connection has fences, and READs or atomics */
+	EXPLORE_BY_RESENT_KEY,	/* its connection resends, and registers keys */
 	EXPLORE_BY_OFFSET,	/* wrong bytes, in a program that maps a key with an sg_offset */
 	EXPLORE_CAUSES,
 };
@@ -113,7 +113,7 @@ static inline u32 explore_name_index(struct explore_name name)
 static inline bool explore_is_alike(struct explore_name found, struct explore_name target)
 {
 	return found.rule == target.rule && found.cause <= target.cause &&
-	       (found.subject == target.subject || target.cause >= EXPLORE_BY_RESENT_KEY);
+	       (found.subject == target.subject || target.cause >= EXPLORE_BY_FENCE);
 }
 
 /* Only a wait in vain shows such a failure. */

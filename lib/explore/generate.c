@@ -157,7 +157,8 @@ static enum explore_right right_of(enum explore_op op, bool local)
 static void misuse_key(struct explore_writer *g)
 {
 	enum { PAST, BEFORE, DENIED, ENDED, OLD, REBOUND, WAYS } way = explore_below(&g->mix, WAYS);
-	u32 ops = EXPLORE_OP(WRITE) | EXPLORE_OP(READ) | (chance(g, 6) ? EXPLORE_TRANSFERS : 0);
+	u32 ops = chance(g, 5) ? EXPLORE_TRANSFERS : EXPLORE_OP(WRITE) | EXPLORE_OP(READ) |
+		  (chance(g, 8) ? EXPLORE_ATOMICS : 0);
 	enum explore_op op = explore_draw_among(&g->mix, ops & ~EXPLORE_OP(INV_SEND));
 	bool local = wants_local_key(g, op);
 	enum explore_end end = g->server ^ !local;
@@ -283,7 +284,18 @@ static void add_next(struct explore_writer *g)
 		add_step(g, explore_draw_op(&g->mix));
 }
 
-/* A connection is about to end anyway, so a mistake at the end costs nothing. */
+/* The connection in hand is about to end anyway, so a mistake costs nothing. */
+static void end_badly(struct explore_writer *g)
+{
+	u32 n;
+
+	if (chance(g, 8))
+		add_step(g, EXPLORE_SYNC);
+	add_mistake(g);
+	for (n = explore_below(&g->mix, 3); n; n--)
+		add_step(g, explore_draw_op(&g->mix));
+}
+
 static void fill(struct explore_writer *g)
 {
 	u32 steps = explore_edgy(&g->mix, 6, 40), tries;
@@ -299,14 +311,14 @@ static void fill(struct explore_writer *g)
 		}
 		add_next(g);
 	}
-	for (g->qp = 0; ends_badly && g->qp < g->mix.qps; g->qp++) {
-		if (g->qps[g->qp].doomed || !g->qps[g->qp].open)
-			continue;
-		if (chance(g, 8))
-			add_step(g, EXPLORE_SYNC);
-		add_mistake(g);
-		for (tries = explore_below(&g->mix, 3); tries; tries--)
-			add_step(g, explore_draw_op(&g->mix));
+	for (g->qp = 0; ends_badly && g->qp < g->mix.qps; g->qp++)
+		if (g->qps[g->qp].open && !g->qps[g->qp].doomed)
+			end_badly(g);
+	/* There are many ways to be wrong, and each takes a connection. */
+	g->qp = 0;
+	for (tries = ends_badly ? explore_below(&g->mix, 3) : 0; tries; tries--) {
+		add_step(g, EXPLORE_OPEN);
+		end_badly(g);
 	}
 }
 

@@ -79,11 +79,18 @@ static bool key_races(const struct explore_model *m, const struct explore_reques
 	return !fenced(m, a, b);
 }
 
+static bool is_fresh(const struct explore_model *m, const struct explore_list *list)
+{
+	return !list->len || !m->buffers[list->buffer].last;
+}
+
 /* Whether the result of @draft would depend on how far an earlier request has come. */
 bool explore_would_race(const struct explore_model *m, const struct explore_request *draft)
 {
 	const struct explore_request *req;
 
+	if (!draft->lkey && !draft->rkey && is_fresh(m, &draft->own) && is_fresh(m, &draft->peer))
+		return false;
 	for (req = &m->requests[m->undone]; req < m->requests + m->nr_requests; req++) {
 		if (req->done || req->fate == EXPLORE_REFUSED)
 			continue;

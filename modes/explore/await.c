@@ -6,6 +6,7 @@
 #include "modes/explore/explore.h"
 
 #define HASTY_MS	120
+#define GLANCE_MS	2
 /* The part of timeout= that is enough for what must follow at once. */
 #define GRACE_SHARE	5
 #define NAP_US		100
@@ -167,17 +168,53 @@ void explore_await_limits(struct explorer *x, const struct explore_action *actio
 			     READ_ONCE(*events), action->events.most);
 }
 
-/* iWARP may tell of it by closing the connection. */
+/* iWARP may tell of a refused access by closing the connection. */
+static bool has_raised(const struct explorer *x, const struct krping_conn *conn,
+		       enum explore_event event)
+{
+	if (event == EXPLORE_LAST_WQE_EVENT)
+		return READ_ONCE(conn->last_wqe);
+	return READ_ONCE(conn->event) || (x->m->terms.iwarp && READ_ONCE(conn->closed));
+}
+
+/*
+ * Returns whether time ran out. So many programs need such an event that a device which lacks it
+ * altogether could not be explored, if each waited for long or ended there.
+ */
+static bool stays_silent(struct explorer *x, const struct explore_action *action,
+			 enum explore_event event)
+{
+	const struct krping_conn *conn = x->o.conns[action->link];
+	enum explore_habit *habit = &x->habits[event];
+	bool glance = x->pace == EXPLORE_HASTY && *habit == EXPLORE_NEVER_RAISED;
+	bool silent = explore_overdue(x, has_raised(x, conn, event),
+				      glance ? msecs_to_jiffies(GLANCE_MS) : grace(x));
+
+	if (has_raised(x, conn, event))
+		*habit = EXPLORE_RAISED;
+	else if (silent && x->pace != EXPLORE_HASTY && *habit == EXPLORE_UNTRIED)
+		*habit = EXPLORE_NEVER_RAISED;
+	return silent;
+}
+
+static void note_silence(struct explorer *x, enum explore_cause cause, const char *what)
+{
+	struct explore_finding *silence = &x->o.silence;
+
+	if (silence->name.rule)
+		return;
+	silence->name = (struct explore_name){ EXPLORE_RULE_SILENT, EXPLORE_OF_QP, cause };
+	snprintf(silence->reason, sizeof(silence->reason), "at the %s, %s, but raised no event",
+		 x->s->client ? "client" : "server", what);
+}
+
 void explore_await_access_event(struct explorer *x, const struct explore_action *action)
 {
-	struct explore_name name = { EXPLORE_RULE_SILENT, EXPLORE_OF_QP, EXPLORE_BY_RKEY };
-	const struct krping_conn *conn = x->o.conns[action->link];
+	struct explore_name name = { EXPLORE_RULE_STATUS, EXPLORE_OF_QP, EXPLORE_BY_RKEY };
 
-	if (explore_overdue(x, READ_ONCE(conn->event) ||
-			    (x->m->terms.iwarp && READ_ONCE(conn->closed)), grace(x)))
-		give_up_on(x, name, "a queue pair refused an access, but raised no event");
-	name.rule = EXPLORE_RULE_STATUS;
-	if (READ_ONCE(conn->event) == IB_EVENT_QP_FATAL + 1)
+	if (stays_silent(x, action, EXPLORE_ACCESS_EVENT))
+		note_silence(x, EXPLORE_BY_RKEY, "a queue pair refused an access");
+	if (READ_ONCE(x->o.conns[action->link]->event) == IB_EVENT_QP_FATAL + 1)
 		explore_find(x->m, name,
 			     "a queue pair refused an access, but told of a fatal error of its own");
 }
@@ -185,9 +222,6 @@ void explore_await_access_event(struct explorer *x, const struct explore_action 
 /* Until then the queue pair may still hold a shared receive. */
 void explore_await_last_wqe(struct explorer *x, const struct explore_action *action)
 {
-	struct explore_name name = { EXPLORE_RULE_SILENT, EXPLORE_OF_QP, EXPLORE_BY_SHARED };
-
-	if (explore_overdue(x, READ_ONCE(x->o.conns[action->link]->last_wqe), grace(x)))
-		give_up_on(x, name,
-			   "a queue pair on a shared queue entered ERR, but raised no event");
+	if (stays_silent(x, action, EXPLORE_LAST_WQE_EVENT))
+		note_silence(x, EXPLORE_BY_SHARED, "a queue pair on a shared queue entered ERR");
 }

@@ -8,6 +8,8 @@
 
 /* While there is time to explore, shrinking takes at most one part in so many of it. */
 #define SHRINK_SHARE	4
+#define SHRINK_MS	20000
+#define LEAST_SHRINK_MS	2000
 #define LEAST_OVERTIME_MS	20000
 #define DATAGRAM_RUNS	4
 
@@ -90,7 +92,7 @@ static void judge(struct campaign *c)
 }
 
 /* Returns whether there was a failure to shrink. */
-static bool shrink_one(struct campaign *c)
+static bool shrink_one(struct campaign *c, u32 ms)
 {
 	struct explore_failure *failure = explore_failure_next(c->failures);
 	const struct krping_opts *opts = &c->x->s->opts;
@@ -98,9 +100,15 @@ static bool shrink_one(struct campaign *c)
 
 	if (!failure || (*opts->program && !opts->shrink) || krping_error(c->x->w))
 		return false;
-	explore_inquire(c->inquiry, failure);
+	explore_inquire(c->inquiry, failure, ms);
 	c->shrinking_ns += ktime_get_ns() - start;
 	return true;
+}
+
+static bool may_shrink(const struct campaign *c)
+{
+	return (c->shrinking_ns + (u64)SHRINK_MS * NSEC_PER_MSEC) * SHRINK_SHARE <=
+	       ktime_get_ns() - c->start;
 }
 
 static int prepare_replay(struct campaign *c)
@@ -134,21 +142,23 @@ static void run_programs(struct campaign *c)
 		if (explore_run_both(x, &c->program, c->pace))
 			return;
 		judge(c);
-		if (!*opts->program && c->shrinking_ns * SHRINK_SHARE <= ktime_get_ns() - c->start)
-			shrink_one(c);
+		if (!*opts->program && may_shrink(c))
+			shrink_one(c, SHRINK_MS);
 	} while (!krping_error(x->w) && list->nr < EXPLORE_FAILURES &&
 		 !krping_stop_now(&stop, list->programs));
 }
 
-/* A run with duration= may go on for as long again. */
+/* A run with duration= may go on for as long again. No failure gets more than twice its share. */
 static void shrink_the_rest(struct campaign *c)
 {
-	u64 duration = c->x->s->opts.duration, deadline = U64_MAX;
+	u64 duration = c->x->s->opts.duration, start = ktime_get_ns(), spent, share;
+	u64 overtime = krping_given(duration) ? max_t(u64, duration, LEAST_OVERTIME_MS) : U32_MAX;
 
-	if (krping_given(duration))
-		deadline = ktime_get_ns() + max_t(u64, duration, LEAST_OVERTIME_MS) * NSEC_PER_MSEC;
-	while (ktime_get_ns() < deadline && shrink_one(c))
+	do {
+		spent = div_u64(ktime_get_ns() - start, NSEC_PER_MSEC);
+		share = div_u64(overtime - spent, explore_failures_unsettled(c->failures) / 2 + 1);
 		cond_resched();
+	} while (spent < overtime && shrink_one(c, clamp_t(u64, share, LEAST_SHRINK_MS, SHRINK_MS)));
 }
 
 /* Each run of a program that was given is a replay. */

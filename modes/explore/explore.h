@@ -37,6 +37,10 @@ enum explore_pace {
 	EXPLORE_PACES,
 };
 
+/* The events that some devices never raise, and what is known of each. */
+enum explore_event { EXPLORE_ACCESS_EVENT, EXPLORE_LAST_WQE_EVENT, EXPLORE_EVENTS };
+enum explore_habit { EXPLORE_UNTRIED, EXPLORE_RAISED, EXPLORE_NEVER_RAISED };
+
 struct explore_wr {
 	struct ib_cqe cqe;
 	ktime_t posted;
@@ -73,6 +77,7 @@ struct explore_objects {
 	struct explore_wr *refused;	/* the first that they could not, */
 	int refusal;			/* and why */
 	struct explore_name doing;	/* what it is called if a verb fails now */
+	struct explore_finding silence;	/* an event has not come, but the program has gone on */
 	bool finished;			/* both ends have taken all their actions */
 	bool closing;
 	bool peer_ended;
@@ -97,6 +102,7 @@ struct explore_objects {
  * @peer_rkey: for those pages
  * @peer_foreign_rkey: the same in the other protection domain
  * @peer_spare_rkey: another such, for a program to try to invalidate
+ * @habits: of the device, for each of enum explore_event
  * @pace: of the program that is running
  * @o: its objects
  * @posting: is held while a handler posts, and for @o's closing
@@ -120,6 +126,7 @@ struct explorer {
 	u64 peer_addr;
 	u32 peer_rkey, peer_foreign_rkey, peer_spare_rkey;
 
+	enum explore_habit habits[EXPLORE_EVENTS];
 	enum explore_pace pace;
 	struct explore_objects o;
 	spinlock_t posting;	/* see above */

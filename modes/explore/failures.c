@@ -78,6 +78,15 @@ struct explore_failure *explore_failure_next(struct explore_failures *list)
 	return next;
 }
 
+u32 explore_failures_unsettled(const struct explore_failures *list)
+{
+	u32 nr = 0, i;
+
+	for (i = 0; i < list->nr; i++)
+		nr += list->all[i].count && !list->all[i].settled;
+	return nr;
+}
+
 void explore_failure_merge(struct explore_failures *list, struct explore_failure *from,
 			   struct explore_failure *into)
 {

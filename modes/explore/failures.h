@@ -32,6 +32,7 @@ struct explore_failure *explore_failure_known(struct explore_failures *list,
 					      struct explore_name name);
 void explore_failure_count(struct explore_failures *list, const struct explore_program *program);
 struct explore_failure *explore_failure_next(struct explore_failures *list);
+u32 explore_failures_unsettled(const struct explore_failures *list);
 void explore_failure_merge(struct explore_failures *list, struct explore_failure *from,
 			   struct explore_failure *into);
 void explore_failure_settle(struct explore_failures *list, struct explore_failure *failure);

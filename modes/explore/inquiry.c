@@ -4,7 +4,6 @@
 #include "lib/explore/shrink.h"
 #include "modes/explore/inquiry.h"
 
-#define SHRINK_MS	20000
 #define REPLAYS		10
 #define SLOW_REPLAYS	3
 
@@ -84,12 +83,12 @@ static void confirm(struct explore_inquiry *q, struct explore_failure *failure)
 		failure->replays_failed += fails_again(q, EXPLORE_HASTY);
 }
 
-/* Afterwards @failure is settled, or is part of another. */
-void explore_inquire(struct explore_inquiry *q, struct explore_failure *failure)
+/* Shrink for at most @ms. Afterwards @failure is settled, or is part of another. */
+void explore_inquire(struct explore_inquiry *q, struct explore_failure *failure, u32 ms)
 {
 	load(q, failure);
 	q->same_as = NULL;
-	q->deadline = krping_in_ms(SHRINK_MS);
+	q->deadline = krping_in_ms(ms);
 	explore_shrink(&q->shrinker);
 	if (q->same_as) {
 		explore_failure_merge(q->list, failure, q->same_as);

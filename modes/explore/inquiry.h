@@ -7,6 +7,6 @@
 struct explore_inquiry;
 
 struct explore_inquiry *explore_inquiry_create(struct explorer *x, struct explore_failures *list);
-void explore_inquire(struct explore_inquiry *q, struct explore_failure *failure);
+void explore_inquire(struct explore_inquiry *q, struct explore_failure *failure, u32 ms);
 
 #endif

@@ -111,14 +111,16 @@ static void check_links(struct explorer *x)
 /* Whatever has stopped the program, its cause may be in one of this end's queues. */
 static void take_stock(struct explorer *x)
 {
-	if (x->m->finding.name.rule == EXPLORE_RULE_BROKE || x->o.peer_finding.name.rule >=
-	    EXPLORE_RULE_BROKE)
+	if (x->m->finding.name.rule == EXPLORE_RULE_BROKE ||
+	    x->o.peer_finding.name.rule == EXPLORE_RULE_BROKE)
 		krping_wait_until(x->w, false, 0, krping_in_ms(CAUSE_MS));
 	poll_all(x);
 	if (!x->o.finished)
 		return;
 	check_links(x);
 	explore_memory_check(x->m);
+	if (!x->m->finding.name.rule)
+		x->m->finding = x->o.silence;
 }
 
 static void tracker_stop(void *object)

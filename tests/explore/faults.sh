@@ -4,6 +4,7 @@
 # How many of the planted faults the explorer catches by itself, in a minute for each, and how
 # short their programs become. This measures; it fails only if nothing was caught.
 # Usage: tests/explore/faults.sh [TEXT...]    only the faults whose names hold a TEXT
+# KRPING_GUESTS says how many guests run at a time; by default, one for each CPU.
 
 # The builder is called through locked.
 # shellcheck disable=SC2317
@@ -37,14 +38,17 @@ is_old() {
 	[[ ${STOCK[$1.$2]-} ]] || { is_known "$1" "$2" && STOCK[$1.$2]=1; }
 }
 
-# Whether the log has come to tell of a failure that is new for the driver $1.
-has_news() {
-	local name
+# await_news DRIVER SECONDS: until the log tells of a failure that is new, or of the run's end.
+await_news() {
+	local deadline=$((SECONDS + $2)) line name
 
-	while read -r name; do
+	while ((SECONDS < deadline)); do
+		read -r -t 1 -u "$LOG" line || continue
+		[[ $line != *'krping: result '* ]] || return 0
+		[[ $line == *'krping: explore meets '* ]] || continue
+		read -r name _ <<<"${line#* meets }"
 		is_old "$1" "$name" || [[ ${TRIED[$name]-} ]] || return 0
-	done < <(dmesg -c | sed -n 's/.*krping: explore meets \([^ ]*\) .*/\1/p')
-	return 1
+	done
 }
 
 # run DRIVER OPTIONS
@@ -55,13 +59,12 @@ run() {
 
 # search DRIVER SECONDS: it is stopped at the first news, and shrinks no more.
 search() {
-	local deadline=$((SECONDS + $2))
+	local line
 
-	dmesg -C
+	echo 'krping: next search' >/dev/kmsg
+	while read -r -t 60 -u "$LOG" line && [[ $line != *'next search' ]]; do :; done
 	run "$1" count=0,background
-	until has_news "$1" || ((SECONDS >= deadline)) || grep -q . /proc/krping_results; do
-		sleep 1
-	done
+	await_news "$1" "$2"
 	echo "stop=$1" >/proc/krping 2>/dev/null
 	echo "await=$1" >/proc/krping 2>/dev/null
 }
@@ -120,6 +123,7 @@ in_guest() {
 
 	[[ ${KRPING_GUEST-} == 1 ]] || die '--inside is for the guest'
 	declare -A STOCK=()
+	exec {LOG}< <(dmesg --follow | grep --line-buffered 'krping: ')
 	for n; do
 		hunt "$n"
 	done
@@ -135,25 +139,43 @@ summarise() {
 	grep -q ^caught "$1"
 }
 
-# A fault may crash the guest, and then counts as missed.
+# hunt_in_guests RESULTS FAULT...: a fault may crash the guest, and then counts as missed.
+hunt_in_guests() {
+	local all=("${@:2}") left=("${@:2}") over
+
+	while ((${#left[@]})); do
+		"${DRIVERS_VM[@]}" --module "$WORK/rdma_krping.ko" --log "$1.console" \
+			--cpus 1 --append slub_debug=- --timeout $((${#left[@]} * 4 * BUDGET)) \
+			-- "$SELF" --inside "${left[@]}" 2>/dev/null |
+			grep --line-buffered -E '^(caught|missed|#) ' | tee -a "$1"
+		over=$(grep -cE '^(caught|missed) ' "$1")
+		left=("${all[@]:over}")
+		((${#left[@]})) || break
+		echo "missed ${NAME[left[0]]}: the guest has ended" | tee -a "$1"
+		left=("${left[@]:1}")
+	done
+}
+
+# A search spends most of its time waiting, so several guests share the host well.
 on_host() {
-	local left=("${CHOSEN[@]}") over
+	local guests=${KRPING_GUESTS:-$(nproc)} shares=() i=0 n
 
 	WORK=$(mktemp -d -t krping-explore.XXXXXX) || exit
 	trap 'rm -rf "$WORK"' EXIT
 	locked "$BUILD.lock" drivers_build "$BUILD" plant
-	while ((${#left[@]})); do
-		"${DRIVERS_VM[@]}" --timeout $((${#left[@]} * 4 * BUDGET)) \
-			--log "$WORK/console" -- "$SELF" --inside "${left[@]}" 2>/dev/null |
-			grep --line-buffered -E '^(caught|missed|#) ' | tee -a "$WORK/results"
-		over=$(grep -cE '^(caught|missed) ' "$WORK/results")
-		left=("${CHOSEN[@]}")
-		left=("${left[@]:over}")
-		((${#left[@]})) || break
-		echo "missed ${NAME[left[0]]}: the guest has ended" | tee -a "$WORK/results"
-		left=("${left[@]:1}")
+	tools/vm --kernel "$DRIVERS_KERNEL" --prepare || exit
+	cp "build/$DRIVERS_KERNEL/rdma_krping.ko" "$WORK" || exit
+	for n in "${CHOSEN[@]}"; do
+		shares[i % guests]+=" $n"
+		((++i))
 	done
-	summarise "$WORK/results"
+	for i in "${!shares[@]}"; do
+		# shellcheck disable=SC2086 # the numbers are words
+		hunt_in_guests "$WORK/$i.results" ${shares[i]} &
+	done
+	wait
+	cat "$WORK"/*.results >"$WORK/all"
+	summarise "$WORK/all"
 }
 
 if [[ ${1-} == --inside ]]; then

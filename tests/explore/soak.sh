@@ -23,6 +23,7 @@ cd "${SELF%/tests/explore/*}" || exit
 . tests/explore/known.sh
 
 SPARE_SECONDS=300
+KMEMLEAK=/sys/kernel/debug/kmemleak
 
 # judge DRIVER KIND
 judge() {
@@ -46,6 +47,8 @@ inside() {
 	local driver options=test=explore,duration=$2,seed=${KRPING_SEED:-$RANDOM},background
 
 	[[ $1 != mended ]] || options+=,risky
+	# Nothing here scans for leaks, and noting each allocation takes time.
+	[[ ! -e $KMEMLEAK ]] || echo off >"$KMEMLEAK"
 	echo "# $options"
 	ktap_plan $(($# - 2))
 	for driver in "${@:3}"; do
