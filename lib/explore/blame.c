@@ -33,9 +33,14 @@ static enum explore_cause cause_of(const struct explore_model *m, enum explore_r
 	bool judges_mistake = rule == EXPLORE_RULE_STATUS || rule == EXPLORE_RULE_ACCEPTED;
 	enum explore_cause whole = explore_link_cause(link);
 
+	if (req->original)
+		return EXPLORE_BY_RESET;
 	/* A fence has no say in whether a request is legal. */
 	if (whole && (whole != EXPLORE_BY_FENCE || !judges_mistake))
 		return whole;
+	/* The answer to an empty READ has no buffer of its own to spoil. */
+	if (rule <= EXPLORE_RULE_GUARD && link->reads_nothing)
+		return EXPLORE_BY_EMPTY;
 	if (req->cause && (rule != EXPLORE_RULE_POST || req->fate == EXPLORE_FLUSHED))
 		return req->cause;
 	if (link->how.datagram)
@@ -95,7 +100,7 @@ bool explore_find(struct explore_model *m, struct explore_name name, const char 
 	if (!takes_lead(m, name.rule))
 		return false;
 	/* Such a key's bytes may land in any buffer. */
-	if (name.rule <= EXPLORE_RULE_EARLY && m->maps_offset)
+	if (name.rule <= EXPLORE_RULE_EARLY && m->maps_offset && name.cause != EXPLORE_BY_RESET)
 		name = (struct explore_name){ name.rule, EXPLORE_OF_QP, EXPLORE_BY_OFFSET };
 	m->finding.name = name;
 	m->finding.wc_status = 0;

@@ -92,8 +92,7 @@ void explore_condemn(struct explore_model *m, struct explore_request *req,
 	link->exact = exact;
 	req->reach = min(req->reach, reach);
 	req->barred = true;
-	/* Its sender may have an ACK before the key is looked at. */
-	if (cause == EXPLORE_BY_INV_KEY)
+	if (explore_fails_its_receive(req, cause))
 		return;
 	/* A driver that checks in software may refuse it at once. */
 	req->refusable |= !remote && !explore_is_outwaited(cause);
@@ -121,7 +120,7 @@ static void follow_culprit(struct explore_model *m, struct explore_request *req,
 	enum explore_cause cause = culprit->cause;
 	bool fetched = explore_is(culprit->op, EXPLORE_FETCHES);
 
-	if (cause == EXPLORE_BY_INV_KEY)
+	if (explore_fails_its_receive(culprit, cause))
 		return;
 	if (explore_at_responder(cause) ? !fetched || !m->terms.iwarp :
 					  !fetched && cause == EXPLORE_BY_LKEY)

@@ -14,6 +14,14 @@ void explore_inherit_fate(struct explore_model *m, struct explore_request *req);
 u32 explore_rnr_us(u32 code);
 u32 explore_retries_us(const struct explore_link *link, enum explore_cause cause);
 
+/* The sender of such a message may have an ACK before the key is looked at. */
+static inline bool explore_fails_its_receive(const struct explore_request *culprit,
+					     enum explore_cause cause)
+{
+	return culprit->op == EXPLORE_INV_SEND &&
+	       (cause == EXPLORE_BY_FOREIGN_INV || cause == EXPLORE_BY_INV_KEY);
+}
+
 /* Only the end of its retries makes such a request fail. */
 static inline bool explore_is_outwaited(enum explore_cause cause)
 {

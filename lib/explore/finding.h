@@ -75,8 +75,9 @@ enum explore_cause {
 	EXPLORE_BY_UNANSWERED,
 	EXPLORE_BY_MISALIGNED,
 	EXPLORE_BY_REBIND,
-	EXPLORE_BY_FOREIGN,	/* a key of another domain is registered or invalidated */
-	EXPLORE_BY_INV_KEY,	/* a SEND_WITH_INV names a key that it may not */
+	EXPLORE_BY_FOREIGN_KEY,	/* one of another domain is registered, */
+	EXPLORE_BY_FOREIGN_INV,	/* or invalidated */
+	EXPLORE_BY_INV_KEY,	/* a SEND_WITH_INV has the wrong key byte */
 	EXPLORE_BY_BREAK,
 	EXPLORE_BY_DISCONNECT,
 	EXPLORE_BY_DESTROY,

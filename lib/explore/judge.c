@@ -76,7 +76,8 @@ static bool has_given_up(const struct trial *t)
 	const struct explore_link *link = &t->m->links[t->link];
 
 	if (t->wc->status == KRPING_WC_RNR_RETRY_EXC_ERR)
-		return link->how.rnr_retry && link->resends && !t->req->status;
+		return link->how.rnr_retry && link->resends &&
+		       t->req->flaw != EXPLORE_FLAW_UNRECEIVED;
 	return t->wc->status == KRPING_WC_RETRY_EXC_ERR && t->req->flaw != EXPLORE_FLAW_UNANSWERED &&
 	       (link->how.deaf || link->how.ack_timeout || link->how.retry);
 }

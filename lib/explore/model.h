@@ -128,7 +128,7 @@ struct explore_link {
 	struct explore_step how;
 	struct explore_side sides[EXPLORE_ENDS];
 	bool deaf, spoken;
-	bool resends, fences;
+	bool resends, fences, reads_nothing;
 	u16 reset_at;		/* the first request after the last reset, or 0 */
 	u32 ops;		/* that the program posts on it */
 	bool busy;		/* a request of it is not done */

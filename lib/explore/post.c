@@ -173,7 +173,8 @@ static void check_flaw(struct post *p)
 	case EXPLORE_FLAW_RKEY_BIT:
 	case EXPLORE_FLAW_PEER_DOMAIN:
 		if (p->req.op == EXPLORE_INV_SEND)
-			note_mistake(p, EXPLORE_BY_INV_KEY, own->len);
+			note_mistake(p, p->req.rkey ? EXPLORE_BY_INV_KEY : EXPLORE_BY_FOREIGN_INV,
+				     own->len);
 		else
 			note_mistake(p, EXPLORE_BY_RKEY, 0);
 		break;
@@ -222,7 +223,8 @@ static bool draft_key_op(struct post *p)
 	p->req.lkey = p->step->flaw ? 0 : p->step->key;
 	key = key_of(p, true);
 	if (p->step->flaw)
-		note_mistake(p, EXPLORE_BY_FOREIGN, 0);
+		note_mistake(p, p->step->op == EXPLORE_REG_MR ? EXPLORE_BY_FOREIGN_KEY :
+								EXPLORE_BY_FOREIGN_INV, 0);
 	if (p->step->op == EXPLORE_LOCAL_INV && key->state == EXPLORE_UNKNOWN)
 		return explore_refuse(p->m, NULL, "an error has left that key's state unknown");
 	if (p->step->op == EXPLORE_LOCAL_INV)
@@ -328,7 +330,8 @@ static struct explore_request *post_send(struct post *p)
 	provide_receive(p);
 	if (!recheck_keys(p))
 		return NULL;
-	link->resends |= p->step->late;
+	link->resends |= p->step->late || explore_is_outwaited(p->mistake);
+	link->reads_nothing |= p->req.op == EXPLORE_READ && !p->req.own.len;
 	link->fences |= p->step->fence;
 	link->ops |= BIT(p->req.op);
 	req = explore_enqueue(m, &p->req, false);

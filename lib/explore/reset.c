@@ -20,7 +20,10 @@ static bool has_packets(const struct explore_request *req, u32 link, enum explor
 	       req->fate != EXPLORE_REFUSED && !req->original;
 }
 
-/* The first request to be sent again. A responder keeps the answers to only so many fetches. */
+/*
+ * The first request to be sent again. A responder keeps the answers to only so many fetches. Known
+ * drivers warn when they answer a READ again after an empty request.
+ */
 static u32 go_back(struct explore_model *m, const struct explore_step *step, u32 index)
 {
 	const struct explore_link *link = &m->links[index];
@@ -33,7 +36,7 @@ static u32 go_back(struct explore_model *m, const struct explore_step *step, u32
 		if (!has_packets(req, index, step->server))
 			continue;
 		if (req->rkey || req->op == EXPLORE_INV_READ || !room-- ||
-		    sent - req->psn > MOST_PACKETS ||
+		    sent - req->psn > MOST_PACKETS || (!req->own.len && !m->terms.risky) ||
 		    (explore_is(req->op, EXPLORE_FETCHES) && !reads--))
 			break;
 		left -= !req->marker;

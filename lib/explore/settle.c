@@ -169,7 +169,7 @@ static void await_refusal(struct explore_model *m, u32 index)
 
 	if (culprit->fate == EXPLORE_FAILS)
 		explore_await(m, link->culprit, end);
-	else if (link->cause == EXPLORE_BY_INV_KEY)
+	else if (explore_fails_its_receive(culprit, link->cause))
 		explore_await(m, culprit->partner, !end);
 	else
 		mark(m, index, end, EXPLORE_READ);

@@ -174,26 +174,30 @@ u32 explore_await_turn(struct explorer *x, u32 action)
 	return x->o.peer_word;
 }
 
-/* Only the server sends its reason: the client writes the records. */
+/*
+ * Only the server sends its reason: the client writes the records. With two turns and an END before
+ * it, that may fill the client's inbox, so the server says no more until it has been taken.
+ */
 static int hear_reason(struct explorer *x)
 {
 	struct explore_finding *finding = &x->o.peer_finding;
 	struct seq_buf reason = krping_text(finding->reason, sizeof(finding->reason));
 	struct krping_msg *msg;
 
-	if (!x->s->client || (!finding->name.rule && !x->o.peer_starved))
+	if (!finding->name.rule && !x->o.peer_starved)
 		return 0;
 	msg = krping_recv(x->s, KRPING_MSG_SETTINGS, KRPING_WAIT_FOREVER, "why the program failed");
 	if (!msg)
 		return krping_error(x->w);
 	krping_text_escape(&reason, (const char *)msg->body, msg->len);
-	return 0;
+	return krping_send_words(x->s, KRPING_MSG_READY, NULL, 0);
 }
 
 /* Both ends keep their connections until this returns, or the other would blame their end. */
 int explore_swap_findings(struct explorer *x, bool starved)
 {
 	const struct explore_finding *finding = &x->m->finding;
+	bool has_reason = !x->s->client && (finding->name.rule || starved);
 	struct message msg = { END };
 	int err;
 
@@ -204,7 +208,7 @@ int explore_swap_findings(struct explorer *x, bool starved)
 	msg.end.abandoned = x->m->abandoned;
 	msg.end.starved = starved;
 	err = tell(x, &msg);
-	if (!err && !x->s->client && (finding->name.rule || starved))
+	if (!err && has_reason)
 		err = krping_send_text(x->s, finding->reason);
 	while (!err && !x->o.peer_ended) {
 		err = krping_wait_as(x->w, krping_ctl_pending(x->s) || krping_ctl_lost(x->s->ctl) ||
@@ -216,5 +220,8 @@ int explore_swap_findings(struct explorer *x, bool starved)
 		else if (!err)
 			err = take(x);
 	}
-	return err ? err : hear_reason(x);
+	if (!err && has_reason)
+		return krping_recv_words(x->s, KRPING_MSG_READY, NULL, 0, KRPING_WAIT_FOREVER,
+					 "the client to take the reason");
+	return err || !x->s->client ? err : hear_reason(x);
 }
