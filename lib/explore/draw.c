@@ -179,13 +179,19 @@ void explore_draw_mix(struct explore_mix *mix, const struct explore_terms *terms
 {
 	static const u32 longest[] = { 20, 130, 130, 1100, 1100, 4200, 9000, 40000 };
 	static const u8 chances[] = { 2, 6, 14 };
+	bool dense;
 	u32 i;
 
 	*mix = (struct explore_mix){ terms, seed };
 	pick_weights(mix);
-	for (i = 0; explore_attrs[i].name; i++)
-		if (explore_chance(mix, 5))
+	/* A driver's fast path may need three or four attributes of a request at once. */
+	dense = explore_chance(mix, 3);
+	for (i = 0; explore_attrs[i].name; i++) {
+		if (dense && (explore_attrs[i].ops & EXPLORE_TRANSFERS) && explore_chance(mix, 11))
+			mix->chances[i] = 7;
+		else if (explore_chance(mix, dense ? 2 : 5))
 			mix->chances[i] = chances[explore_below(mix, ARRAY_SIZE(chances))];
+	}
 	mix->qps = explore_chance(mix, 10) ? 1 : explore_between(mix, 2, EXPLORE_QPS - 1);
 	mix->longest = longest[explore_below(mix, ARRAY_SIZE(longest))];
 	mix->mistakes = explore_chance(mix, 4) ? explore_between(mix, 1, 2) : 0;

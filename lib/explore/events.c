@@ -7,6 +7,10 @@ void explore_cq_arm(struct explore_cq *cq, enum explore_arming arming)
 {
 	cq->lazy = true;
 	cq->armings++;
+	if (arming == EXPLORE_FOR_ANY)
+		cq->armed_as = EXPLORE_PLAIN;
+	else
+		cq->armed_as = cq->armed > arming ? EXPLORE_BY_REARM : EXPLORE_BY_SOLICITED;
 	cq->armed = max(cq->armed, arming);
 }
 

@@ -41,9 +41,9 @@ static const char * const subjects[EXPLORE_SUBJECTS] = {
 };
 
 static const char * const causes[EXPLORE_CAUSES] = {
-	"plain", "solicited", "shared", "segments", "keyed", "inline", "empty", "handler", "resend",
-	"reset", "datagram", "create", "remap", "private_data", "reject", "lkey", "rkey", "short",
-	"recv_key", "unreceived", "unanswered", "misaligned", "rebind", "foreign_key",
+	"plain", "solicited", "rearm", "shared", "segments", "keyed", "inline", "empty", "handler",
+	"resend", "reset", "datagram", "create", "remap", "private_data", "reject", "lkey", "rkey",
+	"short", "recv_key", "unreceived", "unanswered", "misaligned", "rebind", "foreign_key",
 	"foreign_inv", "inv_key", "break", "disconnect", "destroy", "fence", "resent_key", "offset",
 };
 

@@ -54,6 +54,7 @@ enum explore_subject {
 enum explore_cause {
 	EXPLORE_PLAIN,
 	EXPLORE_BY_SOLICITED,
+	EXPLORE_BY_REARM,	/* for solicited completions, while it is armed for any */
 	EXPLORE_BY_SHARED,
 	EXPLORE_BY_SEGMENTS,
 	EXPLORE_BY_KEY,

@@ -153,6 +153,7 @@ struct explore_cq {
 	bool moderated;
 	bool lazy;		/* it is polled only where the plan waits for it */
 	enum explore_arming armed;
+	enum explore_cause armed_as;	/* what is special about its last arming */
 	u16 armings;
 	struct explore_count events;
 	u16 seen;		/* events that the plan has waited for */
@@ -213,6 +214,7 @@ struct explore_action {
 	/* A post is chained; an arming reports; a query sees ERR; a limit stays armed for now. */
 	bool flag;
 	struct explore_count events;
+	enum explore_cause armed_as;
 	u32 sq_psn, rq_psn;	/* where a reset goes on, counted like a request's */
 };
 

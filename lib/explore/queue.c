@@ -177,6 +177,7 @@ void explore_count_events(struct explore_model *m, u32 index)
 
 	action->cq = index;
 	action->events = explore_cq_events(cq);
+	action->armed_as = cq->armed_as;
 	cq->seen = cq->events.least;
 }
 

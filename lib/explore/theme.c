@@ -201,6 +201,27 @@ static void handlers(struct explore_writer *g, struct explore_step *s)
 	}
 }
 
+/* A queue is armed again and again, with and without a completion in it. */
+static void arming(struct explore_writer *g, struct explore_step *s)
+{
+	u32 n;
+
+	sketch_open(g, s);
+	s->lazy = 1;
+	s->context = 0;
+	explore_emit(g, s);
+	for (n = between(g, 6, 14); n; n--) {
+		if (chance(g, 9)) {
+			explore_sketch(g, s, EXPLORE_ARM, !g->server);
+			s->missed = chance(g, 8);
+		} else {
+			sketch_among(g, s, KEYLESS & EXPLORE_MESSAGES);
+		}
+		s->solicited = chance(g, 5);
+		explore_emit(g, s);
+	}
+}
+
 static void handshake(struct explore_writer *g, struct explore_step *s)
 {
 	sketch_open(g, s);
@@ -246,6 +267,7 @@ void explore_add_theme(struct explore_writer *g)
 		{ not_ready, terms->iwarp ? 0 : 4 },
 		{ no_answer, terms->iwarp ? 0 : 3 },
 		{ handlers, 5 },
+		{ arming, 5 },
 		{ handshake, 6 },
 		{ objects, 7 },
 	};

@@ -104,17 +104,9 @@ void explore_await_request(struct explorer *x, const struct explore_action *acti
 		give_up_on(x, lost, "a completion raised no event on an armed queue");
 }
 
-static struct explore_name event_name(struct explorer *x, enum explore_rule rule,
-				      const struct explore_action *action)
+static struct explore_name event_name(enum explore_rule rule, const struct explore_action *action)
 {
-	const struct explore_action *arm = action;
-
-	while (arm->verb != EXPLORE_DO_ARM || arm->cq != action->cq)
-		arm--;
-	return (struct explore_name) {
-		rule, EXPLORE_OF_CQ,
-		x->m->program->steps[arm->step].solicited ? EXPLORE_BY_SOLICITED : EXPLORE_PLAIN
-	};
+	return (struct explore_name){ rule, EXPLORE_OF_CQ, action->armed_as };
 }
 
 static struct explore_name missing_name(struct explorer *x, const struct explore_action *action)
@@ -131,7 +123,7 @@ static struct explore_name missing_name(struct explorer *x, const struct explore
 /* Polling could keep a card from raising the event, so that comes only after a wait in vain. */
 void explore_await_events(struct explorer *x, const struct explore_action *action)
 {
-	struct explore_name name = event_name(x, EXPLORE_RULE_SILENT, action);
+	struct explore_name name = event_name(EXPLORE_RULE_SILENT, action);
 	unsigned long deadline = jiffies + explore_patience(x);
 	struct krping_cq *cq = x->o.cqs[action->cq];
 	struct explore_count due = action->events;
@@ -148,7 +140,7 @@ void explore_await_events(struct explorer *x, const struct explore_action *actio
 			give_up_on(x, missing_name(x, action), "a completion never came");
 	}
 	if (!explore_stopped(x) && READ_ONCE(cq->events) > due.most)
-		explore_find(x->m, event_name(x, EXPLORE_RULE_SPURIOUS, action),
+		explore_find(x->m, event_name(EXPLORE_RULE_SPURIOUS, action),
 			     "a queue has raised %u events, where %u were called for",
 			     READ_ONCE(cq->events), due.most);
 }

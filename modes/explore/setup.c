@@ -4,7 +4,7 @@
 
 /* Ends that would plan a program differently cannot run it together. */
 #define MODEL_VERSION	2
-#define WISHED_INLINE	256
+#define WISHED_INLINE	512
 
 enum {
 	TERM_VERSION,

@@ -149,7 +149,10 @@ bool explore_stopped(struct explorer *x)
 	return has_failed(x) || (x->o.peer_ended && !x->o.has_turn);
 }
 
-/* This end has come to @action. The other learns @word, and this end's keys. */
+/*
+ * This end has come to @action. The other learns @word, and this end's keys. A wait for the other
+ * follows, so no more than two turns are ever unread, as long as none goes to an end that has stopped.
+ */
 void explore_pass_turn(struct explorer *x, u32 action, u32 word)
 {
 	struct message msg = { TURN };
@@ -159,7 +162,7 @@ void explore_pass_turn(struct explorer *x, u32 action, u32 word)
 	msg.turn.word = word;
 	for (i = 0; i < EXPLORE_KEYS; i++)
 		msg.turn.keys[i] = x->m->keys[x->m->end][i + 1].value;
-	if (!has_failed(x))
+	if (!has_failed(x) && !x->o.peer_ended)
 		tell(x, &msg);
 }
 

@@ -131,11 +131,12 @@ in_guest() {
 
 # On the host
 
+# A fault that ends the whole session, as one on its control connection does, has no program.
 summarise() {
 	awk '$1 == "caught" && $4 != "-" { print $4 }' "$1" | sort -n |
 		awk -v all="${#CHOSEN[@]}" -v caught="$(grep -c ^caught "$1")" '{ steps[NR] = $1 }
-			END { printf "%d of %d faults were caught; the median program has %d steps\n",
-				     caught, all, steps[int(NR / 2) + 1] }'
+			END { printf "%d of %d faults were caught, %d of them with a program; the median has %d steps\n",
+				     caught, all, NR, steps[int(NR / 2) + 1] }'
 	grep -q ^caught "$1"
 }
 
