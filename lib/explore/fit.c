@@ -293,7 +293,8 @@ void explore_post_suits(struct explore_model *m, const struct explore_step *s, u
 	exclude(&f, &s->ah, !how->datagram, "it is for datagrams");
 	exclude(&f, &s->ah, s->ah == EXPLORE_AH_REPLY && !has_received(m, link, s->server),
 		"no datagram has come that it could answer");
-	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_QKEY && !how->datagram, "it is for datagrams");
+	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_QKEY && !how->datagram,
+		"it is for datagrams");
 	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_UNRECEIVED && !how->rnr_retry,
 		"it needs a connection with rnr_retry=");
 	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_UNANSWERED &&

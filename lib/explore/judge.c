@@ -78,7 +78,8 @@ static bool has_given_up(const struct trial *t)
 	if (t->wc->status == KRPING_WC_RNR_RETRY_EXC_ERR)
 		return link->how.rnr_retry && link->resends &&
 		       t->req->flaw != EXPLORE_FLAW_UNRECEIVED;
-	return t->wc->status == KRPING_WC_RETRY_EXC_ERR && t->req->flaw != EXPLORE_FLAW_UNANSWERED &&
+	return t->wc->status == KRPING_WC_RETRY_EXC_ERR &&
+	       t->req->flaw != EXPLORE_FLAW_UNANSWERED &&
 	       (link->how.deaf || link->how.ack_timeout || link->how.retry);
 }
 

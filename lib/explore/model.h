@@ -94,7 +94,7 @@ struct explore_request {
 
 	enum krping_request_state state;
 	bool received;
-	u32 age_us;		/* at its completion; the end says so, if its retries have run out */
+	u32 age_us;		/* at its completion, if its retries have run out */
 };
 
 struct explore_queue {

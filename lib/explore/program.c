@@ -39,7 +39,9 @@ static const char * const contexts[] = { "softirq", "workqueue" };
 static const char * const handles[] = { "reply", "class" };
 static const char * const remaps[] = { "gap", "long", "block", "large" };
 static const char * const sizes[] = { "none", "most", "past" };
-static const char * const objects[] = { "rq", "send_sge", "recv_sge", "cq", "srq", "srq_sge", "mr" };
+static const char * const objects[] = {
+	"rq", "send_sge", "recv_sge", "cq", "srq", "srq_sge", "mr"
+};
 
 const struct explore_attr explore_attrs[] = {
 	ATTR(qp, ON_A_QP, EXPLORE_QPS - 1),

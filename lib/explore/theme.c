@@ -72,14 +72,15 @@ static void sweep(struct explore_writer *g, struct explore_step *s)
 /* The ring of a shared queue goes round, and is resized with receives in it. */
 static void churn(struct explore_writer *g, struct explore_step *s)
 {
+	static const u8 ops[] = { EXPLORE_SEND, EXPLORE_RECV, EXPLORE_RESIZE, EXPLORE_SEND };
 	u32 n;
 
 	sketch_open(g, s);
 	s->shared = 1;
 	s->depth = min(chance(g, 8) ? DEEPEST : 16, g->mix.terms->depth);
 	explore_emit(g, s);
-	for (n = 0; n < 4; n++) {
-		explore_step_init(s, n == 1 ? EXPLORE_RECV : n == 2 ? EXPLORE_RESIZE : EXPLORE_SEND);
+	for (n = 0; n < ARRAY_SIZE(ops); n++) {
+		explore_step_init(s, ops[n]);
 		s->server = g->server ^ (s->op != EXPLORE_SEND);
 		if (s->op == EXPLORE_RESIZE)
 			s->shared = 1;

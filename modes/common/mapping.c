@@ -47,7 +47,8 @@ u32 krping_map_list(struct krping_worker *w, struct krping_mr *mr,
 	/* Some cards start a region only at a multiple of 128 bytes, and map nothing otherwise. */
 	if (!mapped && offset == asked && !IS_ALIGNED(sg_dma_address(sg) + asked, 128))
 		krping_fail(w, -EOPNOTSUPP, "the device cannot start a region at so odd an offset");
-	else if (mapped < 0 || mapped > n || !ib->length || ib->length > answered(sg, n, 0) - asked ||
+	else if (mapped < 0 || mapped > n || !ib->length ||
+		 ib->length > answered(sg, n, 0) - asked ||
 		 ib->length != answered(sg, mapped, offset) - asked ||
 		 (!list->in_pieces && ib->length < due))
 		krping_fail(w, -EIO,

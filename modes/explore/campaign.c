@@ -158,7 +158,8 @@ static void shrink_the_rest(struct campaign *c)
 		spent = div_u64(ktime_get_ns() - start, NSEC_PER_MSEC);
 		share = div_u64(overtime - spent, explore_failures_unsettled(c->failures) / 2 + 1);
 		cond_resched();
-	} while (spent < overtime && shrink_one(c, clamp_t(u64, share, LEAST_SHRINK_MS, SHRINK_MS)));
+	} while (spent < overtime &&
+		 shrink_one(c, clamp_t(u64, share, LEAST_SHRINK_MS, SHRINK_MS)));
 }
 
 /* Each run of a program that was given is a replay. */

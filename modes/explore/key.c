@@ -40,7 +40,7 @@ static u32 span_of(const struct explorer *x, const struct explore_request *reg, 
 
 	if (step->remap == EXPLORE_MAP_BLOCK)
 		return max(span, block_len(x));
-	/* ib_sg_to_pages() gives back the last page that it has taken of an entry that is too long. */
+	/* ib_sg_to_pages() gives back the last page of an entry that is too long. */
 	return step->remap ? max(span, 2 * page) : span;
 }
 

@@ -32,7 +32,8 @@ void explore_query(struct explorer *x, const struct explore_action *action)
 		   IB_QP_RETRY_CNT | IB_QP_CAP, err;
 	const struct explore_step *how = &x->m->links[action->link].how;
 	enum ib_sig_type signalling = how->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR;
-	u32 rnr_retry = how->rnr_retry ?: KRPING_RETRY_MOST, retry = how->retry ?: KRPING_RETRY_MOST;
+	u32 rnr_retry = how->rnr_retry ?: KRPING_RETRY_MOST;
+	u32 retry = how->retry ?: KRPING_RETRY_MOST;
 	/* A driver may leave alone what it does not tell. */
 	struct ib_qp_init_attr init = { .sq_sig_type = signalling };
 	struct ib_qp_attr attr = {};
@@ -90,14 +91,14 @@ static void check_srq(struct explorer *x, u32 depth, u32 limit)
 /* Up to four times the size and back, with whatever the queue holds. */
 void explore_resize_srq(struct explorer *x, const struct explore_action *action)
 {
-	u32 depth = x->m->srqs[x->m->end].depth;
+	struct ib_srq_attr attr = { .max_wr = x->m->srqs[x->m->end].depth, .max_sge = 1 };
 
 	x->o.srq_grown ^= true;
 	if (x->o.srq_grown)
-		depth = min(4 * depth, x->m->terms.srq_depth);
+		attr.max_wr = min(4 * attr.max_wr, x->m->terms.srq_depth);
 	if ((x->s->path.ib->attrs.device_cap_flags & IB_DEVICE_SRQ_RESIZE) &&
-	    modify_srq(x, (struct ib_srq_attr){ .max_wr = depth, .max_sge = 1 }, IB_SRQ_MAX_WR))
-		check_srq(x, depth, 0);
+	    modify_srq(x, attr, IB_SRQ_MAX_WR))
+		check_srq(x, attr.max_wr, 0);
 }
 
 void explore_set_limit(struct explorer *x, const struct explore_action *action)

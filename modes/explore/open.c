@@ -234,5 +234,6 @@ void explore_open(struct explorer *x, const struct explore_action *action)
 	krping_conn_expect(conn, KRPING_MAY_FAIL);
 	/* How much inline data a device grants may depend on the other sizes. */
 	x->m->abandoned |= conn->max_inline < plan.shape.max_inline;
-	link->sides[!x->m->end].keeps_rnr_timer = meet(x, action, keeps_rnr_timer(conn, &link->how));
+	link->sides[!x->m->end].keeps_rnr_timer =
+		meet(x, action, keeps_rnr_timer(conn, &link->how));
 }

@@ -257,6 +257,11 @@ static struct explore_request *request_of(struct explorer *x, const struct ib_cq
 	return &x->m->requests[i];
 }
 
+static u32 age_us(const struct explore_wr *wr)
+{
+	return min_t(s64, ktime_us_delta(ktime_get(), wr->posted), U32_MAX);
+}
+
 void explore_on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 {
 	struct explorer *x = cq->context;
@@ -282,8 +287,7 @@ void explore_on_wc(struct krping_cq *cq, const struct ib_wc *wc)
 	krping_trace_wc(x->w, link < EXPLORE_NO_LINK ? wc->qp : NULL, wc, req->op == EXPLORE_RECV,
 			(u32)explore_opcode(req->op));
 	if (wc->status == IB_WC_RNR_RETRY_EXC_ERR)
-		req->age_us = min_t(s64, ktime_us_delta(ktime_get(),
-							x->wrs[req - x->m->requests].posted), U32_MAX);
+		req->age_us = age_us(&x->wrs[req - x->m->requests]);
 	if (req->op == EXPLORE_RECV && x->m->links[req->link].how.datagram)
 		explore_note_sender(x, req, wc);
 	explore_completed(x->m, req, &said, link, index);

@@ -151,7 +151,7 @@ bool explore_stopped(struct explorer *x)
 
 /*
  * This end has come to @action. The other learns @word, and this end's keys. A wait for the other
- * follows, so no more than two turns are ever unread, as long as none goes to an end that has stopped.
+ * follows, so at most two turns are ever unread, as long as none goes to an end that has stopped.
  */
 void explore_pass_turn(struct explorer *x, u32 action, u32 word)
 {

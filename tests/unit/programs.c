@@ -14,7 +14,8 @@ struct explore_terms ample_terms(bool iwarp)
 		.depth = 128, .reads = 128, .mtu = SZ_4K, .max_inline = 256,
 		.send_sge = EXPLORE_SGE, .recv_sge = EXPLORE_SGE, .read_sge = EXPLORE_SGE,
 		.srq_sge = EXPLORE_SGE, .pages_bytes = EXPLORE_PAGES_BYTES,
-		.srq_depth = 128, .iwarp = iwarp, .roce = !iwarp, .datagrams = !iwarp, .risky = true,
+		.srq_depth = 128, .iwarp = iwarp, .roce = !iwarp, .datagrams = !iwarp,
+		.risky = true,
 	};
 }
 
@@ -176,7 +177,8 @@ struct explore_program *arbitrary(struct explore_model *m)
 		"open:depth=3/imm_send:late:times=2",
 		"open:by_hand:mtu=256:depth=4", "open:by_hand:mtu=512/write/send/reset:back=2",
 		"open:by_hand:rnr_retry=2:rnr_timer=9/send:late/send:flaw=unreceived",
-		"open:by_hand:ack_timeout=12:retry=1/recv/read:flaw=unanswered", "open:datagram:depth=3",
+		"open:by_hand:ack_timeout=12:retry=1/recv/read:flaw=unanswered",
+		"open:datagram:depth=3",
 		"open:context=softirq:depth=3/local_inv:times=4:refill=3", "open:one_way",
 		"reg_mr:server/inv_send:rkey=1:flaw=rkey", "inv_send:flaw=peer_domain:late",
 		"recv:server/recv:server:flaw=lkey", "arm/arm:server:solicited/send:server:late",

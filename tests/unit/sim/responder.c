@@ -51,7 +51,8 @@ static void deliver(struct sim_qp *qp, struct sim_wr *wr)
 {
 	struct krping_wc wc = {
 		.opcode		 = KRPING_WC_RECV,
-		.byte_len	 = sim_strikes(SIM_WRONG_LENGTH) ? qp->recv->len : wr->len + header(qp),
+		.byte_len	 = sim_strikes(SIM_WRONG_LENGTH) ? qp->recv->len :
+				   wr->len + header(qp),
 		.with_imm	 = wr->op == EXPLORE_IMM_SEND || wr->op == EXPLORE_IMM_WRITE,
 		.with_invalidate = wr->op == EXPLORE_INV_SEND,
 		.imm		 = wr->imm ^ sim_strikes(SIM_WRONG_IMMEDIATE),

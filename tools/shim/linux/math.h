@@ -14,6 +14,9 @@ static inline u32 int_sqrt64(u64 x)
 	return root;
 }
 
-#define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
+static inline u32 DIV_ROUND_UP(u32 n, u32 d)
+{
+	return (n + d - 1) / d;
+}
 
 #endif
