@@ -6,7 +6,7 @@
 #include "core/fabric/tracker.h"
 #include "core/session/state.h"
 
-#define KRPING_CTL_INBOX	4
+#define KRPING_CTL_INBOX	8
 
 /*
  * The control connection. Its own thread is the only one to touch it, so that

@@ -117,6 +117,16 @@ static int recv_options(struct krping_session *s, enum krping_opt_group group, c
 	return 0;
 }
 
+/* A link between two switches may have a smaller MTU than both ports. iWARP has no path record. */
+static void heed_path_mtu(struct krping_session *s)
+{
+	const struct sa_path_rec *rec = s->ctl->conn->id->route.path_rec;
+	int mtu = rec ? ib_mtu_enum_to_int(rec->mtu) : -1;
+
+	if (mtu > 0)
+		s->limits[KRPING_LIMIT_MTU] = min_t(u32, s->limits[KRPING_LIMIT_MTU], mtu);
+}
+
 static int send_hello(struct krping_session *s)
 {
 	u64 words[KRPING_HELLO_WORDS] = {
@@ -126,6 +136,7 @@ static int send_hello(struct krping_session *s)
 	};
 	int i;
 
+	heed_path_mtu(s);
 	for (i = 0; i < KRPING_LIMITS; i++)
 		words[KRPING_HELLO_LIMITS + i] = s->limits[i];
 	return krping_send_words(s, KRPING_MSG_HELLO, words, ARRAY_SIZE(words));

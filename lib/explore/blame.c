@@ -31,6 +31,7 @@ static enum explore_cause cause_of(const struct explore_model *m, enum explore_r
 	const struct explore_link *link = &m->links[req->link];
 	bool moves = explore_is(req->op, EXPLORE_TRANSFERS);
 	bool judges_mistake = rule == EXPLORE_RULE_STATUS || rule == EXPLORE_RULE_ACCEPTED;
+	bool never_posted = rule == EXPLORE_RULE_STRAY && req->state == KRPING_UNPOSTED;
 	enum explore_cause whole = explore_link_cause(link);
 
 	if (req->original)
@@ -41,7 +42,8 @@ static enum explore_cause cause_of(const struct explore_model *m, enum explore_r
 	/* The answer to an empty READ has no buffer of its own to spoil. */
 	if (rule <= EXPLORE_RULE_GUARD && link->reads_nothing)
 		return EXPLORE_BY_EMPTY;
-	if (req->cause && (rule != EXPLORE_RULE_POST || req->fate == EXPLORE_FLUSHED))
+	if (req->cause && !never_posted &&
+	    (rule != EXPLORE_RULE_POST || req->fate == EXPLORE_FLUSHED))
 		return req->cause;
 	if (link->how.datagram)
 		return EXPLORE_BY_DATAGRAM;

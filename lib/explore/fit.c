@@ -231,6 +231,8 @@ bool explore_step_fits(const struct explore_terms *terms, const struct explore_s
 		fit_create(&f);
 	else if (step->op == EXPLORE_RESET && terms->iwarp)
 		refuse(&f, -EOPNOTSUPP, NULL, "iWARP cannot take up a connection again");
+	else if (step->op == EXPLORE_RESET && terms->internal)
+		limit(&f, &step->back, 0);
 	else
 		exclude(&f, &step->missed, step->solicited, "it is for any completion");
 	return !refusal->err;
@@ -300,6 +302,8 @@ void explore_post_suits(struct explore_model *m, const struct explore_step *s, u
 	exclude(&f, &s->flaw, s->flaw == EXPLORE_FLAW_UNANSWERED &&
 		(!how->ack_timeout || !how->retry),
 		"it needs a connection with ack_timeout= and retry=");
+	if (explore_is(s->op, EXPLORE_MESSAGES) && m->links[link].sides[s->server].miscounted)
+		refuse(&f, -EINVAL, NULL, "the peer's reset has lost the count of its credits");
 	/* Waits are shown to be over by a READ. */
 	if (s->op != EXPLORE_RECV)
 		exclude(&f, &s->server, how->one_way, "with one_way, only the client sends");

@@ -69,7 +69,7 @@ static bool key_races(const struct explore_model *m, const struct explore_reques
 	if (!one_queue(a, b))
 		return true;
 	if (b->op == EXPLORE_REG_MR)
-		return a->op != EXPLORE_LOCAL_INV;
+		return a->op != EXPLORE_LOCAL_INV || explore_step_of(m, b)->remap;
 	if (a->op == EXPLORE_LOCAL_INV && b->op == EXPLORE_LOCAL_INV)
 		return false;
 	if (changes_key(a, end))

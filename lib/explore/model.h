@@ -34,6 +34,7 @@ struct explore_terms {
 	u32 srq_depth;
 	u32 pages_bytes;
 	bool iwarp, roce, datagrams;
+	bool internal;		/* the port sends to itself, maybe without sequence numbers */
 	bool risky;		/* steps that crash known drivers are allowed */
 };
 
@@ -118,6 +119,7 @@ struct explore_side {
 	bool inlines;
 	bool broken;		/* it has been moved to the error state */
 	bool destroyed;
+	bool miscounted;	/* its peer was reset, and grants credits from another count */
 
 	/* The ends fill these in as they run. */
 	u32 qpn;

@@ -229,6 +229,9 @@ static bool draft_key_op(struct post *p)
 		return explore_refuse(p->m, NULL, "an error has left that key's state unknown");
 	if (p->step->op == EXPLORE_LOCAL_INV)
 		return true;
+	/* A soft device may free the page list, under a peer that still uses the key. */
+	if (key->state == EXPLORE_VALID && p->step->remap)
+		return explore_refuse(p->m, &p->step->remap, "that key is still valid");
 	if (key->state == EXPLORE_VALID)
 		note_mistake(p, EXPLORE_BY_REBIND, 0);
 	p->req.replaces = key->state == EXPLORE_UNKNOWN;

@@ -96,6 +96,7 @@ void explore_plan_reset(struct explore_model *m, const struct explore_step *step
 	action->sq_psn = at < past ? m->requests[at].psn : side->sq.packets;
 	action->rq_psn = link->sides[!step->server].sq.packets;
 	discard_receives(m, &side->rq);
+	link->sides[!step->server].miscounted |= action->rq_psn;
 	link->reset_at = past;
 	for (; at < past && explore_planning(m); at++)
 		if (has_packets(&m->requests[at], index, step->server))

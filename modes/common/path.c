@@ -28,6 +28,15 @@ struct krping_conn *krping_create_by_hand(struct krping_session *s, const struct
 	return conn;
 }
 
+/* InfiniBand lets a port deliver its own traffic without packets, and so without their numbers. */
+bool krping_path_is_internal(const struct krping_session *s)
+{
+	struct sa_path_rec *rec = s->ctl->conn->id->route.path_rec;
+
+	return rdma_protocol_ib(s->path.ib, s->path.port) &&
+	       sa_path_get_slid(rec) == sa_path_get_dlid(rec);
+}
+
 /* Fill in what it takes to reach @attr->qp_state from the state before it. Returns the mask. */
 int krping_path_attr(struct krping_session *s, const struct krping_conn *conn, u32 peer_qpn,
 		     const struct krping_qp_path *path, struct ib_qp_attr *attr)

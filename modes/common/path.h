@@ -15,6 +15,7 @@ struct krping_qp_path {
 };
 
 struct krping_conn *krping_create_by_hand(struct krping_session *s, const struct krping_plan *plan);
+bool krping_path_is_internal(const struct krping_session *s);
 int krping_path_attr(struct krping_session *s, const struct krping_conn *conn, u32 peer_qpn,
 		     const struct krping_qp_path *path, struct ib_qp_attr *attr);
 int krping_path_enter(struct krping_session *s, struct krping_conn *conn, u32 peer_qpn,

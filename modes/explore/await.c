@@ -127,7 +127,7 @@ void explore_await_events(struct explorer *x, const struct explore_action *actio
 	unsigned long deadline = jiffies + explore_patience(x);
 	struct krping_cq *cq = x->o.cqs[action->cq];
 	struct explore_count due = action->events;
-	bool came = false, coming;
+	bool came = false, late = false, coming;
 
 	if (x->o.excused[action->cq])
 		due = (struct explore_count){ 0, x->m->cqs[action->cq].armings };
@@ -136,8 +136,10 @@ void explore_await_events(struct explorer *x, const struct explore_action *actio
 			came = true;
 		if (!coming && came)
 			give_up_on(x, name, "a completion raised no event on an armed queue");
-		else if (!coming && time_after_eq(jiffies, deadline))
+		else if (!coming && late)
 			give_up_on(x, missing_name(x, action), "a completion never came");
+		/* A poll may be what makes a driver go on with a flush. */
+		late = time_after_eq(jiffies, deadline);
 	}
 	if (!explore_stopped(x) && READ_ONCE(cq->events) > due.most)
 		explore_find(x->m, event_name(EXPLORE_RULE_SPURIOUS, action),

@@ -118,6 +118,10 @@ static int prepare_replay(struct campaign *c)
 
 	if (!explore_parse(&c->program, x->s->opts.program, &why))
 		return krping_fail(x->w, -EINVAL, "%s", x->text);
+	if (!explore_format(&c->program, x->text))
+		return krping_fail(x->w, -EINVAL,
+				   "with its sizes in bytes, the program has over %u characters",
+				   EXPLORE_TEXT_LEN - 1);
 	if (explore_plan(x->m, &c->program))
 		return 0;
 	explore_explain_refusal(x->m, &why);

@@ -174,7 +174,9 @@ static void visit(struct explorer *x, const struct explore_action *action)
 	if (!account || (legal && krping_charge(x->w, account, krping_queue_bytes(size, 1, 0))))
 		return;
 	err = try(x, action, size, legal);
-	if (legal && (err != -ENOMEM || region))
+	if (!size && err && err != -ENOMEM)
+		krping_fail_call(x->w, err, "create a queue pair that only sends");
+	else if (legal && (err != -ENOMEM || region))
 		krping_not_made(x->s, names[step->of], size, err);
 	if (legal && !err && region)
 		fill_region(x, size);

@@ -138,6 +138,8 @@ void explore_build_key_op(struct explorer *x, const struct explore_request *req,
 	if (req->op == EXPLORE_REG_MR) {
 		if (step->remap)
 			map_another(x, step, mr);
+		if (krping_error(x->w))
+			return;
 		map_key(x, req, mr);
 		wr->reg = mr->reg;
 	} else {

@@ -235,9 +235,10 @@ u32 explore_post(struct explorer *x, const struct explore_action *first)
 {
 	u32 nr = 0, handled, done;
 
+	/* After an error, a region that the rest of the chain names may not exist. */
 	do
 		build(x, &x->m->requests[first[nr].request], &x->wrs[first[nr].request]);
-	while (is_chained(x, &first[nr++]));
+	while (is_chained(x, &first[nr++]) && !krping_error(x->w));
 	handled = hand_over(x, first + nr);
 	for (done = 0; done < nr && !explore_stopped(x);)
 		done += post_some(x, first + done, nr - done);

@@ -171,6 +171,7 @@ struct explorer *explore_setup(struct krping_session *s)
 		.srq_depth	= s->limits[KRPING_LIMIT_SRQ_DEPTH],
 		.iwarp		= rdma_protocol_iwarp(s->path.ib, s->path.port),
 		.roce		= rdma_protocol_roce(s->path.ib, s->path.port),
+		.internal	= krping_path_is_internal(s),
 		.datagrams	= s->limits[KRPING_LIMIT_UD] && s->limits[KRPING_LIMIT_MTU],
 	};
 	/* Spinning would find the completions whose events a driver loses. */

@@ -5,6 +5,10 @@
 
 #define CHUNK_LEN	1000
 
+/* A BEGIN, its text, a turn and an END may be unread; or three turns, an END and two reasons. */
+static_assert(KRPING_CTL_INBOX >= 3 + DIV_ROUND_UP(EXPLORE_TEXT_LEN, CHUNK_LEN));
+static_assert(KRPING_CTL_INBOX >= 6);
+
 enum kind { BEGIN = 1, TURN, END };
 
 struct message {
@@ -46,11 +50,7 @@ int explore_announce(struct explorer *x, const char *text)
 		strscpy(chunk, text + at, CHUNK_LEN + 1);
 		err = krping_send_text(x->s, chunk);
 	}
-	if (err || !len)
-		return err;
-	/* The server has room for no more messages than these. */
-	return krping_recv_words(x->s, KRPING_MSG_READY, NULL, 0, 0,
-				 "the server to take a program");
+	return err;
 }
 
 static int hear_text(struct explorer *x, size_t len)
@@ -94,7 +94,7 @@ int explore_await_program(struct explorer *x)
 		return err;
 	if (explore_parse(&x->program, x->text, &why)) {
 		if (explore_plan(x->m, &x->program))
-			return krping_send_words(x->s, KRPING_MSG_READY, NULL, 0);
+			return 0;
 		explore_explain_refusal(x->m, &why);
 	}
 	return krping_fail(x->w, -EPROTO, "the client sent a bad program: %s", buf);
@@ -151,7 +151,7 @@ bool explore_stopped(struct explorer *x)
 
 /*
  * This end has come to @action. The other learns @word, and this end's keys. A wait for the other
- * follows, so at most two turns are ever unread, as long as none goes to an end that has stopped.
+ * follows, so few turns are ever unread, as long as none goes to an end that has stopped.
  */
 void explore_pass_turn(struct explorer *x, u32 action, u32 word)
 {
@@ -177,10 +177,7 @@ u32 explore_await_turn(struct explorer *x, u32 action)
 	return x->o.peer_word;
 }
 
-/*
- * Only the server sends its reason: the client writes the records. With two turns and an END before
- * it, that may fill the client's inbox, so the server says no more until it has been taken.
- */
+/* Only the server sends its reason: the client writes the records. */
 static int hear_reason(struct explorer *x)
 {
 	struct explore_finding *finding = &x->o.peer_finding;
@@ -193,14 +190,13 @@ static int hear_reason(struct explorer *x)
 	if (!msg)
 		return krping_error(x->w);
 	krping_text_escape(&reason, (const char *)msg->body, msg->len);
-	return krping_send_words(x->s, KRPING_MSG_READY, NULL, 0);
+	return 0;
 }
 
 /* Both ends keep their connections until this returns, or the other would blame their end. */
 int explore_swap_findings(struct explorer *x, bool starved)
 {
 	const struct explore_finding *finding = &x->m->finding;
-	bool has_reason = !x->s->client && (finding->name.rule || starved);
 	struct message msg = { END };
 	int err;
 
@@ -211,7 +207,7 @@ int explore_swap_findings(struct explorer *x, bool starved)
 	msg.end.abandoned = x->m->abandoned;
 	msg.end.starved = starved;
 	err = tell(x, &msg);
-	if (!err && has_reason)
+	if (!err && !x->s->client && (finding->name.rule || starved))
 		err = krping_send_text(x->s, finding->reason);
 	while (!err && !x->o.peer_ended) {
 		err = krping_wait_as(x->w, krping_ctl_pending(x->s) || krping_ctl_lost(x->s->ctl) ||
@@ -223,8 +219,5 @@ int explore_swap_findings(struct explorer *x, bool starved)
 		else if (!err)
 			err = take(x);
 	}
-	if (!err && has_reason)
-		return krping_recv_words(x->s, KRPING_MSG_READY, NULL, 0, KRPING_WAIT_FOREVER,
-					 "the client to take the reason");
 	return err || !x->s->client ? err : hear_reason(x);
 }

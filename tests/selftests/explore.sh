@@ -8,8 +8,7 @@
 . "$(dirname "$0")/lib.sh"
 
 SOUND=reg_mr:server:len=4k/write:len=100:rkey=1:at=7:unsignalled/inv_send:rkey=1/read:len=5000
-# What each stock driver gets wrong, that failure's name, and the start of such names. Only one
-# end sees these faults. If both see one, the first to do so names it.
+# What each stock driver gets wrong, that failure's name, and the start of such names.
 declare -A FAULTY=([rxe]=send:flaw=lkey [siw]=send:len=0:inline)
 declare -A FAULT=([rxe]=status.send.lkey [siw]=post.send.empty)
 declare -A SEARCH=([rxe]=status. [siw]=post.)
@@ -74,6 +73,8 @@ once 'a key that was never made' refused EINVAL write:rkey=1 'step 1 of the prog
 once 'a place far outside a key' refused EINVAL reg_mr:server/write:rkey=1:at=100k 'too far past'
 once 'more memory than there is' refused EINVAL write:len=128k:times=9 'needs more memory'
 once 'a step that crashes drivers' refused EINVAL write:sge=2:hollow 'both ends need the option risky'
+once 'a program that is too long once its sizes are in bytes' refused EINVAL \
+	"$(printf 'write:len=1k:skew=1k:peer_skew=1k/%.0s' {1..58})" 'over 2047 characters'
 per_iwarp_device 'a missing feature is a skip' refused EOPNOTSUPP add 'cannot do that'
 
 server_decides() {

@@ -130,6 +130,8 @@ TEST(explore_text_refusals_name_the_step)
 		{ "send:dma:flaw=lkey", "under a registered key", -EINVAL },
 		{ "reg_mr:local/send:lkey=1:at=128k", "too far past its key", -EINVAL },
 		{ "write:len=128k:times=4", "more memory than there is", -EINVAL },
+		{ "reg_mr:server/sync/reg_mr:server:remap=large", "remap: that key is still valid",
+		  -EINVAL },
 		{ "recv:times=17", "the receive queue is full", -EINVAL },
 		{ "open/open/open/open/open/open/open/open/open", "step 9 ", -EINVAL },
 		{ "send:len=0:times=128/send:len=0:times=128/send:len=0:times=128",
@@ -149,6 +151,20 @@ TEST(explore_text_refusals_name_the_step)
 		CHECK_HAS(why->buffer, rows[i].why);
 		CHECK_INT(m->refusal.err, rows[i].err);
 	}
+}
+
+TEST(explore_text_resets_keep_to_what_cards_can_do)
+{
+	struct explore_model *m = model_on(ample_terms(false), EXPLORE_CLIENT);
+
+	CHECK(explore_plan(m, parsed("open:by_hand:mtu=256/reset/send:server")));
+	CHECK(explore_plan(m, parsed("open:by_hand:mtu=256/send:server/reset/write:server")));
+	CHECK(!explore_plan(m, parsed("open:by_hand:mtu=256/send:server/reset/send:server")));
+	CHECK_HAS(m->refusal.reason, "credits");
+	CHECK(explore_plan(m, parsed("open:by_hand:mtu=256/write/reset:back=1")));
+	m->terms.internal = true;
+	CHECK(!explore_plan(m, parsed("open:by_hand:mtu=256/write/reset:back=1")));
+	CHECK_INT(m->refusal.err, -EOPNOTSUPP);
 }
 
 TEST(explore_text_as_an_option)

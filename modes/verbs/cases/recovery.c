@@ -163,6 +163,12 @@ static void post_both(struct verbs_trial *t, const struct verbs_wr *wr)
 }
 
 /* A READ is run again; an atomic only answered again; the rest only acknowledged. */
+static void needs_packets(struct verbs_trial *t)
+{
+	if (krping_path_is_internal(t->s))
+		verbs_skip(t, "a port need not number what it sends to itself");
+}
+
 static void judge_duplicate(struct verbs_trial *t, const struct verbs_wr *wr, u64 before)
 {
 	if (!verbs_is(t->op, VERBS_ATOMIC)) {
@@ -182,6 +188,7 @@ static void duplicate_once(struct verbs_trial *t, const struct krping_qp_path *p
 	struct verbs_req *spare;
 	struct verbs_wr wr;
 
+	needs_packets(t);
 	verbs_bring_up(t, path);
 	verbs_pair(t, len, &wr);
 	if (t->op == IB_WR_RDMA_WRITE_WITH_IMM)
@@ -247,6 +254,7 @@ static struct verbs_req *post_again(struct verbs_trial *t, const struct krping_q
 	struct verbs_req *req = NULL;
 	u32 pass;
 
+	needs_packets(t);
 	verbs_meet(t);
 	for (pass = 0; pass < 2 && verbs_at(t, VERBS_CLIENT); pass++) {
 		if (pass) {
@@ -458,6 +466,7 @@ static void duplicate_midway(struct verbs_trial *t)
 	struct verbs_wr wr = long_write(t);
 	u32 pass;
 
+	needs_packets(t);
 	open_long(t, &path);
 	verbs_meet(t);
 	for (pass = 0; pass < 2 && t->side == VERBS_CLIENT; pass++) {
