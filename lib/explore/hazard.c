@@ -60,7 +60,10 @@ static bool changes_key(const struct explore_request *req, enum explore_end end)
 	return explore_is(req->op, EXPLORE_KEY_OPS | EXPLORE_OP(INV_READ));
 }
 
-/* A soft device takes a new page list at once, so a REG_MR may follow only an invalidation. */
+/*
+ * A soft device takes a new page list at once, so a REG_MR may follow only an invalidation; and not
+ * even that if the region, or its list, is freed first.
+ */
 static bool key_races(const struct explore_model *m, const struct explore_request *a,
 		      const struct explore_request *b, enum explore_end end, u32 key)
 {
@@ -69,7 +72,7 @@ static bool key_races(const struct explore_model *m, const struct explore_reques
 	if (!one_queue(a, b))
 		return true;
 	if (b->op == EXPLORE_REG_MR)
-		return a->op != EXPLORE_LOCAL_INV || explore_step_of(m, b)->remap;
+		return a->op != EXPLORE_LOCAL_INV || b->replaces || explore_step_of(m, b)->remap;
 	if (a->op == EXPLORE_LOCAL_INV && b->op == EXPLORE_LOCAL_INV)
 		return false;
 	if (changes_key(a, end))

@@ -297,6 +297,8 @@ static bool recheck_keys(struct post *p)
 		p->req.replaces = own;
 	else if (own || peers)
 		return explore_refuse(p->m, NULL, "an error has left that key's state unknown");
+	if (p->req.replaces && explore_would_race(p->m, &p->req))
+		explore_settle(p->m);
 	return true;
 }
 

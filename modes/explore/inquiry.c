@@ -13,6 +13,7 @@ struct explore_inquiry {
 	struct explore_shrinker shrinker;
 	struct explore_name target;
 	struct explore_failure *same_as;	/* a settled one that the target has become */
+	enum explore_pace pace;
 	unsigned long deadline;
 };
 
@@ -27,7 +28,7 @@ static enum explore_trial try_candidate(struct explore_shrinker *shrinker,
 		return EXPLORE_ENOUGH;
 	if (!explore_format(program, x->text) || !explore_plan(x->m, program))
 		return EXPLORE_CANNOT_RUN;
-	if (explore_run_both(x, program, EXPLORE_HASTY))
+	if (explore_run_both(x, program, q->pace))
 		return EXPLORE_ENOUGH;
 	if (!explore_is_alike(x->m->finding.name, q->target))
 		return EXPLORE_DOES_NOT_FAIL;
@@ -66,12 +67,22 @@ static bool fails_again(struct explore_inquiry *q, enum explore_pace pace)
 	       explore_same_name(q->x->m->finding.name, q->target);
 }
 
+/* Some failures come only after longer than a hasty run waits, as when retries run out. */
+static enum explore_pace pace_for(struct explore_inquiry *q)
+{
+	if (explore_is_overdue(q->target) || fails_again(q, EXPLORE_HASTY) ||
+	    !explore_is_overdue(q->x->m->finding.name) || !fails_again(q, EXPLORE_PATIENT))
+		return EXPLORE_HASTY;
+	return EXPLORE_PATIENT;
+}
+
 /* Hasty runs may take a slow answer for none, so the shrunk program must stand a slower one. */
 static void confirm(struct explore_inquiry *q, struct explore_failure *failure)
 {
-	u32 tries = SLOW_REPLAYS * q->shrinker.tries;
+	bool hasty = q->pace == EXPLORE_HASTY;
+	u32 tries = SLOW_REPLAYS * q->shrinker.tries, replays = hasty ? REPLAYS : SLOW_REPLAYS;
 
-	while (tries && !fails_again(q, EXPLORE_BRISK))
+	while (tries && !fails_again(q, hasty ? EXPLORE_BRISK : q->pace))
 		tries--;
 	if (tries)
 		explore_failure_note(q->list, failure, &q->shrinker.best);
@@ -79,8 +90,8 @@ static void confirm(struct explore_inquiry *q, struct explore_failure *failure)
 		load(q, failure);
 	failure->replays = 0;
 	failure->replays_failed = 0;
-	for (; failure->replays < REPLAYS && !krping_error(q->x->w); failure->replays++)
-		failure->replays_failed += fails_again(q, EXPLORE_HASTY);
+	for (; failure->replays < replays && !krping_error(q->x->w); failure->replays++)
+		failure->replays_failed += fails_again(q, q->pace);
 }
 
 /* Shrink for at most @ms. Afterwards @failure is settled, or is part of another. */
@@ -88,6 +99,7 @@ void explore_inquire(struct explore_inquiry *q, struct explore_failure *failure,
 {
 	load(q, failure);
 	q->same_as = NULL;
+	q->pace = pace_for(q);
 	q->deadline = krping_in_ms(ms);
 	explore_shrink(&q->shrinker);
 	if (q->same_as) {

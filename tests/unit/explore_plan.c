@@ -142,3 +142,35 @@ PROPERTY(explore_plan_posts_once_and_waits_after, 300)
 		      m->links[req->link].sides[req->end].destroyed);
 	}
 }
+
+/* A request that names a freed region fails for a reason that the plan does not know. */
+static void check_regions_outlive_requests(const struct explore_model *m)
+{
+	const struct explore_request *req, *user[EXPLORE_ENDS][EXPLORE_KEYS + 1] = {}, **last;
+	const struct explore_action *action;
+
+	for (action = m->actions; action < m->actions + m->nr_actions; action++) {
+		req = &m->requests[action->request];
+		last = &user[req->end][req->lkey];
+		if (action->verb == EXPLORE_DO_AWAIT)
+			memset(user, 0, sizeof(user));
+		if (action->verb != EXPLORE_DO_POST)
+			continue;
+		CHECK(!req->replaces || !*last ||
+		      m->links[(*last)->link].sides[req->end].destroyed);
+		*last = req->fate == EXPLORE_REFUSED ? *last : req;
+	}
+}
+
+TEST(explore_plan_waits_before_it_replaces_a_region)
+{
+	struct explore_model *m = model_on(ample_terms(false), EXPLORE_CLIENT);
+
+	CHECK(explore_plan(m, parsed("reg_mr/sync/write:server:flaw=rkey/local_inv:chain/reg_mr")));
+	check_regions_outlive_requests(m);
+}
+
+PROPERTY(explore_plan_replaces_only_idle_regions, 300)
+{
+	check_regions_outlive_requests(random_plan());
+}
