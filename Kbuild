@@ -18,8 +18,8 @@ rdma_krping-y += $(addprefix core/session/, barrier.o connect.o ctl.o evidence.o
 rdma_krping-y += $(addprefix modes/common/, handshake.o intervals.o mapping.o measure.o \
 	meter.o object.o path.o payload.o pool.o suite.o threads.o totals.o ud.o watch.o)
 rdma_krping-y += $(addprefix modes/, conn.o fr.o ping.o)
-rdma_krping-y += $(addprefix modes/explore/, await.o campaign.o create.o datagram.o failures.o \
-	handler.o inquiry.o key.o link.o mode.o open.o post.o run.o setup.o talk.o)
+rdma_krping-y += $(addprefix modes/explore/, await.o campaign.o create.o datagram.o drain.o \
+	failures.o handler.o inquiry.o key.o link.o mode.o open.o post.o run.o setup.o talk.o)
 rdma_krping-y += $(addprefix modes/mw/, access.o ask.o cases.o owner.o suite.o)
 rdma_krping-y += $(addprefix modes/perf/, datagram.o datagram_setup.o flow.o loops.o \
 	plan.o setup.o tests.o verify.o)

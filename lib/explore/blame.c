@@ -39,8 +39,8 @@ static enum explore_cause cause_of(const struct explore_model *m, enum explore_r
 	/* A fence has no say in whether a request is legal. */
 	if (whole && (whole != EXPLORE_BY_FENCE || !judges_mistake))
 		return whole;
-	/* The answer to an empty READ has no buffer of its own to spoil. */
-	if (rule <= EXPLORE_RULE_GUARD && link->reads_nothing)
+	/* The answer to an empty READ has no buffer of its own to spoil, and may end it all. */
+	if ((rule <= EXPLORE_RULE_GUARD || rule == EXPLORE_RULE_BROKE) && link->reads_nothing)
 		return EXPLORE_BY_EMPTY;
 	if (req->cause && !never_posted &&
 	    (rule != EXPLORE_RULE_POST || req->fate == EXPLORE_FLUSHED))

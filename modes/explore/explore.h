@@ -216,6 +216,9 @@ void explore_resize_srq(struct explorer *x, const struct explore_action *action)
 void explore_set_limit(struct explorer *x, const struct explore_action *action);
 void explore_end(struct explorer *x, const struct explore_action *action);
 
+/* drain.c */
+bool explore_drain_at_release(struct explorer *x);
+
 /* run.c */
 int explore_run(struct explorer *x);
 int explore_run_both(struct explorer *x, const struct explore_program *program,

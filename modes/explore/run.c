@@ -123,34 +123,6 @@ static void take_stock(struct explorer *x)
 		x->m->finding = x->o.silence;
 }
 
-static void tracker_stop(void *object)
-{
-	struct explorer *x = *(struct explorer **)object;
-	u32 i;
-
-	for (i = 0; i < EXPLORE_CQS; i++)
-		if (x->o.cqs[i])
-			krping_cq_lend(x->o.cqs[i], x->w);
-}
-
-static bool tracker_drained(void *object)
-{
-	struct explorer *x = *(struct explorer **)object;
-	const struct explore_request *req;
-
-	/* The RDMA core would poll for a queue pair that is gone: see krping_cq_close(). */
-	for (req = x->m->requests + 1; req < x->m->requests + x->m->nr_requests; req++)
-		if (req->state == KRPING_POSTED && req->signalled && !req->shared &&
-		    x->m->cqs[explore_side_of(x->m, req)->scq].context)
-			return false;
-	return true;
-}
-
-static const struct krping_resource_ops tracker_ops = {
-	.stop		= tracker_stop,
-	.drained	= tracker_drained,
-};
-
 /* Returns whether memory has run out, which says nothing of the driver. */
 static bool take_error(struct explorer *x)
 {
@@ -206,15 +178,13 @@ static int hear_watch(struct explorer *x)
 int explore_run(struct explorer *x)
 {
 	struct krping_scope scope = krping_scope(x->w);
-	struct explorer **tracker = krping_resource_alloc(x->w, sizeof(*tracker), &tracker_ops);
 	bool starved;
 	int err;
 	u32 i;
 
-	if (!tracker)
-		return krping_error(x->w);
-	*tracker = x;
 	memset(&x->o, 0, sizeof(x->o));
+	if (!explore_drain_at_release(x))
+		return krping_error(x->w);
 	explore_doing(x, EXPLORE_OF_QP, EXPLORE_PLAIN);
 	explore_memory_prepare(x->m, x->s->opts.seed);
 	krping_evidence_restart(x->s);

@@ -38,6 +38,18 @@ recorded() {
 	grep -q -- "$1" /proc/krping_results || { echo "no record has $1"; return 1; }
 }
 
+# The RDMA core polls the queue, and the SEND still waits for its receive.
+stops_exploring() {
+	local pauses
+
+	printf -v pauses '/pause:ms=100%.0s' {1..50}
+	echo "loopback,addr=192.0.2.1,background,name=x,program=open:context=softirq/send:late:unsignalled$pauses" \
+		>/proc/krping || return
+	sleep 2
+	echo stop=x >/proc/krping
+	! echo await=x 2>/dev/null >/proc/krping && recorded '"verdict":"stopped"'
+}
+
 names_its_node() {
 	recorded '"numa_node":1,'
 }
@@ -173,6 +185,7 @@ way 'siw read_inv_key' pass $PING,read_inv pass test=txn,ops=read/100,count=4,re
 way 'rxe' gets_transport_settings - gets_inline_data -
 way 'rxe late_fetch=3000' is_polled -
 way 'rxe stale_entries late_flush=2' pass ${V}life.destroy
+way 'rxe stale_entries late_flush=20' stops_exploring -
 
 ktap_plan "${#NAMES[@]}"
 for n in "${!NAMES[@]}"; do
