@@ -13,7 +13,7 @@ declare -A FAULTY=([rxe]=send:flaw=lkey [siw]=send:len=0:inline)
 declare -A FAULT=([rxe]=status.send.lkey [siw]=post.send.empty)
 declare -A SEARCH=([rxe]=status. [siw]=post.)
 # Its first programs meet that fault.
-declare -A SEED=([rxe]=2 [siw]=1)
+declare -A SEED=([rxe]=2 [siw]=3)
 
 replay() {
 	loopback OK "program=$SOUND,count=3"
