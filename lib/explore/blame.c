@@ -55,7 +55,7 @@ static enum explore_cause cause_of(const struct explore_model *m, enum explore_r
 		return EXPLORE_BY_HANDLER;
 	if (moves && !req->own.len)
 		return EXPLORE_BY_EMPTY;
-	if (req->inlined)
+	if (req->inlined || m->requests[req->partner].inlined)
 		return EXPLORE_BY_INLINE;
 	if (moves && (req->lkey || req->rkey))
 		return EXPLORE_BY_KEY;

@@ -128,11 +128,17 @@ no_new_skip() {
 		sed 's/$/ was skipped, but not on the stock driver/' | grep .
 }
 
+rejects_survive_reordering() {
+	"${DRIVERS_VM[@]}" "${VM_OPTIONS[@]}" --log "$LOGS/mended.reorder.console" \
+		tests/mended/reorder.sh
+}
+
 check() {
 	local device
 
-	ktap_plan $((1 + 2 * ${#DEVICES[@]}))
+	ktap_plan $((2 + 2 * ${#DEVICES[@]}))
 	ktap_check 'the check comes to its end, and the kernel does not warn' check_mended
+	ktap_check 'siw0: rejects survive reordering' rejects_survive_reordering
 	for device in "${DEVICES[@]}"; do
 		echo "# $device: $(cases mended pass "$device" | wc -l) passed," \
 			"$(cases mended fail "$device" | wc -l) failed," \
