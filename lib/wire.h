@@ -105,6 +105,8 @@ enum krping_limit {
  */
 #define KRPING_MSG_RING		16
 #define KRPING_MSG_WINDOW	8
+/* An end holds so many messages that its test has yet to read. One more is EPROTO. */
+#define KRPING_CTL_INBOX	8
 
 /* Keep-alives in the shorter of the two ends' time-outs, and the least time between two. */
 #define KRPING_KEEP_ALIVES		4

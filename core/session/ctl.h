@@ -6,8 +6,6 @@
 #include "core/fabric/tracker.h"
 #include "core/session/state.h"
 
-#define KRPING_CTL_INBOX	8
-
 /*
  * The control connection. Its own thread is the only one to touch it, so that
  * keep-alives and the peer's verdict pass whatever the test is doing.

@@ -86,6 +86,7 @@ TEST(completion_statuses)
 	static const struct krping_statuses want[KRPING_MISTAKES] = {
 		[KRPING_BAD_LKEY] = { 4 }, [KRPING_BAD_RKEY] = { 10 },
 		[KRPING_SHORT_RECV] = { 9, 1 }, [KRPING_BAD_RECV_KEY] = { 11, 4 },
+		[KRPING_NO_RECV] = { 13 }, [KRPING_NO_ANSWER] = { 12 },
 	};
 	struct krping_wc wc = { 21, "general error" };
 	struct seq_buf *did = new_text(128);

@@ -23,7 +23,7 @@ static void withhold(struct act *act, const struct deed *deed)
 
 static void repeat(struct act *act, const struct deed *deed)
 {
-	act->copies = KRPING_MSG_WINDOW;
+	act->copies = KRPING_CTL_INBOX + 4;
 }
 
 static void set_byte(struct act *act, const struct deed *deed)
@@ -154,7 +154,7 @@ const struct deed deeds[] = {
 	ON_MESSAGE("a word too many", WITH(add_body, sizeof(u64)), .unless = LAST | ANY_TEXT),
 	ON_MESSAGE("the longest body", WITH(fill_body, KRPING_MSG_BODY), .unless = ANY_TEXT),
 	ON_MESSAGE("a message out of order", .commit = other_type),
-	ON_MESSAGE("eight copies", .commit = repeat, .unless = REPEATS | LAST),
+	ON_MESSAGE("twelve copies", .commit = repeat, .unless = REPEATS | LAST),
 	ON_MESSAGE("an early pass", .commit = pass, .unless = LAST),
 	{ "a word too few", "EPROTO", .on = WORDS, WITH(add_body, -sizeof(u64)) },
 	{ "control characters in a verdict", "EIO", NASTY_ESCAPED, .on = MESSAGE,
