@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Adding requests and actions to the plan. Whoever calls has made room in the queue. */
-#include <linux/math.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "lib/explore/events.h"
