@@ -57,7 +57,7 @@ INFALLIBLE=(
 	ib_get_device_fw_str ib_inc_rkey 'ib_mtu_.*' 'ib_[gs]et_client_data'
 	ib_update_fast_reg_key rdma_copy_ah_attr rdma_destroy_ah_attr
 	rdma_consumer_reject_data rdma_destroy_id rdma_set_service_type
-	ib_dma_unmap_sg ib_drain_qp 'ib_mr_pool_(destroy|get|put)'
+	ib_dma_max_seg_size ib_dma_unmap_sg ib_drain_qp 'ib_mr_pool_(destroy|get|put)'
 	'ib_(un)?register_event_handler' rdma_free_hw_stats_struct rdma_rw_ctx_destroy rdma_wr
 	vmalloc_to_page ib_width_enum_to_int rdma_rw_ctx_wrs rdma_rw_mr_factor
 )
