@@ -124,6 +124,19 @@ transfers() {
 	esac
 }
 
+# explores DRIVER.FAMILY CLIENT-SIDE: both ends act, and one breaks the connection.
+explores() {
+	local program=reg_mr:server:len=4k/write:len=100:rkey=1/inv_send:rkey=1/read:server:len=5000
+
+	ask a reset
+	ask b reset
+	start run "$1" "$2" "program=$program/sync/break:server/open:data=9/send,count=3"
+	finish run "${OTHER[$2]}"
+	[[ $VERDICT == OK ]] || fail "the server got '$VERDICT'"
+	finish run "$2"
+	holds "[${RECORD//$'\n'/,}]" 'length == 1 and all(.verdict == "pass" and .programs == 3)'
+}
+
 # conforms DRIVER.FAMILY CLIENT-SIDE CASE-PREFIX [SUITE]: each case has a record.
 conforms() {
 	ask a reset
@@ -352,6 +365,8 @@ plan_stock() {
 	add clean.rxe.verbs.opcode conforms rxe.ipv4 a data.opcode
 	add clean.siw.verbs.opcode conforms siw.ipv4 b data.opcode
 	add clean.rxe.verbs.datagram conforms rxe.ipv4 b datagram.lengths
+	add clean.rxe.explore explores rxe.ipv4 a
+	add clean.siw.explore explores siw.ipv4 b
 	# siw ignores the type of service.
 	for path in rxe.ipv{4,6}; do
 		add "clean.$path.tos" marked "$path"
