@@ -28,6 +28,15 @@ static void sketch_open(struct explore_writer *g, struct explore_step *s)
 	s->join = 0;
 }
 
+/* Its completions stay in their queue until something waits for them. */
+static void open_lazily(struct explore_writer *g, struct explore_step *s)
+{
+	sketch_open(g, s);
+	s->lazy = 1;
+	s->context = 0;
+	explore_emit(g, s);
+}
+
 /* One of @ops, which needs nothing of the steps before it. */
 static void sketch_among(struct explore_writer *g, struct explore_step *s, u32 ops)
 {
@@ -207,10 +216,7 @@ static void arming(struct explore_writer *g, struct explore_step *s)
 {
 	u32 n;
 
-	sketch_open(g, s);
-	s->lazy = 1;
-	s->context = 0;
-	explore_emit(g, s);
+	open_lazily(g, s);
 	for (n = between(g, 6, 14); n; n--) {
 		if (chance(g, 9)) {
 			explore_sketch(g, s, EXPLORE_ARM, !g->server);
@@ -238,10 +244,7 @@ static void objects(struct explore_writer *g, struct explore_step *s)
 {
 	u32 n;
 
-	sketch_open(g, s);
-	s->lazy = 1;
-	s->context = 0;
-	explore_emit(g, s);
+	open_lazily(g, s);
 	for (n = between(g, 2, 5); n; n--) {
 		sketch_among(g, s, KEYLESS & EXPLORE_MESSAGES);
 		explore_emit(g, s);

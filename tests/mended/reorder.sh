@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# In the guest: rejects over a link that lets the FIN overtake them. Stock siw loses one in four.
+# In the guest: rejects over a link that lets the FIN overtake them. Stock siw loses some of them.
 
 set -euo pipefail
 

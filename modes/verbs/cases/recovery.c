@@ -162,13 +162,13 @@ static void post_both(struct verbs_trial *t, const struct verbs_wr *wr)
 	verbs_succeeds(t, req);
 }
 
-/* A READ is run again; an atomic only answered again; the rest only acknowledged. */
 static void needs_packets(struct verbs_trial *t)
 {
 	if (krping_path_is_internal(t->s))
 		verbs_skip(t, "a port need not number what it sends to itself");
 }
 
+/* A READ is run again; an atomic only answered again; the rest only acknowledged. */
 static void judge_duplicate(struct verbs_trial *t, const struct verbs_wr *wr, u64 before)
 {
 	if (!verbs_is(t->op, VERBS_ATOMIC)) {
